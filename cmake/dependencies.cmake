@@ -1,0 +1,13 @@
+# Every dependency comes from the system; the build downloads nothing.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS context json url)
+find_package(fmt CONFIG REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(CURL 7.80 REQUIRED)
+pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
+pkg_check_modules(libfyaml REQUIRED IMPORTED_TARGET libfyaml)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
