@@ -171,12 +171,12 @@ class Value {
 
   template <class T>
   void store(T item, std::size_t offset = 0) {
-    std::memcpy(&storage_[offset], &item, sizeof item);
+    std::memcpy(&storage_[offset], static_cast<const void*>(&item), sizeof(T));
   }
   template <class T>
   T load(std::size_t offset = 0) const {
     T item;
-    std::memcpy(&item, &storage_[offset], sizeof item);
+    std::memcpy(static_cast<void*>(&item), &storage_[offset], sizeof(T));
     return item;
   }
   template <class Time>
@@ -191,6 +191,14 @@ class Value {
 
   void copy_bits(const Value& other) { std::memcpy(static_cast<void*>(this), &other, sizeof other); }
   void forget() { std::memset(static_cast<void*>(this), 0, sizeof *this); }
+  bool has_same_bits(const Value& other) const {
+    using Bits = std::array<std::uint64_t, 2>;
+    Bits mine;
+    Bits theirs;
+    std::memcpy(mine.data(), static_cast<const void*>(this), sizeof mine);
+    std::memcpy(theirs.data(), static_cast<const void*>(&other), sizeof theirs);
+    return mine[0] == theirs[0] && mine[1] == theirs[1];
+  }
   bool is_shared() const { return inline_size_ == kShared; }
   detail::Block* block() const { return load<detail::Block*>(); }
   std::string_view text() const {

@@ -1,1 +1,1 @@
-ebb_library(value fmt::fmt Boost::json OpenSSL::Crypto)
+ebb_library(value fmt::fmt Boost::json)

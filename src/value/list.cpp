@@ -1,0 +1,49 @@
+#include <algorithm>
+#include <memory>
+
+#include "ebb/value.hpp"
+#include "value/block.hpp"
+
+namespace ebb {
+
+List::List(std::initializer_list<Value> items) {
+  reserve(items.size());
+  for (const Value& item : items) push_back(item);
+}
+
+List::List(const List& other) noexcept : block_{detail::share(other.block_)} {}
+
+List::~List() {
+  if (!block_ || !detail::drop_reference(block_)) return;
+  std::destroy_n(items(), block_->size);
+  detail::free_block(block_);
+}
+
+// Afterwards the block is this list's alone.
+void List::reserve(std::size_t capacity) {
+  const bool owned = block_ && detail::is_sole_owner(block_);
+  capacity = std::max(capacity, size());
+  if (capacity == 0 || (owned && capacity <= block_->capacity)) return;
+  List grown;
+  grown.block_ = detail::allocate_block(capacity, capacity * sizeof(Value));
+  if (owned) {
+    std::uninitialized_move_n(items(), size(), grown.items());
+  } else {
+    std::uninitialized_copy(begin(), end(), grown.items());
+  }
+  grown.block_->size = static_cast<std::uint32_t>(size());
+  std::swap(block_, grown.block_);
+}
+
+void List::push_back(Value item) {
+  const bool full = !block_ || block_->size == block_->capacity;
+  reserve(full ? std::max<std::size_t>(4, 2 * size()) : size() + 1);
+  new (items() + block_->size++) Value{std::move(item)};
+}
+
+void List::set(std::size_t index, Value item) {
+  reserve(size());
+  items()[index] = std::move(item);
+}
+
+}  // namespace ebb

@@ -1,0 +1,147 @@
+// A map is one block: its entries in order and, past a size at which scanning stops paying, a hash index
+// behind them. A slot of the index holds an entry's position plus one, or 0 if it is free.
+#include <algorithm>
+#include <bit>
+#include <span>
+
+#include "ebb/value.hpp"
+#include "value/block.hpp"
+#include "value/random.hpp"
+
+namespace ebb {
+namespace {
+
+constexpr std::size_t kLargestScannedMap = 16;
+
+std::size_t slot_count(std::size_t capacity) {
+  return capacity > kLargestScannedMap ? std::bit_ceil(2 * capacity) : 0;
+}
+
+std::span<std::uint32_t> index_of(detail::Block* block) {
+  auto* past_entries = reinterpret_cast<Map::Entry*>(block + 1) + block->capacity;
+  return {reinterpret_cast<std::uint32_t*>(past_entries), slot_count(block->capacity)};
+}
+
+// Keyed by a secret of this process, so that a request cannot choose keys that collide.
+std::uint64_t hash_key(std::string_view bytes) {
+  static const std::array<std::uint64_t, 2> secret{random_uint64(), random_uint64() | 1};
+  std::uint64_t hash = secret[0] + bytes.size();
+  for (std::size_t at = 0; at < bytes.size(); at += sizeof hash) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes.data() + at, std::min(sizeof word, bytes.size() - at));
+    const auto product = static_cast<__uint128_t>(hash ^ word) * secret[1];
+    hash = static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+  }
+  return hash;
+}
+
+std::uint64_t hash_key(const Value& key) {
+  if (key.is_string()) return hash_key(key.as_string());
+  if (!key.is_number()) return 0;
+  // Equal numbers of different types must agree. Adding zero turns -0.0 into 0.0.
+  const auto bytes = std::bit_cast<std::array<char, sizeof(double)>>(key.as_double() + 0.0);
+  return hash_key(std::string_view{bytes.data(), bytes.size()});
+}
+
+bool is_same_key(const Value& stored, std::string_view key) {
+  return stored.is_string() && stored.as_string() == key;
+}
+
+bool is_same_key(const Value& stored, const Value& key) { return stored == key; }
+
+}  // namespace
+
+Map::Map(std::initializer_list<Entry> entries) {
+  reserve(entries.size());
+  for (const Entry& entry : entries) set(entry.key, entry.value);
+}
+
+Map::Map(const Map& other) noexcept : block_{detail::share(other.block_)} {}
+
+Map::~Map() {
+  if (!block_ || !detail::drop_reference(block_)) return;
+  std::destroy_n(entries(), block_->size);
+  detail::free_block(block_);
+}
+
+template <class Key>
+Map::Entry* Map::search(const Key& key) const {
+  if (!block_) return nullptr;
+  const auto index = index_of(block_);
+  if (index.empty()) {
+    for (Entry& entry : std::span{entries(), size()}) {
+      if (is_same_key(entry.key, key)) return &entry;
+    }
+    return nullptr;
+  }
+  const std::size_t mask = index.size() - 1;
+  for (std::size_t slot = hash_key(key) & mask; index[slot] != 0; slot = (slot + 1) & mask) {
+    Entry& entry = entries()[index[slot] - 1];
+    if (is_same_key(entry.key, key)) return &entry;
+  }
+  return nullptr;
+}
+
+const Value* Map::find(std::string_view key) const {
+  const Entry* entry = search(key);
+  return entry ? &entry->value : nullptr;
+}
+
+const Value* Map::find_key(const Value& key) const {
+  if (key.is_string() && !key.is_shared() && block_ && block_->capacity <= kLargestScannedMap) {
+    for (const Entry& entry : std::span{entries(), size()}) {
+      if (entry.key.has_same_bits(key)) return &entry.value;
+    }
+    return nullptr;
+  }
+  const Entry* entry = search(key);
+  return entry ? &entry->value : nullptr;
+}
+
+// Afterwards the block is this map's alone.
+void Map::reserve(std::size_t capacity) {
+  const bool owned = block_ && detail::is_sole_owner(block_);
+  capacity = std::max(capacity, size());
+  if (capacity == 0 || (owned && capacity <= block_->capacity)) return;
+  Map grown;
+  grown.block_ = detail::allocate_block(
+      capacity, capacity * sizeof(Entry) + slot_count(capacity) * sizeof(std::uint32_t));
+  std::ranges::fill(index_of(grown.block_), 0);
+  for (std::size_t i = 0; i < size(); ++i)
+    grown.append(owned ? std::move(entries()[i]) : Entry{entries()[i]});
+  std::swap(block_, grown.block_);
+}
+
+// Needs a block of its own with room, and a key that it does not hold.
+void Map::append(Entry entry) {
+  const Entry* added = new (entries() + block_->size++) Entry{std::move(entry)};
+  const auto index = index_of(block_);
+  if (index.empty()) return;
+  const std::size_t mask = index.size() - 1;
+  std::size_t slot = hash_key(added->key) & mask;
+  while (index[slot] != 0) slot = (slot + 1) & mask;
+  index[slot] = block_->size;
+}
+
+void Map::set(Value key, Value value) {
+  if (block_ && !detail::is_sole_owner(block_)) reserve(size() + 1);
+  if (const Value* present = find_key(key)) {
+    *const_cast<Value*>(present) = std::move(value);
+    return;
+  }
+  if (!block_ || block_->size == block_->capacity) reserve(std::max<std::size_t>(2, 2 * size()));
+  append({std::move(key), std::move(value)});
+}
+
+void Map::erase(std::string_view key) {
+  const Entry* unwanted = search(key);
+  if (!unwanted) return;
+  Map rest;
+  rest.reserve(size() - 1);
+  for (const Entry& entry : *this) {
+    if (&entry != unwanted) rest.append(entry);
+  }
+  std::swap(block_, rest.block_);
+}
+
+}  // namespace ebb
