@@ -1,0 +1,1 @@
+ebb_library(ledger ebb::value)

@@ -1,0 +1,28 @@
+// Everything that the ledger takes from the machine, so that a simulation can supply it instead.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+
+#include "ledger/head.hpp"
+
+namespace ebb::ledger {
+
+/// Any thread or fiber may call it.
+class Environment {
+ public:
+  virtual ~Environment() = default;
+
+  /// The time of day. It orders ids, and is the clock of a store that has none of its own.
+  virtual std::chrono::sys_time<std::chrono::microseconds> now() = 0;
+  /// Never goes back, and goes on while the process is frozen or the machine sleeps. It measures leases.
+  virtual Millis uptime() = 0;
+  virtual std::uint64_t random() = 0;
+  /// Blocks only its caller, and ignores cancellation.
+  virtual void sleep(Millis length) = 0;
+};
+
+std::shared_ptr<Environment> system_environment();
+
+}  // namespace ebb::ledger
