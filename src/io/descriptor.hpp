@@ -1,7 +1,10 @@
 // File descriptors: owning one, and waiting until one is ready.
 #pragma once
 
+#include <span>
 #include <utility>
+
+#include <poll.h>
 
 #include "ebb/cancellation.hpp"
 #include "io/clock.hpp"
@@ -36,5 +39,7 @@ enum class Interest { Read, Write, ReadOrWrite };
 /// is always ready. `fd` must stay open meanwhile. For cancellation and the deadline see io/fiber.hpp.
 bool wait_ready(int fd, Interest interest, Deadline deadline = kNoDeadline,
                 const CancellationToken& cancellation = {});
+/// The same for the first of several, given and answered as for poll(2).
+bool wait_any(std::span<pollfd> descriptors, Deadline deadline, const CancellationToken& cancellation);
 
 }  // namespace ebb::io

@@ -1,0 +1,1 @@
+ebb_library(io ebb::value Boost::context Threads::Threads)

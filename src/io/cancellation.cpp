@@ -1,0 +1,119 @@
+#include "ebb/cancellation.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+#include "ebb/error.hpp"
+#include "io/fiber.hpp"
+#include "io/sync.hpp"
+
+namespace ebb {
+namespace detail {
+
+struct CancellationState {
+  ~CancellationState() {
+    if (timer_stop) timer_stop->set();
+  }
+
+  // The clock is read as well, since a busy loop is late in running the timer.
+  bool has_ended() const {
+    if (stop.stop_requested()) return true;
+    const io::Deadline limit = deadline;
+    return limit != io::kNoDeadline && io::Clock::now() >= limit;
+  }
+
+  void cancel(std::string why) {
+    {
+      const std::lock_guard lock{mutex};
+      if (!has_ended() && !std::exchange(reason_is_final, true)) reason = std::move(why);
+      if (timer_stop) timer_stop->set();
+    }
+    stop.request_stop();
+  }
+
+  std::stop_source stop;
+  std::atomic<io::Deadline> deadline{io::kNoDeadline};
+  std::shared_ptr<CancellationState> parent;
+  std::optional<CancellationCallback> link_to_parent;
+
+  std::mutex mutex;    // guards the rest
+  std::string reason;  // the deadline's, until cancel() gives another
+  bool reason_is_final = false;
+  std::shared_ptr<io::Event> timer_stop;
+};
+
+}  // namespace detail
+
+namespace {
+
+/// The nearest of `state` and its ancestors that is cancelled or past its deadline.
+detail::CancellationState* find_ended(detail::CancellationState* state) {
+  while (state && !state->has_ended()) state = state->parent.get();
+  return state;
+}
+
+}  // namespace
+
+bool CancellationToken::is_cancelled() const { return find_ended(state_.get()) != nullptr; }
+
+std::string CancellationToken::reason() const {
+  detail::CancellationState* ended = find_ended(state_.get());
+  if (!ended) return {};
+  const std::lock_guard lock{ended->mutex};
+  return ended->reason;
+}
+
+std::optional<io::Deadline> CancellationToken::deadline() const {
+  io::Deadline earliest = io::kNoDeadline;
+  for (const auto* state = state_.get(); state; state = state->parent.get()) {
+    earliest = std::min(earliest, state->deadline.load());
+  }
+  if (earliest == io::kNoDeadline) return std::nullopt;
+  return earliest;
+}
+
+void CancellationToken::throw_if_cancelled() const {
+  if (is_cancelled()) throw Error{std::string{kCancelledCode}, reason()};
+}
+
+CancellationSource::CancellationSource() { token_.state_ = std::make_shared<detail::CancellationState>(); }
+
+CancellationSource::CancellationSource(const CancellationToken& parent) : CancellationSource{} {
+  if (!parent.can_be_cancelled()) return;
+  token_.state_->parent = parent.state_;
+  token_.state_->link_to_parent.emplace(parent, [parent, weak_child = std::weak_ptr{token_.state_}] {
+    if (const auto child = weak_child.lock()) child->cancel(parent.reason());
+  });
+}
+
+void CancellationSource::cancel(std::string reason) const {
+  // A callback may drop the last other handle, this one included.
+  const auto state = token_.state_;
+  state->cancel(std::move(reason));
+}
+
+void CancellationSource::cancel_at(io::Deadline deadline, std::string reason) const {
+  detail::CancellationState& state = *token_.state_;
+  const std::lock_guard lock{state.mutex};
+  if (state.reason_is_final || state.has_ended() || deadline >= state.deadline.load()) return;
+
+  auto timer_stop = std::make_shared<io::Event>();
+  io::spawn([deadline, timer_stop, weak_state = std::weak_ptr{token_.state_}] {
+    if (timer_stop->wait_until(deadline)) return;
+    if (const auto expired = weak_state.lock()) expired->cancel({});
+  }).detach();
+  if (state.timer_stop) state.timer_stop->set();
+  state.timer_stop = std::move(timer_stop);
+  state.reason = std::move(reason);
+  state.deadline = deadline;
+}
+
+void CancellationSource::cancel_after(std::chrono::milliseconds delay, std::string reason) const {
+  cancel_at(io::after(delay), std::move(reason));
+}
+
+CancellationCallback::CancellationCallback(const CancellationToken& token, std::function<void()> on_cancel)
+    : callback_{token.state_ ? token.state_->stop.get_token() : std::stop_token{}, std::move(on_cancel)} {}
+
+}  // namespace ebb
