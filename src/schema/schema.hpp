@@ -1,0 +1,86 @@
+// JSON Schema draft 7 with `dependentRequired` and Telo's value types, compiled once and run on Values.
+//
+// Beyond the draft: `x-telo-type: Telo.Bytes` takes only bytes; a node of type `Telo.Stream` is live and
+// takes anything unread; a node with `x-telo-ref` takes any Object unread; `type: object` takes an Object.
+// Other unknown keywords and formats are annotations, as the draft says. Any thread may use a Schema.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ebb/value.hpp"
+
+namespace ebb::schema {
+
+/// The deepest nesting of a schema, and of subschemas applied to one value.
+inline constexpr int kMaxDepth = 400;
+/// validate() stops collecting here.
+inline constexpr std::size_t kMaxIssues = 100;
+
+struct Issue {
+  /// A JSON pointer to the offending value; empty for the whole.
+  std::string path;
+  /// "type", "required", "additionalProperties" and so on.
+  std::string keyword;
+  /// Follows the path in a sentence: "must be integer (got string)", "is missing required property 'id'".
+  /// It quotes the schema and property names, never the value, which may be a secret.
+  std::string message;
+  /// The member of the map at `path` that is missing or not allowed, for the keywords that have one.
+  std::string property{};
+};
+
+/// "/id must be integer (got string); / is missing required property 'name'".
+std::string describe(const std::vector<Issue>& issues);
+
+/// True for an Object that stands for a value not known yet, such as an unevaluated expression.
+using IsPlaceholder = bool (*)(const Object& object);
+
+struct CompileOptions {
+  /// The document that a `$ref` outside this one names, given the URI without its fragment. It is asked
+  /// once for each URI, and only during compile().
+  std::function<std::optional<Value>(std::string_view uri)> resolve_uri{};
+  /// The schema that an Object in a schema's place stands for, such as a `!ref` to a named type.
+  std::function<std::optional<Value>(const Value& object)> resolve_object{};
+  /// A keyword or subschema that is such a placeholder constrains nothing.
+  IsPlaceholder is_placeholder = nullptr;
+};
+
+struct Preparation {
+  /// Adds each absent property that has a `default`. Follows `properties`, `items`, their `additional` and
+  /// `pattern` forms, `$ref`, `allOf` and the branch that `if` takes; never `anyOf`, `oneOf` or `not`.
+  bool fill_defaults = true;
+  /// Makes a whole double an Int where `integer` is declared, and an integer a Double where only `number`
+  /// is, if that is exact.
+  bool normalise_numbers = true;
+  /// For query strings, path parameters and headers: reads text as the integer, number, boolean or null
+  /// that is declared, and wraps a lone value where an array is.
+  bool coerce_strings = false;
+};
+
+class Schema {
+ public:
+  /// Accepts everything.
+  Schema() = default;
+  /// Throws ERR_SCHEMA_INVALID, with the JSON pointer of the fault in the message and as `data.path`.
+  static Schema compile(const Value& document, const CompileOptions& options = {});
+
+  /// What it was compiled from; `true` for the default.
+  const Value& document() const;
+
+  /// The fast path: it stops at the first fault, and allocates only for `uniqueItems` on a long list.
+  bool accepts(const Value& value) const;
+  /// Every fault; none if the value is valid. A placeholder passes wherever some value could.
+  std::vector<Issue> validate(const Value& value, IsPlaceholder is_placeholder = nullptr) const;
+  /// The value with defaults and conversions applied, sharing all that did not change. It validates nothing.
+  [[nodiscard]] Value prepare(Value value, const Preparation& preparation = {}) const;
+
+ private:
+  struct Compiled;
+  std::shared_ptr<const Compiled> compiled_;
+};
+
+}  // namespace ebb::schema
