@@ -31,7 +31,7 @@ class Waiter {
   struct BlockedThread {
     std::mutex mutex;
     std::condition_variable condition;
-    bool resumed = false;
+    bool resumed;
   };
 
   bool end(State outcome);
