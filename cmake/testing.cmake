@@ -21,9 +21,9 @@ function(ebb_unit_tests name)
     NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 ENVIRONMENT EBB_SHARED=${shared})
 endfunction()
 
-# ebb_script_tests(NAME): each test_*.py of the current folder, which drives the binary as a user does.
+# ebb_script_tests(NAME [FOLDER]): each test_*.py of the folder, which drives the binary as a user does.
 function(ebb_script_tests name)
-  file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+  file(GLOB scripts CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${ARGN}/test_*.py)
   foreach(script ${scripts})
     cmake_path(GET script STEM stem)
     add_test(NAME ${name}.${stem} COMMAND Python3::Interpreter ${script})
@@ -32,9 +32,9 @@ function(ebb_script_tests name)
   endforeach()
 endfunction()
 
-# ebb_manifest_tests(NAME): each *.yaml of the current folder, which passes if `ebb run` exits 0.
+# ebb_manifest_tests(NAME [FOLDER]): each *.yaml of the folder, which passes if `ebb run` exits 0.
 function(ebb_manifest_tests name)
-  file(GLOB manifests CONFIGURE_DEPENDS *.yaml)
+  file(GLOB manifests CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${ARGN}/*.yaml)
   foreach(manifest ${manifests})
     cmake_path(GET manifest STEM stem)
     add_test(NAME ${name}.${stem} COMMAND ${PROJECT_BINARY_DIR}/ebb run ${manifest})

@@ -147,6 +147,8 @@ class Value {
   const List& as_list() const;
   const Map& as_map() const;
   const std::shared_ptr<Object>& as_object() const;
+  /// Moves the map out, so that it can be changed without a copy.
+  Map into_map() &&;
 
   /// The object held, if it is a T; otherwise null.
   template <std::derived_from<Object> T>
@@ -311,6 +313,12 @@ inline const List& Value::as_list() const {
 }
 inline const Map& Value::as_map() const {
   return *std::launder(reinterpret_cast<const Map*>(expect(Type::Map).storage_.data()));
+}
+
+inline Map Value::into_map() && {
+  Map map = std::move(const_cast<Map&>(as_map()));
+  forget();
+  return map;
 }
 
 /// Reads JSON text. Integers stay exact. Throws Error ERR_INVALID_JSON, also past 128 levels of nesting.

@@ -1,0 +1,16 @@
+# ebb_module(LINK...): the controllers of the current folder as ebb::module_NAME, and its tests/.
+function(ebb_module)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  string(REPLACE - _ name ${folder})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  if(sources)
+    ebb_library(module_${name} ebb::kernel ${ARGN})
+    set_property(GLOBAL APPEND PROPERTY EBB_MODULES ${name})
+  endif()
+  if(EBB_TESTS)
+    ebb_manifest_tests(${folder} tests)
+    ebb_script_tests(${folder} tests)
+  endif()
+endfunction()
+
+ebb_add_subdirectories(.)

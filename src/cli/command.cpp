@@ -1,0 +1,81 @@
+#include "cli/command.hpp"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <fmt/core.h>
+
+#include "ebb/log.hpp"
+
+namespace ebb::cli {
+namespace {
+
+int report_failure(const Error& error) {
+  const std::string message = redact_secrets(error.message());
+  fmt::print(stderr, "error[{}]: {}{}", error.code(), message, message.ends_with('\n') ? "" : "\n");
+  return error.code() == "ERR_USAGE" ? kWrongUsage : kFailed;
+}
+
+}  // namespace
+
+Command Command::subcommand(const std::string& name, const std::string& summary) {
+  app_.require_subcommand(1);
+  return {*app_.add_subcommand(name, summary), exit_code_};
+}
+
+Command& Command::flag(const std::string& name, bool& given, const std::string& help) {
+  app_.add_flag(name, given, help);
+  return *this;
+}
+
+Command& Command::optional(const std::string& name, std::string& value, const std::string& help,
+                           const std::vector<std::string>& choices) {
+  CLI::Option* option = app_.add_option(name, value, help);
+  if (!choices.empty()) option->check(CLI::IsMember(choices));
+  return *this;
+}
+
+Command& Command::required(const std::string& name, std::string& value, const std::string& help,
+                           const std::vector<std::string>& choices) {
+  optional(name, value, help, choices);
+  app_.get_option(name)->required();
+  return *this;
+}
+
+Command& Command::required(const std::string& name, std::vector<std::string>& values,
+                           const std::string& help) {
+  app_.add_option(name, values, help)->required();
+  return *this;
+}
+
+Command& Command::count(const std::string& name, std::size_t& value, const std::string& help) {
+  app_.add_option(name, value, help)->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));
+  return *this;
+}
+
+void Command::action(std::function<int()> run) {
+  app_.callback([run = std::move(run), &exit_code = exit_code_] { exit_code = run(); });
+}
+
+int parse_and_run(int argc, char** argv, const std::function<void(Command&)>& declare) {
+  CLI::App app{"Runs backends that undo what they started.", "ebb"};
+  app.set_version_flag("--version", "ebb " EBB_VERSION);
+  int exit_code = kDone;
+  Command root{app, exit_code};
+  declare(root);
+  try {
+    app.parse(argc, argv);
+    return exit_code;
+  } catch (const CLI::RequiredError& missing) {
+    // A misspelt command is both unexpected and missing. The first is the cause.
+    const std::vector<std::string> unexpected = app.remaining(true);
+    app.exit(unexpected.empty() ? CLI::Error{missing} : CLI::Error{CLI::ExtrasError{unexpected}});
+    return kWrongUsage;
+  } catch (const CLI::ParseError& stop) {
+    return app.exit(stop) == 0 ? kDone : kWrongUsage;
+  } catch (...) {
+    return report_failure(Error::from(std::current_exception()));
+  }
+}
+
+}  // namespace ebb::cli

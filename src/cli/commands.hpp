@@ -1,0 +1,10 @@
+// Each of these adds one command, and has a file of its own.
+#pragma once
+
+#include "cli/command.hpp"
+
+namespace ebb::cli {
+
+void add_run(Command& ebb);
+
+}  // namespace ebb::cli

@@ -1,0 +1,6 @@
+ebb_library(kernel ebb::value)
+foreach(layer io context lifecycle cel schema manifest check)
+  if(TARGET ebb::${layer})
+    target_link_libraries(ebb_kernel PUBLIC ebb::${layer})
+  endif()
+endforeach()

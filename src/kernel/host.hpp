@@ -1,0 +1,39 @@
+// What built-in modules may know of the application beyond their own resource.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ebb/runtime.hpp"
+#include "kernel/modules.hpp"
+
+namespace ebb::kernel {
+
+class Host : public Application {
+ public:
+  static Host& of(ResourceContext& ctx);
+
+  virtual const Modules& modules() const = 0;
+  virtual const manifest::Graph& graph() const = 0;
+  virtual const RunOptions& options() const = 0;
+  /// From the options, the process or the .env files.
+  virtual std::optional<std::string> environment(std::string_view name) const = 0;
+  /// A resource of the built-in module `module`. Empty if nothing imports that.
+  virtual Ref builtin_resource(std::string_view module, std::string_view name) = 0;
+
+ protected:
+  ~Host() = default;
+};
+
+/// How the manifest declares the resource.
+const manifest::Resource& declaration_of(const ResourceContext& ctx);
+const manifest::Resource& declaration_of(const Ref& ref);
+/// `{variables, secrets, ports, module, resources}`, as the resource's expressions see them now.
+Value globals_of(const ResourceContext& ctx);
+
+/// What Runtime::run() does. On a fiber it uses the caller's loops. `on_ready` is given a Host.
+void run_application(const Modules& modules, const std::filesystem::path& path, const RunOptions& options);
+
+}  // namespace ebb::kernel

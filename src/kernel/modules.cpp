@@ -1,0 +1,43 @@
+#include "kernel/modules.hpp"
+
+#include <fmt/core.h>
+
+namespace ebb {
+
+void Registry::add_controller(std::string name, Factory factory) {
+  const auto [entry, added] = controllers_.try_emplace(std::move(name), std::move(factory));
+  if (!added) {
+    throw Error{"ERR_DUPLICATE_CONTROLLER",
+                fmt::format("a controller '{}' is already registered", entry->first)};
+  }
+}
+
+void Registry::add_library(std::string name, std::string_view yaml) {
+  const auto [entry, added] = libraries_.try_emplace(std::move(name), yaml);
+  if (!added) {
+    throw Error{"ERR_DUPLICATE_CONTROLLER",
+                fmt::format("a library '{}' is already registered", entry->first)};
+  }
+}
+
+namespace kernel {
+
+manifest::Loaded Modules::check(const std::filesystem::path& path) const {
+  return check::check(path, libraries_, passes_);
+}
+
+const Registry::Factory* Modules::controller_of(const manifest::Kind& kind) const {
+  constexpr std::string_view kPrefix = "pkg:generic/ebb/";
+  const auto find = [&](std::string_view name) {
+    const auto found = controllers_.find(name);
+    return found == controllers_.end() ? nullptr : &found->second;
+  };
+  for (const std::string_view url : kind.controllers) {
+    const Factory* factory = url.starts_with(kPrefix) ? find(url.substr(kPrefix.size())) : nullptr;
+    if (factory) return factory;
+  }
+  return kind.module->is_builtin() ? find(kind.module->builtin_name + "/" + kind.name) : nullptr;
+}
+
+}  // namespace kernel
+}  // namespace ebb

@@ -1,0 +1,27 @@
+#include "runtime/builtin_modules.hpp"
+
+// Each module with code defines ebb::modules::NAME::install().
+#define EBB_MODULE(name)          \
+  namespace ebb::modules::name {  \
+  void install(kernel::Modules&); \
+  }
+#include "module_names.inc"
+#undef EBB_MODULE
+
+namespace ebb {
+
+kernel::Modules builtin_modules() {
+  static const std::initializer_list<std::pair<std::string_view, std::string_view>> manifests{
+#include "module_manifests.inc"
+  };
+  kernel::Modules builtin;
+  for (const auto& [path, yaml] : manifests) {
+    builtin.add_library(std::filesystem::path{path}.parent_path().filename(), yaml);
+  }
+#define EBB_MODULE(name) modules::name::install(builtin);
+#include "module_names.inc"  // NOLINT(readability-duplicate-include)
+#undef EBB_MODULE
+  return builtin;
+}
+
+}  // namespace ebb
