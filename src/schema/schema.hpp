@@ -16,8 +16,10 @@
 
 namespace ebb::schema {
 
-/// The deepest nesting of a schema, and of subschemas applied to one value.
+/// A value is invalid, with the keyword "limit", if it needs subschemas nested deeper than this,
 inline constexpr int kMaxDepth = 400;
+/// or more of them applied in all.
+inline constexpr std::size_t kMaxSteps = 20'000'000;
 /// validate() stops collecting here.
 inline constexpr std::size_t kMaxIssues = 100;
 
@@ -36,6 +38,9 @@ struct Issue {
 /// "/id must be integer (got string); / is missing required property 'name'".
 std::string describe(const std::vector<Issue>& issues);
 
+/// The keys and indices of a JSON pointer, unescaped: "/a~1b/0" gives "a/b" and "0".
+std::vector<std::string> split_pointer(std::string_view pointer);
+
 /// True for an Object that stands for a value not known yet, such as an unevaluated expression.
 using IsPlaceholder = bool (*)(const Object& object);
 
@@ -52,6 +57,7 @@ struct CompileOptions {
 struct Preparation {
   /// Adds each absent property that has a `default`. Follows `properties`, `items`, their `additional` and
   /// `pattern` forms, `$ref`, `allOf` and the branch that `if` takes; never `anyOf`, `oneOf` or `not`.
+  /// The two conversions below also follow the first branch of `anyOf` or `oneOf` that fits.
   bool fill_defaults = true;
   /// Makes a whole double an Int where `integer` is declared, and an integer a Double where only `number`
   /// is, if that is exact.

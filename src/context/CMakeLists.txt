@@ -1,0 +1,1 @@
+ebb_library(context ebb::io ebb::value fmt::fmt)

@@ -1,0 +1,32 @@
+// A manifest's `logging:` value, read.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "context/redaction.hpp"
+#include "ebb/log.hpp"
+
+namespace ebb::logging {
+
+struct Sink {
+  std::function<void(std::string_view line)> write;
+  bool pretty = false;
+  bool color = false;
+  /// Absent: the level of the logger.
+  std::optional<LogLevel> level{};
+};
+
+struct Config {
+  LogLevel level = LogLevel::Info;
+  Map attributes;
+  Redaction redaction;
+  std::vector<Sink> sinks;
+};
+
+// Both throw ERR_LOGGING_INVALID.
+Config read_application_config(const Value& logging);
+Config read_import_config(Config inherited, const Value& logging);
+
+}  // namespace ebb::logging

@@ -1,0 +1,1 @@
+ebb_library(lifecycle ebb::context)

@@ -1,0 +1,1 @@
+ebb_library(schema ebb::io ebb::value Boost::url PkgConfig::re2)
