@@ -1,4 +1,4 @@
-// One thread that runs fibers, and sleeps in epoll when none is ready. Internal to src/io.
+// One thread that runs fibers, and sleeps in epoll when none is ready. Only src/io calls it.
 #pragma once
 
 #include <cstddef>

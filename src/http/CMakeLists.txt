@@ -1,0 +1,1 @@
+ebb_library(http ebb::io ebb::context Boost::url CURL::libcurl)

@@ -1,0 +1,94 @@
+#include "http/headers.hpp"
+
+#include <algorithm>
+#include <iomanip>
+#include <locale>
+#include <sstream>
+
+#include "ebb/error.hpp"
+#include "value/text.hpp"
+
+namespace ebb::http {
+namespace {
+
+constexpr const char* kDateFormat = "%a, %d %b %Y %H:%M:%S GMT";
+
+bool is_token_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+         std::string_view{"-!#$%&'*+.^_`|~"}.find(c) != std::string_view::npos;
+}
+
+bool is_forbidden_in_value(unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; }
+
+}  // namespace
+
+void Headers::add(std::string_view name, std::string_view value) {
+  if (!is_token(name)) {
+    throw Error{"ERR_HTTP_HEADER_INVALID",
+                to_json(name) + " is not a header name. Use only letters, digits and hyphens."};
+  }
+  if (std::ranges::any_of(value, is_forbidden_in_value)) {
+    throw Error{"ERR_HTTP_HEADER_INVALID",
+                "The value of header '" + std::string{name} +
+                    "' holds a line break or another control character. Encode it."};
+  }
+  fields_.push_back({to_lower_ascii(name), std::string{value}});
+}
+
+void Headers::set(std::string_view name, std::string_view value) {
+  erase(to_lower_ascii(name));
+  add(name, value);
+}
+
+void Headers::erase(std::string_view name) {
+  std::erase_if(fields_, [&](const Field& field) { return field.name == name; });
+}
+
+const std::string* Headers::find(std::string_view name) const {
+  for (const Field& field : fields_) {
+    if (field.name == name) return &field.value;
+  }
+  return nullptr;
+}
+
+std::string_view Headers::operator[](std::string_view name) const {
+  const std::string* value = find(name);
+  return value ? *value : std::string_view{};
+}
+
+bool is_token(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, is_token_character);
+}
+
+std::vector<std::string_view> split_list(std::string_view list, char separator) {
+  std::vector<std::string_view> parts;
+  while (!list.empty()) {
+    const std::size_t end = std::min(list.find(separator), list.size());
+    if (const std::string_view part = trim(list.substr(0, end)); !part.empty()) parts.push_back(part);
+    list.remove_prefix(std::min(end + 1, list.size()));
+  }
+  return parts;
+}
+
+std::string media_type(std::string_view content_type) {
+  return to_lower_ascii(trim(content_type.substr(0, content_type.find(';'))));
+}
+
+std::string format_date(std::time_t instant) {
+  std::tm parts{};
+  gmtime_r(&instant, &parts);
+  std::ostringstream text;
+  text.imbue(std::locale::classic());
+  text << std::put_time(&parts, kDateFormat);
+  return std::move(text).str();
+}
+
+std::optional<std::time_t> parse_date(std::string_view text) {
+  std::tm parts{};
+  std::istringstream input{std::string{text}};
+  input.imbue(std::locale::classic());
+  if (!text.ends_with("GMT") || !(input >> std::get_time(&parts, kDateFormat))) return std::nullopt;
+  return timegm(&parts);
+}
+
+}  // namespace ebb::http
