@@ -84,7 +84,8 @@ class PgConnection {
 
   /// True from BEGIN to COMMIT or ROLLBACK, also after a statement in between has failed.
   bool in_transaction() const;
-  /// False if the connection is closed, or the server has hung up since the last call. Never waits.
+  bool is_open() const;
+  /// Also false if the server has hung up since the last call. Never waits.
   bool is_usable();
 
  private:

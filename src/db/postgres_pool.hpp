@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -69,17 +70,20 @@ class PgPool {
   std::size_t size() const;
 
  private:
-  Pooled take_idle();
-  Pooled take_oldest_idle();
+  enum class Age : std::uint8_t { Newest, Oldest };
+  /// Without a connection if none is idle.
+  Pooled take_idle(Age age);
+  void probe_oldest_idle(const PgCall& call);
   Pooled open(const PgCall& call);
   void give_back(Pooled pooled);
+  void discard(Pooled& pooled);
   bool is_past_lifetime(const Pooled& pooled) const;
 
   PgUrl url_;
   PgPoolOptions options_;
   io::Semaphore permits_;
   mutable std::mutex mutex_;
-  std::vector<Pooled> idle_;  // the most recently used last
+  std::deque<Pooled> idle_;  // the latest to come back is last
   std::size_t size_ = 0;
 };
 
