@@ -1,1 +1,1 @@
-ebb_library(cel ebb::value fmt::fmt PkgConfig::re2 OpenSSL::Crypto Boost::url ${CCTZ_LIBRARY})
+ebb_library(cel ebb::value fmt::fmt ${re2_LINK_LIBRARIES} OpenSSL::Crypto Boost::url ${CCTZ_LIBRARY})

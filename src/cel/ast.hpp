@@ -38,6 +38,10 @@ struct Node {
     And,          // two or more terms
     Or,           // two or more terms
     Conditional,  // condition, then, otherwise
+    HasValue,     // optional
+    ValueOf,      // optional
+    OrValue,      // optional, fallback
+    OrOptional,   // optional, another optional
     // In the macros, `name` is a variable that every child but the first can read.
     All,        // range, predicate
     Exists,     // range, predicate
@@ -97,5 +101,8 @@ class Ast {
 
 /// Throws SyntaxError, also past the limits above.
 Ast parse(std::string_view source);
+
+/// True for a word that cannot be a variable's name, such as `in` or `namespace`.
+bool is_reserved_word(std::string_view word);
 
 }  // namespace ebb::cel
