@@ -5,6 +5,7 @@
 
 namespace ebb::cli {
 
+void add_cel(Command& ebb);
 void add_run(Command& ebb);
 
 }  // namespace ebb::cli
