@@ -9,6 +9,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <vector>
 
 #include "db/postgres.hpp"
@@ -25,6 +26,8 @@ struct PgPoolOptions {
   std::chrono::milliseconds acquire_timeout{0};
   std::chrono::milliseconds idle_timeout{0};
   std::chrono::milliseconds max_lifetime{0};
+  /// Statements that each new connection runs first. They must commit nothing.
+  std::string session_setup{};
 };
 
 class PgPool {

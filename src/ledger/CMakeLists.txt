@@ -1,1 +1,1 @@
-ebb_library(ledger ebb::value)
+ebb_library(ledger ebb::value ebb::db fmt::fmt)

@@ -1,0 +1,118 @@
+#include "ledger/stores/rows.hpp"
+
+#include <fmt/format.h>
+
+#include "ebb/error.hpp"
+#include "ledger/stores/open.hpp"
+#include "value/encoding.hpp"
+#include "value/text.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+static_assert(kMaxStoredDepth <= kMaxEncodedDepth);
+
+Time time_from_column(const Value& column) { return Time{Millis{column.as_int()}}; }
+
+template <class Enum>
+Enum enum_from_column(const Value& column, Enum last) {
+  if (column.as_uint() <= static_cast<std::uint64_t>(last)) return static_cast<Enum>(column.as_uint());
+  throw Error{kStoreCorrupt, fmt::format("{} is no known kind or status", column.as_uint())};
+}
+
+void read_head_fields(const List& row, Head& head) {
+  head.origin.name_space = row[1].as_string();
+  head.origin.name = row[2].as_string();
+  head.origin.kind = enum_from_column(row[3], ScopeKind::Run);
+  head.origin.created_at = time_from_column(row[4]);
+  head.origin.trace_id = row[5].as_string();
+  head.summary.status = enum_from_column(row[6], ScopeStatus::Completed);
+  head.summary.attention = static_cast<Attention>(row[7].as_uint());
+  head.summary.reason = row[8].as_string();
+  if (!row[9].is_null()) head.summary.due_at = time_from_column(row[9]);
+  if (!row[10].is_null()) {
+    const Value needs = parse_json(row[10].as_string());
+    for (const Value& need : needs.as_list()) head.summary.needs.emplace_back(need.as_string());
+  }
+  if (!row[11].is_null()) head.owner = row[11].as_string();
+  head.updated_at = time_from_column(row[12]);
+  head.pruned = row[13].as_int() != 0;
+}
+
+}  // namespace
+
+void check_format_version(std::string_view store, std::int64_t version) {
+  if (version == kFormatVersion) return;
+  const bool newer = version > kFormatVersion;
+  throw Error{
+      kStoreFormat,
+      fmt::format("The ledger '{}' has format {}, and this Ebb knows format {}. It was left untouched. {}",
+                  store, version, kFormatVersion,
+                  newer ? "Use the newer Ebb that wrote it." : "Restore it from a backup.")};
+}
+
+Head head_from_row(const List& row) {
+  Head head{.id = to_text(row[0])};
+  try {
+    read_head_fields(row, head);
+  } catch (const Error& error) {
+    head.summary.attention |= kUnreadable;
+    head.summary.reason = "Its head is damaged: " + error.message();
+  }
+  return head;
+}
+
+Value time_column(const std::optional<Time>& time) { return time ? Value{time_column(*time)} : Value{}; }
+
+Value names_column(const std::vector<std::string>& names) {
+  if (names.empty()) return nullptr;
+  List list;
+  for (const std::string& name : names) list.push_back(name);
+  return to_json(list);
+}
+
+Value value_column(const Value& value) { return value.is_null() ? value : Value::bytes(encode_value(value)); }
+
+StoredTree tree_from_rows(const Head& head, const std::vector<List>& entries, const std::vector<List>& news) {
+  const auto decode = [](const Value& column) {
+    return column.is_null() ? column : decode_value(column.as_bytes());
+  };
+  StoredTree stored{head};
+  try {
+    for (const List& row : entries)
+      stored.entries.push_back({row[0].as_int(), decode(row[1]), decode(row[2])});
+    for (const List& row : news) stored.news.push_back({decode(row[0]), decode(row[1])});
+  } catch (const Error& error) {
+    throw Error{kStoreCorrupt,
+                fmt::format("A row of the scope {} cannot be read. {}", head.id, error.message())};
+  }
+  return stored;
+}
+
+std::vector<EncodedWrite> encode_writes(std::span<const Write> writes) {
+  std::vector<EncodedWrite> encoded;
+  encoded.reserve(writes.size());
+  for (const Write& write : writes) {
+    encoded.push_back({&write, value_column(write.entry.records), value_column(write.entry.payloads)});
+  }
+  return encoded;
+}
+
+std::size_t encoded_size(std::span<const EncodedWrite> writes) {
+  const auto size_of = [](const Value& column) { return column.is_null() ? 0 : column.as_bytes().size(); };
+  std::size_t size = 0;
+  for (const EncodedWrite& write : writes) size += size_of(write.records) + size_of(write.payloads);
+  return size;
+}
+
+void throw_as_store_error(std::string_view store, const std::exception_ptr& failure) {
+  const Error error = Error::from(failure);
+  if (error.code() == kStoreMissing || error.code() == kStoreFormat) std::rethrow_exception(failure);
+  const bool damaged = error.code() == kStoreCorrupt || error.code() == "SQLITE_CORRUPT";
+  throw Error{
+      damaged ? kStoreCorrupt : kStoreUnavailable,
+      fmt::format("The ledger '{}' is {}: {}", store, damaged ? "damaged" : "unavailable", error.message()),
+      {.data = Map{{"store", store}}, .cause = failure}};
+}
+
+}  // namespace ebb::ledger

@@ -1,0 +1,67 @@
+// What the SQLite and PostgreSQL stores have in common: their rows, and their errors.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <exception>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ledger/store.hpp"
+
+namespace ebb::ledger {
+
+/// The version of docs/ledger-format.md that this build reads and writes.
+inline constexpr std::int64_t kFormatVersion = 1;
+
+/// Throws kStoreFormat unless this build can use a ledger of that version.
+void check_format_version(std::string_view store, std::int64_t version);
+
+/// The columns that head_from_row() expects first in its row.
+inline constexpr std::string_view kHeadColumns =
+    "id, namespace, name, kind, created_at, trace_id, status, attention, reason, due_at, CAST(needs AS "
+    "text), "
+    "owner, updated_at, pruned";
+inline constexpr std::size_t kHeadColumnCount = 14;
+
+/// A damaged row gives what could be read of it, with kUnreadable, so that it hides no other from a listing.
+Head head_from_row(const List& row);
+
+// Columns from fields. Null stands for absence in both databases.
+inline std::int64_t time_column(Time time) { return time.time_since_epoch().count(); }
+Value time_column(const std::optional<Time>& time);
+inline std::int64_t limit_column(std::size_t limit) {
+  return static_cast<std::int64_t>(std::min<std::size_t>(limit, INT32_MAX));
+}
+/// A JSON array.
+Value names_column(const std::vector<std::string>& names);
+Value value_column(const Value& value);
+
+/// From rows of (sequence, records, payloads) and of (record, payloads). Throws kStoreCorrupt.
+StoredTree tree_from_rows(const Head& head, const std::vector<List>& entries, const std::vector<List>& news);
+
+/// A write with its values encoded, which its caller does so that the committing thread need not.
+struct EncodedWrite {
+  const Write* write;
+  Value records;
+  Value payloads;
+};
+std::vector<EncodedWrite> encode_writes(std::span<const Write> writes);
+std::size_t encoded_size(std::span<const EncodedWrite> writes);
+
+/// Throws any failure as the port's error, keeping its cause and its doubt.
+[[noreturn]] void throw_as_store_error(std::string_view store, const std::exception_ptr& failure);
+
+template <class Call>
+auto with_store_errors(std::string_view store, Call call) {
+  try {
+    return call();
+  } catch (const std::exception&) {
+    throw_as_store_error(store, std::current_exception());
+  }
+}
+
+}  // namespace ebb::ledger

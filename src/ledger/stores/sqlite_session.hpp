@@ -1,0 +1,66 @@
+// One transaction on the ledger's SQLite file, and what can be read and changed in it.
+//
+// The functions here follow the methods of Store that have their names.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "db/sqlite.hpp"
+#include "ledger/store.hpp"
+#include "ledger/stores/owner_locks.hpp"
+#include "ledger/stores/rows.hpp"
+
+namespace ebb::ledger::sqlite {
+
+/// A statement's parameter. It refers to text without copying it.
+class Parameter {
+ public:
+  Parameter(std::int64_t number) : number_{number} {}
+  Parameter(const std::string& text) : text_{&text} {}
+  Parameter(const Value& value) : value_{&value} {}
+
+  void bind(db::SqliteStatement& statement, int index) const;
+
+ private:
+  std::int64_t number_ = 0;
+  const std::string* text_ = nullptr;
+  const Value* value_ = nullptr;
+};
+
+struct Session {
+  db::Sqlite& database;
+  const OwnerLocks& locks;
+  /// Read once the transaction had begun.
+  Time now;
+
+  void run(std::string_view sql, std::initializer_list<Parameter> parameters = {}) const;
+  std::vector<List> rows(std::string_view sql, std::initializer_list<Parameter> parameters = {}) const;
+  /// The first column of each row.
+  std::vector<std::string> texts(std::string_view sql,
+                                 std::initializer_list<Parameter> parameters = {}) const;
+};
+
+// sqlite_reads.cpp
+bool has_owner(const Session& session, const std::string& owner);
+std::vector<std::string> lapsed_owners(const Session& session);
+std::vector<std::string> owned_by(const Session& session, const std::string& owner);
+/// The trees that claim_due() would take, were no owner lapsed.
+std::vector<std::string> due_trees(const Session& session, const DueQuery& query);
+std::optional<StoredTree> load(const Session& session, const std::string& tree);
+std::vector<Head> list(const Session& session, const ListQuery& query);
+
+// sqlite_changes.cpp
+void remove_owner(const Session& session, const std::string& owner);
+WriteResult write(const Session& session, const EncodedWrite& encoded);
+void post_news(const Session& session, const std::string& tree, const News& news);
+ClaimResult claim(const Session& session, const std::string& owner, const std::string& tree);
+std::vector<std::string> claim_due(const Session& session, const std::string& owner, const DueQuery& query);
+void give_up(const Session& session, const std::string& owner, const std::string& tree,
+             const Summary& summary);
+Pruned prune(const Session& session, const std::string& name_space, Time before, std::size_t limit);
+
+}  // namespace ebb::ledger::sqlite

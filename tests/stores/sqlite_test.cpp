@@ -1,0 +1,195 @@
+// What only the SQLite store has: a file, other processes, and a disk.
+#include "db/sqlite.hpp"
+
+#include <csignal>
+#include <fstream>
+#include <future>
+#include <sstream>
+
+#include <sqlite3.h>
+#include <sys/resource.h>
+
+#include "ledger/stores/open.hpp"
+#include "tests/stores/fixture.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+std::string contents_of(const std::string& path) {
+  std::ostringstream contents;
+  contents << std::ifstream{path}.rdbuf();
+  return contents.str();
+}
+
+class SqliteLedger : public ::testing::Test {
+ protected:
+  std::shared_ptr<Store> joined(const std::string& owner) const {
+    std::shared_ptr<Store> store = open_store(path_);
+    store->join(owner, kLongLease);
+    return store;
+  }
+
+  void expect_refused_untouched(const std::string& why) const {
+    const std::string before = contents_of(path_);
+    const std::vector<std::string> files = folder_.file_names();
+    for (const bool create : {true, false}) {
+      const Error error = error_of([&] { open_store(path_, {.create = create}); });
+      EXPECT_EQ(error.code(), kStoreFormat);
+      EXPECT_THAT(error.message(), ::testing::AllOf(HasSubstr(path_), HasSubstr(why)));
+    }
+    EXPECT_TRUE(contents_of(path_) == before);
+    EXPECT_EQ(folder_.file_names(), files);
+  }
+
+  ScratchFolder folder_;
+  std::string path_ = folder_ / "ledger.db";
+};
+
+TEST_F(SqliteLedger, AListingCreatesNothing) {
+  EXPECT_EQ(error_of([&] { open_store(folder_ / "absent/ledger.db", {.create = false}); }).code(),
+            kStoreMissing);
+  EXPECT_THAT(folder_.file_names(), IsEmpty());
+
+  open_store(path_);
+  EXPECT_THAT(open_store(path_, {.create = false})->list({.attention = true}), IsEmpty());
+  EXPECT_THAT(folder_.file_names(), ElementsAre("ledger.db"));
+}
+
+TEST_F(SqliteLedger, AnEmptyFileBecomesALedgerOnlyIfOneIsToBeCreated) {
+  std::ofstream{path_}.flush();
+  EXPECT_EQ(error_of([&] { open_store(path_, {.create = false}); }).code(), kStoreMissing);
+  EXPECT_EQ(contents_of(path_), "");
+  EXPECT_EQ(write_one(*joined("ann"), first_write("t")), WriteResult::Done);
+}
+
+TEST_F(SqliteLedger, OtherFilesAreRefusedUndamaged) {
+  for (const std::string& text : {std::string{"\n"}, std::string{"kind: Note\n"}, std::string(9000, 'x')}) {
+    std::ofstream{path_} << text;
+    expect_refused_untouched("not a ledger");
+  }
+  std::filesystem::remove(path_);
+  db::Sqlite{path_}.run_script("CREATE TABLE trees (species TEXT)");
+  expect_refused_untouched("another program's");
+
+  EXPECT_THAT(error_of([&] { open_store(folder_ / ""); }).message(), HasSubstr("a folder"));
+}
+
+TEST_F(SqliteLedger, ANewerFormatIsRefusedUntouched) {
+  open_store(path_);
+  db::Sqlite{path_}.run_script("PRAGMA user_version = 2");
+  expect_refused_untouched("format 2");
+
+  {
+    db::Sqlite killed{path_};
+    sqlite3_db_config(killed.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    killed.run_script("PRAGMA user_version = 3");
+  }
+  expect_refused_untouched("format 3");
+}
+
+TEST_F(SqliteLedger, AMistypedUrlIsNeitherAPathNorRepeated) {
+  for (const char* location : {"postgre://ebb:hunter2@db/shop", "host=db password=hunter2", ":memory:", ""}) {
+    const Error error = error_of([&] { open_store(location); });
+    EXPECT_EQ(error.code(), kStoreMissing);
+    EXPECT_THAT(error.message(), ::testing::Not(HasSubstr("hunter2")));
+  }
+}
+
+TEST_F(SqliteLedger, TenMaySetItUpAtOnce) {
+  std::vector<std::future<WriteResult>> starters(10);
+  for (std::size_t number = 0; number < starters.size(); ++number) {
+    starters[number] = std::async(std::launch::async, [&, name = std::to_string(number)] {
+      return write_one(*joined(name), first_write(name, name));
+    });
+  }
+  for (auto& starter : starters) EXPECT_EQ(starter.get(), WriteResult::Done);
+  EXPECT_EQ(open_store(path_)->list({}).size(), 10);
+}
+
+TEST_F(SqliteLedger, AKilledOwnerIsSeenAtOnceAndALiveOneLeftAlone) {
+  const auto write_and_die = [&] {
+    const std::shared_ptr<Store> store = joined("killed");
+    write_one(*store, first_write("orphan", "killed"));
+    raise(SIGKILL);
+  };
+  EXPECT_EXIT(write_and_die(), ::testing::KilledBySignal(SIGKILL), "");
+  const std::shared_ptr<Store> alive = joined("ann");
+  write_one(*alive, first_write("live"));
+
+  std::filesystem::create_symlink(path_, folder_ / "link.db");
+  const std::shared_ptr<Store> newcomer = open_store(folder_ / "link.db");
+  EXPECT_THAT(ids_of(newcomer->list({.attention = true})), ElementsAre("orphan"));
+  newcomer->join("bob", kLongLease);
+  EXPECT_THAT(newcomer->claim_due("bob", {"shop"}), ElementsAre("orphan"));
+}
+
+TEST_F(SqliteLedger, DeletingTheLockFileKillsNobody) {
+  const std::shared_ptr<Store> alive = joined("ann");
+  write_one(*alive, first_write("live"));
+  ASSERT_TRUE(std::filesystem::remove(path_ + "-owners"));
+  EXPECT_THAT(joined("bob")->claim_due("bob", {"shop"}), IsEmpty());
+}
+
+TEST_F(SqliteLedger, AnIdleWorkerWritesNothing) {
+  const std::shared_ptr<Store> store = joined("ann");
+  write_one(*store, releasing(first_write("t"), {.due_at = at(0), .needs = {"refund@1"}}));
+  const auto log_size = std::filesystem::file_size(path_ + "-wal");
+  EXPECT_THAT(store->claim_due("ann", {"shop"}), IsEmpty());
+  EXPECT_EQ(std::filesystem::file_size(path_ + "-wal"), log_size);
+}
+
+TEST_F(SqliteLedger, Scenario60_AFullDiskIsNamedAndLeavesNoPartOfAWrite) {
+  const std::shared_ptr<Store> store = joined("ann");
+  Write large = first_write("t");
+  large.entry.payloads = std::string(1 << 20, 'x');
+
+  rlimit unlimited{};
+  getrlimit(RLIMIT_FSIZE, &unlimited);
+  const rlimit tight{1 << 19, unlimited.rlim_max};
+  const auto handler = signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tight);
+  const Error error = error_of([&] { write_one(*store, large); });
+  setrlimit(RLIMIT_FSIZE, &unlimited);
+  signal(SIGXFSZ, handler);
+
+  EXPECT_EQ(error.code(), kStoreUnavailable);
+  EXPECT_FALSE(error.in_doubt());
+  EXPECT_THAT(error.message(), ::testing::AllOf(HasSubstr(path_), HasSubstr("disk")));
+  EXPECT_THAT(store->list({}), IsEmpty());
+  EXPECT_EQ(write_one(*store, large), WriteResult::Done);
+}
+
+TEST_F(SqliteLedger, DamagedRowsHideNoOthers) {
+  const std::shared_ptr<Store> store = joined("ann");
+  for (const char* tree : {"bad entry", "bad head", "good"})
+    write_one(*store, releasing(first_write(tree), {.due_at = at(0)}));
+  db::Sqlite{path_}.run_script(
+      "UPDATE entries SET records = x'0aff' WHERE tree = 'bad entry';"
+      "UPDATE trees SET status = 9, needs = '[' WHERE id = 'bad head'");
+
+  const Error error = error_of([&] { store->load("bad entry"); });
+  EXPECT_EQ(error.code(), kStoreCorrupt);
+  EXPECT_THAT(error.message(), HasSubstr("bad entry"));
+  EXPECT_EQ(store->list({}).at(1).summary.attention, kUnreadable);
+  EXPECT_THAT(store->claim_due("ann", {"shop"}), ElementsAre("bad entry", "bad head", "good"));
+}
+
+TEST_F(SqliteLedger, TheLogStaysShortBesideASecondWriter) {
+  const auto write_48_mib = [&](const std::string& owner) {
+    const std::shared_ptr<Store> store = joined(owner);
+    std::uintmax_t longest_log = 0;
+    for (int number = 0; number < 192; ++number) {
+      Write write = first_write(owner + std::to_string(number), owner);
+      write.entry.payloads = std::string(256 << 10, 'x');
+      write_one(*store, write);
+      longest_log = std::max(longest_log, std::filesystem::file_size(path_ + "-wal"));
+    }
+    return longest_log;
+  };
+  auto other = std::async(std::launch::async, write_48_mib, "bob");
+  EXPECT_LT(write_48_mib("ann"), 40 << 20);
+  EXPECT_LT(other.get(), 40 << 20);
+}
+
+}  // namespace
+}  // namespace ebb::ledger
