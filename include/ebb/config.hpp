@@ -162,11 +162,10 @@ class Config {
   Error invalid(std::string_view problem) const;
 
  private:
-  friend struct kernel::Lexical;
   Config computed(Value value, std::string key) const;
   bool is_computed() const { return present_ && !lexical_; }
-  template <class Convert>
-  auto convert(Convert to_type) const;
+  template <class Result, class Convert>
+  Result convert(Result fallback, Convert to_type) const;
 
   const manifest::Node* node_ = nullptr;  // here or, for an absent or computed place, the nearest one above
   const kernel::Lexical* lexical_ = nullptr;  // null once the place is a computed value

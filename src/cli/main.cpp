@@ -1,11 +1,26 @@
 #include <csignal>
 
+#include <sys/resource.h>
+
 #include "cli/commands.hpp"
+
+namespace {
+
+// The usual soft limit of 1,024 is for programs that use select(), and would cap a server's connections.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   using namespace ebb::cli;
   // A reader that has gone must not end the process before it has unwound.
   std::signal(SIGPIPE, SIG_IGN);
+  raise_descriptor_limit();
   return parse_and_run(argc, argv, [](Command& ebb) {
     add_run(ebb);
     add_cel(ebb);

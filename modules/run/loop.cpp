@@ -1,0 +1,63 @@
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "kernel/steps.hpp"
+#include "modules/run/catches.hpp"
+#include "modules/run/controllers.hpp"
+#include "value/text.hpp"
+
+namespace ebb::modules::run {
+namespace {
+
+class Loop final : public InvokedRunnable {
+ public:
+  explicit Loop(ResourceContext& ctx)
+      : max_turns_{ctx.config()["maxIterations"].formula({"inputs"})},
+        condition_{ctx.config()["condition"].formula({"inputs", "iteration", "previous"})},
+        steps_{ctx.config()["steps"].steps({"inputs", "iteration", "previous"})},
+        outputs_{ctx.config()["outputs"].formula({"inputs", "iteration", "previous", "steps"})},
+        catches_{ctx} {
+    if (max_turns_ || condition_) return;
+    throw Error{"INVALID_LOOP", "at least one of condition or maxIterations is required"};
+  }
+
+  Value invoke(ResourceContext& ctx, const Value& inputs) override {
+    return catches_.around(inputs, [&] { return repeat(inputs, turn_limit(ctx, inputs)); });
+  }
+
+ private:
+  double turn_limit(const ResourceContext& ctx, const Value& inputs) const {
+    if (!max_turns_) return std::numeric_limits<double>::infinity();
+    const Value limit = max_turns_(inputs);
+    if (limit.is_number() && limit.as_double() >= 0) return limit.as_double();
+    throw Error{"INVALID_LOOP",
+                fmt::format("Run.Loop '{}': maxIterations must resolve to a non-negative number, not {}",
+                            ctx.name(), to_text(limit))};
+  }
+
+  Value repeat(const Value& inputs, double limit) const {
+    Value previous;
+    std::int64_t turn = 0;
+    for (; static_cast<double>(turn) < limit; ++turn) {
+      const Value iteration = turn;
+      if (!condition_.permits(inputs, iteration, previous)) break;
+      kernel::pace_loop(turn);
+      previous = steps_(inputs, iteration, previous);
+    }
+    Value steps = turn > 0 ? previous : Map{};
+    return outputs_ ? outputs_(inputs, Value{turn}, previous, steps) : steps;
+  }
+
+  Formula max_turns_;
+  Formula condition_;
+  StepList steps_;
+  Formula outputs_;
+  Catches catches_;
+};
+
+}  // namespace
+
+void add_loop(Registry& registry) { registry.add_controller<Loop>("run/Loop"); }
+
+}  // namespace ebb::modules::run

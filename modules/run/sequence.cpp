@@ -1,0 +1,47 @@
+#include <optional>
+
+#include "kernel/host.hpp"
+#include "modules/run/controllers.hpp"
+
+namespace ebb::modules::run {
+namespace {
+
+class Sequence final : public InvokedRunnable {
+ public:
+  explicit Sequence(ResourceContext& ctx) : outputs_{ctx.config()["outputs"].formula({"inputs", "steps"})} {
+    if (!kernel::declaration_of(ctx).inner_scope) body_.emplace(ctx.config());
+  }
+
+  Value invoke(ResourceContext& ctx, const Value& inputs) override {
+    // With a `with:`, the references lead to new instances in each run.
+    Value steps = body_ ? body_->run(inputs)
+                        : ctx.with_scope([&](const Config& scoped) { return Body{scoped}.run(inputs); });
+    return outputs_ ? outputs_(inputs, steps) : steps;
+  }
+
+ private:
+  class Body {
+   public:
+    explicit Body(const Config& config) : steps_{config["steps"].steps({"inputs"})} {
+      for (const Config& target : config["targets"].items()) targets_.push_back(target.ref());
+    }
+
+    Value run(const Value& inputs) const {
+      for (const Ref& target : targets_) target.run();
+      return steps_(inputs);
+    }
+
+   private:
+    std::vector<Ref> targets_;
+    StepList steps_;
+  };
+
+  std::optional<Body> body_;
+  Formula outputs_;
+};
+
+}  // namespace
+
+void add_sequence(Registry& registry) { registry.add_controller<Sequence>("run/Sequence"); }
+
+}  // namespace ebb::modules::run

@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include "io/fiber.hpp"
+#include "kernel/failure.hpp"
+#include "kernel/instance.hpp"
+#include "kernel/retry.hpp"
+#include "kernel/steps.hpp"
+
+namespace ebb::kernel {
+namespace {
+
+/// A boot target that is a reference, or `{ref, when}`.
+class RunStep final : public Step {
+ public:
+  RunStep(const Config& config, const Names& names)
+      : Step{config},
+        target_{(config.is_ref() ? config : config["ref"]).ref()},
+        when_{config["when"].formula(names)} {}
+
+  void run(Frame& frame) const override {
+    if (when_.permits(frame.arguments())) target_.run();
+  }
+
+ private:
+  Ref target_;
+  Formula when_;
+};
+
+class InvokeStep final : public Step {
+ public:
+  InvokeStep(const Config& config, const Names& names)
+      : Step{config},
+        target_{Instance::of(config["invoke"].ref())},
+        label_{config["name"].text(target_.name())},
+        when_{config["when"].formula(names)},
+        inputs_{config["inputs"].formula(names)},
+        retry_{config["retry"]},
+        timeout_{config["timeout"].duration()} {}
+
+  void run(Frame& frame) const override {
+    if (when_ && !when_.permits(frame.arguments())) return;
+    const Value inputs = inputs_ ? inputs_.evaluate(frame.arguments()) : Map{};
+    Map entry = retry_.retries() > 0 ? call_with_retries(inputs) : attempt(inputs);
+    if (!name().is_null()) frame.record(name(), std::move(entry));
+  }
+
+ private:
+  /// Returns the step's entry in `steps`.
+  Map attempt(const Value& inputs) const {
+    Map entry;
+    const auto call = [&] { return target_.invoke(inputs, &entry); };
+    Value result = timeout_.count() > 0 ? call_with_timeout(timeout_, label_, call) : call();
+    entry.set(result_key_, std::move(result));
+    return entry;
+  }
+
+  Map call_with_retries(const Value& inputs) const {
+    for (std::int64_t failures = 1;; ++failures) {
+      try {
+        return attempt(inputs);
+      } catch (...) {
+        const Error error = Error::from(std::current_exception());
+        const bool would_resend = error.in_doubt() && InvokeContext::current().inside_change();
+        if (failures > retry_.retries() || would_resend || !retry_.may_retry(error)) throw;
+        back_off(failures, error);
+      }
+    }
+  }
+
+  void back_off(std::int64_t failures, const Error& pending) const {
+    const CancellationToken& cancellation = InvokeContext::current().cancellation();
+    if (!io::wait_for_cancellation(cancellation, io::after(retry_.delay(failures)))) return;
+    throw Error{
+        std::string{kCancelledCode},
+        fmt::format("step '{}' was cancelled while waiting to re-attempt: {}", label_, cancellation.reason()),
+        {.data = Map{{"step", label_}, {"pendingFailure", describe_failure(pending)}},
+         .cause = std::current_exception()}};
+  }
+
+  Instance& target_;
+  std::string label_;
+  Formula when_;
+  Formula inputs_;
+  RetryPolicy retry_;
+  std::chrono::milliseconds timeout_;
+  Value result_key_ = "result";
+};
+
+}  // namespace
+
+std::unique_ptr<const Step> compile_call_step(const Config& config, const Names& names) {
+  if (config["invoke"]) return std::make_unique<InvokeStep>(config, names);
+  return std::make_unique<RunStep>(config, names);
+}
+
+}  // namespace ebb::kernel

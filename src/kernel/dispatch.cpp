@@ -1,0 +1,184 @@
+// Every call of a resource passes through here: the cancellation gate, the contract, events and spans.
+#include <fmt/core.h>
+
+#include "io/fiber.hpp"
+#include "kernel/contract.hpp"
+#include "kernel/failure.hpp"
+#include "kernel/instance.hpp"
+#include "kernel/kernel.hpp"
+#include "kernel/template.hpp"
+
+namespace ebb::kernel {
+namespace {
+
+struct Ending {
+  std::string_view outcome;
+  std::string_view invoke_event;
+  std::string_view run_event;
+};
+
+Ending ending_of(const Error* error) {
+  if (!error) return {"ok", "Invoked", "Run"};
+  if (error->code() == kCancelledCode) return {"cancelled", "InvokeCancelled", "RunCancelled"};
+  if (is_suspension(*error)) return {"parked", "InvokeParked", "RunFailed"};
+  if (visible_code(*error) == "INTERNAL_ERROR") return {"failed", "InvokeFailed", "RunFailed"};
+  return {"rejected", "InvokeRejected", "RunFailed"};
+}
+
+bool is_undeclared(const manifest::Kind& kind, const Error& error) {
+  const manifest::Node* throws = kind.inherited("throws");
+  const manifest::Node* codes = throws ? throws->find("codes") : nullptr;
+  return codes && !throws->find("inherit") && !throws->find("passthrough") && !codes->find(error.code());
+}
+
+}  // namespace
+
+void Instance::admit() const {
+  const CancellationToken& cancellation = InvokeContext::current().cancellation();
+  if (cancellation.can_be_cancelled() && cancellation.is_cancelled()) {
+    throw Error{std::string{kCancelledCode}, fmt::format("the call of {} was cancelled: {}",
+                                                         declaration_.describe(), cancellation.reason())};
+  }
+  if (io::stack_nearly_exhausted()) {
+    throw Error{"ERR_DISPATCH_TOO_DEEP",
+                fmt::format("calls are nested too deeply at {}: does it call itself without end?", locate())};
+  }
+}
+
+Value Instance::invoke(const Value& inputs, Map* fields) {
+  require_ready();
+  if (inputs.is_null()) return invoke(Map{}, fields);
+  if (kernel_.is_observed()) return observe("invoke", inputs, [&] { return call(inputs, fields); });
+  return call(inputs, fields);
+}
+
+Value Instance::call(const Value& inputs, Map* fields) {
+  admit();
+  const auto reach_controller = [&](const Value& checked) {
+    return fields ? controller_->invoke_from_step(*this, checked, *fields)
+                  : controller_->invoke(*this, checked);
+  };
+  const auto dispatch = [&](const Value& checked) {
+    return lineage_->has_mappings() ? lineage_->map_call(checked, reach_controller)
+                                    : reach_controller(checked);
+  };
+  return check_output(input_contract_
+                          ? dispatch(input_contract_->apply(inputs, Contract::Side::Input, declaration_))
+                          : dispatch(inputs));
+}
+
+void Instance::run() {
+  require_ready();
+  const auto start = [&] {
+    admit();
+    run_in_frame();
+    return Value{};
+  };
+  kernel_.is_observed() ? observe("run", {}, start) : start();
+}
+
+Value Instance::provide() {
+  require_ready();
+  admit();
+  return check_output(controller_->provide(*this));
+}
+
+Value Instance::check_output(Value output) const {
+  if (!output_contract_) return output;
+  return output_contract_->apply(std::move(output), Contract::Side::Output, declaration_);
+}
+
+Value Instance::observe(std::string_view verb, const Value& inputs, const std::function<Value()>& dispatch) {
+  const bool traced = kernel_.options().trace;
+  const InvokeContext& caller = InvokeContext::current();
+  const ContextScope span{traced ? caller.with_trace(caller.trace().child()) : caller};
+  const auto began = io::Clock::now();
+
+  const auto report = [&](Map payload, const Error* error) {
+    const Ending ending = ending_of(error);
+    if (traced) {
+      const Trace& trace = InvokeContext::current().trace();
+      const std::chrono::duration<double, std::milli> took = io::Clock::now() - began;
+      Map attributes{{"verb", verb}, {"outcome", ending.outcome}, {"durationMs", took.count()}};
+      if (trace.parent_span != 0) attributes.set("parentSpanId", fmt::format("{:016x}", trace.parent_span));
+      log_.with_level(LogLevel::Info).log(LogLevel::Info, "span", attributes);
+    }
+    payload.set("capability", verb);
+    payload.set("phase", "end");
+    payload.set("outcome", ending.outcome);
+    payload.set("ref", identity());
+    if (verb == "invoke") payload.set("inputs", inputs);
+    const std::string event =
+        fmt::format("{}.{}", name_, verb == "run" ? ending.run_event : ending.invoke_event);
+    emit(event, payload);
+    if (verb == "invoke" && ending.outcome == "rejected" && is_undeclared(*declaration_.kind, *error)) {
+      emit(event + ".Undeclared", payload);
+    }
+  };
+
+  Value outputs;
+  try {
+    outputs = dispatch();
+  } catch (...) {
+    const Error error = Error::from(std::current_exception());
+    report(describe_failure(error), &error);
+    throw;
+  }
+  report({{"outputs", outputs}}, nullptr);
+  return outputs;
+}
+
+Value Instance::identity() const {
+  const std::string_view kind = declaration_.kind_node->text();
+  return Map{{"kind", kind}, {"name", name_}, {"id", fmt::format("{}.{}", kind, name_)}};
+}
+
+Controller& Instance::controller() const {
+  require_ready();
+  const auto* composed = dynamic_cast<const TemplateController*>(controller_.get());
+  return composed && composed->mounted() ? of(composed->mounted()).controller() : *controller_;
+}
+
+}  // namespace ebb::kernel
+
+namespace ebb {
+
+Value Controller::invoke(ResourceContext& ctx, const Value&) {
+  kernel::Instance& instance = kernel::Instance::of(ctx);
+  if (instance.declaration().kind->capability != manifest::Capability::Runnable) {
+    throw Error{"ERR_RESOURCE_NOT_INVOKABLE", fmt::format("{} cannot be invoked", instance.locate())};
+  }
+  instance.run_in_frame();
+  return {};
+}
+
+Value Controller::provide(ResourceContext& ctx) {
+  throw Error{"ERR_RESOURCE_NOT_INVOKABLE",
+              fmt::format("{} provides no value", kernel::Instance::of(ctx).locate())};
+}
+
+Value Ref::invoke(const Value& inputs) const { return target_->invoke(inputs); }
+
+Value Ref::invoke(const Value& inputs, const InvokeContext& context) const {
+  const ContextScope scope{context};
+  return target_->invoke(inputs);
+}
+
+void Ref::run() const { target_->run(); }
+Value Ref::provide() const { return target_->provide(); }
+const std::string& Ref::name() const { return target_->name(); }
+const ResourceHandle& Ref::handle() const { return target_->self(); }
+Value Ref::snapshot() const { return target_->snapshot(); }
+
+Controller& Ref::controller() const {
+  if (!target_) throw Error{"ERR_RESOURCE_NOT_FOUND", "a reference that is needed here was left out"};
+  return target_->controller();
+}
+
+void Ref::throw_mismatch() const {
+  throw Error{
+      "ERR_RESOURCE_KIND_MISMATCH",
+      fmt::format("{} is not implemented by the kind of controller that is needed here", target_->locate())};
+}
+
+}  // namespace ebb

@@ -1,0 +1,193 @@
+#include <map>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "kernel/failure.hpp"
+#include "kernel/steps.hpp"
+#include "value/text.hpp"
+
+namespace ebb::kernel {
+namespace {
+
+class ValueStep final : public Step {
+ public:
+  ValueStep(const Config& config, const Names& names)
+      : Step{config}, value_{config["value"].formula(names)} {}
+
+  void run(Frame& frame) const override {
+    Map entry;
+    try {
+      entry.set(result_key_, value_.evaluate(frame.arguments()));
+    } catch (const Error& error) {
+      throw Error{error.code(),
+                  fmt::format("Step \"{}\": {}", name().as_string(), error.message()),
+                  {.data = Map{{"step", name()}}}};
+    }
+    frame.record(name(), std::move(entry));
+  }
+
+ private:
+  Formula value_;
+  Value result_key_ = "result";
+};
+
+class IfStep final : public Step {
+ public:
+  IfStep(const Config& config, const Names& names) : Step{config}, otherwise_{config["else"], names} {
+    const auto add = [&](const Config& branch) {
+      branches_.push_back({branch["if"].formula(names), Block{branch["then"], names}});
+    };
+    add(config);
+    for (const Config& branch : config["elseif"].items()) add(branch);
+  }
+
+  void run(Frame& frame) const override {
+    for (const auto& [condition, block] : branches_) {
+      if (condition.permits(frame.arguments())) return block.run_in(frame);
+    }
+    otherwise_.run_in(frame);
+  }
+
+ private:
+  struct Branch {
+    Formula condition;
+    Block block;
+  };
+  std::vector<Branch> branches_;
+  Block otherwise_;
+};
+
+class WhileStep final : public Step {
+ public:
+  WhileStep(const Config& config, const Names& names)
+      : Step{config}, condition_{config["while"].formula(names)}, body_{config["do"], names} {}
+
+  void run(Frame& frame) const override {
+    for (std::int64_t turn = 0; condition_.permits(frame.arguments()); ++turn) {
+      pace_loop(turn);
+      body_.run_in(frame);
+    }
+  }
+
+ private:
+  Formula condition_;
+  Block body_;
+};
+
+class SwitchStep final : public Step {
+ public:
+  SwitchStep(const Config& config, const Names& names) : Step{config}, key_{config["switch"].formula(names)} {
+    for (const Config& branch : config["cases"].items()) cases_.try_emplace(branch.key(), branch, names);
+    if (config["default"]) fallback_.emplace(config["default"], names);
+  }
+
+  void run(Frame& frame) const override {
+    const std::string key = to_text(key_.evaluate(frame.arguments()));
+    if (const auto match = cases_.find(key); match != cases_.end()) return match->second.run_in(frame);
+    if (fallback_) return fallback_->run_in(frame);
+    throw Error{"INTERNAL_ERROR",
+                fmt::format("switch step '{}' has no matching case for \"{}\" and no default",
+                            name().as_string(), key)};
+  }
+
+ private:
+  Formula key_;
+  std::map<std::string, Block> cases_;
+  std::optional<Block> fallback_;
+};
+
+class TryStep final : public Step {
+ public:
+  TryStep(const Config& config, const Names& names)
+      : Step{config}, when_{config["when"].formula(names)}, body_{config["try"], names} {
+    if (config["catch"]) handler_.emplace(config["catch"], names);
+    if (config["finally"]) finally_.emplace(config["finally"], names);
+  }
+
+  void run(Frame& frame) const override {
+    if (!when_.permits(frame.arguments())) return;
+    std::exception_ptr failure = failure_of([&] { body_.run_in(frame); });
+    if (failure && handler_) failure = failure_of([&] { handle(frame, failure); });
+    if (finally_) run_with_error(*finally_, frame, failure);
+    if (failure) std::rethrow_exception(failure);
+  }
+
+ private:
+  template <class Work>
+  static std::exception_ptr failure_of(const Work& work) {
+    try {
+      work();
+      return nullptr;
+    } catch (const Error& error) {
+      if (is_suspension(error)) throw;
+      return std::current_exception();
+    } catch (...) {
+      return std::current_exception();
+    }
+  }
+
+  void handle(Frame& frame, const std::exception_ptr& failure) const {
+    try {
+      run_with_error(*handler_, frame, failure);
+    } catch (const Error& thrown) {
+      // A `catch` that renames an error must not make a change in doubt look like one that failed.
+      if (is_suspension(thrown) || thrown.in_doubt() || !Error::from(failure).in_doubt()) throw;
+      throw Error{thrown.code(), thrown.message(), {.data = thrown.data(), .cause = failure}};
+    }
+  }
+
+  void run_with_error(const Block& block, Frame& frame, const std::exception_ptr& failure) const {
+    Value error;
+    if (failure) {
+      Map fields = describe_failure(Error::from(failure));
+      fields.set("step", name());
+      error = std::move(fields);
+    }
+    const Value* outer = frame.exchange_error(&error);
+    const std::exception_ptr escaped = failure_of([&] { block.run_in(frame); });
+    frame.exchange_error(outer);
+    if (escaped) std::rethrow_exception(escaped);
+  }
+
+  Formula when_;
+  Block body_;
+  std::optional<Block> handler_;
+  std::optional<Block> finally_;
+};
+
+class ThrowStep final : public Step {
+ public:
+  ThrowStep(const Config& config, const Names& names)
+      : Step{config}, error_{config["throw"].formula(names)} {}
+
+  void run(Frame& frame) const override {
+    const Value error = error_.evaluate(frame.arguments());
+    const Value& code = error["code"];
+    if (!code.is_string() || code.as_string().empty()) {
+      throw Error{
+          "INVALID_THROW_STEP",
+          fmt::format("the `code` of step '{}' must resolve to a non-empty string", name().as_string()),
+          {.data = Map{{"step", name()}, {"code", code}}}};
+    }
+    const Value& message = error["message"].is_string() ? error["message"] : code;
+    throw Error{to_text(code), to_text(message), {.data = error["data"]}};
+  }
+
+ private:
+  Formula error_;
+};
+
+}  // namespace
+
+std::unique_ptr<const Step> compile_flow_step(const Config& config, const Names& names) {
+  if (config["if"]) return std::make_unique<IfStep>(config, names);
+  if (config["while"]) return std::make_unique<WhileStep>(config, names);
+  if (config["switch"]) return std::make_unique<SwitchStep>(config, names);
+  if (config["try"]) return std::make_unique<TryStep>(config, names);
+  if (config["throw"]) return std::make_unique<ThrowStep>(config, names);
+  if (config["value"]) return std::make_unique<ValueStep>(config, names);
+  throw config.invalid("a step needs one of invoke, value, if, while, switch, try and throw");
+}
+
+}  // namespace ebb::kernel

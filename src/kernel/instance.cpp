@@ -1,0 +1,127 @@
+#include "kernel/instance.hpp"
+
+#include <fmt/core.h>
+
+#include "kernel/kernel.hpp"
+#include "kernel/live_module.hpp"
+#include "kernel/live_scope.hpp"
+
+namespace ebb::kernel {
+namespace {
+
+std::string instance_name(const manifest::Resource& declaration, const LiveScope& scope) {
+  constexpr std::string_view kOwner = "{self}";
+  std::string name = declaration.name;
+  if (const std::size_t at = name.find(kOwner); at != std::string::npos && scope.self()) {
+    name.replace(at, kOwner.size(), scope.self()->name);
+  }
+  return name;
+}
+
+}  // namespace
+
+Pending::Pending(const Instance& awaited)
+    : Error{"ERR_LOCAL_REF_PENDING",
+            fmt::format("{} is not initialised yet", awaited.declaration().describe())},
+      awaited_{&awaited} {}
+
+bool is_deferral(const Error& error) {
+  return error.code() == "ERR_LOCAL_REF_PENDING" || error.code() == "ERR_CROSS_MODULE_REF_PENDING";
+}
+
+Instance::Instance(const manifest::Resource& declaration, LiveScope& scope)
+    : declaration_{declaration},
+      scope_{scope},
+      kernel_{scope.module().kernel()},
+      name_{instance_name(declaration, scope)},
+      log_{scope.module().log().for_resource(declaration.kind_node->text(), name_, declaration.module->name)},
+      input_contract_{kernel_.contract(declaration.input_type)},
+      output_contract_{kernel_.contract(declaration.output_type)} {}
+
+std::string Instance::locate() const {
+  return fmt::format("{}: {}", declaration_.position.to_string(), declaration_.describe());
+}
+
+void Instance::initialise() {
+  std::optional<EffectScope::Frame> init_frame;
+  try {
+    if (!controller_) construct();
+    init_frame = effects_->open_frame();
+    run_init();
+  } catch (...) {
+    const bool keep = init_frame && is_deferral(Error::from(std::current_exception()));
+    const Refusals refusals = keep ? effects_->unwind(*init_frame) : discard();
+    status_.reset();
+    if (!refusals.empty()) throw recovery_error(declaration_.describe(), refusals, std::current_exception());
+    throw;
+  }
+  ready_.store(true, std::memory_order_release);
+  kernel_.announce(*this, "Initialized");
+}
+
+void Instance::construct() {
+  effects_ = std::make_unique<EffectScope>(declaration_.describe());
+  handle_ = ResourceHandle::mint(declaration_.kind->canonical_name, name_);
+  lineage_ = std::make_unique<Lineage>(*this);
+  zones_ = std::make_unique<ZoneSlots>(*this);
+  controller_ = lineage_->make_controller(*this);
+  kernel_.announce(*this, "Created");
+}
+
+void Instance::run_init() {
+  const CancellationCallback on_shutdown{InvokeContext::current().cancellation(),
+                                         [this] { effects_->interrupt(); }};
+  effects_->run(controller_->init(*this));
+}
+
+Refusals Instance::discard() {
+  Refusals refusals = close();
+  wait_for_detached();
+  controller_.reset();
+  handle_ = {};
+  abandon_detached_ = {};
+  return refusals;
+}
+
+Refusals Instance::unwind(EffectScope::Frame frame) { return effects_->unwind(frame); }
+
+Refusals Instance::close() {
+  if (!effects_) return {};
+  Refusals refusals = effects_->close();
+  drain();
+  if (ready()) kernel_.announce(*this, "Teardown");
+  return refusals;
+}
+
+void Instance::drain() {
+  constexpr std::chrono::seconds kTimeToNoticeCancellation{1};
+  if (detached_.wait_until(io::after(grace()))) return;
+  log_.warn("detached work outlasted the grace period, and is abandoned", {{"tasks", detached_.count()}});
+  abandon_detached_.cancel("The resource that started this work has gone");
+  detached_.wait_until(io::after(kTimeToNoticeCancellation));
+}
+
+void Instance::run_in_frame() {
+  const EffectScope::Frame frame = effects_->open_frame();
+  const bool is_service = declaration_.kind->capability == manifest::Capability::Service;
+  progress_ = Progress::Started;
+  try {
+    // What a Service starts outlives the call that started it, and must inherit nothing from that.
+    const ContextScope scope{is_service ? InvokeContext::root() : InvokeContext::current()};
+    effects_->run(controller_->run(*this));
+  } catch (...) {
+    for (const auto& [reason, error] : effects_->unwind(frame)) {
+      log_.error("an inverse refused after a failed run", Error::from(error), {{"effect", reason}});
+    }
+    throw;
+  }
+  if (is_service) return scope_.roster().add_service(*this, frame);
+  progress_ = Progress::Finished;
+  effects_->drop_if_empty(frame);
+}
+
+void Instance::require_ready() const {
+  if (!ready()) throw Pending{*this};
+}
+
+}  // namespace ebb::kernel

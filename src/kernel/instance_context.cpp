@@ -1,0 +1,163 @@
+#include <fmt/core.h>
+
+#include "io/fiber.hpp"
+#include "kernel/failure.hpp"
+#include "kernel/instance.hpp"
+#include "kernel/kernel.hpp"
+#include "kernel/live_module.hpp"
+#include "kernel/live_scope.hpp"
+#include "schema/schema.hpp"
+
+namespace ebb::kernel {
+
+const ResourceHandle& Instance::self() const {
+  if (!handle_) throw Pending{*this};
+  return handle_;
+}
+
+const Config& Instance::config() const {
+  if (!lineage_) throw Pending{*this};
+  return lineage_->config();
+}
+
+std::string Instance::resolve_path(std::string_view path) const {
+  return (declaration_.module->directory / path).lexically_normal();
+}
+
+Ref Instance::module_resource(std::string_view name) const { return lineage_->definer().resource(name); }
+
+Inverse Instance::acquire_hold() { return kernel_.acquire_hold(); }
+
+std::chrono::milliseconds Instance::grace() const { return kernel_.remaining_grace(); }
+
+void Instance::run_logged(const std::function<void()>& work, const CancellationToken& cancellation) {
+  try {
+    const ContextScope scope{root_context(cancellation)};
+    work();
+  } catch (...) {
+    const Error error = Error::from(std::current_exception());
+    if (error.code() == kCancelledCode && cancellation.is_cancelled()) return;
+    log_.error("background work failed", error);
+    emit(name_ + ".DetachedFailed", describe_failure(error));
+  }
+}
+
+Inverse Instance::spawn(std::function<void()> work) {
+  const CancellationSource stop;
+  auto task = std::make_shared<io::Task>(
+      io::spawn([this, work = std::move(work), token = stop.token()] { run_logged(work, token); }));
+  return [stop, task] {
+    stop.cancel("The resource is stopping");
+    task->join();
+  };
+}
+
+void Instance::run_detached(std::function<void()> work) {
+  detached_.add();
+  // Counted out only once `work` is destroyed, as its captures may lead into the controller.
+  struct Detached {
+    std::shared_ptr<void> counted;
+    std::function<void()> work;
+  };
+  Detached task{{nullptr, [this](void*) { detached_.done(); }}, std::move(work)};
+  io::spawn([this, task = std::move(task), token = abandon_detached_.token()] {
+    run_logged(task.work, token);
+  }).detach();
+}
+
+Value Instance::with_zone(std::string_view slot,
+                          const std::function<Value(const InvokeContext&, const ZoneEntry&)>& body) {
+  const ZoneSlots::Provision& provision = zones_->provision(slot);
+  const InvokeContext inside =
+      InvokeContext::current().with_zone(provision.declaration, handle_, provision.key);
+  const ContextScope scope{inside};
+  return body(inside, *inside.innermost_zone());
+}
+
+const ZoneEntry& Instance::require_zone(std::string_view field, const InvokeContext& context) {
+  return context.require_zone(zones_->requirement(field), handle_);
+}
+
+const ZoneEntry* Instance::find_zone(std::string_view field, const InvokeContext& context) {
+  return context.find_zone(zones_->requirement(field));
+}
+
+Value Instance::with_scope(const std::function<Value(const Config&)>& body) {
+  if (!declaration_.inner_scope) return body(config());
+  Roster roster;
+  LiveScope scope{*declaration_.inner_scope, scope_, roster, scope_.self()};
+  Value result;
+  roster.run_then_unwind(declaration_.describe(), [&] {
+    scope.initialise();
+    result = body(Config{*declaration_.config, scope.lexical()});
+  });
+  return result;
+}
+
+void Instance::set_status(Value status) {
+  const Value declared = declaration_.kind->status_schema();
+  if (declared.is_null()) {
+    throw Error{"ERR_OBSERVED_STATE_UNDECLARED",
+                fmt::format("{} reports a status, but its kind declares none", locate())};
+  }
+  if (progress_ == Progress::Idle && declaration_.kind->capability != manifest::Capability::Provider) {
+    throw Error{"ERR_OBSERVED_STATE_BEFORE_START",
+                fmt::format("{} reports a status before it has started; report it from run()", locate())};
+  }
+  if (const auto issues = schema::Schema::compile(declared).validate(status); !issues.empty()) {
+    throw Error{"ERR_OBSERVED_STATE_INVALID",
+                fmt::format("{} reports a status that its kind does not allow: {}", locate(),
+                            schema::describe(issues))};
+  }
+  const std::lock_guard lock{status_mutex_};
+  status_ = std::move(status);
+}
+
+Value Instance::snapshot() const {
+  require_ready();
+  Map published = controller_->snapshot();
+  if (published.contains("status") && declaration_.kind->inherited("status")) {
+    throw Error{"ERR_OBSERVED_STATE_KEY_COLLISION",
+                fmt::format("{} has a field named `status` in its snapshot, but its kind declares a status",
+                            locate())};
+  }
+  const std::lock_guard lock{status_mutex_};
+  if (status_) published.set("status", *status_);
+  return published;
+}
+
+void Instance::require_status() const {
+  const std::lock_guard lock{status_mutex_};
+  if (status_ || !declaration_.kind->inherited("status")) return;
+  constexpr std::array kCauses{"it has not started: list it in the `targets` that run before this is read",
+                               "it is still running and has not reported one yet: read it later",
+                               "it finished without reporting one, which is a fault of its module"};
+  throw Error{"ERR_OBSERVED_STATE_UNAVAILABLE",
+              fmt::format("{} has no status, because {}", locate(),
+                          kCauses[static_cast<std::size_t>(progress_.load())])};
+}
+
+void Instance::emit(const std::string& event, const Value& payload) { kernel_.events().emit(event, payload); }
+
+Inverse Instance::subscribe(EventListener listener) { return kernel_.subscribe(std::move(listener)); }
+
+void Instance::write_output(std::string_view text) { kernel_.write(kernel_.options().output, stdout, text); }
+
+void Instance::write_error(std::string_view text) { kernel_.write(kernel_.options().errors, stderr, text); }
+
+Host& Host::of(ResourceContext& ctx) { return Instance::of(ctx).kernel(); }
+
+const manifest::Resource& declaration_of(const ResourceContext& ctx) {
+  return static_cast<const Instance&>(ctx).declaration();
+}
+
+const manifest::Resource& declaration_of(const Ref& ref) { return Instance::of(ref).declaration(); }
+
+Value globals_of(const ResourceContext& ctx) {
+  const LiveScope& scope = static_cast<const Instance&>(ctx).scope();
+  Map globals = scope.module().globals();
+  globals.set("resources", scope.published());
+  return globals;
+}
+
+}  // namespace ebb::kernel

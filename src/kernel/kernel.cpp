@@ -1,0 +1,182 @@
+#include "kernel/kernel.hpp"
+
+#include <fmt/core.h>
+
+#include "io/fiber.hpp"
+#include "kernel/contract.hpp"
+#include "kernel/instance.hpp"
+#include "kernel/live_module.hpp"
+#include "kernel/steps.hpp"
+
+namespace ebb::kernel {
+namespace {
+
+/// Libraries that each import the next one twice would otherwise double at every level.
+constexpr std::size_t kMaxModuleInstances = 10'000;
+
+manifest::Environment environment_for(const manifest::Module& application, const RunOptions& options) {
+  manifest::Environment host = manifest::process_environment();
+  for (const auto& [name, value] : options.environment) host[name] = value;
+  return manifest::with_env_files(std::move(host), application.directory);
+}
+
+bool is_builtin_service(const Instance& instance) {
+  const manifest::Resource& declared = instance.declaration();
+  return declared.module->is_builtin() && declared.kind->capability == manifest::Capability::Service;
+}
+
+void send_lifecycle_event(const Instance& instance, std::string_view stage,
+                          const ResourceContext::EventListener& to) {
+  const Value identity = instance.identity();
+  to(fmt::format("{}.{}", identity["id"].as_string(), stage), Map{{"resource", identity}});
+}
+
+}  // namespace
+
+Kernel::Kernel(const Modules& modules, const manifest::Graph& graph, const RunOptions& options)
+    : modules_{modules},
+      graph_{graph},
+      options_{options},
+      environment_{environment_for(*graph.root, options)} {}
+
+Kernel::~Kernel() {
+  for (auto& module : live_modules_) module.reset();
+}
+
+void Kernel::run() {
+  const CancellationCallback on_stop{options_.stop, [this] { grace_ends_ = io::after(options_.grace); }};
+  roster_.run_then_unwind(graph_.root->name, [&] {
+    try {
+      initialise();
+      serve();
+    } catch (const Error& error) {
+      if (error.code() != kCancelledCode || !options_.stop.is_cancelled()) throw;
+    }
+    events_.emit("Kernel.Stopping", Map{});
+  });
+}
+
+void Kernel::initialise() {
+  const ContextScope scope{ResourceContext::root_context(options_.stop)};
+  root_ = &add_module(*graph_.root, manifest::bind_environment(*graph_.root, environment_), {});
+  root_->initialise();
+  initialised_ = true;
+  events_.emit("Kernel.Initialized", Map{});
+}
+
+// The targets have a fiber of their own, so that a shutdown can stop the Services while one is still at work.
+void Kernel::serve() {
+  const CancellationSource out_of_grace;
+  io::Task boot = io::spawn([&] {
+    const ContextScope scope{ResourceContext::root_context(out_of_grace.token())};
+    if (options_.start) run_targets();
+    if (options_.on_ready) options_.on_ready(*this);
+    holds_.wait(options_.stop);
+  });
+  Refusals refusals;
+  try {
+    boot.wait_until(io::kNoDeadline, options_.stop);
+  } catch (const Error&) {
+    out_of_grace.cancel_after(remaining_grace(), "The grace period is over");
+    refusals = roster_.stop_services([](const Instance& service) { return !is_builtin_service(service); });
+  }
+  try {
+    boot.join();
+  } catch (...) {
+    throw_if_refused(graph_.root->name, refusals, std::current_exception());
+    throw;
+  }
+  throw_if_refused(graph_.root->name, refusals);
+}
+
+void Kernel::run_targets() {
+  events_.emit("Kernel.Starting", Map{});
+  for (Instance* instance : roster_.members()) {
+    if (is_builtin_service(*instance)) instance->run();
+  }
+  compile_steps(root_->config_of(graph_.root->targets), {})->run({}, options_.stop);
+  events_.emit("Kernel.Started", Map{});
+}
+
+Ref Kernel::resource(std::string_view name) { return root_->resource(name); }
+
+std::optional<std::string> Kernel::environment(std::string_view name) const {
+  const auto found = environment_.find(name);
+  return found == environment_.end() ? std::nullopt : std::optional{found->second};
+}
+
+Ref Kernel::builtin_resource(std::string_view module, std::string_view name) {
+  const std::lock_guard lock{modules_mutex_};
+  for (const auto& [declared, live] : builtins_) {
+    if (declared->builtin_name == module) return live->resource(name);
+  }
+  return {};
+}
+
+LiveModule& Kernel::add_module(const manifest::Module& module, const manifest::ModuleInputs& inputs,
+                               const Logger& log) {
+  const std::lock_guard lock{modules_mutex_};
+  if (const auto shared = builtins_.find(&module); shared != builtins_.end()) return *shared->second;
+  if (live_modules_.size() == kMaxModuleInstances) {
+    throw Error{
+        "ERR_TOO_MANY_IMPORTS",
+        fmt::format("the imports make more than {} instances of libraries; import each from one place",
+                    kMaxModuleInstances)};
+  }
+  LiveModule& added = *live_modules_.emplace_back(std::make_unique<LiveModule>(*this, module, inputs, log));
+  if (module.is_builtin()) builtins_[&module] = &added;
+  return added;
+}
+
+Logger Kernel::configure_log(const Value& logging) {
+  Logger log = Logger::from_config(logging);
+  if (options_.errors)
+    return log.with_sink([this](std::string_view line) { write(options_.errors, stderr, line); });
+  Logger::set_global(log);
+  return log;
+}
+
+const Contract* Kernel::contract(const manifest::Contract* declared) {
+  if (!declared) return nullptr;
+  const std::lock_guard lock{contracts_mutex_};
+  auto& compiled = contracts_[declared];
+  if (!compiled) compiled = std::make_unique<Contract>(*declared);
+  return compiled.get();
+}
+
+Inverse Kernel::acquire_hold() {
+  holds_.add();
+  return [this, held = std::make_shared<std::atomic<bool>>(true)] {
+    if (held->exchange(false)) holds_.done();
+  };
+}
+
+std::chrono::milliseconds Kernel::remaining_grace() const {
+  const auto left =
+      std::chrono::duration_cast<std::chrono::milliseconds>(grace_ends_.load() - io::Clock::now());
+  return std::clamp(left, std::chrono::milliseconds::zero(), options_.grace);
+}
+
+void Kernel::write(const RunOptions::Writer& writer, std::FILE* standard, std::string_view text) {
+  const std::lock_guard lock{output_mutex_};
+  if (writer) return writer(text);
+  std::fwrite(text.data(), 1, text.size(), standard);
+  std::fflush(standard);
+}
+
+void Kernel::announce(const Instance& instance, std::string_view stage) {
+  if (events_.has_listeners())
+    send_lifecycle_event(instance, stage, std::bind_front(&EventBus::emit, &events_));
+}
+
+Inverse Kernel::subscribe(ResourceContext::EventListener listener) {
+  if (!initialised_) {
+    for (const Instance* earlier : roster_.members()) {
+      send_lifecycle_event(*earlier, "Created", listener);
+      send_lifecycle_event(*earlier, "Initialized", listener);
+    }
+  }
+  return events_.subscribe(std::move(listener));
+}
+
+}  // namespace ebb::kernel

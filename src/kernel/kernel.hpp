@@ -1,0 +1,84 @@
+// One run of an application, from its first resource to its last inverse.
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "io/sync.hpp"
+#include "kernel/events.hpp"
+#include "kernel/host.hpp"
+#include "kernel/roster.hpp"
+#include "manifest/environment.hpp"
+
+namespace ebb::kernel {
+
+class Contract;
+class LiveModule;
+
+class Kernel final : public Host {
+ public:
+  /// The graph has no errors, and its root is an application.
+  Kernel(const Modules& modules, const manifest::Graph& graph, const RunOptions& options);
+  ~Kernel();
+
+  /// Initialises, runs the targets, waits for the last hold or for `options.stop`, and unwinds.
+  void run();
+
+  Ref resource(std::string_view name) override;
+  const Modules& modules() const override { return modules_; }
+  const manifest::Graph& graph() const override { return graph_; }
+  const RunOptions& options() const override { return options_; }
+  std::optional<std::string> environment(std::string_view name) const override;
+  Ref builtin_resource(std::string_view module, std::string_view name) override;
+
+  Roster& roster() { return roster_; }
+  /// A new instance of the module, unless it is built in and has one.
+  LiveModule& add_module(const manifest::Module& module, const manifest::ModuleInputs& inputs,
+                         const Logger& log);
+  Logger configure_log(const Value& logging);
+  /// Compiled once, however many resources share it. Null for null.
+  const Contract* contract(const manifest::Contract* declared);
+
+  Inverse acquire_hold();
+  /// All of the grace period, until a shutdown begins to use it up.
+  std::chrono::milliseconds remaining_grace() const;
+  void write(const RunOptions::Writer& writer, std::FILE* standard, std::string_view text);
+
+  EventBus& events() { return events_; }
+  bool is_observed() const { return options_.trace || events_.has_listeners(); }
+  /// Emits `Kind.name.stage`.
+  void announce(const Instance& instance, std::string_view stage);
+  /// One who subscribes during start-up is first told of the resources that came before.
+  Inverse subscribe(ResourceContext::EventListener listener);
+
+ private:
+  void initialise();
+  void serve();
+  void run_targets();
+
+  const Modules& modules_;
+  const manifest::Graph& graph_;
+  const RunOptions& options_;
+  manifest::Environment environment_;
+
+  EventBus events_;
+  io::WaitGroup holds_;
+  std::atomic<bool> initialised_ = false;
+  std::atomic<io::Deadline> grace_ends_ = io::kNoDeadline;
+  std::mutex output_mutex_;
+  std::mutex contracts_mutex_;
+  std::unordered_map<const manifest::Contract*, std::unique_ptr<const Contract>> contracts_;
+
+  Roster roster_;
+  std::mutex modules_mutex_;
+  std::unordered_map<const manifest::Module*, LiveModule*> builtins_;
+  /// Each after its importer.
+  std::vector<std::unique_ptr<LiveModule>> live_modules_;
+  LiveModule* root_ = nullptr;
+};
+
+}  // namespace ebb::kernel

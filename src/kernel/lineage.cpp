@@ -1,0 +1,91 @@
+#include "kernel/lineage.hpp"
+
+#include <fmt/core.h>
+
+#include "kernel/contract.hpp"
+#include "kernel/instance.hpp"
+#include "kernel/kernel.hpp"
+#include "kernel/live_module.hpp"
+#include "kernel/live_scope.hpp"
+#include "kernel/template.hpp"
+#include "schema/schema.hpp"
+
+namespace ebb::kernel {
+namespace {
+
+/// Types and log sinks are only read by others.
+bool needs_no_controller(const manifest::Kind& kind) {
+  return kind.capability == manifest::Capability::Type ||
+         (kind.capability == manifest::Capability::Sink && kind.module->is_builtin());
+}
+
+void validate_computed(const manifest::Node& node, const Lexical& lexical) {
+  if (!node.is_computed() || node.timing == manifest::Timing::Call || node.field->is_reference) return;
+  if (lexical.self && node.self_path()) return;
+  const Value value = lexical.evaluate_once(node);
+  if (value.is_null()) return;
+  for (const manifest::Node* written : node.field->schemas) {
+    const auto issues = schema::Schema::compile(manifest::to_schema(*written)).validate(value);
+    if (issues.empty()) continue;
+    throw Error{"ERR_RESOURCE_SCHEMA_VALIDATION_FAILED",
+                fmt::format("{}: the value of {} is not allowed: {}", node.position.to_string(), node.path(),
+                            schema::describe(issues))};
+  }
+}
+
+}  // namespace
+
+const manifest::Kind* implementing_kind(const manifest::Kind& kind, const Modules& modules) {
+  if (kind.body || modules.controller_of(kind) || needs_no_controller(kind)) return &kind;
+  return kind.parent && kind.controllers.empty() ? implementing_kind(*kind.parent, modules) : nullptr;
+}
+
+Lineage::Lineage(const Instance& instance)
+    : declaration_{instance.declaration()},
+      kind_{declaration_.kind},
+      definer_{&instance.scope().module().definer_of(*kind_, declaration_.kind_node->text())} {
+  read_config(*declaration_.config, lexicals_.emplace_back(instance.scope(), instance.scope().self()));
+  const manifest::Kind* implementer = implementing_kind(*kind_, instance.kernel().modules());
+  while (kind_ != implementer) ascend(instance);
+}
+
+void Lineage::read_config(const manifest::Node& node, const Lexical& lexical) {
+  node.for_each([&](const manifest::Node& field) { validate_computed(field, lexical); });
+  config_ = Config{node, lexical};
+}
+
+void Lineage::ascend(const Instance& instance) {
+  const Self& self = selves_.emplace_back(Self{instance.name(), config_});
+  const Lexical& lexical = lexicals_.emplace_back(definer_->scope(), &self);
+  if (kind_->inputs || kind_->result) {
+    const auto compile = [&](const manifest::Node* mapping, const Names& names) {
+      return mapping ? Config{*mapping, lexical}.formula(names) : Formula{};
+    };
+    mappings_.push_back({compile(kind_->inputs, {"inputs"}), compile(kind_->result, {"inputs", "result"}),
+                         instance.kernel().contract(kind_->parent->input_type),
+                         instance.kernel().contract(kind_->parent->output_type)});
+  }
+  if (kind_->base) read_config(*kind_->base, lexical);
+  definer_ = &definer_->definer_of(*kind_->parent, kind_->document->text_of("extends"));
+  kind_ = kind_->parent;
+}
+
+std::unique_ptr<Controller> Lineage::make_controller(Instance& instance) const {
+  if (const auto* factory = instance.kernel().modules().controller_of(*kind_)) return (*factory)(instance);
+  if (kind_->body) return std::make_unique<TemplateController>(instance);
+  return std::make_unique<Controller>();
+}
+
+Value Lineage::map_call(const Value& inputs, const std::function<Value(const Value&)>& call,
+                        std::size_t level) const {
+  if (level == mappings_.size()) return call(inputs);
+  const Mapping& mapping = mappings_[level];
+  Value mapped = mapping.inputs ? mapping.inputs(inputs) : inputs;
+  if (mapping.parent_input) mapped = mapping.parent_input->apply(mapped, Contract::Side::Input, declaration_);
+  Value result = map_call(mapped, call, level + 1);
+  if (mapping.parent_output)
+    result = mapping.parent_output->apply(result, Contract::Side::Output, declaration_);
+  return mapping.result ? mapping.result(inputs, result) : result;
+}
+
+}  // namespace ebb::kernel

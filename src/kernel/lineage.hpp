@@ -1,0 +1,60 @@
+// The way from a resource's kind up to the kind that implements it. Each kind on the way may rewrite the
+// config with `base`, and the calls with `inputs` and `result`.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "ebb/controller.hpp"
+#include "kernel/lexical.hpp"
+#include "kernel/modules.hpp"
+
+namespace ebb::kernel {
+
+class Contract;
+class LiveModule;
+
+/// `kind` or its nearest ancestor that has a controller or a template. Null if we can load none.
+const manifest::Kind* implementing_kind(const manifest::Kind& kind, const Modules& modules);
+
+class Lineage {
+ public:
+  /// Evaluates the fields that are computed at creation. Throws ERR_RESOURCE_SCHEMA_VALIDATION_FAILED if one
+  /// gives what its schema refuses.
+  explicit Lineage(const Instance& instance);
+
+  /// What the controller sees.
+  const Config& config() const { return config_; }
+  const manifest::Kind& kind() const { return *kind_; }
+  /// The module of kind().
+  LiveModule& definer() const { return *definer_; }
+  std::unique_ptr<Controller> make_controller(Instance& instance) const;
+
+  bool has_mappings() const { return !mappings_.empty(); }
+  /// Maps `inputs` down to the controller's contract, calls, and maps the result back.
+  Value map_call(const Value& inputs, const std::function<Value(const Value&)>& call,
+                 std::size_t level = 0) const;
+
+ private:
+  struct Mapping {
+    Formula inputs;
+    Formula result;
+    const Contract* parent_input;
+    const Contract* parent_output;
+  };
+
+  void ascend(const Instance& instance);
+  void read_config(const manifest::Node& node, const Lexical& lexical);
+
+  const manifest::Resource& declaration_;
+  const manifest::Kind* kind_;
+  LiveModule* definer_;
+  std::deque<Self> selves_;
+  std::deque<Lexical> lexicals_;
+  Config config_;
+  std::vector<Mapping> mappings_;
+};
+
+}  // namespace ebb::kernel

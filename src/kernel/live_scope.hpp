@@ -1,0 +1,56 @@
+// The instances of one manifest scope: a module's resources, one run of a `with:`, or one use of a template.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cel/references.hpp"
+#include "kernel/lexical.hpp"
+#include "kernel/roster.hpp"
+#include "manifest/graph.hpp"
+
+namespace ebb::kernel {
+
+class Lineage;
+class LiveModule;
+
+class LiveScope {
+ public:
+  /// A module's own.
+  LiveScope(const manifest::Scope& declared, LiveModule& module, Roster& roster);
+  /// One inside `parent`.
+  LiveScope(const manifest::Scope& declared, LiveScope& parent, Roster& roster, const Self* self);
+  ~LiveScope();
+
+  LiveModule& module() const { return module_; }
+  Roster& roster() const { return roster_; }
+  const Self* self() const { return lexical_.self; }
+  const Lexical& lexical() const { return lexical_; }
+
+  /// Creates and initialises every resource, and adds each to the roster, which must be unwound even if
+  /// this throws: ERR_RESOURCE_INITIALIZATION_FAILED, Pending for one outside, or the current cancellation.
+  void initialise();
+
+  /// The instance that a reference written in this scope stands for.
+  Instance& resolve(const manifest::Node& reference) const;
+  /// Looks here and in the scopes around. Null if there is none.
+  Instance* instance_of(const manifest::Resource& resource) const;
+  Instance* find(std::string_view name) const;
+
+  /// What CEL sees as `resources`: all that is ready, or as much as `chains` read.
+  Map published() const;
+  Map published(std::span<const cel::MemberChain> chains) const;
+  /// Explains a failed read of `resources.NAME.status` among `chains`, by throwing, if that is the cause.
+  void require_status(std::span<const cel::MemberChain> chains) const;
+
+ private:
+  const manifest::Scope& declared_;
+  LiveModule& module_;
+  LiveScope* parent_;
+  Roster& roster_;
+  Lexical lexical_;
+  std::vector<std::unique_ptr<Instance>> instances_;
+};
+
+}  // namespace ebb::kernel

@@ -1,0 +1,70 @@
+#include "kernel/retry.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "kernel/failure.hpp"
+#include "value/random.hpp"
+
+namespace ebb::kernel {
+namespace {
+
+using std::chrono::milliseconds;
+
+// Another attempt would end in the same way.
+constexpr std::array<std::string_view, 5> kNeverRetried{kCancelledCode, kSuspendedCode, "ERR_INPUT_INVALID",
+                                                        "ERR_OUTPUT_INVALID", "ERR_RESOURCE_NOT_INVOKABLE"};
+
+bool left_a_change_unsettled(const Error& error) {
+  if (error.code() == "EFFECT_OUTCOME_AMBIGUOUS" || error.code() == "EFFECT_ROLLBACK_PARTIAL") return true;
+  return error.cause() && left_a_change_unsettled(Error::from(error.cause()));
+}
+
+}  // namespace
+
+RetryPolicy::RetryPolicy(const Config& config)
+    : retries_{config.is_map() ? config["attempts"].integer() : config.integer()},
+      initial_delay_{config["initialDelay"].duration(config["delay"].duration(milliseconds{250}))},
+      max_delay_{config["maxDelay"].duration(milliseconds{32'000})},
+      factor_{config["factor"].number(2)},
+      jitter_{config["jitter"].text("full") == "full"} {
+  for (const Config& code : config["nonRetryable"].items()) non_retryable_.push_back(code.text());
+}
+
+bool RetryPolicy::may_retry(const Error& error) const {
+  return std::ranges::find(kNeverRetried, error.code()) == kNeverRetried.end() &&
+         std::ranges::find(non_retryable_, visible_code(error)) == non_retryable_.end() &&
+         !left_a_change_unsettled(error);
+}
+
+milliseconds RetryPolicy::backoff(std::int64_t failures) const {
+  if (initial_delay_.count() == 0) return {};
+  const auto grown = initial_delay_ * std::pow(factor_, failures - 1);
+  return grown < max_delay_ ? std::chrono::round<milliseconds>(grown) : max_delay_;
+}
+
+milliseconds RetryPolicy::delay(std::int64_t failures) const {
+  const milliseconds longest = backoff(failures);
+  return jitter_ ? milliseconds(random_uint64() % (longest.count() + 1)) : longest;
+}
+
+Value call_with_timeout(milliseconds limit, std::string_view step, const std::function<Value()>& call) {
+  if (limit <= milliseconds::zero()) return call();
+  const InvokeContext& caller = InvokeContext::current();
+  const CancellationSource timer{caller.cancellation()};
+  timer.cancel_after(limit, "The step timed out");
+  try {
+    const ContextScope scope{caller.with_cancellation(timer.token())};
+    return call();
+  } catch (const Error& error) {
+    const bool timed_out = timer.token().is_cancelled() && !caller.cancellation().is_cancelled();
+    if (!timed_out || error.code() != kCancelledCode) throw;
+    throw Error{"ERR_STEP_TIMEOUT",
+                fmt::format("step '{}' exceeded its timeout of {}ms and was cancelled", step, limit.count()),
+                {.data = Map{{"step", step}, {"timeout", limit.count()}}, .cause = std::current_exception()}};
+  }
+}
+
+}  // namespace ebb::kernel

@@ -1,0 +1,44 @@
+// Resources that end together, and the order in which they do.
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <vector>
+
+#include "ebb/chain.hpp"
+
+namespace ebb::kernel {
+
+class Instance;
+
+class Roster {
+ public:
+  /// In the order of initialisation.
+  void add(Instance& instance) { members_.push_back(&instance); }
+  const std::vector<Instance*>& members() const { return members_; }
+  /// A Service that has started, with the frame of its run().
+  void add_service(Instance& instance, EffectScope::Frame frame);
+
+  /// Unwinds the run() of each Service, the last started first, so that no new work arrives.
+  /// `which` may spare some.
+  [[nodiscard]] Refusals stop_services(const std::function<bool(const Instance&)>& which = {});
+  /// Stops the Services, then unwinds each member: by teardown priority, and dependents first.
+  [[nodiscard]] Refusals unwind();
+  /// Calls `work`, and unwinds whatever happens. If an inverse refuses, that error has `work`'s as its cause.
+  void run_then_unwind(std::string_view owner, const std::function<void()>& work);
+
+ private:
+  struct Service {
+    Instance* instance;
+    EffectScope::Frame frame;
+  };
+
+  std::vector<Instance*> members_;
+  std::mutex services_mutex_;
+  std::vector<Service> services_;
+};
+
+/// Throws ERR_EFFECT_RECOVERY_FAILED unless `refusals` is empty.
+void throw_if_refused(std::string_view owner, const Refusals& refusals, const std::exception_ptr& cause = {});
+
+}  // namespace ebb::kernel

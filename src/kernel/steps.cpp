@@ -1,0 +1,66 @@
+#include "kernel/steps.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "io/fiber.hpp"
+
+namespace ebb::kernel {
+
+Frame::Frame(Arguments arguments, std::size_t names, std::size_t recorded) : names_{names} {
+  Map steps;
+  steps.reserve(recorded);
+  steps_ = std::move(steps);
+  for (std::size_t i = 0; i < names; ++i) slots_[i] = i < arguments.size() ? arguments[i] : nullptr;
+  slots_[names] = &steps_;
+  slots_[names + 1] = nullptr;
+}
+
+void Frame::record(const Value& name, Map entry) {
+  Map steps = std::move(steps_).into_map();
+  steps.set(name, std::move(entry));
+  steps_ = std::move(steps);
+}
+
+Block::Block(const Config& config, const Names& names) : caller_names_{names.size() - 2} {
+  for (const Config& step : config.items()) {
+    const bool calls = step.is_ref() || step["ref"] || step["invoke"];
+    steps_.push_back(calls ? compile_call_step(step, names) : compile_flow_step(step, names));
+  }
+}
+
+Value Block::run(Arguments arguments, const CancellationToken& gate) const {
+  Frame frame{arguments, caller_names_, steps_.size()};
+  for (const auto& step : steps_) {
+    if (gate.can_be_cancelled()) gate.throw_if_cancelled();
+    step->run(frame);
+  }
+  return frame.take_steps();
+}
+
+void Block::run_in(Frame& frame) const {
+  for (const auto& step : steps_) step->run(frame);
+}
+
+std::shared_ptr<const Block> compile_steps(const Config& config, Names names) {
+  if (names.size() > Frame::kMaxNames) {
+    throw config.invalid(fmt::format("steps can be given at most {} names", Frame::kMaxNames));
+  }
+  names.insert(names.end(), {"steps", "error"});
+  return std::make_shared<Block>(config, names);
+}
+
+void pace_loop(std::int64_t turn) {
+  constexpr std::int64_t kTurnsBetweenYields = 1024;
+  if ((turn + 1) % kTurnsBetweenYields == 0) io::yield();
+  InvokeContext::current().cancellation().throw_if_cancelled();
+}
+
+}  // namespace ebb::kernel
+
+namespace ebb {
+
+Value StepList::run(Arguments arguments) const { return block_ ? block_->run(arguments) : Map{}; }
+
+}  // namespace ebb

@@ -1,0 +1,74 @@
+// The step engine. A list of steps is compiled once into a Block; each run of it has a Frame.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "ebb/config.hpp"
+
+namespace ebb::kernel {
+
+/// What the expressions of one run see: the caller's arguments, then `steps`, then `error`.
+class Frame {
+ public:
+  static constexpr std::size_t kMaxNames = 16;
+
+  /// `names` counts the caller's, and `recorded` is how many results to expect.
+  Frame(Arguments arguments, std::size_t names, std::size_t recorded);
+  Frame(const Frame&) = delete;
+  Frame& operator=(const Frame&) = delete;
+
+  Arguments arguments() const { return {slots_.data(), names_ + 2}; }
+  /// Sets `steps.NAME`.
+  void record(const Value& name, Map entry);
+  /// Binds `error`, and returns what it was. Null leaves it undefined.
+  const Value* exchange_error(const Value* error) { return std::exchange(slots_[names_ + 1], error); }
+  Value take_steps() { return std::move(steps_); }
+
+ private:
+  std::size_t names_;
+  Value steps_;
+  std::array<const Value*, kMaxNames + 2> slots_;
+};
+
+class Step {
+ public:
+  explicit Step(const Config& config) : name_{config["name"].value()} {}
+  virtual ~Step() = default;
+  virtual void run(Frame& frame) const = 0;
+
+ protected:
+  /// Null for a boot target without a name.
+  const Value& name() const { return name_; }
+
+ private:
+  Value name_;
+};
+
+class Block {
+ public:
+  /// `names` ends with `steps` and `error`. An absent `config` makes an empty block.
+  Block(const Config& config, const Names& names);
+
+  /// A whole run. Returns `steps`. No step starts once `gate` is cancelled.
+  Value run(Arguments arguments, const CancellationToken& gate = {}) const;
+  /// A branch of a run.
+  void run_in(Frame& frame) const;
+
+ private:
+  std::size_t caller_names_;
+  std::vector<std::unique_ptr<const Step>> steps_;
+};
+
+std::shared_ptr<const Block> compile_steps(const Config& config, Names names);
+
+/// A step that calls a resource: one with `invoke`, or a boot target.
+std::unique_ptr<const Step> compile_call_step(const Config& config, const Names& names);
+/// Any other: `value`, `if`, `while`, `switch`, `try` or `throw`.
+std::unique_ptr<const Step> compile_flow_step(const Config& config, const Names& names);
+
+/// For each turn of a loop that may never wait: notices cancellation, and lets other fibers run now and then.
+void pace_loop(std::int64_t turn);
+
+}  // namespace ebb::kernel

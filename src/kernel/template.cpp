@@ -1,0 +1,62 @@
+#include "kernel/template.hpp"
+
+#include "kernel/host.hpp"
+#include "kernel/instance.hpp"
+#include "kernel/live_module.hpp"
+
+namespace ebb::kernel {
+
+TemplateController::Children::Children(const Lineage& lineage, const Self& self)
+    : scope{*lineage.kind().body, lineage.definer().scope(), roster, &self} {}
+
+TemplateController::TemplateController(const Instance& instance)
+    : self_{instance.name(), instance.config()} {}
+
+Chain TemplateController::init(ResourceContext& ctx) {
+  return ctx.effect("create the template's resources", [this, &ctx](Steps& steps) {
+    const Lineage& lineage = Instance::of(ctx).lineage();
+    children_.emplace(lineage, self_);
+    // First, so that a failure half way unwinds the resources before it.
+    steps.yield([this] { throw_if_refused(self_.name, children_->roster.unwind()); });
+    children_->scope.initialise();
+    bind(lineage.kind());
+  });
+}
+
+void TemplateController::bind(const manifest::Kind& kind) {
+  LiveScope& scope = children_->scope;
+  for (const manifest::Kind::Delegate& delegate : kind.delegates) {
+    const std::array by_verb{&invoke_, &run_, &provide_, &mount_};
+    *by_verb[static_cast<std::size_t>(delegate.verb)] = Ref{*scope.instance_of(*delegate.target)};
+  }
+  if (kind.inputs) inputs_ = Config{*kind.inputs, scope.lexical()}.formula({"inputs"});
+  if (kind.result) result_ = Config{*kind.result, scope.lexical()}.formula({"inputs", "result"});
+}
+
+Chain TemplateController::run(ResourceContext& ctx) {
+  return ctx.effect("run the template's resource", [this, &ctx](Steps& steps) {
+    if (run_) {
+      run_.run();
+    } else if (invoke_) {
+      delegate(invoke_, Map{});
+    }
+    if (declaration_of(ctx).kind->capability != manifest::Capability::Service) return;
+    steps.yield([this] { throw_if_refused(self_.name, children_->roster.stop_services()); });
+  });
+}
+
+Value TemplateController::invoke(ResourceContext& ctx, const Value& inputs) {
+  return invoke_ ? delegate(invoke_, inputs) : Controller::invoke(ctx, inputs);
+}
+
+Value TemplateController::provide(ResourceContext& ctx) {
+  return provide_ ? delegate(provide_, Map{}) : Controller::provide(ctx);
+}
+
+Value TemplateController::delegate(const Ref& target, const Value& inputs) const {
+  const bool provides = declaration_of(target).kind->capability == manifest::Capability::Provider;
+  const Value result = provides ? target.provide() : target.invoke(inputs_ ? inputs_(inputs) : inputs);
+  return result_ ? result_(inputs, result) : result;
+}
+
+}  // namespace ebb::kernel

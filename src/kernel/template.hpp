@@ -1,0 +1,43 @@
+// The controller of a kind that is written in YAML: it owns some resources, and hands its calls to them.
+#pragma once
+
+#include <optional>
+
+#include "ebb/controller.hpp"
+#include "kernel/live_scope.hpp"
+
+namespace ebb::kernel {
+
+class TemplateController final : public Controller {
+ public:
+  explicit TemplateController(const Instance& instance);
+
+  Chain init(ResourceContext& ctx) override;
+  Chain run(ResourceContext& ctx) override;
+  Value invoke(ResourceContext& ctx, const Value& inputs) override;
+  Value provide(ResourceContext& ctx) override;
+
+  /// Empty unless it has a `mount`.
+  const Ref& mounted() const { return mount_; }
+
+ private:
+  struct Children {
+    Children(const Lineage& lineage, const Self& self);
+    Roster roster;
+    LiveScope scope;
+  };
+
+  void bind(const manifest::Kind& kind);
+  Value delegate(const Ref& target, const Value& inputs) const;
+
+  Self self_;
+  std::optional<Children> children_;
+  Ref invoke_;
+  Ref run_;
+  Ref provide_;
+  Ref mount_;
+  Formula inputs_;
+  Formula result_;
+};
+
+}  // namespace ebb::kernel
