@@ -1,0 +1,56 @@
+#include "kernel/modules.hpp"
+#include "modules/stream/input.hpp"
+#include "value/text.hpp"
+
+namespace ebb::modules::plain_text_codec {
+namespace {
+
+/// The bytes of the next item that has text. Language models stream `{delta}` records, then one whose `type`
+/// is `finish` or `error`.
+std::optional<Value> encode_next(const stream::Input& input) {
+  while (const std::optional<Value> item = input.next()) {
+    const Value& record = *item;
+    if (record.is_bytes()) return record;
+    const Value& text = record.is_map() ? record["delta"] : record;
+    if (text.is_string()) return Value::bytes(text.as_string());
+    if (record["type"] == "error") {
+      const Value& message = record["error"]["message"];
+      throw Error{"INTERNAL_ERROR", message.is_null() ? "the stream reported an error" : to_text(message)};
+    }
+    if (record["type"] != "finish") {
+      throw input.invalid("unsupported item shape: it must be a string, bytes or {delta: string}");
+    }
+  }
+  return std::nullopt;
+}
+
+class Encoder final : public Controller {
+ public:
+  Value invoke(ResourceContext& ctx, const Value& inputs) override {
+    const stream::Input input{"PlainText.Encoder", ctx, inputs};
+    return Map{{"output", make_stream([input] { return encode_next(input); })}};
+  }
+};
+
+class Decoder final : public Controller {
+ public:
+  Value invoke(ResourceContext& ctx, const Value& inputs) override {
+    const stream::Input input{"PlainText.Decoder", ctx, inputs};
+    std::string bytes;
+    while (const std::optional<Value> item = input.next()) {
+      const std::string_view part = input.bytes_of(*item);
+      if (bytes.size() + part.size() > stream::kMaxGatheredBytes) throw input.too_large();
+      bytes += part;
+    }
+    return Map{{"text", repair_utf8(bytes)}};
+  }
+};
+
+}  // namespace
+
+void install(kernel::Modules& modules) {
+  modules.add_controller<Encoder>("plain-text-codec/Encoder");
+  modules.add_controller<Decoder>("plain-text-codec/Decoder");
+}
+
+}  // namespace ebb::modules::plain_text_codec

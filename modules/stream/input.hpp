@@ -1,0 +1,56 @@
+// For the controllers that take a stream as their input `input`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <fmt/format.h>
+
+#include "ebb/controller.hpp"
+#include "ebb/stream.hpp"
+
+namespace ebb::modules::stream {
+
+/// The most that a kind gathers from one stream into memory.
+inline constexpr std::size_t kMaxGatheredBytes = std::size_t{512} << 20;
+
+/// Copies share the stream, and may outlive the resource.
+class Input {
+ public:
+  /// Throws ERR_INVALID_INPUT unless `inputs.input` is a stream.
+  Input(std::string_view kind, const ResourceContext& ctx, const Value& inputs)
+      : reader_{fmt::format("{} \"{}\"", kind, ctx.name())}, stream_{inputs["input"]} {
+    if (!stream_.object_if<Stream>()) {
+      throw invalid(fmt::format("'input' must be a stream, got {}", stream_.type_name()));
+    }
+  }
+
+  std::optional<Value> next() const {
+    InvokeContext::current().cancellation().throw_if_cancelled();
+    return stream_.object_if<Stream>()->next();
+  }
+
+  /// The content of an item that must be text or bytes. It lasts as long as `item`.
+  std::string_view bytes_of(const Value& item) const {
+    if (item.is_string()) return item.as_string();
+    if (item.is_bytes()) return item.as_bytes();
+    throw invalid(fmt::format("items must be strings or bytes, got {}", item.type_name()));
+  }
+
+  Error invalid(std::string_view problem) const {
+    return {"ERR_INVALID_INPUT", fmt::format("{}: {}", reader_, problem)};
+  }
+
+  Error too_large() const {
+    return {"ERR_STREAM_TOO_LARGE",
+            fmt::format("{}: cannot hold more than {} MiB of a stream; read it in smaller pieces", reader_,
+                        kMaxGatheredBytes >> 20)};
+  }
+
+ private:
+  std::string reader_;
+  Value stream_;
+};
+
+}  // namespace ebb::modules::stream
