@@ -13,12 +13,12 @@
 
 namespace ebb::ledger {
 
-// Plans are made once, often while the tables are still empty, so they are kept from ever scanning one.
+// Plans are kept, and often made while the tables are still empty, so they are steered away from scans.
 const std::string_view kPostgresSessionSetup = R"sql(
 SET default_transaction_isolation = 'read committed';
 SET plan_cache_mode = force_generic_plan;
 SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
-SET jit = off;
+SET enable_sort = off; SET jit = off;
 SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
 )sql";
 

@@ -54,21 +54,20 @@ class ListingBuilder {
   std::string ranges() {
     if (query_.resource) {
       const std::string type = parameter(query_.resource->type);
-      return range(fmt::format("ebb_resources JOIN ebb_trees ON id = tree WHERE type = {} AND key = {}", type,
-                               parameter(query_.resource->id)),
-                   "tree");
+      return range_where("ebb_resources JOIN ebb_trees ON id = tree WHERE type = " + type, "key",
+                         parameter(query_.resource->id), "tree");
     }
     if (query_.attention) {
       const std::string flagged = range("ebb_trees WHERE attention <> 0");
       return fmt::format("({}) UNION ALL SELECT owned.id FROM ({}) lapsed (lapsed_id), LATERAL ({}) owned",
-                         flagged, kLapsedOwners, range("ebb_trees WHERE owner = lapsed_id"));
+                         flagged, kLapsedOwners, range_where("ebb_trees WHERE true", "owner", "lapsed_id"));
     }
     if (!query_.name_space && !query_.status) return range("ebb_trees WHERE true");
     const std::string spaces = name_spaces();
     return fmt::format(
         "{} SELECT found.id FROM spaces, (VALUES {}) statuses (each_status), LATERAL ({}) found", spaces,
         query_.status ? fmt::format("({})", static_cast<int>(*query_.status)) : "(0), (1), (2), (3)",
-        range("ebb_trees WHERE namespace = each_space AND status = each_status"));
+        range_where("ebb_trees WHERE namespace = each_space", "status", "each_status"));
   }
 
   /// Without a namespace it skips from each to the next in the index, and reads none of the trees between.
@@ -81,8 +80,17 @@ class ListingBuilder {
            "WHERE each_space IS NOT NULL)";
   }
 
+  /// The part of `source` where `column` equals `value`. Given a plain equality, the planner may walk all
+  /// trees by id in the hope of early matches; given a span and an order, only the column's index will do.
+  std::string range_where(std::string_view source, std::string_view column, std::string_view value,
+                          std::string_view id = "id") {
+    return range(fmt::format("{0} AND {1} BETWEEN {2} AND {2}", source, column, value), id,
+                 fmt::format("{} {}, ", column, direction()));
+  }
+
   /// `source` is a FROM clause with its WHERE.
-  std::string range(std::string_view source, std::string_view id = "id") {
+  std::string range(std::string_view source, std::string_view id = "id",
+                    const std::string& order_first = "") {
     std::string sql = fmt::format("SELECT id FROM {}", source);
     if (!query_.after.empty()) {
       sql += fmt::format(" AND {} {} {}", id, query_.oldest_first ? '>' : '<', parameter(query_.after));
@@ -94,12 +102,13 @@ class ListingBuilder {
     }
     if (query_.resource && query_.attention)
       sql += fmt::format(" AND (attention <> 0 OR owner IN ({}))", kLapsedOwners);
-    return sql + " " + first_page(id);
+    return sql + " " + first_page(order_first + std::string{id});
   }
 
-  std::string first_page(std::string_view id) const {
-    return fmt::format("ORDER BY {} {} LIMIT {}", id, query_.oldest_first ? "ASC" : "DESC",
-                       limit_column(query_.limit));
+  std::string_view direction() const { return query_.oldest_first ? "ASC" : "DESC"; }
+
+  std::string first_page(std::string_view order) const {
+    return fmt::format("ORDER BY {} {} LIMIT {}", order, direction(), limit_column(query_.limit));
   }
 
   std::string parameter(Value value) {

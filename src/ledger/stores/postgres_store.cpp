@@ -18,6 +18,7 @@ namespace {
 
 constexpr Millis kLongestPostgresCall = std::chrono::seconds{15};
 constexpr Millis kPauseBetweenConnects{100};
+constexpr Millis kLifeOfAPlan{500};
 
 db::PgCall changing_call() { return {.deadline = io::after(kLongestPostgresCall)}; }
 db::PgCall reading_call() { return {.deadline = io::after(kLongestPostgresCall), .read_only = true}; }
@@ -219,19 +220,28 @@ class PostgresStore final : public Store {
     for (const List& row : fenced.rows) *results.at(row[0].as_uint() - 1) = WriteResult::Fenced;
   }
 
-  db::PgResult send_writes(const db::PgStatement& statement) {
+  db::PgResult send_writes(db::PgStatement statement) {
+    std::vector<db::PgStatement> statements;
+    // A plan made for tables of a few rows reads them whole, and the server keeps it until it next analyses
+    // them.
+    if (io::Clock::now() >= replan_at_) {
+      statements.push_back({"DISCARD PLANS"});
+      replan_at_ = io::after(kLifeOfAPlan);
+    }
+    statements.push_back(std::move(statement));
     try {
-      return writer_.execute(statement, changing_call());
+      return writer_.pipeline(statements, changing_call()).back();
     } catch (const Error& error) {
       if (!lost_a_race(error)) throw;
     }
-    return writer_.execute(statement, changing_call());
+    return writer_.pipeline(statements, changing_call()).back();
   }
 
   std::string name_;
   db::PgPool writer_;
   db::PgPool leases_;  // its own, so that a renewal never queues behind the worker's reads
   db::PgPool others_;
+  io::Deadline replan_at_{};
   GroupCommit<Writes> commits_;
 };
 

@@ -14,7 +14,7 @@ namespace ebb::ledger {
 namespace {
 
 constexpr std::int64_t kLedgerApplicationId = 0x4562624c;  // "EbbL"
-constexpr int kCheckpointPages = 2048;
+constexpr int kCheckpointPages = 4096;
 constexpr Millis kLongestWaitForReaders{50};
 
 // Each index either has only the few trees that are at work or in trouble, or grows at its end. So a commit
@@ -111,6 +111,8 @@ LedgerFile::LedgerFile(const std::string& path, bool create)
     throw;
   }
   if (!exists && !create) throw_no_ledger_file(path);
+  // A lone commit logs a few whole pages to change a few bytes, so small pages sync sooner.
+  if (!exists) database_->run_script("PRAGMA page_size = 2048");
   if (create) database_->use_wal();
   if (!exists) set_up();
 
