@@ -1,0 +1,2 @@
+ebb_manifest_tests(manifests)
+ebb_script_tests(manifests)
