@@ -10,7 +10,7 @@ namespace ebb::check {
 
 /// The code and message, the source lines underlined, the notes and the help. Ends with a line break.
 std::string render(const manifest::Diagnostic& diagnostic, bool colour);
-/// Each one, with an empty line after it.
+/// The first 100 warnings and then the first 100 errors, each with an empty line after it.
 std::string render(const manifest::Diagnostics& diagnostics, bool colour);
 
 /// True if `descriptor` is a terminal and NO_COLOR is not set.

@@ -6,6 +6,7 @@
 namespace ebb::cli {
 
 void add_cel(Command& ebb);
+void add_check(Command& ebb);
 void add_run(Command& ebb);
 
 }  // namespace ebb::cli

@@ -23,6 +23,7 @@ int main(int argc, char** argv) {
   raise_descriptor_limit();
   return parse_and_run(argc, argv, [](Command& ebb) {
     add_run(ebb);
+    add_check(ebb);
     add_cel(ebb);
   });
 }

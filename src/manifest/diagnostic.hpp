@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63,7 +64,7 @@ class Diagnostics {
   /// Orders by file and position, and drops repeats.
   void sort();
   /// Drops the warnings that `keep` refuses.
-  void keep_warnings(bool (*keep)(const Diagnostic&));
+  void keep_warnings(const std::function<bool(const Diagnostic&)>& keep);
 
  private:
   std::deque<Diagnostic> items_;

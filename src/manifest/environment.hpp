@@ -20,7 +20,7 @@ Environment process_environment();
 Environment parse_env_file(std::string_view text, std::string_view path);
 
 /// `host`, plus what it lacks from the .env and .env.local files of a manifest in `directory`.
-/// Throws ERR_INVALID_ENV_FILE.
+/// Throws ERR_INVALID_ENV_FILE or ERR_FILE_UNREADABLE.
 Environment with_env_files(Environment host, const std::filesystem::path& directory);
 
 /// What CEL sees under these three names.

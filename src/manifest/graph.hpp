@@ -145,6 +145,8 @@ struct Kind {
   const Node* base = nullptr;
   const Node* inputs = nullptr;
   const Node* result = nullptr;
+  /// A Template scope for the resources written inline in `base`. Null if it has no `base`.
+  const Scope* base_scope = nullptr;
 
   /// True for itself, its ancestors, its role and theirs: a Run.Sequence is a Telo.Executable.
   bool is_a(const Kind& other) const;
@@ -171,6 +173,8 @@ struct Import {
   const Node* variables = nullptr;
   const Node* secrets = nullptr;
   const Node* logging = nullptr;
+  /// Its entry in `imports`, or its Telo.Import document.
+  const Node* declaration = nullptr;
 };
 
 /// A resource that importers can reach. For a re-export, `route` leads on from the exporting module.
@@ -184,6 +188,8 @@ struct Module {
   std::string name;
   std::string version;
   bool is_application = false;
+  /// It requires another Telo, which is an error. It is left empty, and nothing else is said of it.
+  bool is_unreadable = false;
   /// Its name in the Catalogue, as in "http-server"; "telo" for the Telo.* kinds; empty for a user's files.
   std::string builtin_name;
   /// The file with the module's document.
@@ -206,6 +212,8 @@ struct Module {
   std::vector<const Kind*> kinds;
   /// Its top-level resources, from all its files.
   const Scope* scope = nullptr;
+  /// The `$defs` of `telo://manifest`, which all modules share.
+  const Node* fragments = nullptr;
 
   /// By the name that importers write. All its own kinds, if it lists none.
   std::map<std::string, const Kind*, std::less<>> exported_kinds;

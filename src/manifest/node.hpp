@@ -104,12 +104,18 @@ struct Node {
     Reference
   };
 
+  enum class Tag : std::uint8_t { None, Cel, Sql, Ref, Literal, IncludeText, IncludeBytes };
+
   Type type = Type::Literal;
+  /// The YAML tag that it was written with.
+  Tag tag = Tag::None;
   Timing timing = Timing::Never;
   /// Holds only literals, however deep: `value` is all of it.
   bool is_constant = true;
   /// Not written, but filled in from the schema's `default`. Its position is its parent's.
   bool is_default = false;
+  /// Its place among its parent's children.
+  std::uint32_t index = 0;
 
   /// If is_constant, the value. For the last four types, the text as written.
   Value value;

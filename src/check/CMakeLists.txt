@@ -1,0 +1,1 @@
+ebb_library(check ebb::manifest ebb::context fmt::fmt)

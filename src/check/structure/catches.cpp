@@ -1,0 +1,159 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "check/passes.hpp"
+#include "check/structure/bodies.hpp"
+#include "check/structure/throws.hpp"
+
+namespace ebb::check {
+namespace {
+
+using CodeList = std::vector<std::string>;
+
+/// Any call can end with these, so no kind declares them.
+bool is_ambient_code(std::string_view code) {
+  return code == "ERR_INPUT_INVALID" || code == "ERR_OUTPUT_INVALID" || code == "ERR_CONTRACT_UNRESOLVABLE" ||
+         code == "ERR_SCHEMA_PROJECTION_UNRESOLVED";
+}
+
+bool is_error_code(const cel::Node& node) {
+  return node.kind == cel::Node::Kind::Select && node.name == "code" &&
+         node.child(0).kind == cel::Node::Kind::Identifier && node.child(0).name == "error";
+}
+
+bool add_code_literal(const cel::Node& node, CodeList& codes) {
+  if (node.kind != cel::Node::Kind::Literal || !node.literal.is_string()) return false;
+  codes.emplace_back(node.literal.as_string());
+  return true;
+}
+
+/// True if `condition` holds exactly when `error.code` is one of the codes that this adds.
+bool add_matched_codes(const cel::Node& condition, CodeList& codes) {
+  if (condition.kind == cel::Node::Kind::Or) {
+    return std::ranges::all_of(condition.children,
+                               [&](const auto& term) { return add_matched_codes(*term, codes); });
+  }
+  if (condition.kind != cel::Node::Kind::Binary) return false;
+  const auto& left = condition.child(0);
+  const auto& right = condition.child(1);
+  if (condition.name == "==") {
+    return is_error_code(left) ? add_code_literal(right, codes)
+                               : is_error_code(right) && add_code_literal(left, codes);
+  }
+  return condition.name == "in" && is_error_code(left) && right.kind == cel::Node::Kind::List &&
+         std::ranges::all_of(right.children,
+                             [&](const auto& item) { return add_code_literal(*item, codes); });
+}
+
+/// None, if the entry's `when` is absent or tests anything else.
+CodeList codes_matched_by(const manifest::Node& entry) {
+  const auto* when = entry.find("when");
+  CodeList codes;
+  if (!when || when->type != manifest::Node::Type::Expression) return {};
+  return add_matched_codes(when->expressions.front().ast.root(), codes) ? codes : CodeList{};
+}
+
+bool is_catch_all(const manifest::Node* entry) { return entry->is_map() && !entry->find("when"); }
+
+class CatchesChecker {
+ public:
+  explicit CatchesChecker(manifest::Diagnostics& diagnostics) : diagnostics_{diagnostics} {}
+
+  void check(const Body& body) {
+    body_ = &body;
+    body.root->for_each([&](const manifest::Node& node) {
+      if (node.is_list() && node.field->keyword("x-telo-outcome-list")) check_order(node);
+      if (node.is_map() && !node.is_constant) check_handlers(node);
+    });
+  }
+
+ private:
+  manifest::Diagnostic& report(std::string code, manifest::Position position, std::string_view fault) {
+    return report_call_fault(diagnostics_, is_nested(body_->resource), std::move(code), position,
+                             fmt::format("{}: {}", body_->subject, fault));
+  }
+
+  void check_order(const manifest::Node& list) {
+    for (const auto* entry : list.children) {
+      if (!is_catch_all(entry) || entry == list.children.back()) continue;
+      report("CATCHALL_NOT_LAST", entry->position,
+             fmt::format("the catch-all entry '{}' must be last: entries after it are unreachable",
+                         entry->path()))
+          .with_help("give it a `when`, or move it to the end");
+    }
+  }
+
+  /// The list may be absent, so it is found through the schema of the map that would hold it.
+  void check_handlers(const manifest::Node& map) {
+    const auto* properties = map.field->keyword("properties");
+    if (!properties) return;
+    for (const auto* property : properties->children) {
+      const auto slot = property->text_of("x-telo-catches-for");
+      const auto* handler = slot.empty() ? nullptr : map.find(slot);
+      const auto* list = map.find(property->key);
+      if (handler && handler->reference.target && (!list || list->is_list())) check_coverage(*handler, list);
+    }
+  }
+
+  void check_coverage(const manifest::Node& handler, const manifest::Node* list) {
+    const auto& throws = index_.of(*handler.reference.target);
+    const auto entries = list ? list->children : std::vector<const manifest::Node*>{};
+    auto uncovered = throws.codes;
+    for (const auto* entry : entries) {
+      for (const auto& code : codes_matched_by(*entry)) {
+        uncovered.erase(code);
+        if (!throws.codes.contains(code) && !is_ambient_code(code)) report_undeclared(*entry, code, throws);
+      }
+    }
+    if (std::ranges::any_of(entries, is_catch_all)) return;
+
+    const auto position = list ? heading_of(*list) : handler.position;
+    if (throws.is_unbounded) {
+      report("UNBOUNDED_UNION_NEEDS_CATCHALL", position,
+             fmt::format("the throw union of the handler '{}' is unbounded, since it computes a code",
+                         handler.text()))
+          .with_help("end `catches` with a catch-all entry: one with no `when`");
+    }
+    std::erase_if(uncovered, [](const auto& entry) { return !entry.second.must_be_caught; });
+    if (uncovered.empty()) return;
+    auto& diagnostic = report("UNCOVERED_THROW_CODE", position,
+                              fmt::format("the handler '{}' can throw what no catches: entry handles: '{}'",
+                                          handler.text(), fmt::join(names_of(uncovered), "', '")));
+    const auto& [first_code, first] = *uncovered.begin();
+    diagnostic.with_note(first.origin, fmt::format("'{}' comes from here", first_code))
+        .with_help(
+            fmt::format("add an entry with `when: !cel \"error.code == '{}'\"`, or a last one with no `when`",
+                        first_code));
+  }
+
+  static CodeList names_of(const std::map<std::string, ThrownCode, std::less<>>& codes) {
+    CodeList names;
+    for (const auto& [code, thrown] : codes) names.push_back(code);
+    return names;
+  }
+
+  void report_undeclared(const manifest::Node& entry, const std::string& code, const Throws& throws) {
+    if (throws.is_unbounded) return;
+    const auto names = names_of(throws.codes);
+    report("UNDECLARED_THROW_CODE", entry.find("when")->position,
+           fmt::format("'{}' names the code '{}', which is not in the handler's declared throw union {{{}}}",
+                       entry.path(), code, fmt::join(names, ", ")))
+        .with_help("remove the entry, or declare the code in the kind's `throws`")
+        .with_suggestion(code, names)
+        .fix.clear();
+  }
+
+  manifest::Diagnostics& diagnostics_;
+  ThrowsIndex index_;
+  const Body* body_ = nullptr;
+};
+
+}  // namespace
+
+void check_catches(const manifest::Graph& graph, manifest::Diagnostics& diagnostics) {
+  CatchesChecker checker{diagnostics};
+  for (const auto& body : checked_bodies(graph)) checker.check(body);
+}
+
+}  // namespace ebb::check

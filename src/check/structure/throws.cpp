@@ -1,0 +1,131 @@
+#include "check/structure/throws.hpp"
+
+#include <algorithm>
+
+#include "check/structure/bodies.hpp"
+#include "value/text.hpp"
+
+namespace ebb::check {
+namespace {
+
+bool throws_flag(const manifest::Node* declaration, std::string_view flag) {
+  const auto* value = declaration ? declaration->find(flag) : nullptr;
+  return value && value->value == true;
+}
+
+Throws as_optional(Throws throws) {
+  for (auto& [code, thrown] : throws.codes) thrown.must_be_caught = false;
+  throws.is_unbounded = false;
+  return throws;
+}
+
+/// Every resource that `resource` calls and waits for.
+std::vector<ResourceWalk::Link> awaited_calls(const manifest::Resource& resource) {
+  std::vector<ResourceWalk::Link> links;
+  resource.config->for_each([&](const manifest::Node& node) {
+    if (node.reference.target && node.reference.uses.call)
+      links.push_back({&resource, node.reference.target});
+  });
+  for (const auto* kind = resource.kind; kind; kind = kind->parent) {
+    for (const auto& delegate : kind->delegates) {
+      if (delegate.target) links.push_back({&resource, delegate.target});
+    }
+  }
+  return links;
+}
+
+Throws of_code_field(const manifest::Node* code, const Throws* caught) {
+  Throws throws;
+  const bool is_expression = code && code->type == manifest::Node::Type::Expression;
+  const cel::Ast* ast = is_expression ? &code->expressions.front().ast : nullptr;
+  if (code && code->is_string()) {
+    throws.codes.emplace(code->text(), ThrownCode{code->position});
+  } else if (ast && ast->root().kind == cel::Node::Kind::Literal) {
+    throws.codes.emplace(to_text(ast->root().literal), ThrownCode{code->position});
+  } else if (ast && caught && trim(ast->source()) == "error.code") {
+    throws.codes = caught->codes;
+    if (caught->makes_calls) throws.codes.emplace("INTERNAL_ERROR", ThrownCode{code->position});
+  } else {
+    throws.is_unbounded = true;
+  }
+  return throws;
+}
+
+}  // namespace
+
+void Throws::add(const Throws& other) {
+  for (const auto& [code, thrown] : other.codes) {
+    const auto [entry, added] = codes.emplace(code, thrown);
+    if (!added && thrown.must_be_caught && !entry->second.must_be_caught) entry->second = thrown;
+  }
+  is_unbounded = is_unbounded || other.is_unbounded;
+  makes_calls = makes_calls || other.makes_calls;
+}
+
+ThrowsIndex::ThrowsIndex()
+    : walk_{{.links_of = awaited_calls, .on_done = [this](const manifest::Resource& resource) {
+               auto throws = of_resource(resource);
+               known_[&resource] = std::move(throws);
+             }}} {}
+
+const Throws& ThrowsIndex::of(const manifest::Resource& resource) {
+  walk_.visit(resource);
+  return known_[&resource];
+}
+
+Throws ThrowsIndex::of_resource(const manifest::Resource& resource) {
+  const auto* declaration = resource.kind->inherited("throws");
+  Throws throws{.is_unbounded = throws_flag(declaration, "passthrough")};
+  if (const auto* codes = declaration ? declaration->find("codes") : nullptr) {
+    for (const auto* code : codes->children) throws.codes.emplace(code->key, ThrownCode{code->key_position});
+  }
+
+  Throws inner;
+  bool has_steps = false;
+  for (const auto* member : resource.config->children) {
+    if (!member->field->is_step_list) continue;
+    has_steps = true;
+    inner.add(of_steps(member, nullptr));
+  }
+  if (!has_steps) {
+    for (const auto& link : awaited_calls(resource)) inner.add(known_[link.to]);
+  }
+  throws.add(throws_flag(declaration, "inherit") ? inner : as_optional(inner));
+  // Telo reads only a kind's own declaration, so its manifests need not catch what an ancestor declares.
+  return declaration && declaration->parent != resource.kind->document ? as_optional(throws) : throws;
+}
+
+Throws ThrowsIndex::of_steps(const manifest::Node* steps, const Throws* caught) {
+  Throws throws;
+  if (!steps) return throws;
+  for (const auto* step : steps->children) throws.add(of_step(*step, caught));
+  return throws;
+}
+
+Throws ThrowsIndex::of_step(const manifest::Node& step, const Throws* caught) {
+  if (step.find("try")) return of_try(step, caught);
+  if (step.find("throw")) return of_code_field(step.at("throw/code"), caught);
+  Throws throws;
+  if (const auto* call = step.find("invoke"); call && call->reference.target) {
+    const auto& target = *call->reference.target;
+    const bool throws_its_input = throws_flag(target.kind->inherited("throws"), "passthrough");
+    throws = throws_its_input ? of_code_field(step.at("inputs/code"), caught) : known_[&target];
+    throws.makes_calls = true;
+  }
+  for (const auto* key : {"then", "else", "do", "default", "elseif"})
+    throws.add(of_steps(step.find(key), caught));
+  if (const auto* cases = step.find("cases")) {
+    for (const auto* branch : cases->children) throws.add(of_steps(branch, caught));
+  }
+  return throws;
+}
+
+Throws ThrowsIndex::of_try(const manifest::Node& step, const Throws* caught) {
+  const auto attempted = of_steps(step.find("try"), caught);
+  auto throws = step.find("catch") ? of_steps(step.find("catch"), &attempted) : attempted;
+  throws.is_unbounded = throws.is_unbounded || attempted.is_unbounded;
+  throws.add(of_steps(step.find("finally"), caught));
+  return throws;
+}
+
+}  // namespace ebb::check

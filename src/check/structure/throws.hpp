@@ -1,0 +1,50 @@
+// The error codes that a call to a resource can end with.
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "check/structure/resource_walk.hpp"
+
+namespace ebb::check {
+
+struct ThrownCode {
+  /// The `throw` step, or the entry in a kind's `throws.codes`.
+  manifest::Position origin;
+  /// False for a code that only passes through a kind that does not declare it: a `catches` list may name
+  /// such a code, but need not.
+  bool must_be_caught = true;
+};
+
+struct Throws {
+  std::map<std::string, ThrownCode, std::less<>> codes;
+  /// Some code is computed.
+  bool is_unbounded = false;
+  /// It calls something, which can always fail with INTERNAL_ERROR.
+  bool makes_calls = false;
+
+  void add(const Throws& other);
+};
+
+/// Works out each resource's answer once.
+class ThrowsIndex {
+ public:
+  ThrowsIndex();
+  ThrowsIndex(const ThrowsIndex&) = delete;
+  ThrowsIndex& operator=(const ThrowsIndex&) = delete;
+
+  const Throws& of(const manifest::Resource& resource);
+
+ private:
+  Throws of_resource(const manifest::Resource& resource);
+  /// `caught` is what the enclosing `catch` may rethrow. It is null outside one.
+  Throws of_steps(const manifest::Node* steps, const Throws* caught);
+  Throws of_step(const manifest::Node& step, const Throws* caught);
+  Throws of_try(const manifest::Node& step, const Throws* caught);
+
+  ResourceWalk walk_;
+  std::unordered_map<const manifest::Resource*, Throws> known_;
+};
+
+}  // namespace ebb::check

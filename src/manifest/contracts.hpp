@@ -1,0 +1,14 @@
+// Resolves `inputType`, `outputType` and Telo.JsonSchema to Contracts.
+#pragma once
+
+#include <span>
+
+#include "manifest/workspace.hpp"
+
+namespace ebb::manifest {
+
+/// Sets the contracts of a module's kinds and of `resources`, which are all of its own, once they are bound.
+void resolve_contracts(Workspace& workspace, const Module& module,
+                       std::span<const Resource* const> resources);
+
+}  // namespace ebb::manifest
