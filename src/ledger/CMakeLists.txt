@@ -1,1 +1,1 @@
-ebb_library(ledger ebb::value ebb::db fmt::fmt)
+ebb_library(ledger ebb::context ebb::db ebb::io fmt::fmt OpenSSL::Crypto)

@@ -1,0 +1,60 @@
+// An effect without its C++ types: what ebb/ledger.hpp and the Effect module both give the ledger.
+// Not part of the stable API.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "ebb/effects.hpp"
+
+namespace ebb::ledger {
+
+/// What the functions of a definition see. Members that a phase cannot know yet are null.
+struct Call {
+  Value input;
+  Value captured{};
+  Value output{};
+  Value resource{};
+  ReceiptRef receipt{};
+  ScopeRef scope{};
+  std::string idempotency_key{};
+  Conflict conflict = Conflict::Fail;
+  CancellationToken signal{};
+};
+
+struct Finding {
+  Outcome outcome = Outcome::Unknown;
+  Value output{};
+};
+
+/// An execution or a recovery. Only `send` is required.
+struct Change {
+  std::function<Value(const Call&)> send{};
+  /// Makes the output from what `send` returned. If it throws, the outcome is unknown.
+  std::function<Value(const Call&, const Value& result)> keep{};
+  /// Why a repeat with the same key is harmless. Empty if it is not.
+  std::string idempotent{};
+  std::chrono::milliseconds idempotent_for = std::chrono::hours{24};
+  std::function<Finding(const Call&)> verify{};
+  std::chrono::milliseconds verify_after{};
+  std::function<bool(const Call&, const Error&)> refused{};
+  /// The pause before the next send, or nothing to give up.
+  std::function<std::optional<std::chrono::milliseconds>(int failures, const Error&)> retry{};
+};
+
+struct Definition {
+  std::string id;
+  std::int64_t version = 1;
+  std::function<Value(const Call&)> resource{};
+  std::function<Value(const Call&)> capture{};
+  Change execute{};
+  /// Without a `send`, the effect is irreversible.
+  Change recover{};
+  /// Instances of one declaration share an id. Null if this is the only one.
+  const void* declaration = nullptr;
+};
+
+}  // namespace ebb::ledger

@@ -1,0 +1,169 @@
+#include "ledger/boundary.hpp"
+
+#include <fmt/format.h>
+
+#include "ledger/rollback.hpp"
+#include "ledger/storable.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+/// Lives on its caller's stack, with the lock held except while it waits or runs the author's code.
+class BoundaryCall {
+ public:
+  BoundaryCall(std::shared_ptr<Position> position, Lock& lock)
+      : position_{std::move(position)},
+        custody_{*position_->custody},
+        scope_{*position_->scope},
+        lock_{lock} {}
+
+  /// Runs the body, rolls back if that is due, and ends the scope. Throws only a suspension.
+  void run(const Body& body) {
+    if (!recall_earlier_entry()) run_body(body);
+    if (failure_ && position_->run) custody_.tree().keep(scope_, Slot::Failure, storable_error(failure_));
+    if (failure_ && scope_.is_automatic() && !scope_.first_pass) Undo{custody_, lock_, {}}.scope(scope_);
+    custody_.wait(lock_, [&] { return scope_.pending == 0 && !scope_.running_pass; });
+    pass_ = scope_.first_pass;
+    if (!failure_ && position_->run && !is_incomplete()) custody_.tree().keep(scope_, Slot::Output, output_);
+    close_scope(custody_, scope_);
+  }
+
+  /// What the caller gets, once the scope's end is durable or the tree is lost. Needs the lock.
+  Value conclude() const {
+    if (custody_.loss()) throw_for_lost_tree();
+    if (is_incomplete()) throw RollbackError{pass_->result, pass_->first_error, failure_};
+    if (failure_) std::rethrow_exception(failure_);
+    return output_;
+  }
+
+ private:
+  void run_body(const Body& body) {
+    scope_.live = true;
+    try {
+      const Unlocked unlocked{lock_};
+      const ContextScope inside{InvokeContext::current().with_boundary(position_)};
+      output_ = body(*position_);
+      if (position_->run) require_within_limits(output_, kMaxOutputBytes, "the boundary's output");
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    if (failure_ && position_->run && (*position_->run)(failure_)) {
+      custody_.wait(lock_, [&] { return scope_.pending == 0; });
+      scope_.live = false;
+      std::rethrow_exception(failure_);
+    }
+  }
+
+  bool recall_earlier_entry() {
+    const bool is_decided = scope_.record.exited || (scope_.is_automatic() && scope_.is_rolled_back());
+    if (!is_decided) return false;
+    if (scope_.payloads[Slot::Output]) {
+      output_ = *scope_.payloads[Slot::Output];
+    } else if (scope_.payloads[Slot::Failure]) {
+      failure_ = restore_error(*scope_.payloads[Slot::Failure]);
+    } else if (scope_.is_rolled_back()) {
+      failure_ = std::make_exception_ptr(EffectError{
+          "EFFECT_SCOPE_TERMINAL", fmt::format("scope {} cannot go on, because it is rolled back", id())});
+    } else {
+      // Closed with an output that no store can hold: its steps replay from their own records.
+      scope_.record.status = ScopeStatus::Open;
+      scope_.record.exited.reset();
+      return false;
+    }
+    return true;
+  }
+
+  bool is_incomplete() const {
+    if (!pass_ || !scope_.is_automatic()) return false;
+    if (!pass_->result) return true;
+    const bool must_complete = failure_ || scope_.record.kind == ScopeKind::Required;
+    return must_complete && pass_->result->status != RollbackStatus::Completed;
+  }
+
+  [[noreturn]] void throw_for_lost_tree() const {
+    const std::exception_ptr& loss = custody_.loss();
+    const Error error = Error::from(loss);
+    if (!custody_.may_be_stored() && !error.in_doubt()) std::rethrow_exception(failure_ ? failure_ : loss);
+    if (pass_ && scope_.is_automatic() && !error.in_doubt()) {
+      throw RollbackError{std::nullopt, loss, failure_ == loss ? nullptr : failure_};
+    }
+    if (failure_ && (!scope_.is_automatic() || failure_ == loss)) std::rethrow_exception(failure_);
+    throw OutcomeUnknownError{
+        fmt::format("the end of scope {} could not be recorded: {}", id(), error.message()),
+        Map{{"scope", to_value(ref_of(*position_))}}, failure_ ? failure_ : loss};
+  }
+
+  std::string id() const { return custody_.tree().id_of(scope_.record.name); }
+
+  std::shared_ptr<Position> position_;
+  Custody& custody_;
+  Scope& scope_;
+  Lock& lock_;
+  Value output_;
+  std::exception_ptr failure_;
+  std::shared_ptr<Pass> pass_;
+};
+
+Value run_outermost(Core& core, ScopeKind kind, std::string_view label, const Body& body) {
+  Hold hold = core.begin(kind, label);
+  Lock lock = hold->lock();
+  BoundaryCall call{std::make_shared<Position>(Position{hold->shared_from_this(), &hold->tree().root()}),
+                    lock};
+  call.run(body);
+  {
+    const Unlocked unlocked{lock};
+    const Hold released = std::move(hold);
+  }
+  return call.conclude();
+}
+
+Scope& enter_nested(Position& outer, ScopeKind kind, std::string_view label) {
+  Custody& custody = *outer.custody;
+  outer.require_open(label.empty() ? "a boundary" : label);
+  if (outer.scope->depth >= Tree::kMaxDepth) {
+    throw EffectError{
+        "EFFECT_LIMIT_EXCEEDED",
+        fmt::format("boundaries nest deeper than {} levels; look for a recursion without an end",
+                    Tree::kMaxDepth)};
+  }
+  std::string name = outer.next_name('s', label);
+  Scope* earlier = custody.tree().find(name).scope;
+  if (!earlier) {
+    return custody.tree().add({.name = std::move(name),
+                               .label = storable_text(label, kMaxNameBytes),
+                               .kind = kind,
+                               .opened = custody.moment()},
+                              outer.scope);
+  }
+  if (earlier->live)
+    throw EffectError{"EFFECT_SCOPE_BUSY",
+                      fmt::format("scope {} is already running", custody.tree().id_of(name))};
+  return *earlier;
+}
+
+Value run_nested(Position& outer, ScopeKind kind, std::string_view label, const Body& body) {
+  Custody& custody = *outer.custody;
+  Lock lock = custody.lock();
+  Scope& scope = enter_nested(outer, kind, label);
+  const Pending pending{custody, *outer.scope};
+  BoundaryCall call{outer.nested(scope, "", false), lock};
+  call.run(body);
+  try {
+    custody.save(lock);
+  } catch (const Error&) {
+    // ignored: conclude() reports the loss
+  }
+  return call.conclude();
+}
+
+}  // namespace
+
+Value run_boundary(Core& core, ScopeKind kind, std::string_view label, const Body& body) {
+  Position* outer = Position::of(InvokeContext::current());
+  if (outer && &outer->custody->core() == &core) return run_nested(*outer, kind, label, body);
+  return run_outermost(core, kind, label, body);
+}
+
+ScopeRef ref_of(const Position& position) { return position.custody->tree().ref(*position.scope); }
+
+}  // namespace ebb::ledger

@@ -1,0 +1,283 @@
+#include "ledger/core.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "ebb/context.hpp"
+#include "ledger/ids.hpp"
+#include "ledger/storable.hpp"
+#include "ledger/takeover.hpp"
+#include "ledger/upkeep.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+constexpr Millis kShortestLease{100};
+constexpr Millis kFirstPause{5};
+constexpr Millis kLongestPause{250};
+constexpr Millis kPauseSlice{50};
+
+}  // namespace
+
+Core::Core(std::shared_ptr<Store> store, Options options)
+    : store_{std::move(store)},
+      options_{std::move(options)},
+      lease_{*store_, *options_.environment, options_.lease} {
+  if (options_.lease < kShortestLease)
+    throw EffectError{"EFFECT_INVALID", "the ledger's lease must be at least 100ms"};
+  options_.name_space = storable_text(options_.name_space, kMaxNameBytes);
+  if (options_.background) upkeep_ = std::make_unique<Upkeep>(*this);
+}
+
+Core::~Core() {
+  if (upkeep_) upkeep_->stop();
+  try {
+    wind_up();
+    lease_.leave();
+  } catch (const Error& error) {
+    log().warn("the ledger cannot be left in order; its work passes on when the lease ends", error);
+  }
+}
+
+Hold Core::begin(ScopeKind kind, std::string_view name, std::string id) {
+  if (id.empty()) id = new_tree_id(environment());
+  const auto custody = std::make_shared<Custody>(*this, lease_.owner(), std::move(id));
+  const Trace& trace = InvokeContext::current().trace();
+  custody->create(
+      {options_.name_space, storable_text(name, kMaxNameBytes), kind, now(), trace ? trace.trace_id() : ""});
+
+  const std::lock_guard lock{mutex_};
+  if (trees_.size() >= options_.capacity) {
+    throw EffectError{"EFFECT_OVERLOADED",
+                      fmt::format("the ledger already has {} scopes open; try again later", trees_.size())};
+  }
+  if (!trees_.emplace(custody->id(), custody).second) {
+    throw EffectError{"EFFECT_SCOPE_BUSY",
+                      fmt::format("scope {} is already open in this process", custody->id())};
+  }
+  return Hold{custody};
+}
+
+Hold Core::hold(const std::string& id, Millis patience) {
+  return id.empty() ? Hold{} : take_patiently(id, true, patience);
+}
+
+Hold Core::hold_claimed(const std::string& id) { return take_patiently(id, false, kPatience); }
+
+Hold Core::hold_if_live(const std::string& id) {
+  std::shared_ptr<Custody> custody;
+  {
+    const std::lock_guard lock{mutex_};
+    if (const auto found = trees_.find(id); found != trees_.end()) custody = found->second;
+  }
+  if (!custody || custody->owner().fenced) return {};
+  const Lock lock = custody->lock();
+  return custody->try_hold() ? Hold{custody} : Hold{};
+}
+
+Hold Core::take_patiently(const std::string& id, bool claim, Millis patience) {
+  const Millis deadline = environment().uptime() + patience;
+  for (Millis pause = kFirstPause;; pause = std::min(pause * 2, kLongestPause)) {
+    Taken taken = try_take(id, claim);
+    if (!taken.busy) return std::move(taken.hold);
+    if (environment().uptime() >= deadline) {
+      throw EffectError{
+          "EFFECT_SCOPE_BUSY",
+          fmt::format("a live process is working on scope {}; try again when it has finished", id)};
+    }
+    environment().sleep(pause);
+    wind_up();
+  }
+}
+
+Core::Taken Core::try_take(const std::string& id, bool claim) {
+  const auto custody = std::make_shared<Custody>(*this, lease_.owner(), id);
+  if (Hold live = hold_if_live(id)) return {std::move(live)};
+  {
+    const std::lock_guard lock{mutex_};
+    std::shared_ptr<Custody>& slot = trees_[id];
+    if (slot && !slot->owner().fenced) return {.busy = true};
+    slot = custody;
+  }
+  return fetch(custody, claim);
+}
+
+Core::Taken Core::fetch(const std::shared_ptr<Custody>& custody, bool claim) {
+  Hold hold{custody};
+  const std::string& id = custody->id();
+  const std::string& owner = custody->owner().id;
+  try {
+    if (claim) {
+      const ClaimResult result = store_->claim(owner, id);
+      if (result == ClaimResult::Busy) lease_.renew({});  // it may be this owner that is gone
+      if (result != ClaimResult::Claimed) return {.busy = result == ClaimResult::Busy};
+    }
+    const std::optional<StoredTree> stored = store_->load(id);
+    if (!stored || stored->head.owner != owner) return {.busy = claim};
+    if (!may_see(stored->head)) {
+      store_->give_up(owner, id, stored->head.summary);
+      return {};
+    }
+    const Lock lock = custody->lock();
+    custody->adopt(*stored);
+    take_over(*custody, stored->news);
+  } catch (const Error& error) {
+    const Summary unreadable{.attention = kUnreadable, .reason = storable_text(error.message())};
+    const Lock lock = custody->lock();
+    custody->lose(std::current_exception(),
+                  error.code() == kStoreCorrupt ? std::optional{unreadable} : std::nullopt);
+    throw;
+  }
+  return {std::move(hold)};
+}
+
+std::optional<StoredTree> Core::load(const std::string& id) {
+  std::optional<StoredTree> stored = id.empty() ? std::nullopt : store_->load(id);
+  if (stored && !may_see(stored->head)) stored.reset();
+  return stored;
+}
+
+bool Core::may_see(const Head& head) const {
+  return options_.all_namespaces || head.origin.name_space == options_.name_space;
+}
+
+bool Core::pause(Millis length, const CancellationToken& cancellation) {
+  const Millis end = environment().uptime() + length;
+  while (!cancellation.is_cancelled() && !options_.shutdown.is_cancelled()) {
+    const Millis left = end - environment().uptime();
+    if (left <= Millis::zero()) return true;
+    environment().sleep(std::min(left, kPauseSlice));
+  }
+  return false;
+}
+
+void Core::renew_lease() { lease_.renew(options_.lease / 4); }
+
+std::vector<WriteResult> Core::commit(std::span<const Write> writes) {
+  std::optional<Millis> deadline;
+  for (Millis pause = kFirstPause;; pause = std::min(pause * 2, kLongestPause)) {
+    std::vector<WriteResult> results;
+    try {
+      results = store_->write(writes);
+    } catch (const Error& error) {
+      if (!deadline && !error.in_doubt()) throw;
+      if (!deadline) deadline = environment().uptime() + options_.lease;
+      if (environment().uptime() >= *deadline) throw Error{error.code(), error.message(), {.in_doubt = true}};
+      environment().sleep(pause);
+      continue;
+    }
+    try {
+      if (std::ranges::count(results, WriteResult::Fenced) > 0) lease_.renew({});
+    } catch (const Error&) {
+      // ignored: the next renewal finds out whether this owner was removed
+    }
+    return results;
+  }
+}
+
+void Core::queue_for_saving(std::weak_ptr<Custody> custody, std::int64_t revision) {
+  const std::lock_guard lock{mutex_};
+  unsaved_.push_back({std::move(custody), revision, environment().uptime()});
+  if (upkeep_ && !std::exchange(flusher_awake_, true)) upkeep_->wake_flusher();
+}
+
+std::vector<Core::Unsaved> Core::take_unsaved(Millis age) {
+  const Millis latest = environment().uptime() - age;
+  const std::lock_guard lock{mutex_};
+  const auto young =
+      std::ranges::find_if(unsaved_, [&](const Unsaved& entry) { return entry.since > latest; });
+  std::vector<Unsaved> taken{std::make_move_iterator(unsaved_.begin()), std::make_move_iterator(young)};
+  unsaved_.erase(unsaved_.begin(), young);
+  return taken;
+}
+
+bool Core::flush_settlements(Millis age) {
+  std::vector<std::shared_ptr<Custody>> writers;
+  std::vector<Write> writes;
+  for (const Unsaved& entry : take_unsaved(age)) {
+    const std::shared_ptr<Custody> custody = entry.custody.lock();
+    if (!custody) continue;
+    const Lock lock = custody->lock();
+    if (custody->is_saved(entry.revision)) continue;
+    if (custody->is_writing()) {
+      queue_for_saving(custody, entry.revision);
+    } else {
+      writes.push_back(custody->begin_write());
+      writers.push_back(custody);
+    }
+  }
+
+  std::vector<WriteResult> results;
+  std::optional<Error> failure;
+  try {
+    if (!writes.empty()) results = commit(writes);
+  } catch (...) {
+    failure = Error::from(std::current_exception());
+  }
+  for (std::size_t index = 0; index < writers.size(); ++index) {
+    const Lock lock = writers[index]->lock();
+    if (failure) {
+      writers[index]->fail_write(std::move(writes[index]), *failure);
+    } else {
+      writers[index]->end_write(results[index]);
+    }
+  }
+  const std::lock_guard lock{mutex_};
+  return flusher_awake_ = !unsaved_.empty();
+}
+
+void Core::queue_for_winding_up(std::shared_ptr<Custody> custody) {
+  const std::lock_guard lock{mutex_};
+  lost_.push_back(std::move(custody));
+}
+
+void Core::wind_up() {
+  std::vector<std::shared_ptr<Custody>> lost;
+  {
+    const std::lock_guard lock{mutex_};
+    lost.swap(lost_);
+  }
+  for (const std::shared_ptr<Custody>& custody : lost) {
+    Lock lock = custody->lock();
+    if (custody->wind_up(lock)) {
+      forget(*custody);
+    } else {
+      queue_for_winding_up(custody);
+    }
+  }
+}
+
+void Core::watch(const std::string& id) {
+  const std::lock_guard lock{mutex_};
+  if (trees_.contains(id)) watched_.insert(id);
+}
+
+std::vector<std::string> Core::due_in_custody() const {
+  std::vector<std::shared_ptr<Custody>> watched;
+  {
+    const std::lock_guard lock{mutex_};
+    for (const std::string& id : watched_) watched.push_back(trees_.at(id));
+  }
+  std::vector<std::string> due;
+  for (const std::shared_ptr<Custody>& custody : watched) {
+    const Lock lock = custody->lock();
+    if (custody->is_due()) due.push_back(custody->id());
+  }
+  return due;
+}
+
+bool Core::has_custody(const std::string& id) const {
+  const std::lock_guard lock{mutex_};
+  return trees_.contains(id);
+}
+
+void Core::forget(const Custody& custody) {
+  const std::lock_guard lock{mutex_};
+  const auto found = trees_.find(custody.id());
+  if (found == trees_.end() || found->second.get() != &custody) return;
+  watched_.erase(custody.id());
+  trees_.erase(found);
+}
+
+}  // namespace ebb::ledger

@@ -1,0 +1,91 @@
+#include "ebb/ledger.hpp"
+
+#include "ledger/action.hpp"
+#include "ledger/boundary.hpp"
+#include "ledger/lookup.hpp"
+#include "ledger/memory_store.hpp"
+#include "ledger/rollback.hpp"
+#include "ledger/settle.hpp"
+#include "ledger/worker.hpp"
+
+namespace ebb {
+namespace {
+
+void run_in_scope(ledger::Core& core, ledger::ScopeKind kind, const std::string& name,
+                  const std::function<void(Boundary&)>& body) {
+  ledger::run_boundary(core, kind, name, [&](const ledger::Position& position) {
+    Boundary boundary{position};
+    body(boundary);
+    return Value{};
+  });
+}
+
+}  // namespace
+
+std::shared_ptr<ledger::Store> memory_store() { return ledger::make_memory_store(); }
+
+detail::AnyEffect::AnyEffect(ledger::Core& core, ledger::Definition definition)
+    : core_{&core}, definition_{std::make_shared<ledger::Definition>(std::move(definition))} {
+  core.definitions().add(definition_);
+}
+
+Executed<Value> detail::AnyEffect::execute(Value input) const {
+  auto [output, receipt] = ledger::execute(*core_, definition_, std::move(input));
+  return {std::move(output), std::move(receipt)};
+}
+
+UnitResult detail::AnyEffect::recover(const ReceiptRef& receipt, const RecoverOptions& options) const {
+  if (receipt.effect_id != id()) throw ledger::no_such_receipt(*core_, {receipt.id, id()});
+  return ledger::recover(*core_, receipt, options);
+}
+
+ScopeRef Boundary::ref() const { return ledger::ref_of(position_); }
+
+RollbackResult Boundary::rollback(const RecoverOptions& options) const {
+  return ledger::rollback_own(position_, options);
+}
+
+LedgerWorker::LedgerWorker(std::unique_ptr<ledger::Worker> worker) : worker_{std::move(worker)} {
+  worker_->start();
+}
+LedgerWorker::LedgerWorker(LedgerWorker&&) noexcept = default;
+LedgerWorker::~LedgerWorker() = default;
+
+Ledger::Ledger(std::shared_ptr<ledger::Store> store, LedgerOptions options)
+    : Ledger{std::make_unique<ledger::Core>(std::move(store),
+                                            ledger::Options{.name_space = std::move(options.name_space),
+                                                            .lease = options.lease,
+                                                            .retention = options.retention,
+                                                            .capacity = options.capacity})} {}
+Ledger::Ledger(std::unique_ptr<ledger::Core> core) : core_{std::move(core)} {}
+Ledger::~Ledger() = default;
+
+RollbackResult Ledger::rollback(const ScopeRef& scope, const RecoverOptions& options) {
+  return ledger::rollback(*core_, scope, options);
+}
+
+UnitResult Ledger::recover(const ReceiptRef& receipt, const RecoverOptions& options) {
+  return ledger::recover(*core_, receipt, options);
+}
+
+EffectReceipt Ledger::reconcile(const ReceiptRef& receipt, const Resolution& resolution) {
+  return ledger::reconcile(*core_, receipt, resolution);
+}
+
+EffectReceipt Ledger::receipt(const ReceiptRef& receipt) { return ledger::read_receipt(*core_, receipt); }
+
+LedgerWorker Ledger::start_worker(std::size_t concurrency) {
+  if (concurrency == 0) throw EffectError{"EFFECT_INVALID", "a worker's concurrency must be at least 1"};
+  return LedgerWorker{std::make_unique<ledger::Worker>(*core_, concurrency)};
+}
+
+void Ledger::run_automatic(const AnyBody& body, const BoundaryOptions& options) {
+  run_in_scope(*core_, options.best_effort ? ledger::ScopeKind::BestEffort : ledger::ScopeKind::Required,
+               options.name, body);
+}
+
+void Ledger::run_passive(const AnyBody& body, const std::string& name) {
+  run_in_scope(*core_, ledger::ScopeKind::Passive, name, body);
+}
+
+}  // namespace ebb

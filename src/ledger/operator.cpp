@@ -1,0 +1,119 @@
+#include "ledger/operator.hpp"
+
+#include "ledger/ids.hpp"
+#include "ledger/lookup.hpp"
+#include "ledger/plan.hpp"
+#include "ledger/report.hpp"
+#include "ledger/rollback.hpp"
+#include "ledger/settle.hpp"
+#include "ledger/storable.hpp"
+#include "value/text.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+/// A tree as it stands, read without taking it.
+struct Reading {
+  Reading(Core& core, std::string_view text) : id{parse_id(text)}, tree{id.tree} {
+    const std::optional<StoredTree> stored = core.load(id.tree);
+    if (!stored) return;
+    head = stored->head;
+    tree.read(*stored);
+    if (head.summary.attention & kOwnerLost) tree.doubt_running_sends();
+    found = tree.find(id.name);
+  }
+
+  ParsedId id;
+  Tree tree;
+  Head head;
+  Unit found;
+};
+
+void require_reason(const std::string& reason) {
+  if (trim(reason).empty()) throw EffectError{"EFFECT_INVALID", "give a reason: it is kept in the audit"};
+}
+
+ScopeRef scope_ref(std::string_view id) { return {std::string{id}, parse_id(id).tree}; }
+
+void add_to_plan(List& rows, const Tree& tree, const Scope& scope, int depth,
+                 const Definitions* definitions) {
+  for (const auto& [receipt, nested] : undo_order(scope)) {
+    if (nested) {
+      if (effect_ids(*nested).empty()) continue;
+      rows.push_back(Map{{"unitId", tree.id_of(nested->record.name)},
+                         {"depth", depth},
+                         {"name", nested->record.label},
+                         {"status", "nested"}});
+      add_to_plan(rows, tree, *nested, depth + 1, definitions);
+      continue;
+    }
+    std::optional<UnitStatus> status = fixed_status(*receipt);
+    if (!status && definitions && !definitions->find(*receipt)) status = UnitStatus::HandlerUnavailable;
+    const ReceiptRecord& record = receipt->record;
+    Map row{{"unitId", tree.id_of(record.name)},
+            {"depth", depth},
+            {"effectId", record.effect_id},
+            {"effectVersion", record.version},
+            {"status", status ? to_string(*status) : "runnable"}};
+    if (!record.resource.is_null()) row.set("resource", record.resource);
+    rows.push_back(std::move(row));
+  }
+}
+
+}  // namespace
+
+List Operator::list(ListQuery query) const {
+  if (!core_.options().all_namespaces) query.name_space = core_.options().name_space;
+  if (query.resource) query.resource = resource_key(query.resource->type, query.resource->id);
+  query.after = storable_text(query.after, kMaxNameBytes);
+  List rows;
+  for (const Head& head : core_.store().list(query)) rows.push_back(describe(head));
+  return rows;
+}
+
+Value Operator::show(std::string_view id, bool with_payloads) const {
+  const Reading reading{core_, id};
+  if (!reading.found.scope && !reading.found.receipt) {
+    if (reading.id.name.starts_with('r')) throw no_such_receipt(core_, {std::string{id}, ""});
+    throw no_such_scope(core_, id);
+  }
+  return report(reading.head, reading.tree, reading.found, with_payloads);
+}
+
+List Operator::plan(std::string_view scope_id, bool check_handlers) const {
+  const Reading reading{core_, scope_id};
+  if (!reading.found.scope) throw no_such_scope(core_, scope_id);
+  List rows;
+  add_to_plan(rows, reading.tree, *reading.found.scope, 0, check_handlers ? &core_.definitions() : nullptr);
+  return rows;
+}
+
+RollbackResult Operator::rollback(std::string_view scope_id, const std::string& reason) const {
+  require_reason(reason);
+  if (!Reading{core_, scope_id}.found.scope) throw no_such_scope(core_, scope_id);
+  return ledger::rollback(core_, scope_ref(scope_id), {.reason = reason});
+}
+
+UnitResult Operator::recover(std::string_view receipt_id, const std::string& reason,
+                             Conflict conflict) const {
+  require_reason(reason);
+  return ledger::recover(core_, receipt_ref(receipt_id), {.reason = reason, .conflict = conflict});
+}
+
+EffectReceipt Operator::reconcile(std::string_view receipt_id, const Resolution& resolution) const {
+  require_reason(resolution.reason);
+  return ledger::reconcile(core_, receipt_ref(receipt_id), resolution);
+}
+
+void Operator::dismiss(std::string_view scope_id, const std::string& reason) const {
+  require_reason(reason);
+  ledger::dismiss(core_, scope_ref(scope_id), reason);
+}
+
+ReceiptRef Operator::receipt_ref(std::string_view id) const {
+  const Reading reading{core_, id};
+  if (!reading.found.receipt) throw no_such_receipt(core_, {std::string{id}, ""});
+  return {std::string{id}, reading.found.receipt->record.effect_id};
+}
+
+}  // namespace ebb::ledger

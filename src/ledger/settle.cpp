@@ -1,0 +1,173 @@
+#include "ledger/settle.hpp"
+
+#include <fmt/format.h>
+
+#include "ledger/attention.hpp"
+#include "ledger/ids.hpp"
+#include "ledger/lookup.hpp"
+#include "ledger/plan.hpp"
+#include "ledger/send.hpp"
+#include "ledger/storable.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+void conclude(Custody& custody, Receipt& receipt, const Finding& finding, std::string action,
+              std::string_view reason) {
+  Attempt& attempt = receipt.latest();
+  attempt.outcome = finding.outcome;
+  attempt.error.reset();
+  if (attempt.number == 0 && finding.outcome == Outcome::Succeeded)
+    custody.tree().keep(receipt, Slot::Output, finding.output);
+  receipt.record.audit.push_back(custody.audit_line(std::move(action), to_string(finding.outcome), reason));
+  receipt.reconsider();
+  custody.tree().touch(receipt);
+  custody.save_soon();
+}
+
+void verify(Custody& custody, Lock& lock, Receipt& receipt, const Change& change, const Call& call) {
+  const Time asked = custody.core().now();
+  Finding finding;
+  try {
+    const Unlocked unlocked{lock};
+    const ContextScope inside{protected_context()};
+    finding = change.verify(call);
+    require_within_limits(finding.output, kMaxOutputBytes, "the output");
+  } catch (...) {
+    const ErrorSummary error = summarize(std::current_exception());
+    receipt.latest().error = {error.code, "verify failed: " + error.message};
+    custody.tree().touch(receipt);
+    return;
+  }
+  const Time provable = receipt.latest().doubted_at.value_or(asked) + change.verify_after;
+  if (finding.outcome == Outcome::Failed && asked < provable) {
+    receipt.waits_until = provable;
+  } else if (finding.outcome == Outcome::Succeeded || finding.outcome == Outcome::Failed) {
+    conclude(custody, receipt, finding, "verify", "the other side was asked");
+  }
+}
+
+[[noreturn]] void refuse_reconciliation(const std::string& why) {
+  throw EffectError{"EFFECT_OUTCOME_AMBIGUOUS", why};
+}
+
+void check_resolution(const Resolution& resolution) {
+  if (resolution.outcome != Outcome::Succeeded && resolution.outcome != Outcome::Failed) {
+    refuse_reconciliation("a reconciliation's outcome must be succeeded or failed");
+  }
+  try {
+    require_within_limits(resolution.output, kMaxOutputBytes, "the output");
+  } catch (const EffectError& error) {
+    refuse_reconciliation(error.message());
+  }
+  if (!is_storable(resolution.output))
+    refuse_reconciliation("a reconciliation's output must be data, not a stream");
+}
+
+void dismiss_scope(Custody& custody, Scope& scope) {
+  for (const auto& [receipt, nested] : scope.units) {
+    if (nested) {
+      dismiss_scope(custody, *nested);
+    } else if (trouble_of(*receipt)) {
+      receipt->record.dismissed = true;
+      custody.tree().touch(*receipt);
+    }
+  }
+  if (scope.record.status == ScopeStatus::RollingBack && !scope.running_pass) {
+    scope.record.status = ScopeStatus::Completed;
+    custody.tree().touch(scope);
+  }
+}
+
+/// A log that cannot be read takes no audit line, so the reason goes into the head.
+void dismiss_unreadable(Core& core, const std::string& tree, std::string_view reason) {
+  const std::string owner = core.lease().owner()->id;
+  core.wind_up();
+  if (core.store().claim(owner, tree) != ClaimResult::Claimed) {
+    throw EffectError{
+        "EFFECT_SCOPE_BUSY",
+        fmt::format("a live process is working on scope {}; try again when it has finished", tree)};
+  }
+  core.store().give_up(owner, tree,
+                       {.reason = storable_text(fmt::format("unreadable, and dismissed: {}", reason))});
+}
+
+}  // namespace
+
+void try_to_settle(Custody& custody, Lock& lock, Receipt& receipt, const Definition& definition) {
+  const Attempt& attempt = receipt.latest();
+  if (receipt.busy || attempt.outcome != Outcome::Unknown || is_rearmed(receipt)) return;
+  const Busy busy{custody, receipt};
+  const Phase phase = attempt.number == 0 ? Phase::Execution : Phase::Recovery;
+  const Change& change = phase == Phase::Execution ? definition.execute : definition.recover;
+  const Call call = call_for(custody.tree(), receipt, phase);
+  const bool has_payloads =
+      phase == Phase::Execution ? receipt.payloads[Slot::Input].has_value() : has_envelope(receipt);
+  const bool could_never_be_undone = !receipt.record.recoverable && receipt.scope->is_rolled_back();
+
+  receipt.waits_until.reset();
+  if (has_payloads && change.verify) {
+    verify(custody, lock, receipt, change, call);
+  } else if (has_payloads && !could_never_be_undone &&
+             may_repeat(change, attempt.started.at, custody.core().now())) {
+    const Sent sent = send(custody, lock, receipt, change, call, protected_context());
+    if (sent.outcome == Outcome::Unknown) return;
+    receipt.record.needs_person = sent.refused && phase == Phase::Recovery;
+    receipt.record.audit.push_back(custody.audit_line("resend", to_string(sent.outcome), change.idempotent));
+  } else {
+    receipt.record.needs_person = true;
+    custody.tree().touch(receipt);
+  }
+}
+
+EffectReceipt reconcile(Core& core, const ReceiptRef& ref, const Resolution& resolution) {
+  check_resolution(resolution);
+  const ParsedId id = parse_id(ref.id);
+  Hold hold = core.hold(id.tree);
+  if (!hold) refuse_reconciliation(no_such_receipt(core, ref).message());
+  Lock lock = hold->lock();
+  Tree& tree = hold->tree();
+  Receipt* receipt = tree.find(id.name).receipt;
+  if (!receipt || receipt->record.effect_id != ref.effect_id)
+    refuse_reconciliation(no_such_receipt(core, ref).message());
+
+  hold->wait(lock, [&] { return !receipt->busy || receipt->record.order == 0; });
+  const Attempt& target = receipt->latest();
+  if (target.outcome != Outcome::Unknown || (id.attempt != 0 && id.attempt != target.number)) {
+    refuse_reconciliation(
+        fmt::format("receipt {} has no unknown outcome, so there is nothing to reconcile", ref.id));
+  }
+  conclude(*hold, *receipt, {resolution.outcome, resolution.output}, "reconcile", resolution.reason);
+  tree.root().record.visits = 0;
+  hold->reassess();
+
+  EffectReceipt result = snapshot(tree, *receipt);
+  if (id.attempt != 0) {
+    result.ref = ref;
+    result.outcome = target.outcome;
+    result.recovery = Availability::Unavailable;
+  }
+  lock.unlock();
+  hold.release();
+  return result;
+}
+
+void dismiss(Core& core, const ScopeRef& ref, std::string_view reason) {
+  HeldScope held;
+  try {
+    held = hold_scope(core, ref);
+  } catch (const Error& error) {
+    if (error.code() != kStoreCorrupt) throw;
+    dismiss_unreadable(core, ref.run_id, reason);
+    return;
+  }
+  Lock lock = held.hold->lock();
+  dismiss_scope(*held.hold, *held.scope);
+  held.scope->record.audit.push_back(held.hold->audit_line("dismiss", "", reason));
+  held.hold->tree().touch(*held.scope);
+  held.hold->reassess();
+  lock.unlock();
+  held.hold.release();
+}
+
+}  // namespace ebb::ledger
