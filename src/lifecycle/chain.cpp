@@ -1,11 +1,20 @@
 #include "ebb/chain.hpp"
 
+#include <atomic>
+
 #include <fmt/format.h>
 
 #include "ebb/log.hpp"
 #include "lifecycle/frame_stack.hpp"
+#include "lifecycle/step_gate.hpp"
 
 namespace ebb {
+namespace {
+std::atomic<lifecycle::StepGate> step_gate = nullptr;
+}  // namespace
+
+void lifecycle::set_step_gate(StepGate gate) { step_gate = gate; }
+
 namespace detail {
 
 /// One execution of a chain, and afterwards what its Dispose undoes.
@@ -24,7 +33,10 @@ class ChainRun {
     return result;
   }
 
-  void expect_open(const std::string& reason) const { frames_->expect_open(reason, tolerated_interruptions_); }
+  void expect_open(const std::string& reason) const {
+    frames_->expect_open(reason, tolerated_interruptions_);
+    if (const auto gate = step_gate.load(std::memory_order_relaxed)) gate(frames_->owner(), reason);
+  }
 
   void keep(const std::string& reason, Inverse inverse) {
     if (inverse) registrations_.push_back(frames_->add(reason, std::move(inverse)));
@@ -87,11 +99,13 @@ Error recovery_error(std::string_view owner, const Refusals& refusals, std::exce
   return {"ERR_EFFECT_RECOVERY_FAILED", message, {.data = Map{{"failures", failures}}, .cause = cause}};
 }
 
-EffectScope::EffectScope(std::string owner) : frames_{std::make_shared<detail::FrameStack>(std::move(owner))} {}
+EffectScope::EffectScope(std::string owner)
+    : frames_{std::make_shared<detail::FrameStack>(std::move(owner))} {}
 
 EffectScope::~EffectScope() {
   const auto refusals = close();
-  if (!refusals.empty()) Logger::global().error("an inverse refused", recovery_error(frames_->owner(), refusals));
+  if (!refusals.empty())
+    Logger::global().error("an inverse refused", recovery_error(frames_->owner(), refusals));
 }
 
 Chain EffectScope::empty_chain() const {
@@ -100,9 +114,7 @@ Chain EffectScope::empty_chain() const {
   return chain;
 }
 
-void EffectScope::run(Chain chain) {
-  detail::ChainRun{frames_, 0}.execute(std::exchange(chain.steps_, {}));
-}
+void EffectScope::run(Chain chain) { detail::ChainRun{frames_, 0}.execute(std::exchange(chain.steps_, {})); }
 
 EffectScope::Frame EffectScope::open_frame() { return frames_->open_frame(); }
 void EffectScope::drop_if_empty(Frame frame) { frames_->drop_if_empty(frame); }
