@@ -1,9 +1,11 @@
 // Fills defaults and converts scalars. Each function returns nothing where the value stays as it is, so
 // only the containers above a change are copied.
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "schema/validator.hpp"
+#include "value/text.hpp"
 
 namespace ebb::schema {
 namespace {
@@ -26,8 +28,30 @@ Change coerce_text(Types wanted, std::string_view text) {
   }
   if ((wanted & kBoolean) != 0 && (text == "true" || text == "false")) return text == "true";
   if ((wanted & kNull) != 0 && text.empty()) return Value{};
-  if ((wanted & kArray) != 0) return List{text};
   return std::nullopt;
+}
+
+/// From a number, a boolean or null.
+Change coerce_plain(Types wanted, const Value& value) {
+  const bool off = value.is_null() || value == false || value == 0;
+  const bool on = value == true || value == 1;
+  if ((wanted & kString) != 0) return value.is_null() ? "" : to_text(value);
+  if ((wanted & (kInteger | kNumber)) != 0 && !value.is_number()) return on ? 1 : 0;
+  if ((wanted & kBoolean) != 0 && (on || off)) return on;
+  if ((wanted & kNull) != 0 && off) return Value{};
+  return std::nullopt;
+}
+
+Change coerce(Types wanted, const Value& value) {
+  constexpr Types kScalars = kNull | kBoolean | kInteger | kNumber | kString;
+  if (wanted == 0 || (types_of(value) & wanted) != 0) return std::nullopt;
+  const bool lone_item = value.is_list() && value.as_list().size() == 1;
+  const Value& scalar = lone_item ? value.as_list()[0] : value;
+  if ((types_of(scalar) & kScalars) == 0) return std::nullopt;
+  if ((types_of(scalar) & wanted) != 0) return scalar;
+  auto change = scalar.is_string() ? coerce_text(wanted, scalar.as_string()) : coerce_plain(wanted, scalar);
+  if (!change && (wanted & kArray) != 0) return List{scalar};
+  return change;
 }
 
 Change normalise_number(Types wanted, const Value& value) {
@@ -55,10 +79,9 @@ class Preparer {
       if (next) change = std::move(next);
     };
 
-    if (preparation_.coerce_strings && value.is_string() && (node.types & kString) == 0) {
-      apply(coerce_text(node.types, value.as_string()));
-    }
-    if (preparation_.normalise_numbers && current().is_number()) apply(normalise_number(node.types, current()));
+    if (preparation_.coerce_types) apply(coerce(node.types, value));
+    if (preparation_.normalise_numbers && current().is_number())
+      apply(normalise_number(node.types, current()));
     if (current().is_map()) apply(prepare_map(node.map, current().as_map()));
     if (current().is_list()) apply(prepare_list(node.list, current().as_list()));
     for (const auto* part : node.all_of) apply(prepare(*part, current()));
@@ -77,8 +100,22 @@ class Preparer {
     return Validator{budget_}.check(node, value) == Verdict::Yes;
   }
 
+  /// Nothing, if no member is to go.
+  std::optional<Map> without_forbidden(const MapRules& rules, const Map& map) const {
+    if (!preparation_.drop_forbidden || !rules.additional || !rules.additional->resolved().never) return {};
+    const auto declared = [&](const Map::Entry& member) {
+      return rules.visit_declared(member.key, [](const Node&) {});
+    };
+    if (std::ranges::all_of(map, declared)) return {};
+    Map kept;
+    for (const auto& member : map) {
+      if (declared(member)) kept.set(member.key, member.value);
+    }
+    return kept;
+  }
+
   Change prepare_map(const MapRules& rules, const Map& map) {
-    std::optional<Map> copy;
+    std::optional<Map> copy = without_forbidden(rules, map);
     const auto set = [&](const Value& key, Value member) {
       if (!copy) copy = map;
       copy->set(key, std::move(member));
@@ -112,11 +149,12 @@ class Preparer {
   Change prepare_union(const Nodes& branches, const Value& value) const {
     auto conversions = preparation_;
     conversions.fill_defaults = false;
+    conversions.drop_forbidden = false;
     Preparer inner{budget_, conversions};
     for (const auto* branch : branches) {
       if (accepts(*branch, value)) return inner.prepare(*branch, value);
     }
-    if (!preparation_.coerce_strings) return std::nullopt;
+    if (!preparation_.coerce_types) return std::nullopt;
     for (const auto* branch : branches) {
       auto change = inner.prepare(*branch, value);
       if (change && accepts(*branch, *change)) return change;

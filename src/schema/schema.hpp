@@ -62,9 +62,11 @@ struct Preparation {
   /// Makes a whole double an Int where `integer` is declared, and an integer a Double where only `number`
   /// is, if that is exact.
   bool normalise_numbers = true;
-  /// For query strings, path parameters and headers: reads text as the integer, number, boolean or null
-  /// that is declared, and wraps a lone value where an array is.
-  bool coerce_strings = false;
+  /// For HTTP requests: converts a scalar of the wrong type where Telo does ("7" to 7, 1 to true,
+  /// null to ""), wraps it where an array is declared, and unwraps a list of one where none is.
+  bool coerce_types = false;
+  /// Removes the members that `additionalProperties: false` forbids, except inside `anyOf` and `oneOf`.
+  bool drop_forbidden = false;
 };
 
 class Schema {

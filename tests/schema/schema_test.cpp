@@ -29,9 +29,10 @@ TEST(Schema, ReportsEveryFaultWithItsPath) {
   const auto schema = schema_of(R"({"required": ["id"], "additionalProperties": false,
     "properties": {"a/b": {"items": {"type": "integer", "minimum": 1}}}})");
   const auto issues = schema.validate(parse_json(R"({"a/b": ["secret", 0], "x": 1})"));
-  EXPECT_EQ(describe(issues),
-            "/ is missing required property 'id'; /a~1b/0 must be integer (got string); /a~1b/1 must be >= 1; "
-            "/ must NOT have additional properties ('x' is not allowed)");
+  EXPECT_EQ(
+      describe(issues),
+      "/ is missing required property 'id'; /a~1b/0 must be integer (got string); /a~1b/1 must be >= 1; "
+      "/ must NOT have additional properties ('x' is not allowed)");
   EXPECT_EQ(issues.front().property, "id");
   EXPECT_EQ(issues.back().keyword, "additionalProperties");
   EXPECT_EQ(split_pointer(issues[1].path), (std::vector<std::string>{"a/b", "0"}));
@@ -124,11 +125,11 @@ TEST(Schema, KnowsTelosValueTypes) {
 
 TEST(Schema, APlaceholderPassesWhereverSomeValueCould) {
   const Value config = Map{{"a", opaque()}};
-  for (const auto* json : {R"({"properties": {"a": {"type": "integer"}}})",
-                           R"({"not": {"properties": {"a": {"type": "integer"}}}})",
-                           R"({"oneOf": [{"properties": {"a": {"const": 1}}}, {"properties": {"a": {"const": 2}}}]})",
-                           R"({"if": {"properties": {"a": {"const": 1}}}, "then": false})",
-                           R"({"enum": [{"a": 1}]})"}) {
+  for (const auto* json :
+       {R"({"properties": {"a": {"type": "integer"}}})",
+        R"({"not": {"properties": {"a": {"type": "integer"}}}})",
+        R"({"oneOf": [{"properties": {"a": {"const": 1}}}, {"properties": {"a": {"const": 2}}}]})",
+        R"({"if": {"properties": {"a": {"const": 1}}}, "then": false})", R"({"enum": [{"a": 1}]})"}) {
     EXPECT_EQ(describe(schema_of(json).validate(config, any_object)), "") << json;
   }
   EXPECT_EQ(schema_of(R"({"required": ["b"]})").validate(config, any_object).size(), 1U);
@@ -136,7 +137,8 @@ TEST(Schema, APlaceholderPassesWhereverSomeValueCould) {
 }
 
 TEST(Schema, RefusesEndlessRecursionEvenUnderNot) {
-  const auto schema = schema_of(R"({"not": {"$ref": "#/$defs/a"}, "$defs": {"a": {"allOf": [{"$ref": "#/$defs/a"}]}}})");
+  const auto schema =
+      schema_of(R"({"not": {"$ref": "#/$defs/a"}, "$defs": {"a": {"allOf": [{"$ref": "#/$defs/a"}]}}})");
   EXPECT_FALSE(schema.accepts(1));
   EXPECT_EQ(schema.validate(1).at(0).keyword, "limit");
 }
@@ -157,7 +159,8 @@ TEST(SchemaPrepare, FillsOnlyAbsentPropertiesAndLeavesTheCallersValue) {
     "nested": {"default": {}, "properties": {"deep": {"default": true}}}},
     "anyOf": [{"properties": {"never": {"default": 1}}}], "$defs": {"n": {"default": 5}}})");
   const auto given = parse_json(R"({"kept": null, "rows": [{}, {"n": 1}]})");
-  EXPECT_EQ(to_json(schema.prepare(given)), R"({"kept":null,"rows":[{"n":5},{"n":1}],"nested":{"deep":true}})");
+  EXPECT_EQ(to_json(schema.prepare(given)),
+            R"({"kept":null,"rows":[{"n":5},{"n":1}],"nested":{"deep":true}})");
   EXPECT_EQ(to_json(given), R"({"kept":null,"rows":[{},{"n":1}]})");
 }
 
@@ -175,8 +178,29 @@ TEST(SchemaPrepare, CoercesTextOnlyWhenAskedAndWhenItAllParses) {
     "u": {"anyOf": [{"type": "boolean"}, {"type": "number"}]}}})");
   const auto query = parse_json(R"({"n": "7", "bad": "7x", "on": "true", "ids": "3", "s": "1", "u": "1.5"})");
   EXPECT_EQ(schema.prepare(query), query);
-  EXPECT_EQ(to_json(schema.prepare(query, {.coerce_strings = true})),
+  EXPECT_EQ(to_json(schema.prepare(query, {.coerce_types = true})),
             R"({"n":7,"bad":"7x","on":true,"ids":[3],"s":"1","u":1.5})");
+}
+
+TEST(SchemaPrepare, CoercesEveryScalarAndListsOfOne) {
+  const std::vector<std::array<const char*, 3>> cases{
+      {"string", "5", R"("5")"},    {"string", "null", R"("")"}, {"integer", "true", "1"},
+      {"integer", "1.5", "1.5"},    {"boolean", "0", "false"},   {"boolean", "2", "2"},
+      {"null", "false", "null"},    {"array", "5", "[5]"},       {"integer", R"(["5"])", "5"},
+      {"string", "[1,2]", "[1,2]"}, {"object", "[{}]", "[{}]"},  {"string", "{}", "{}"}};
+  for (const auto& [type, given, expected] : cases) {
+    const auto prepared =
+        Schema::compile(Map{{"type", type}}).prepare(parse_json(given), {.coerce_types = true});
+    EXPECT_EQ(to_json(prepared), expected) << type << " from " << given;
+  }
+}
+
+TEST(SchemaPrepare, DropsForbiddenMembersOnlyWhenAsked) {
+  const auto schema =
+      schema_of(R"({"additionalProperties": false, "properties": {"open": {}, "n": {"default": 1}}})");
+  const auto body = parse_json(R"({"x": 1, "open": {"y": 2}})");
+  EXPECT_EQ(to_json(schema.prepare(body, {.drop_forbidden = true})), R"({"open":{"y":2},"n":1})");
+  EXPECT_EQ(schema.prepare(body)["x"], 1);
 }
 
 }  // namespace
