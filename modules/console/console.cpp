@@ -29,7 +29,7 @@ class WriteLine final : public Writer {
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     const Value& line = inputs["output"];
     ctx.write_output(styled(line) + '\n');
-    ctx.emit("LineWritten", Map{{"line", line}});
+    ctx.emit(ctx.name() + ".LineWritten", Map{{"line", line}});
     return line;
   }
 };

@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
   return parse_and_run(argc, argv, [](Command& ebb) {
     add_run(ebb);
     add_check(ebb);
+    add_test(ebb);
     add_cel(ebb);
   });
 }

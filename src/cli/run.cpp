@@ -1,12 +1,10 @@
-#include <cstdlib>
 #include <memory>
 
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "cli/interruption.hpp"
 #include "ebb/runtime.hpp"
-#include "io/loop_group.hpp"
-#include "io/signals.hpp"
 #include "value/text.hpp"
 
 namespace ebb::cli {
@@ -19,13 +17,6 @@ struct RunArguments {
   RunOptions options;
 };
 
-void stop_on_signal(io::StopSignals& signals, const CancellationSource& stop,
-                    const CancellationToken& ended) {
-  if (signals.wait(ended) == 0) return;
-  stop.cancel("The application is shutting down");
-  if (const int second = signals.wait(ended)) std::_Exit(128 + second);
-}
-
 int run_manifest(RunArguments& arguments) {
   RunOptions& options = arguments.options;
   if (!arguments.ledger.empty()) options.environment["EBB_LEDGER"] = arguments.ledger;
@@ -34,13 +25,8 @@ int run_manifest(RunArguments& arguments) {
   } catch (const Error& error) {
     throw Error{"ERR_USAGE", fmt::format("--grace: {}", error.message())};
   }
-  const CancellationSource stop;
-  options.stop = stop.token();
-  io::StopSignals signals;
-  const CancellationSource ended;
-  // On a thread of its own, so that a busy loop cannot keep a signal waiting.
-  const io::Task watcher = io::spawn([&] { stop_on_signal(signals, stop, ended.token()); });
-  const std::shared_ptr<void> end_watch{nullptr, [&](void*) { ended.cancel(); }};
+  const Interruption interruption;
+  options.stop = interruption.token();
   Runtime{}.run(arguments.path, options);
   return kDone;
 }
