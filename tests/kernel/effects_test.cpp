@@ -84,10 +84,10 @@ TEST_F(Effects, AFailedBootUnwindsWhatHadStarted) {
 TEST_F(Effects, ADeferralUnwindsTheInitFrameButKeepsTheInstance) {
   scripts["early"].create = [&](ResourceContext& ctx) { ctx.effect("create", allocate("create")).perform(); };
   scripts["early"].init = [&](ResourceContext& ctx) {
-    return ctx.effect("a", allocate("a")).effect("ask", [&] { ctx.config()["peer"].ref().invoke(Map{}); });
+    return ctx.effect("a", allocate("a")).effect("ask", [&] { ctx.config()["peer"].ref().snapshot(); });
   };
   // They mention each other, and `late` is written first, so `early` has the first turn.
-  run(resource("Probe.Part", "late", "peer: !ref early") +
+  run(resource("Run.Sequence", "late", "steps: [{ name: s, invoke: !ref early }]") +
       resource("Probe.Part", "early", "peer: !ref late"));
   EXPECT_THAT(journal, ElementsAre("+create", "+a", "-a", "+a", "-a", "-create"));
 }

@@ -31,7 +31,7 @@ def holder(name, use, beside=""):
 WRITE = (resource("Probe.Db", "db") + resource("Probe.Tx", "named", "db: !ref db")
          + resource("Probe.Statement", "write", "tx: !ref named"))
 PARK = (definition("Park", "{ x-telo-violates-zone: { noSuspend: it waits for days } }")
-        + resource("Self.Park", "park"))
+        + resource("Self.Park", "park") + resource("Probe.Db", "db"))
 
 
 def main_tx(body, db="db"):
@@ -133,7 +133,7 @@ class Requirements(ZoneCheck):
         self.assertIn("main -> wrong -> inner -> write", text)
 
     def test_a_cycle_ends(self):
-        loop = (WRITE + resource("Probe.Fan", "a", "calls: [!ref b]")
+        loop = (WRITE + resource("Run.Sequence", "a", "steps: [{ name: s, invoke: !ref b }]")
                 + resource("Probe.Fan", "b", "calls: [!ref a, !ref write]"))
         self.check(loop + main_tx("a"))
         self.check(loop + resource("Probe.Fan", "main", "calls: [!ref a]"), UNSATISFIED)
