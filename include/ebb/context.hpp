@@ -107,6 +107,8 @@ class [[nodiscard]] ContextScope {
  public:
   explicit ContextScope(const InvokeContext& context);
   explicit ContextScope(InvokeContext&& context);
+  /// What `condition ? derived() : borrowed` gives. It is a temporary too, so it is copied.
+  explicit ContextScope(const InvokeContext&& context) : ContextScope{InvokeContext{context}} {}
   ContextScope(const ContextScope&) = delete;
   ContextScope& operator=(const ContextScope&) = delete;
   ~ContextScope();

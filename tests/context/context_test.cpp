@@ -59,6 +59,13 @@ TEST(InvokeContext, AScopeRestoresWhatWasCurrent) {
   EXPECT_FALSE(InvokeContext::current().inside_change());
 }
 
+TEST(InvokeContext, AScopeKeepsTheTemporaryOfAConditional) {
+  const InvokeContext& base = InvokeContext::root();
+  const auto boundary = std::make_shared<int>();
+  const ContextScope scope{boundary ? base.with_boundary(boundary) : base};
+  EXPECT_EQ(boundary.use_count(), 2);
+}
+
 TEST(InvokeContext, FibersOfOneLoopEachKeepTheirOwn) {
   const auto hold_zone = [](const std::string& kind) {
     EXPECT_TRUE(InvokeContext::current().zones().empty());
