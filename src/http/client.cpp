@@ -34,6 +34,11 @@ class TransferPool {
     idle_.pop_back();
   }
 
+  void clear() {
+    const std::lock_guard lock{mutex_};
+    idle_.clear();
+  }
+
  private:
   static constexpr std::size_t kMaxIdle = 128;
   struct Idle {
@@ -83,10 +88,15 @@ std::string ClientResponse::take_received() {
 
 Client::Client() : pool_{std::make_shared<TransferPool>()} {}
 
+void Client::close_idle() { pool_->clear(); }
+
 ClientResponse Client::send(ClientRequest request, io::Deadline deadline,
                             const CancellationToken& cancellation) {
   if (!is_token(request.method)) {
     throw Error{"ERR_HTTP_METHOD_INVALID", to_json(request.method) + " is not an HTTP method, such as GET."};
+  }
+  if (request.method == "HEAD" && (request.body || request.next_piece)) {
+    throw Error{"ERR_HTTP_METHOD_INVALID", "A HEAD request cannot have a body."};
   }
   cancellation.throw_if_cancelled();
   std::string origin = request.url.origin();

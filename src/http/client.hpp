@@ -68,6 +68,7 @@ class Client {
 
   /// Returns when the head of the response has come. Also throws ERR_HTTP_METHOD_INVALID.
   ClientResponse send(ClientRequest request, io::Deadline deadline, const CancellationToken& cancellation);
+  void close_idle();
 
  private:
   std::shared_ptr<TransferPool> pool_;

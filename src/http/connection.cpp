@@ -15,7 +15,6 @@ namespace {
 constexpr std::size_t kFirstInputSize = 4096;
 constexpr std::size_t kLargestInputSize = std::size_t{64} * 1024;
 constexpr std::chrono::seconds kLinger{2};
-constexpr const char* kClientGone = "client-disconnect";
 
 std::string_view current_date() {
   thread_local std::time_t formatted_at = 0;

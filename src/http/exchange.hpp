@@ -13,6 +13,9 @@
 
 namespace ebb::http {
 
+/// The reason with which a request is cancelled when its client goes away.
+inline constexpr const char* kClientGone = "client-disconnect";
+
 struct RequestHead {
   /// The target up to, and after, its `?`. Neither is decoded.
   std::string_view path() const { return std::string_view{target}.substr(0, target.find('?')); }

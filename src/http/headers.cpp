@@ -56,6 +56,23 @@ std::string_view Headers::operator[](std::string_view name) const {
   return value ? *value : std::string_view{};
 }
 
+Map Headers::to_map() const {
+  std::vector<std::string> joined;
+  Map places;
+  for (const auto& [name, value] : fields_) {
+    if (const Value* place = places.find(name)) {
+      joined[place->as_int()].append(name == "cookie" ? "; " : ", ").append(value);
+    } else {
+      places.set(name, joined.size());
+      joined.push_back(value);
+    }
+  }
+  Map map;
+  map.reserve(places.size());
+  for (const auto& [name, place] : places) map.set(name, repair_utf8(joined[place.as_int()]));
+  return map;
+}
+
 bool is_token(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, is_token_character);
 }
@@ -72,6 +89,10 @@ std::vector<std::string_view> split_list(std::string_view list, char separator) 
 
 std::string media_type(std::string_view content_type) {
   return to_lower_ascii(trim(content_type.substr(0, content_type.find(';'))));
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
 std::string format_date(std::time_t instant) {

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ebb/value.hpp"
+
 namespace ebb::http {
 
 /// Fields in order, with names in lower case. Nothing in here can split a header: adding a name that is not
@@ -30,6 +32,9 @@ class Headers {
   /// The first such field's value, or an empty one.
   std::string_view operator[](std::string_view name) const;
 
+  /// Repeated fields are joined, and values repaired to UTF-8.
+  Map to_map() const;
+
   auto begin() const { return fields_.begin(); }
   auto end() const { return fields_.end(); }
   std::size_t size() const { return fields_.size(); }
@@ -43,6 +48,9 @@ bool is_token(std::string_view text);
 std::vector<std::string_view> split_list(std::string_view list, char separator = ',');
 /// "Text/HTML; charset=utf-8" gives "text/html".
 std::string media_type(std::string_view content_type);
+
+/// Some editors and frameworks begin UTF-8 text with one.
+std::string_view without_byte_order_mark(std::string_view text);
 
 /// "Sun, 06 Nov 1994 08:49:37 GMT".
 std::string format_date(std::time_t instant);

@@ -37,11 +37,13 @@ Server::Server(ServerOptions options, Handler handler)
   }
 }
 
-Server::~Server() {
+Server::~Server() { stop({}); }
+
+void Server::stop(std::chrono::milliseconds grace) {
   stopping_.cancel("The server is stopping");
   acceptors_.clear();
   listeners_.clear();
-  if (connections_.wait_until(io::after(options_.limits.grace))) return;
+  if (connections_.wait_until(io::after(grace))) return;
   out_of_grace_.cancel("The server is stopping");
   connections_.wait();
 }

@@ -26,8 +26,6 @@ struct ServerLimits {
   std::chrono::milliseconds idle = std::chrono::seconds{72};
   /// To send a head, a whole body or the next piece of a streamed one, and to take more of a response.
   std::chrono::milliseconds slow_client = std::chrono::seconds{30};
-  /// For the requests in hand when the server stops. Then they are cancelled.
-  std::chrono::milliseconds grace = std::chrono::seconds{10};
 };
 
 struct ServerOptions {
@@ -46,8 +44,12 @@ class Server {
  public:
   /// Starts serving. Must be called on a fiber. Throws ERR_HTTP_PORT_IN_USE or ERR_HTTP_LISTEN_FAILED.
   Server(ServerOptions options, Handler handler);
-  /// Frees the port, closes idle connections, and waits for the requests in hand.
+  /// Stops with no grace.
   ~Server();
+
+  /// Frees the port, closes idle connections, and waits for the requests in hand, which it cancels after
+  /// `grace`.
+  void stop(std::chrono::milliseconds grace);
 
   std::uint16_t port() const { return options_.port; }
 

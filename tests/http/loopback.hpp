@@ -23,7 +23,7 @@ class TestServer {
   }
 
   std::uint16_t port() const { return port_; }
-  void stop() { server_.reset(); }
+  void stop(std::chrono::milliseconds grace) { server_->stop(grace); }
 
  private:
   io::LoopGroup loops_{2};

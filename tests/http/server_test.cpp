@@ -185,7 +185,7 @@ TEST(Server, StopsAfterTheRequestInHand) {
   Wire busy{server.port()};
   busy.send(kGet);
   started.wait();
-  const io::Task stopper = io::spawn([&] { server.stop(); });
+  const io::Task stopper = io::spawn([&] { server.stop(std::chrono::hours{1}); });
   EXPECT_EQ(idle.read_to_end(), "");
   go_on.set();
   EXPECT_THAT(busy.read_to_end(), EndsWith("connection: close\r\n\r\n</a >"));
@@ -197,11 +197,11 @@ TEST(Server, CancelsWhatOutlastsTheGrace) {
     started.set();
     io::sleep_until(io::kNoDeadline, exchange.cancellation());
   };
-  TestServer server{hang, {.grace = kShortLimit}};
+  TestServer server{hang};
   Wire wire{server.port()};
   wire.send(kGet);
   started.wait();
-  server.stop();
+  server.stop(kShortLimit);
   EXPECT_THAT(wire.read_to_end(), StartsWith("HTTP/1.1 503 "));
 }
 

@@ -1,0 +1,50 @@
+#include "modules/http-server/body_parsers.hpp"
+
+#include "value/text.hpp"
+
+namespace ebb::modules::http_server {
+namespace {
+
+Value parse_json_body(std::string_view text) {
+  if (text.empty()) {
+    throw http::Refusal{400, "Body cannot be empty when content-type is set to 'application/json'",
+                        "FST_ERR_CTP_EMPTY_JSON_BODY"};
+  }
+  try {
+    return parse_json(http::without_byte_order_mark(text));
+  } catch (const Error&) {
+    throw http::Refusal{400, "Body is not valid JSON but content-type is set to 'application/json'",
+                        "FST_ERR_CTP_INVALID_JSON_BODY"};
+  }
+}
+
+}  // namespace
+
+BodyParsers::BodyParsers(const Config& declared) {
+  for (const Config& entry : declared.items()) {
+    by_type_[http::media_type(entry["contentType"].text())] = {
+        entry["stream"].flag() ? Form::Stream : Form::Text, entry["parser"].ref()};
+  }
+}
+
+BodyParsers::Parser BodyParsers::parser_for(const std::string& type) const {
+  if (const auto found = by_type_.find(type); found != by_type_.end()) return found->second;
+  if (type.starts_with("multipart/")) return {Form::Stream};
+  if (const auto any = by_type_.find("*"); any != by_type_.end()) return any->second;
+  throw http::Refusal{415, "Unsupported Media Type", "FST_ERR_CTP_INVALID_MEDIA_TYPE"};
+}
+
+std::optional<Value> BodyParsers::parse(Visit& visit) const {
+  const http::RequestHead& request = visit.request();
+  if (request.method == "GET" || request.method == "HEAD") return std::nullopt;
+  const std::string_view content_type = request.headers["content-type"];
+  if (content_type.empty() && !request.has_body) return std::nullopt;
+
+  const Parser parser = parser_for(http::media_type(content_type));
+  if (parser.form == Form::Stream) return visit.stream_body();
+  if (parser.form == Form::Json) return parse_json_body(visit.read_body());
+  const Value text = repair_utf8(visit.read_body());
+  return parser.custom ? parser.custom.invoke(Map{{"body", text}}) : text;
+}
+
+}  // namespace ebb::modules::http_server

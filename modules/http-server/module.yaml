@@ -1,0 +1,305 @@
+kind: Telo.Library
+metadata:
+  name: HttpServer
+  version: 0.28.0
+  description: Serves APIs, their reference pages and static files over HTTP.
+imports:
+  HttpDispatch: ebb:http-dispatch
+exports:
+  kinds: [Server, Api, Reference, Static]
+---
+kind: Telo.Definition
+metadata:
+  name: Server
+  description: Listens on a TCP port and hands each request to what is mounted at its path.
+capability: Telo.Service
+schema:
+  type: object
+  required: [port, mounts]
+  properties:
+    host: { type: string, default: 0.0.0.0, x-telo-eval: compile, description: The address or name to listen on. }
+    port:
+      type: integer
+      minimum: 1
+      maximum: 65535
+      x-telo-type: Telo.TcpPort
+      x-telo-eval: compile
+      description: The port to listen on.
+    baseUrl: { type: string, x-telo-eval: compile, description: The URL that the OpenAPI document gives for the server. }
+    trustForwardedHeaders:
+      type: boolean
+      default: false
+      x-telo-eval: compile
+      description: Believe X-Forwarded-For, -Host and -Proto. Only for a server that no client can reach directly.
+    trustProxy:
+      type: [boolean, integer]
+      x-telo-eval: compile
+      description: How many proxies stand in front, or true for any number. It decides `request.ip`.
+    openapi:
+      type: object
+      required: [info]
+      additionalProperties: false
+      x-telo-eval: compile
+      description: Collects an OpenAPI document of the routes, for a Reference to serve.
+      properties:
+        info:
+          type: object
+          required: [title, version]
+          description: The document's `info`.
+          properties:
+            title: { type: string, description: The API's name. }
+            version: { type: string, description: The API's version. }
+    mounts:
+      type: array
+      x-telo-eval: compile
+      description: What is served, and where.
+      items:
+        type: object
+        required: [mount]
+        additionalProperties: false
+        properties:
+          path: { type: string, description: "The prefix of its paths. Default: `/`." }
+          mount:
+            description: An Api, Reference or Static.
+            x-telo-ref: { kind: Telo.Mount, use: dependency }
+          when: { type: boolean, default: true, description: Decided at start-up. False leaves the mount out. }
+          logging:
+            type: object
+            additionalProperties: false
+            description: The access log of this mount.
+            properties:
+              level:
+                type: string
+                enum: [trace, debug, info, warn, error, fatal]
+                description: "`warn` keeps only the responses of status 500 and above."
+    contentTypeParsers:
+      type: array
+      x-telo-eval: compile
+      description: Media types to accept beside JSON, plain text and multipart.
+      items:
+        type: object
+        required: [contentType]
+        additionalProperties: false
+        not: { required: [parser, stream] }
+        properties:
+          contentType: { type: string, description: "Without `parser` or `stream`, its body is text." }
+          parser:
+            description: Is called with `{body}`, the text. Its result is `request.body`.
+            x-telo-ref: { kind: Telo.Executable, use: trigger.inbound }
+          stream: { type: boolean, description: "Makes `request.body` a stream of bytes, of any length." }
+    cors:
+      type: object
+      additionalProperties: false
+      x-telo-eval: compile
+      description: Lets pages of other origins call this server.
+      properties:
+        origin:
+          type: [string, boolean, array]
+          items: { type: string }
+          description: "One origin, a list, true for the caller's own, or false for none. Default: `*`."
+        methods: &names
+          type: [string, array]
+          items: { type: string }
+          description: "The methods allowed. Default: GET, HEAD and POST."
+        allowedHeaders: { <<: *names, description: "The request headers allowed. Default: those asked for." }
+        exposedHeaders: { <<: *names, description: The response headers that a page may read. }
+        credentials: { type: boolean, description: Allow cookies and HTTP authentication. }
+        maxAge: { type: integer, description: Seconds for which a browser may keep a preflight's answer. }
+        cacheControl: { type: [integer, string], description: "A preflight's Cache-Control, or its max-age." }
+        preflight: { type: boolean, default: true, description: Answer OPTIONS requests. }
+        preflightContinue: { type: boolean, default: false, description: Pass them on to an OPTIONS route. }
+        optionsSuccessStatus:
+          type: integer
+          minimum: 200
+          maximum: 599
+          default: 204
+          description: The status of a preflight's answer.
+        strictPreflight:
+          type: boolean
+          default: true
+          description: Refuse a preflight without Origin and Access-Control-Request-Method.
+        hideOptionsRoute: { type: boolean, default: true, description: Leave preflights out of the OpenAPI document. }
+    notFoundHandler:
+      type: object
+      required: [invoke]
+      additionalProperties: false
+      description: Answers the requests that match no route.
+      properties:
+        invoke:
+          description: Without `returns`, its result's `status`, `headers` and `body` are the response.
+          x-telo-ref: { kind: Telo.Executable, use: trigger.inbound, inputs: /inputs }
+        inputs:
+          type: object
+          additionalProperties: true
+          description: "Its inputs. Default: `{request}`."
+          x-telo-context:
+            type: object
+            additionalProperties: false
+            properties:
+              request: &any_request
+                type: object
+                properties:
+                  query: { type: object, additionalProperties: true }
+                  body: { type: object, additionalProperties: true }
+                  headers: { type: object, additionalProperties: true }
+                  params: { type: object, additionalProperties: true }
+                  path: { type: string }
+                  method: { type: string }
+                  ip: { type: string }
+        returns:
+          description: As on a route.
+          x-telo-outcome-list: returns
+          x-telo-schema-from: HttpDispatch.Outcomes/$defs/Returns
+          x-telo-context:
+            type: object
+            additionalProperties: false
+            properties:
+              request: *any_request
+              result: { type: object, additionalProperties: true, x-telo-context-ref-from: invoke/outputType }
+        catches:
+          description: As on a route.
+          x-telo-outcome-list: catches
+          x-telo-catches-for: invoke
+          x-telo-schema-from: HttpDispatch.Outcomes/$defs/Catches
+          x-telo-context:
+            type: object
+            additionalProperties: false
+            properties:
+              request: *any_request
+              error:
+                type: object
+                additionalProperties: false
+                properties:
+                  code: { type: string }
+                  message: { type: string }
+                  data: { type: object, additionalProperties: true }
+---
+kind: Telo.Definition
+metadata:
+  name: Api
+  description: Routes, each of which validates a request, calls a handler and renders what comes of it.
+capability: Telo.Mount
+topology: Router
+schema:
+  type: object
+  required: [routes]
+  properties:
+    routes:
+      type: array
+      description: Their order does not matter. The most literal path wins.
+      x-telo-topology-role: entries
+      items:
+        type: object
+        required: [request, returns]
+        additionalProperties: false
+        properties:
+          operationId: { type: string, description: For OpenAPI. }
+          summary: { type: string, description: For OpenAPI. }
+          description: { type: string, description: For OpenAPI. }
+          tags: { type: array, items: { type: string }, description: For OpenAPI. }
+          request:
+            description: "`method`, `path`, and a `schema` for each of `params`, `query`, `headers` and `body`."
+            x-telo-topology-role: matcher
+            x-telo-schema-from: HttpDispatch.Request/$defs/Matcher
+          inputs:
+            type: object
+            additionalProperties: true
+            description: "The handler's inputs. Default: `{request}`."
+            x-telo-context:
+              type: object
+              additionalProperties: false
+              properties:
+                request: &request
+                  type: object
+                  x-telo-context-from: request/schema
+                  properties:
+                    query: { type: object, additionalProperties: true }
+                    body: { type: object, additionalProperties: true }
+                    headers: { type: object, additionalProperties: true }
+                    params: { type: object, additionalProperties: true }
+                    path: { type: string }
+                    method: { type: string }
+                    ip: { type: string }
+          handler:
+            description: Is called for each request, outside every zone. Without one, the result is null.
+            x-telo-topology-role: handler
+            x-telo-ref: { kind: Telo.Executable, use: trigger.inbound, inputs: /inputs }
+            x-telo-context:
+              type: object
+              additionalProperties: false
+              properties:
+                inputs: { type: object, additionalProperties: true }
+                result: { type: object, additionalProperties: true }
+          returns:
+            description: The responses for the handler's `result`.
+            x-telo-outcome-list: returns
+            x-telo-schema-from: HttpDispatch.Outcomes/$defs/Returns
+            x-telo-context:
+              type: object
+              additionalProperties: false
+              properties:
+                request: *request
+                result: { type: object, additionalProperties: true, x-telo-context-ref-from: handler/outputType }
+          catches:
+            description: The responses for an `error` that the handler throws with a code.
+            x-telo-outcome-list: catches
+            x-telo-catches-for: handler
+            x-telo-schema-from: HttpDispatch.Outcomes/$defs/Catches
+            x-telo-context:
+              type: object
+              additionalProperties: false
+              properties:
+                request: *request
+                error:
+                  type: object
+                  additionalProperties: false
+                  properties:
+                    code: { type: string }
+                    message: { type: string }
+                    data: { type: object, additionalProperties: true }
+---
+kind: Telo.Definition
+metadata:
+  name: Reference
+  description: Serves the server's OpenAPI document as a page, as `openapi.json` and as `openapi.yaml`.
+capability: Telo.Mount
+schema:
+  type: object
+  additionalProperties: false
+  properties:
+    title: { type: string, x-telo-eval: compile, description: "The page's title. Default: the API's." }
+    theme:
+      type: string
+      enum: [default, alternate, moon, purple, solarized, bluePlanet, deepSpace, saturn, kepler, elysiajs,
+             fastify, mars, laserwave, none]
+      default: default
+      x-telo-eval: compile
+      description: The page's colours.
+  x-telo-referrer-rules:
+    - referrer: Self.Server
+      condition: !cel "has(referrer.openapi)"
+      code: HTTP_REFERENCE_WITHOUT_OPENAPI
+      message: "mounts an Http.Reference, but declares no `openapi:` block. Give the server `openapi.info`."
+---
+kind: Telo.Definition
+metadata:
+  name: Static
+  description: Serves the files of a folder.
+capability: Telo.Mount
+schema:
+  type: object
+  required: [root]
+  properties:
+    root: { type: string, x-telo-eval: compile, description: "The folder, relative to the manifest." }
+    index: { type: string, default: index.html, x-telo-eval: compile, description: The file for a path that ends in `/`. }
+    spaFallback:
+      type: boolean
+      default: false
+      x-telo-eval: compile
+      description: Answer a path that is no file with the root's `index`.
+    maxAge: { type: integer, minimum: 0, x-telo-eval: compile, description: Seconds for which a file may be cached. }
+    immutable:
+      type: boolean
+      default: false
+      x-telo-eval: compile
+      description: With `maxAge`, tells caches that the files never change.

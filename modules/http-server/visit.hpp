@@ -1,0 +1,60 @@
+// One request, as what is mounted on a server sees it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "ebb/value.hpp"
+#include "http/exchange.hpp"
+
+namespace ebb::modules::http_server {
+
+class Site;
+
+class Visit {
+ public:
+  Visit(const Site& site, http::Exchange& exchange) : site_{site}, exchange_{exchange} {}
+  /// Ends the stream of the body, which a handler may have kept.
+  ~Visit();
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+
+  const Site& site() const { return site_; }
+  const http::RequestHead& request() const { return exchange_.request(); }
+  const std::string& peer_address() const { return exchange_.peer_address(); }
+  const CancellationToken& cancellation() const { return exchange_.cancellation(); }
+
+  std::string read_body() { return exchange_.read_body(); }
+  /// The body as a stream of bytes. Reading it throws ERR_HTTP_BODY_UNAVAILABLE if the client breaks off,
+  /// and once the request is over.
+  Value stream_body();
+  /// Throws the http::Refusal that made that stream fail, if one did.
+  void throw_if_body_was_refused() const;
+
+  /// As on http::Exchange, with `common_headers` added.
+  void respond(http::Response response);
+  void stream(int status, http::Headers headers, std::optional<std::uint64_t> length,
+              const std::function<std::optional<std::string>()>& next);
+  /// Zero until a response has begun.
+  int status() const { return status_; }
+
+  /// Those of the route's path.
+  Map parameters;
+  /// For whichever response is given.
+  http::Headers common_headers;
+
+ private:
+  struct BodyReader;
+
+  void add_common_headers(http::Headers& headers) const;
+
+  const Site& site_;
+  http::Exchange& exchange_;
+  std::shared_ptr<BodyReader> body_reader_;
+  int status_ = 0;
+};
+
+}  // namespace ebb::modules::http_server
