@@ -72,7 +72,7 @@ RequestSchema::RequestSchema(const Config& schemas, std::string_view part) : par
 
 Value RequestSchema::admit(Value value) const {
   if (!is_declared_) return value;
-  value = schema_.prepare(std::move(value), {.coerce_strings = true});
+  value = schema_.prepare(std::move(value), {.coerce_types = true, .drop_forbidden = true});
   if (!schema_.accepts(value)) throw InvalidRequest{describe_refusal(value)};
   return value;
 }
