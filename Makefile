@@ -4,7 +4,7 @@ LAUNCHER := $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 CTEST := tests/support/with_postgres.sh ctest --output-on-failure --no-tests=error -j $(JOBS)
 SANITIZE := -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Sanitize
 
-.PHONY: ebb demo test lint format sanitize asan tsan clean
+.PHONY: ebb demo test lint format sanitize asan tsan bench clean
 
 # $(call build,FOLDER,TARGET,CMAKE FLAGS)
 define build
@@ -42,6 +42,13 @@ asan tsan:
 	@tools/install-packages.sh build demo test sanitize
 	$(call build,build-$@,all,$(SANITIZE) -DEBB_SANITIZERS=$(SANITIZERS))
 	$(CTEST) --test-dir build-$@
+
+# The saga peers need Node.js 20 or later. Telo is measured if TELO names a command that runs a manifest.
+bench:
+	@tools/install-packages.sh build bench
+	$(call build,$(BUILD),ebb ledger_bench)
+	-npm install --prefix bench/peers --ignore-scripts --no-package-lock --no-audit --no-fund
+	EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/run.py $(WORK)
 
 clean:
 	rm -rf build build-asan build-tsan

@@ -25,8 +25,11 @@ def flags_of(command: str) -> list[str]:
 
 def tidy(source: str, flags: list[str], build: Path, settings: bytes) -> bool:
     # With comments, since NOLINT is one; without paths, so that any checkout can use the result.
-    text = subprocess.run(["clang++-19", "-E", "-P", "-C", f"-fmacro-prefix-map={ROOT}=.", *flags, source],
-                          cwd=build, capture_output=True).stdout
+    text = subprocess.run(
+        ["clang++-19", "-E", "-P", "-C", f"-fmacro-prefix-map={ROOT}=.", *flags, source],
+        cwd=build,
+        capture_output=True,
+    ).stdout
     stamp = PASSED / hashlib.sha256(settings + text).hexdigest()
     if stamp.exists():
         return True
@@ -52,7 +55,9 @@ def main() -> None:
     settings = (ROOT / ".clang-tidy").read_bytes() + subprocess.check_output([TIDY[0], "--version"])
     PASSED.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(int(os.environ.get("JOBS", os.cpu_count() or 1))) as pool:
-        passed = list(pool.map(lambda unit: tidy(unit["file"], flags_of(unit["command"]), build, settings), units))
+        passed = list(
+            pool.map(lambda unit: tidy(unit["file"], flags_of(unit["command"]), build, settings), units)
+        )
     print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
     sys.exit(not passed or not all(passed))
 

@@ -63,6 +63,7 @@ void Instance::construct() {
   effects_ = std::make_unique<EffectScope>(declaration_.describe());
   handle_ = ResourceHandle::mint(declaration_.kind->canonical_name, name_);
   lineage_ = std::make_unique<Lineage>(*this);
+  lineage_->resolve(*this);
   zones_ = std::make_unique<ZoneSlots>(*this);
   controller_ = lineage_->make_controller(*this);
   kernel_.announce(*this, "Created");

@@ -43,7 +43,9 @@ const manifest::Kind* implementing_kind(const manifest::Kind& kind, const Module
 Lineage::Lineage(const Instance& instance)
     : declaration_{instance.declaration()},
       kind_{declaration_.kind},
-      definer_{&instance.scope().module().definer_of(*kind_, declaration_.kind_node->text())} {
+      definer_{&instance.scope().module().definer_of(*kind_, declaration_.kind_node->text())} {}
+
+void Lineage::resolve(Instance& instance) {
   read_config(*declaration_.config, lexicals_.emplace_back(instance.scope(), instance.scope().self()));
   const manifest::Kind* implementer = implementing_kind(*kind_, instance.kernel().modules());
   while (kind_ != implementer) ascend(instance);
@@ -54,9 +56,17 @@ void Lineage::read_config(const manifest::Node& node, const Lexical& lexical) {
   config_ = Config{node, lexical};
 }
 
-void Lineage::ascend(const Instance& instance) {
+// Resources that `base` declares inline belong to this instance.
+LiveScope& Lineage::scope_of_base(Instance& instance, const Self& self) {
+  if (!kind_->base_scope || kind_->base_scope->resources.empty()) return definer_->scope();
+  OwnedScope& owned = base_scopes_.emplace_back(*kind_->base_scope, definer_->scope(), &self);
+  instance.effect("create the resources of `base`", [&](Steps& steps) { owned.initialise(steps); }).perform();
+  return owned.scope;
+}
+
+void Lineage::ascend(Instance& instance) {
   const Self& self = selves_.emplace_back(Self{instance.name(), config_});
-  const Lexical& lexical = lexicals_.emplace_back(definer_->scope(), &self);
+  const Lexical& lexical = lexicals_.emplace_back(scope_of_base(instance, self), &self);
   if (kind_->inputs || kind_->result) {
     const auto compile = [&](const manifest::Node* mapping, const Names& names) {
       return mapping ? Config{*mapping, lexical}.formula(names) : Formula{};

@@ -2,13 +2,13 @@
 // config with `base`, and the calls with `inputs` and `result`.
 #pragma once
 
-#include <deque>
 #include <functional>
+#include <list>
 #include <memory>
 #include <vector>
 
 #include "ebb/controller.hpp"
-#include "kernel/lexical.hpp"
+#include "kernel/live_scope.hpp"
 #include "kernel/modules.hpp"
 
 namespace ebb::kernel {
@@ -21,9 +21,11 @@ const manifest::Kind* implementing_kind(const manifest::Kind& kind, const Module
 
 class Lineage {
  public:
+  explicit Lineage(const Instance& instance);
   /// Evaluates the fields that are computed at creation. Throws ERR_RESOURCE_SCHEMA_VALIDATION_FAILED if one
   /// gives what its schema refuses.
-  explicit Lineage(const Instance& instance);
+  /// Apart from the constructor, since it performs effects, whose inverses need this object.
+  void resolve(Instance& instance);
 
   /// What the controller sees.
   const Config& config() const { return config_; }
@@ -45,14 +47,16 @@ class Lineage {
     const Contract* parent_output;
   };
 
-  void ascend(const Instance& instance);
+  void ascend(Instance& instance);
+  LiveScope& scope_of_base(Instance& instance, const Self& self);
   void read_config(const manifest::Node& node, const Lexical& lexical);
 
   const manifest::Resource& declaration_;
   const manifest::Kind* kind_;
   LiveModule* definer_;
-  std::deque<Self> selves_;
-  std::deque<Lexical> lexicals_;
+  std::list<Self> selves_;
+  std::list<OwnedScope> base_scopes_;
+  std::list<Lexical> lexicals_;
   Config config_;
   std::vector<Mapping> mappings_;
 };

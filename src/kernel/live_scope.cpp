@@ -91,4 +91,10 @@ void LiveScope::require_status(std::span<const cel::MemberChain> chains) const {
   }
 }
 
+void OwnedScope::initialise(Steps& steps) {
+  // First, so that a failure half way unwinds the resources before it.
+  steps.yield([this] { throw_if_refused(scope.self()->name, roster.unwind()); });
+  scope.initialise();
+}
+
 }  // namespace ebb::kernel

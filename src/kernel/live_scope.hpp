@@ -12,7 +12,6 @@
 
 namespace ebb::kernel {
 
-class Lineage;
 class LiveModule;
 
 class LiveScope {
@@ -51,6 +50,18 @@ class LiveScope {
   Roster& roster_;
   Lexical lexical_;
   std::vector<std::unique_ptr<Instance>> instances_;
+};
+
+/// A scope that belongs to one resource, with a roster of its own.
+struct OwnedScope {
+  OwnedScope(const manifest::Scope& declared, LiveScope& parent, const Self* self)
+      : scope{declared, parent, roster, self} {}
+
+  /// Initialises it as one step of its owner's chain, whose inverse unwinds it.
+  void initialise(Steps& steps);
+
+  Roster roster;
+  LiveScope scope;
 };
 
 }  // namespace ebb::kernel

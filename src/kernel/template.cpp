@@ -6,19 +6,13 @@
 
 namespace ebb::kernel {
 
-TemplateController::Children::Children(const Lineage& lineage, const Self& self)
-    : scope{*lineage.kind().body, lineage.definer().scope(), roster, &self} {}
-
 TemplateController::TemplateController(const Instance& instance)
     : self_{instance.name(), instance.config()} {}
 
 Chain TemplateController::init(ResourceContext& ctx) {
   return ctx.effect("create the template's resources", [this, &ctx](Steps& steps) {
     const Lineage& lineage = Instance::of(ctx).lineage();
-    children_.emplace(lineage, self_);
-    // First, so that a failure half way unwinds the resources before it.
-    steps.yield([this] { throw_if_refused(self_.name, children_->roster.unwind()); });
-    children_->scope.initialise();
+    children_.emplace(*lineage.kind().body, lineage.definer().scope(), &self_).initialise(steps);
     bind(lineage.kind());
   });
 }

@@ -21,17 +21,11 @@ class TemplateController final : public Controller {
   const Ref& mounted() const { return mount_; }
 
  private:
-  struct Children {
-    Children(const Lineage& lineage, const Self& self);
-    Roster roster;
-    LiveScope scope;
-  };
-
   void bind(const manifest::Kind& kind);
   Value delegate(const Ref& target, const Value& inputs) const;
 
   Self self_;
-  std::optional<Children> children_;
+  std::optional<OwnedScope> children_;
   Ref invoke_;
   Ref run_;
   Ref provide_;

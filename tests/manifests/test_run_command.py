@@ -19,7 +19,7 @@ class RunCommand(EbbTest):
         return done.stderr
 
     def test_wrong_usage_exits_2(self):
-        for arguments in ([], ["run"], ["rnu", "x"], ["run", "x", "--fast"], ["run", "x", "--grace", "soon"]):
+        for arguments in ([], ["run"], ["rnu"], ["run", "x", "--fast"], ["run", "x", "--grace", "1"]):
             self.assertEqual(self.ebb(*arguments).returncode, 2, arguments)
         self.assertIn("rnu", self.ebb("rnu", "x").stderr)
 

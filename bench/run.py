@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Measure each workload beside its limit and its peers, alternating, and print the medians as a table."""
+import argparse
+import statistics
+from collections.abc import Callable
+from functools import partial
+
+import contenders as c
+import crowds
+from measure import Absent, Request, Result, WORKLOADS
+
+Contenders = dict[str, Callable[[], Result]]
+
+
+def against_telo(workload: Callable[[str], Result]) -> Contenders:
+    return {name: partial(workload, name) for name in ("Ebb", "Telo")}
+
+
+def sagas(request: Request, connections: int) -> Contenders:
+    return {
+        "Ebb": partial(c.saga, request, connections),
+        "Ebb on PostgreSQL": partial(c.saga_on_postgres, request, connections),
+        "Ebb's C++ library": partial(c.bare_ledger, request.path[1:], connections),
+        "DBOS": partial(c.dbos, request, connections),
+        "Restate": partial(c.restate, request, connections),
+        "limit: fdatasync": c.disk_syncs,
+    }
+
+
+WORK: dict[str, Contenders] = {
+    "saga-kept-64": sagas(c.KEPT, 64),
+    "saga-undone-64": {**sagas(c.UNDONE, 64), "Ebb, recovering 10,000": crowds.recovery},
+    "saga-kept-1": sagas(c.KEPT, 1),
+    "api": {**against_telo(c.api), "limit: nginx": c.nginx},
+    "loop": against_telo(c.loop),
+    "hello": against_telo(c.hello),
+    "transfer": against_telo(c.transfer),
+    "durable": against_telo(c.durable),
+    "waiting-10000": {"Ebb": crowds.waiting},
+}
+
+
+def median_cell(values: list[float | None]) -> str:
+    known = [value for value in values if value is not None]
+    if not known:
+        return ""
+    median = statistics.median(known)
+    return f"{median:,.0f}" if median >= 100 else f"{median:.3g}"
+
+
+def compare(work: str, contenders: Contenders, rounds: int) -> None:
+    results: dict[str, list[Result]] = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, measure in contenders.items():
+            try:
+                results[name].append(measure())
+            except Absent:
+                continue
+    for name, runs in results.items():
+        if not runs:
+            print(f"| {work} | {name} | absent | | | | |")
+            continue
+        ratios: list[float | None] = [ours.rate / theirs.rate for ours, theirs in zip(results["Ebb"], runs)]
+        cells = [
+            median_cell([getattr(run, field) for run in runs]) for field in ("rate", "p50", "p99", "memory")
+        ]
+        print(f"| {work} | {name} | {' | '.join(cells)} | {median_cell(ratios)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", nargs="*", help=f"some of {', '.join(WORK)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only-ebb", action="store_true", help="leave out the peers")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.work) - set(WORK):
+        parser.error(f"no such work: {', '.join(unknown)}")
+    if not WORKLOADS.is_dir():
+        raise SystemExit(f"the workloads are absent: {WORKLOADS}")
+    print(
+        "| Work | Who | A second | p50 ms | p99 ms | Peak MiB | Ebb's rate over this |\n" + "|---" * 7 + "|"
+    )
+    for work in arguments.work or WORK:
+        wanted = {
+            name: measure
+            for name, measure in WORK[work].items()
+            if name.startswith(("Ebb", "limit")) or not arguments.only_ebb
+        }
+        compare(work, wanted, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
