@@ -16,6 +16,8 @@ void check_names(const manifest::Graph& graph, manifest::Diagnostics& diagnostic
 void check_definitions(const manifest::Graph& graph, manifest::Diagnostics& diagnostics);
 /// The JSON Schemas that a manifest writes, and their annotations.
 void check_schemas(const manifest::Graph& graph, manifest::Diagnostics& diagnostics);
+/// That a kind's `x-telo-schema-projection` can be read.
+void check_projections(const manifest::Graph& graph, manifest::Diagnostics& diagnostics);
 /// Each resource's config against the schema of its kind.
 void check_configs(const manifest::Graph& graph, manifest::Diagnostics& diagnostics);
 /// That each reference leads to a resource that its slot can use.

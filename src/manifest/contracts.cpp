@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "manifest/load.hpp"
+#include "manifest/projection.hpp"
 #include "manifest/schemas.hpp"
 
 namespace ebb::manifest {
@@ -75,6 +76,14 @@ const Contract* nearest_contract(const Kind* kind, const Contract* Kind::* side)
   return kind ? kind->*side : nullptr;
 }
 
+const Contract* contract_of_resource(Workspace& workspace, const Resource& resource, std::string_view key,
+                                     const Contract* of_kind) {
+  const Contract* own = contract_at(workspace, resource.config->find(key));
+  const Contract* contract = own ? own : of_kind;
+  if (!contract || !asks_for_projection(contract->schema)) return contract;
+  return &project_contract(workspace, *contract, resource);
+}
+
 }  // namespace
 
 void resolve_contracts(Workspace& workspace, const Module& module,
@@ -92,10 +101,9 @@ void resolve_contracts(Workspace& workspace, const Module& module,
     edit(*kind).output_type = nearest_contract(kind, &Kind::output_type);
   }
   for (const Resource* resource : resources) {
-    const Contract* input = contract_at(workspace, resource->config->find("inputType"));
-    const Contract* output = contract_at(workspace, resource->config->find("outputType"));
-    edit(*resource).input_type = input ? input : resource->kind->input_type;
-    edit(*resource).output_type = output ? output : resource->kind->output_type;
+    const Kind& kind = *resource->kind;
+    edit(*resource).input_type = contract_of_resource(workspace, *resource, "inputType", kind.input_type);
+    edit(*resource).output_type = contract_of_resource(workspace, *resource, "outputType", kind.output_type);
   }
 }
 

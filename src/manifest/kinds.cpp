@@ -8,6 +8,7 @@
 
 #include "manifest/load.hpp"
 #include "manifest/names.hpp"
+#include "manifest/schemas.hpp"
 
 namespace ebb::manifest {
 namespace {
@@ -211,6 +212,16 @@ void bind_template(Workspace& workspace, Binder& binder, Kind& kind) {
   }
 }
 
+/// A `!ref` where a schema belongs names a type. One in data, as under `examples`, names nothing.
+void bind_type_references(Binder& binder, const Node& schema) {
+  if (schema.is_constant) return;
+  if (schema.is_reference()) binder.bind(edit(schema), Node::no_field(), {schema.module().scope});
+  for (const Node* inner : subschemas(schema)) bind_type_references(binder, *inner);
+  for (const Node* inner : {schema.find("$ref"), schema.at("x-telo-type/of")}) {
+    if (inner) bind_type_references(binder, *inner);
+  }
+}
+
 }  // namespace
 
 void declare_kinds(Workspace& workspace, Module& module, const std::vector<Node*>& documents) {
@@ -231,10 +242,12 @@ void bind_kind(Workspace& workspace, Binder& binder, Kind& kind) {
     if (mapping)
       binder.bind(edit(*mapping), Node::no_field(), {kind.body ? kind.body : module_scope, Timing::Call});
   }
-  // A schema may hold a `!ref` to a type.
   for (const auto* key : {"schema", "status", "inputType", "outputType"}) {
-    const Node* schema = kind.document->find(key);
-    if (schema && !schema->is_constant) binder.bind(edit(*schema), Node::no_field(), {module_scope});
+    const Node* written = kind.document->find(key);
+    const bool is_inline_type = written && written->key.ends_with("Type") && written->find("schema");
+    for (const Node* part : is_inline_type ? written->children : std::vector{written}) {
+      if (part) bind_type_references(binder, *part);
+    }
   }
 }
 

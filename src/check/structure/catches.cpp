@@ -9,49 +9,10 @@
 namespace ebb::check {
 namespace {
 
-using CodeList = std::vector<std::string>;
-
 /// Any call can end with these, so no kind declares them.
 bool is_ambient_code(std::string_view code) {
   return code == "ERR_INPUT_INVALID" || code == "ERR_OUTPUT_INVALID" || code == "ERR_CONTRACT_UNRESOLVABLE" ||
          code == "ERR_SCHEMA_PROJECTION_UNRESOLVED";
-}
-
-bool is_error_code(const cel::Node& node) {
-  return node.kind == cel::Node::Kind::Select && node.name == "code" &&
-         node.child(0).kind == cel::Node::Kind::Identifier && node.child(0).name == "error";
-}
-
-bool add_code_literal(const cel::Node& node, CodeList& codes) {
-  if (node.kind != cel::Node::Kind::Literal || !node.literal.is_string()) return false;
-  codes.emplace_back(node.literal.as_string());
-  return true;
-}
-
-/// True if `condition` holds exactly when `error.code` is one of the codes that this adds.
-bool add_matched_codes(const cel::Node& condition, CodeList& codes) {
-  if (condition.kind == cel::Node::Kind::Or) {
-    return std::ranges::all_of(condition.children,
-                               [&](const auto& term) { return add_matched_codes(*term, codes); });
-  }
-  if (condition.kind != cel::Node::Kind::Binary) return false;
-  const auto& left = condition.child(0);
-  const auto& right = condition.child(1);
-  if (condition.name == "==") {
-    return is_error_code(left) ? add_code_literal(right, codes)
-                               : is_error_code(right) && add_code_literal(left, codes);
-  }
-  return condition.name == "in" && is_error_code(left) && right.kind == cel::Node::Kind::List &&
-         std::ranges::all_of(right.children,
-                             [&](const auto& item) { return add_code_literal(*item, codes); });
-}
-
-/// None, if the entry's `when` is absent or tests anything else.
-CodeList codes_matched_by(const manifest::Node& entry) {
-  const auto* when = entry.find("when");
-  CodeList codes;
-  if (!when || when->type != manifest::Node::Type::Expression) return {};
-  return add_matched_codes(when->expressions.front().ast.root(), codes) ? codes : CodeList{};
 }
 
 bool is_catch_all(const manifest::Node* entry) { return entry->is_map() && !entry->find("when"); }

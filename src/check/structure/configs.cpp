@@ -59,7 +59,8 @@ class ConfigChecker {
   void check_undeclared_fields(const manifest::Resource& resource, const Value& schema) {
     if (!schema["additionalProperties"].is_null() || !schema["properties"].is_map()) return;
     for (const auto* member : resource.config->children) {
-      if (member->field != &manifest::Node::no_field()) continue;
+      const bool is_contract = member->key == "inputType" || member->key == "outputType";
+      if (is_contract || member->field != &manifest::Node::no_field()) continue;
       const auto known = manifest::property_names(*resource.kind->field);
       if (member->key == "inputs" && member->is_map() && !schema["properties"]["inputType"].is_null()) {
         report_call_fault(

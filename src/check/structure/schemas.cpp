@@ -139,7 +139,9 @@ void check_schemas(const manifest::Graph& graph, manifest::Diagnostics& diagnost
   for (const auto& body : checked_bodies(graph)) {
     body.root->for_each([&](const manifest::Node& node) {
       if (!node.is_map()) return;
-      const bool is_bare_contract = node.field->is_reference && !is_inside_steps(node);
+      const bool is_own_contract =
+          node.parent == body.root && body.resource && (node.key == "inputType" || node.key == "outputType");
+      const bool is_bare_contract = is_own_contract || (node.field->is_reference && !is_inside_steps(node));
       if (is_bare_contract || node.field->is_fragment("JsonSchema7")) {
         check_written_schema(is_bare_contract ? schema_of_contract(&node) : &node, body.subject, diagnostics);
       }

@@ -4,16 +4,24 @@
 #include <map>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "check/structure/resource_walk.hpp"
 
 namespace ebb::check {
 
+using CodeList = std::vector<std::string>;
+
+/// The codes that an entry of a `catches` list is for. None, if its `when` is absent or tests anything else.
+CodeList codes_matched_by(const manifest::Node& entry);
+
 struct ThrownCode {
   /// The `throw` step, or the entry in a kind's `throws.codes`.
   manifest::Position origin;
-  /// False for a code that only passes through a kind that does not declare it: a `catches` list may name
-  /// such a code, but need not.
+  /// The schema of its `data`. May be null.
+  const manifest::Node* data = nullptr;
+  /// False for a code that is declared with `x-ebb-optional: true`, or that only passes through a kind that
+  /// does not declare it: a `catches` list may name such a code, but need not.
   bool must_be_caught = true;
 };
 
