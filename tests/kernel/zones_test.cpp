@@ -97,13 +97,13 @@ TEST_P(Zones, TheInnermostZoneOnTheRightKeyAnswers) {
   const auto result = invoke_main(resource("Probe.Tx", "main", "db: !ref a\nbody: !ref middle") +
                                   resource("Probe.MappedTx", "middle", "store: !ref a\nwork: !ref other") +
                                   resource("Probe.Tx", "other", "db: !ref b\nbody: !ref write") +
-                                  resource("Probe.Statement", "write", "tx: !ref main"));
+                                  resource("Probe.Statement", "write", "tx: !ref named") + resource("Probe.Tx", "named", "db: !ref a"));
   EXPECT_EQ(result["provider"], "middle");
 }
 
 TEST_P(Zones, TheFirstKeyThatResolvesWinsAndTheErrorNamesIt) {
   const auto error = invoke_main(resource("Probe.Tx", "main", "db: !ref a\nbody: !ref write") +
-                                 resource("Probe.Statement", "write", "db: !ref b\ntx: !ref main"));
+                                 resource("Probe.Statement", "write", "db: !ref b\ntx: !ref named") + resource("Probe.Tx", "named", "db: !ref a"));
   EXPECT_EQ(error["code"], "ERR_ZONE_REQUIRED");
   EXPECT_EQ(error["message"],
             "Probe.Statement 'write': no Probe.Tx zone open on Probe.Db 'b': it would commit alone");

@@ -1,0 +1,310 @@
+kind: Telo.Library
+metadata:
+  name: DurableLocal
+  version: 0.2.0
+  description: Durable runs inside this process, recorded in a journal of your choice.
+imports:
+  Durable: ebb:durable
+exports:
+  kinds: [Workflow, Journal, Resumer, Deliver, Status, Result, Cancel, Schedule, Resume]
+---
+kind: Telo.Definition
+metadata:
+  name: Workflow
+  description: Starts a run whose steps are recorded, so that it goes on where it stopped.
+capability: Telo.Invocable
+extends: Durable.Run
+schema:
+  type: object
+  required: [journal, steps]
+  additionalProperties: false
+  properties:
+    journal:
+      description: Where the runs are recorded.
+      x-telo-ref: { kind: Self.Journal, use: dependency }
+    runId:
+      description: The id of the run. By default one is generated.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    onConflict:
+      description: If that id is taken, `attach` answers with the existing run and `reject` fails.
+      type: string
+      enum: [attach, reject]
+      default: attach
+    steps:
+      description: The body.
+      type: array
+      items: { $ref: "telo://manifest#/$defs/Step" }
+      x-telo-topology-role: steps
+      x-telo-provides-zone:
+        replayed: a resumed run takes each finished step and each decision from its journal
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    inputs:
+      description: What the steps see as `inputs`.
+      type: object
+      additionalProperties: true
+      x-telo-context: { type: object, properties: { inputs: {} } }
+---
+kind: Telo.Abstract
+metadata:
+  name: Journal
+  description: Stores runs and their records. Of two writers of one record, the first wins.
+capability: Telo.Provider
+---
+kind: Telo.Definition
+metadata:
+  name: Resumer
+  description: Claims and continues the runs of a workflow that are due or were interrupted.
+capability: Telo.Service
+schema:
+  type: object
+  required: [workflow]
+  additionalProperties: false
+  properties:
+    workflow:
+      description: Whose runs to continue.
+      x-telo-ref: { kind: Self.Workflow, use: call }
+    interval:
+      description: How often to look.
+      type: string
+      x-telo-eval: compile
+      default: 5s
+---
+kind: Telo.Definition
+metadata:
+  name: Deliver
+  description: Hands a value to the run that awaits a token.
+capability: Telo.Invocable
+throws:
+  codes:
+    ERR_DURABLE_PAYLOAD_INVALID:
+      description: The payload is not what the `outputType` of `await` declares.
+inputType: { type: object, additionalProperties: true }
+outputType:
+  type: object
+  required: [delivered]
+  additionalProperties: false
+  properties:
+    delivered: { type: boolean, description: False if no run awaits the token. }
+    run: { type: string }
+schema:
+  type: object
+  required: [journal, token]
+  additionalProperties: false
+  properties:
+    journal:
+      description: Where the runs are recorded.
+      x-telo-ref: { kind: Self.Journal, use: dependency }
+    await:
+      description: The wait whose `outputType` the payload must match. Without it, anything goes.
+      x-telo-ref: { kind: Durable.Await, use: schema }
+    token:
+      description: The address that the run awaits.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    payload:
+      description: The value.
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+      x-telo-schema-from: await/outputType
+---
+kind: Telo.Definition
+metadata:
+  name: Status
+  description: Tells what a run is doing, and what it waits for.
+capability: Telo.Invocable
+inputType:
+  type: object
+  additionalProperties: true
+  properties:
+    run: { type: string, description: The id of the run. }
+outputType:
+  type: object
+  required: [run, status]
+  additionalProperties: false
+  properties:
+    run: { type: string }
+    status: { type: string, enum: [unknown, scheduled, running, parked, completed, failed, cancelled] }
+    dueAt: { type: integer }
+    parked:
+      type: object
+      additionalProperties: false
+      properties: { path: { type: string }, resource: { type: string } }
+schema:
+  type: object
+  required: [journal]
+  additionalProperties: false
+  properties:
+    journal:
+      description: Where the runs are recorded.
+      x-telo-ref: { kind: Self.Journal, use: dependency }
+    run:
+      description: The id of the run. By default, `inputs.run`.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+---
+kind: Telo.Definition
+metadata:
+  name: Result
+  description: Gives what a run returned or failed with.
+capability: Telo.Invocable
+inputType:
+  type: object
+  additionalProperties: true
+  properties:
+    run: { type: string, description: The id of the run. }
+outputType:
+  type: object
+  required: [run, status]
+  additionalProperties: true
+  properties:
+    run: { type: string }
+    status: { type: string, enum: [unknown, scheduled, running, parked, completed, failed, cancelled] }
+    error: { type: object, additionalProperties: true }
+    collapsedRegions: { type: integer, description: How many regions were recorded as one. }
+    collapseReasons: { type: array, items: { type: string }, description: Their authors' reasons. }
+schema:
+  type: object
+  required: [journal]
+  additionalProperties: false
+  properties:
+    journal:
+      description: Where the runs are recorded.
+      x-telo-ref: { kind: Self.Journal, use: dependency }
+    run:
+      description: The id of the run. By default, `inputs.run`.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    wait:
+      description: How long to wait for the run to end. By default, not at all.
+      type: string
+      x-telo-eval: compile
+    poll:
+      description: How often to look meanwhile.
+      type: string
+      x-telo-eval: compile
+      default: 100ms
+---
+kind: Telo.Definition
+metadata:
+  name: Cancel
+  description: Ends an unfinished run. One that is executing stops at its next wait or restart.
+capability: Telo.Invocable
+inputType:
+  type: object
+  additionalProperties: true
+  properties:
+    run: { type: string, description: The id of the run. }
+outputType:
+  type: object
+  required: [run, cancelled, status]
+  additionalProperties: false
+  properties:
+    run: { type: string }
+    cancelled: { type: boolean }
+    status: { type: string }
+schema:
+  type: object
+  required: [journal]
+  additionalProperties: false
+  properties:
+    journal:
+      description: Where the runs are recorded.
+      x-telo-ref: { kind: Self.Journal, use: dependency }
+    run:
+      description: The id of the run. By default, `inputs.run`.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    reason:
+      description: Kept with the run.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+---
+kind: Telo.Definition
+metadata:
+  name: Schedule
+  description: Records a run for a Resumer to start later.
+capability: Telo.Invocable
+inputType: { type: object, additionalProperties: true }
+outputType:
+  type: object
+  required: [runId, scheduled]
+  additionalProperties: false
+  properties:
+    runId: { type: string }
+    scheduled: { type: boolean, description: False if the id was taken. }
+    dueAt: { type: integer }
+    status: { type: string }
+schema:
+  type: object
+  required: [workflow]
+  additionalProperties: false
+  oneOf: [{ required: [after] }, { required: [at] }]
+  properties:
+    workflow:
+      description: What to run.
+      x-telo-ref: { kind: Self.Workflow, use: dependency }
+    runId:
+      description: The id of the run. By default one is generated.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    after:
+      description: How long from now, as in `10m`.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    at:
+      description: A timestamp, or milliseconds since the epoch.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    inputs:
+      description: The inputs of the run.
+      type: object
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+      additionalProperties: true
+---
+kind: Telo.Definition
+metadata:
+  name: Resume
+  description: Releases a run that is held because its workflow changed, and records that.
+capability: Telo.Invocable
+inputType:
+  type: object
+  additionalProperties: true
+  properties:
+    run: { type: string, description: The id of the run. }
+outputType:
+  type: object
+  required: [run, resumed]
+  additionalProperties: false
+  properties:
+    run: { type: string }
+    resumed: { type: boolean }
+    status: { type: string }
+schema:
+  type: object
+  required: [workflow]
+  additionalProperties: false
+  properties:
+    workflow:
+      description: The workflow as it is now.
+      x-telo-ref: { kind: Self.Workflow, use: dependency }
+    run:
+      description: The id of the run. By default, `inputs.run`.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    reason:
+      description: Kept with the run.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
