@@ -25,7 +25,11 @@ schema:
     connection:
       description: The database.
       x-telo-ref: { kind: Sql.Connection, use: dependency }
-    table: { description: The name of the table., type: string, default: telo_kv_store, x-telo-eval: compile }
+    table:
+      description: The name of the table, of letters, digits and underscores.
+      type: string
+      default: telo_kv_store
+      x-telo-eval: compile
     createTable:
       description: Creates the table at start-up if it is missing.
       type: boolean

@@ -96,5 +96,7 @@ class PgConnection {
 
 /// `name` as an identifier in SQL text, for PostgreSQL and SQLite alike.
 std::string quote_identifier(std::string_view name);
+/// A list in the text form of an array: `{"a",NULL}`.
+std::string array_literal(const List& items);
 
 }  // namespace ebb::db

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "db/postgres.hpp"
 #include "ebb/error.hpp"
 #include "value/text.hpp"
 
@@ -13,8 +14,6 @@ namespace {
 
 constexpr std::size_t kMaxParameters = 65'535;
 constexpr std::size_t kMaxParameterBytes = (1U << 30U) - 1;
-
-std::string array_literal(const List& items);
 
 std::string parameter_text(const Value& value) {
   switch (value.type()) {
@@ -38,27 +37,6 @@ std::string parameter_text(const Value& value) {
     default:
       return to_json(value);
   }
-}
-
-std::string array_literal(const List& items) {
-  std::string literal = "{";
-  for (const Value& item : items) {
-    if (literal.size() > 1) literal += ',';
-    if (item.is_null()) {
-      literal += "NULL";
-    } else if (item.is_list()) {
-      literal += array_literal(item.as_list());
-    } else {
-      literal += '"';
-      for (const char character : parameter_text(item)) {
-        if (character == '"' || character == '\\') literal += '\\';
-        literal += character;
-      }
-      literal += '"';
-    }
-  }
-  literal += '}';
-  return literal;
 }
 
 bool is_list_of_bytes(const Value& value) {
@@ -88,6 +66,27 @@ std::string binary_bytea_array(const List& items) {
 }
 
 }  // namespace
+
+std::string array_literal(const List& items) {
+  std::string literal = "{";
+  for (const Value& item : items) {
+    if (literal.size() > 1) literal += ',';
+    if (item.is_null()) {
+      literal += "NULL";
+    } else if (item.is_list()) {
+      literal += array_literal(item.as_list());
+    } else {
+      literal += '"';
+      for (const char character : parameter_text(item)) {
+        if (character == '"' || character == '\\') literal += '\\';
+        literal += character;
+      }
+      literal += '"';
+    }
+  }
+  literal += '}';
+  return literal;
+}
 
 PgParameters::PgParameters(const List& values) {
   if (values.size() > kMaxParameters) {

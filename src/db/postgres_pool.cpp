@@ -67,10 +67,19 @@ void PgPool::close_expired() {
   });
 }
 
-void PgPool::maintain(std::chrono::milliseconds timeout, const CancellationToken& cancellation) {
+void PgPool::close_idle() {
+  const std::lock_guard lock{mutex_};
+  size_ -= idle_.size();
+  idle_.clear();
+}
+
+void PgPool::probe_idle(std::chrono::milliseconds timeout, const CancellationToken& cancellation) {
   for (std::size_t left = size(); left > 0; --left) {
     probe_oldest_idle({.deadline = io::after(timeout), .cancellation = cancellation, .read_only = true});
   }
+}
+
+void PgPool::fill(const CancellationToken& cancellation) {
   // Holding them all at once is what makes the pool open more.
   std::vector<Lease> held;
   while (size() < std::min(options_.min_size, options_.max_size)) {

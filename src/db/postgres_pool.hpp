@@ -19,7 +19,7 @@ namespace ebb::db {
 
 /// A duration of zero means no limit.
 struct PgPoolOptions {
-  /// How many connections maintain() keeps open.
+  /// How many connections fill() opens and close_expired() leaves.
   std::size_t min_size = 0;
   std::size_t max_size = 10;
   /// For waiting until a connection is free, and opening one. Then ERR_POSTGRES_UNAVAILABLE.
@@ -64,9 +64,11 @@ class PgPool {
 
   /// Closes the idle connections that are past idle_timeout or max_lifetime.
   void close_expired();
-  /// Asks each idle connection for a sign of life, closes those that give none within `timeout`, and opens
-  /// connections up to min_size. Throws if it cannot.
-  void maintain(std::chrono::milliseconds timeout, const CancellationToken& cancellation = {});
+  void close_idle();
+  /// Asks each idle connection for a sign of life, and closes those that give none within `timeout`.
+  void probe_idle(std::chrono::milliseconds timeout, const CancellationToken& cancellation = {});
+  /// Opens connections up to min_size. Throws if it cannot.
+  void fill(const CancellationToken& cancellation = {});
 
   const PgUrl& url() const { return url_; }
   /// Open connections, idle or not.

@@ -171,6 +171,8 @@ void Sqlite::transaction(const std::function<void()>& body) {
 
 bool Sqlite::in_transaction() const { return sqlite3_get_autocommit(handle()) == 0; }
 
+bool Sqlite::is_read_only() const { return sqlite3_db_readonly(handle(), "main") == 1; }
+
 void Sqlite::stop_when(std::function<bool()> should_stop) {
   state_->should_stop = std::move(should_stop);
   sqlite3_progress_handler(
@@ -192,8 +194,11 @@ void Sqlite::fail(int result_code, bool in_doubt) const {
     cause += ": " + std::generic_category().message(system_error);
   }
   if (primary_code == SQLITE_BUSY) cause += ": another connection holds its lock";
+  const bool blames_statement = primary_code == SQLITE_ERROR || primary_code == SQLITE_CONSTRAINT ||
+                                primary_code == SQLITE_MISMATCH || primary_code == SQLITE_TOOBIG;
+  if (!blames_statement) cause += fmt::format(" (SQLite database '{}')", path());
   throw Error{std::string{sqlite_code_name(result_code)},
-              fmt::format("{} (SQLite database '{}')", cause, path()),
+              cause,
               {.data = Map{{"file", path()}, {"resultCode", primary_code}}, .in_doubt = in_doubt}};
 }
 

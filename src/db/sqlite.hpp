@@ -4,7 +4,8 @@
 // event loop. A database and its statements belong to one thread at a time.
 //
 // An Error's code is the name of SQLite's extended result code, such as SQLITE_CONSTRAINT_UNIQUE or
-// SQLITE_NOTADB. Its message names the file, and its data is `{file, resultCode}` with the primary code.
+// SQLITE_NOTADB. Its data is `{file, resultCode}` with the primary code. Its message names the file, unless
+// the statement or its values are at fault.
 #pragma once
 
 #include <chrono>
@@ -117,6 +118,8 @@ class Sqlite {
   /// begin(), `body`, commit(); rolls back if `body` throws.
   void transaction(const std::function<void()>& body);
   bool in_transaction() const;
+  /// Also true for a file that this process may not write.
+  bool is_read_only() const;
 
   /// Asked now and then while a statement runs or waits for a lock. True ends it with SQLITE_INTERRUPT or
   /// SQLITE_BUSY.

@@ -213,14 +213,15 @@ TEST_F(Postgres, APoolServesFibersOfSeveralLoopsWithinItsSize) {
 
 TEST_F(Postgres, APoolReplacesBrokenAndUnfinishedConnections) {
   PgPool pool{url_, {.min_size = 2, .max_size = 2}};
-  pool.maintain(std::chrono::seconds{60});
+  pool.fill();
   end_other_sessions();
   wait_until_sessions("true", 0);
   pool.acquire()->run_script("BEGIN; CREATE TABLE t ()");
   EXPECT_EQ(pool.size(), 0U);
   EXPECT_TRUE(pool.execute({"SELECT to_regclass('t')"}).rows.at(0)[0].is_null());
   end_other_sessions();
-  pool.maintain(std::chrono::seconds{60});
+  pool.probe_idle(std::chrono::seconds{60});
+  pool.fill();
   wait_until_sessions("true", 2);
 }
 

@@ -1,0 +1,22 @@
+// SQLite.Connection.
+#pragma once
+
+#include "modules/sql/connection.hpp"
+#include "modules/sqlite/worker.hpp"
+
+namespace ebb::modules::sqlite {
+
+class Connection final : public sql::Connection {
+ public:
+  explicit Connection(ResourceContext& ctx);
+  Chain init(ResourceContext& ctx) override;
+
+ private:
+  sql::Result execute_alone(std::string_view text, const List& parameters) override;
+  std::unique_ptr<sql::Transaction> begin() override;
+
+  std::string file_;
+  Worker worker_;
+};
+
+}  // namespace ebb::modules::sqlite

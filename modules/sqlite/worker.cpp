@@ -1,0 +1,119 @@
+#include "modules/sqlite/worker.hpp"
+
+#include <utility>
+
+#include "ebb/error.hpp"
+#include "io/fiber.hpp"
+#include "io/sync.hpp"
+
+namespace ebb::modules::sqlite {
+namespace {
+
+// Long enough to outlast another process's migration.
+constexpr std::chrono::minutes kBusyTimeout{1};
+
+Error closed_error() { return {std::string{kCancelledCode}, "The SQLite connection has been closed."}; }
+
+}  // namespace
+
+struct Worker::Job {
+  const void* owner;
+  const Work& work;
+  const CancellationToken& cancellation;
+  std::exception_ptr failure{};
+  io::Event done{};
+};
+
+void Worker::start(const std::string& path) {
+  io::run_blocking([&] {
+    database_ = std::make_unique<db::Sqlite>(path, db::SqliteOptions{.busy_timeout = kBusyTimeout});
+    if (!database_->is_read_only()) database_->use_wal();
+    database_->run_script("PRAGMA foreign_keys = ON");
+  });
+  database_->stop_when(
+      [this] { return stopping_ || (running_ != nullptr && running_->cancellation.is_cancelled()); });
+  thread_ = std::thread{[this] { serve(); }};
+}
+
+void Worker::stop() {
+  {
+    const std::lock_guard lock{mutex_};
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  io::run_blocking([this] {
+    thread_.join();
+    database_.reset();
+  });
+}
+
+void Worker::run(const void* owner, const Work& work, const CancellationToken& cancellation) {
+  cancellation.throw_if_cancelled();
+  Job job{owner, work, cancellation};
+  submit(job);
+  try {
+    job.done.wait(cancellation);
+  } catch (const Error&) {
+    if (withdraw(job)) throw;
+    job.done.wait();
+  }
+  if (!job.failure) return;
+  if (!Error::from(job.failure).in_doubt()) cancellation.throw_if_cancelled();
+  std::rethrow_exception(job.failure);
+}
+
+void Worker::submit(Job& job) {
+  std::unique_lock lock{mutex_};
+  if (stopping_) throw closed_error();
+  if (holder_ != nullptr && holder_ != job.owner) return waiting_.push_back(&job);
+  if (holder_ == nullptr) {
+    waiting_.push_back(&job);
+  } else {
+    holders_job_ = &job;
+  }
+  lock.unlock();
+  wake_.notify_one();
+}
+
+bool Worker::withdraw(const Job& job) {
+  const std::lock_guard lock{mutex_};
+  return std::erase(waiting_, &job) > 0;
+}
+
+void Worker::serve() {
+  while (Job* const job = take_next()) {
+    running_ = job;
+    try {
+      job->work(*database_);
+    } catch (...) {
+      job->failure = std::current_exception();
+    }
+    running_ = nullptr;
+    {
+      const std::lock_guard lock{mutex_};
+      holder_ = database_->in_transaction() ? job->owner : nullptr;
+    }
+    job->done.set();
+  }
+
+  const std::lock_guard lock{mutex_};
+  if (holders_job_ != nullptr) waiting_.push_back(std::exchange(holders_job_, nullptr));
+  for (Job* const job : std::exchange(waiting_, {})) {
+    job->failure = std::make_exception_ptr(closed_error());
+    job->done.set();
+  }
+}
+
+Worker::Job* Worker::take_next() {
+  std::unique_lock lock{mutex_};
+  wake_.wait(lock, [this] {
+    return stopping_ || holders_job_ != nullptr || (holder_ == nullptr && !waiting_.empty());
+  });
+  if (stopping_) return nullptr;
+  if (holders_job_ != nullptr) return std::exchange(holders_job_, nullptr);
+  Job* const job = waiting_.front();
+  waiting_.pop_front();
+  return job;
+}
+
+}  // namespace ebb::modules::sqlite
