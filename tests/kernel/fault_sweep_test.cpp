@@ -58,9 +58,10 @@ class FaultSweep : public Probe {
     options.stop = shutdown.token();
     options.on_ready = [&](Application&) { shutdown.cancel(); };
     // No order is placed, so the partner is never called.
-    options.environment = {{"PORT", "0"},
+    options.environment = {{"PORT", free_port()},
                            {"PARTNER_URL", "http://127.0.0.1:1"},
                            {"SHOP_DB", folder / "shop.db"},
+{"STOCK_DB", folder / "stock.db"},
                            {"EBB_LEDGER", folder / "ledger.db"}};
     try {
       runtime_.run(manifest, options);
@@ -100,7 +101,9 @@ class FaultSweep : public Probe {
   Runtime runtime_;
 };
 
-TEST_F(FaultSweep, TheCheckoutLeavesNoDescriptorOrThread) {
+TEST_F(FaultSweep, TheExampleCheckoutLeavesNoDescriptorOrThread) { sweep(EBB_EXAMPLES "/checkout"); }
+
+TEST_F(FaultSweep, TheSharedCheckoutLeavesNoDescriptorOrThread) {
   const char* shared = std::getenv("EBB_SHARED");
   const auto manifest = std::filesystem::path{shared ? shared : ""} / "acceptance/checkout.yaml";
   if (!std::filesystem::exists(manifest)) GTEST_SKIP() << "the shared cases are absent";

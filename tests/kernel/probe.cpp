@@ -1,5 +1,9 @@
 #include "tests/kernel/probe.hpp"
 
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include <fstream>
 
 #include "io/sync.hpp"
@@ -87,6 +91,16 @@ std::string probe_library() {
 #include "probe_library.inc"
   };
   return files.begin()->second;
+}
+
+std::string free_port() {
+  const int probe = socket(AF_INET, SOCK_STREAM, 0);
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  EXPECT_EQ(bind(probe, reinterpret_cast<sockaddr*>(&address), size), 0);
+  EXPECT_EQ(getsockname(probe, reinterpret_cast<sockaddr*>(&address), &size), 0);
+  close(probe);
+  return std::to_string(ntohs(address.sin_port));
 }
 
 Probe::Probe() : folder{std::filesystem::temp_directory_path() / ("ebb-kernel-" + uuid_v4())} {

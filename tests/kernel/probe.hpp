@@ -22,6 +22,8 @@ struct Script {
 };
 
 std::string probe_library();
+/// A port that was free a moment ago.
+std::string free_port();
 
 class Probe : public ::testing::Test {
  protected:

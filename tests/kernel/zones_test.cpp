@@ -201,6 +201,22 @@ TEST_P(Zones, AScheduleStartedInsideOneFiresWithNone) {
   EXPECT_THAT(journal, ElementsAre(""));
 }
 
+TEST_P(Zones, ARouteServedFromInsideOneRunsWithNone) {
+  const auto port = free_port();
+  const auto steps = "targets: [!ref server]\nsteps: [{ name: s, invoke: !ref get }, { name: t, invoke: !ref end }]";
+  scripts["end"].invoke = [&](ResourceContext&, const Value&) {
+    stop.cancel();
+    return Value{};
+  };
+  invoke_main("  Http: ebb:http-server\n  Client: ebb:http-client\n" + resource("Probe.Tx", "main", "body: !ref sequence") +
+              resource("Run.Sequence", "sequence", steps) + resource("Probe.Part", "end") +
+              resource("Http.Server", "server", "host: 127.0.0.1\nmounts: [{ path: /, mount: !ref api }]\nport: " + port) +
+              resource("Http.Api", "api",
+                       "routes: [{ request: { path: /, method: GET }, handler: !ref look, returns: [{ status: 204 }] }]") +
+              resource("Client.Request", "get", "url: http://127.0.0.1:" + port));
+  EXPECT_THAT(journal, ElementsAre(""));
+}
+
 TEST_P(Zones, AMalformedAnnotationIsRefusedBeforeAnythingStarts) {
   scripts["look"].init = allocating("look");
   const std::string sound = library;

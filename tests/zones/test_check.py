@@ -72,6 +72,11 @@ class Requirements(ZoneCheck):
             self.assertIn(part, text)
             text = text[text.index(part):]
 
+    def test_a_zone_on_another_key_is_named_in_the_way_out(self):
+        self.application(WRITE + resource("Probe.Db", "other") + main_tx("write", "other"))
+        [found] = json.loads(self.ebb("check", "app.yaml", "--json").stdout)["diagnostics"]
+        self.assertIn("the zone of Probe.Tx 'main' is on 'other'", found["help"])
+
     def test_each_use_decides_what_crosses_it(self):
         cases = [("call", None), ("[call]", None), ("dependency", None),
                  ("detached", "guaranteed a fresh context"), ("[call, detached]", "detached dispatch"),
@@ -139,7 +144,8 @@ class Requirements(ZoneCheck):
         self.check(loop + resource("Probe.Fan", "main", "calls: [!ref a]"), UNSATISFIED)
 
     def test_a_ladder_of_diamonds_is_walked_once_and_its_path_is_cut_short(self):
-        ladder = subprocess.check_output([sys.executable, ROOT / "bench/generate_manifest.py", "400"], text=True)
+        generator = ROOT / "bench/generate_manifest.py"
+        ladder = subprocess.check_output([sys.executable, generator, "400"], text=True)
         self.expect(self.write("ladder.yaml", ladder))
         only_last = ladder.replace("transaction: !ref transaction", "connection: !ref db", 99)
         outside = only_last.replace("invoke: !ref transaction", "invoke: !ref fork0")
@@ -174,8 +180,8 @@ class Attributes(ZoneCheck):
         self.check(PARK + resource("Probe.Flow", "main", "steps: [{ name: s, invoke: !ref park }]"))
 
     def test_a_violation_is_inherited(self):
-        self.check(PARK + resource("Telo.Definition", "Nap", "extends: Self.Park") + resource("Self.Nap", "nap")
-                   + main_tx("nap"), "ZONE_ATTRIBUTE_VIOLATED")
+        self.check(PARK + resource("Telo.Definition", "Nap", "extends: Self.Park")
+                   + resource("Self.Nap", "nap") + main_tx("nap"), "ZONE_ATTRIBUTE_VIOLATED")
 
     def test_a_missing_attribute_is_one_diagnostic(self):
         for attribute, codes in [("atomic", []), ("replayed", ["ZONE_ATTRIBUTE_MISSING"])]:
@@ -221,7 +227,7 @@ class DurableRegions(ZoneCheck):
         self.check(self.region("idempotent") + detach)
 
     def test_a_replayed_zone_warns_of_a_stream(self):
-        source = definition("Source", "{}") + "outputType: { properties: { out: { x-telo-type: Telo.Stream } } }\n"
+        source = definition("Source", "{}") + "outputType: { x-telo-type: Telo.Stream }\n"
         self.check(self.region("replayed") + source + resource("Self.Source", "source")
                    + resource("Run.Sequence", "inside", "steps: [{ name: s, invoke: !ref source }]"),
                    "DURABLE_UNJOURNALABLE_RESULT")
@@ -229,8 +235,10 @@ class DurableRegions(ZoneCheck):
 
 class Mermaid(ZoneCheck):
     def test_zones_are_boxes_and_detached_work_leaves_them(self):
-        path = self.application(WRITE + main_tx("fan") + resource("Probe.Fan", "fan", "calls: [!ref write, !ref away]")
-                                + resource("Probe.Detach", "away", "body: !ref part") + resource("Probe.Part", "part"))
+        path = self.application(WRITE + main_tx("fan")
+                                + resource("Probe.Fan", "fan", "calls: [!ref write, !ref away]")
+                                + resource("Probe.Detach", "away", "body: !ref part")
+                                + resource("Probe.Part", "part"))
         text = self.ebb("check", path, "--graph").stdout
         self.assertTrue(text.startswith("flowchart LR\n"), text)
         box = text[text.index("subgraph"):text.index("\n  end\n")]

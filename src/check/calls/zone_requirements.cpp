@@ -19,6 +19,8 @@ struct OpenNeed {
   const Edge* edge = nullptr;
   const OpenNeed* below = nullptr;
   std::size_t hops = 0;
+  /// A zone on the way that is of the right kind, but on another key. May be null.
+  const Region* near_miss = nullptr;
 };
 
 std::string describe_need(const OpenNeed& open) {
@@ -55,6 +57,11 @@ void add_way_down(manifest::Diagnostic& diagnostic, const OpenNeed& open) {
 
 std::string advise_provider(const OpenNeed& open) {
   const Need& need = *open.need;
+  if (const Region* zone = open.near_miss) {
+    return fmt::format("the zone of {} is {}; make it and '{}' refer to the same resource", zone->provider->describe(),
+                       zone->key ? fmt::format("on '{}'", zone->key->resource->name) : "uncorrelated",
+                       open.requirer->resource->name);
+  }
   return fmt::format("reach '{}' through the body of a {}{}", open.vertex->resource->name,
                      need.required.zone->canonical_name,
                      need.key ? fmt::format(" on '{}'", need.key->resource->name) : "");
@@ -94,9 +101,11 @@ class RequirementWalk {
 
   void cross(const Edge& edge, const OpenNeed& open) {
     const Need& need = *open.need;
+    const Region* near_miss = open.near_miss;
     for (const Region* region = edge.region; region; region = region->outer) {
-      const bool right_kind = region->provider->resource->kind->is_a(*need.required.zone);
-      if (right_kind && (!need.key || need.key == region->key)) return check_attributes(*region, edge, open);
+      if (!region->provider->resource->kind->is_a(*need.required.zone)) continue;
+      if (!need.key || need.key == region->key) return check_attributes(*region, edge, open);
+      if (!near_miss) near_miss = region;
     }
     if (!edge.caller->resource) {
       report_unsatisfied(edge, open, "the application's boot targets, which no zone encloses");
@@ -107,7 +116,7 @@ class RequirementWalk {
     } else if (edge.transfer() == Transfer::Unknown) {
       report_deferred(edge, open);
     } else {
-      reach({edge.caller, open.requirer, open.need, &edge, &open, open.hops + 1});
+      reach({edge.caller, open.requirer, open.need, &edge, &open, open.hops + 1, near_miss});
     }
   }
 
