@@ -217,6 +217,23 @@ TEST_P(Zones, ARouteServedFromInsideOneRunsWithNone) {
   EXPECT_THAT(journal, ElementsAre(""));
 }
 
+TEST_P(Zones, AConnectionRefusesAnEntryThatItDoesNotKnow) {
+  scripts["main"].invoke = [](ResourceContext& ctx, const Value&) {
+    const auto write = [&](const auto&, const auto&) {
+      return ctx.config()["steps"].ref().invoke(Map{{"sql", "SELECT 1"}});
+    };
+    return Value{error_of([&] { ctx.with_zone("steps", write); }).code()};
+  };
+  const auto code = invoke_main(
+      "  Sql: ebb:sql\n  SQLite: ebb:sqlite\n" +
+      resource("Telo.Definition", "Impostor", "extends: Sql.Transaction\ncontrollers: [pkg:generic/ebb/scripted]") +
+      resource("SQLite.Connection", "db", "file: ':memory:'") +
+      resource("Self.Impostor", "main", "connection: !ref db\nsteps: !ref write") +
+      resource("Sql.Transaction", "named", "connection: !ref db\nsteps: !ref look") +
+      resource("Sql.Command", "write", "transaction: !ref named"));
+  EXPECT_EQ(code, "ERR_SQL_ZONE_FOREIGN");
+}
+
 TEST_P(Zones, AMalformedAnnotationIsRefusedBeforeAnythingStarts) {
   scripts["look"].init = allocating("look");
   const std::string sound = library;

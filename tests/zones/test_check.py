@@ -151,6 +151,15 @@ class Requirements(ZoneCheck):
         outside = only_last.replace("invoke: !ref transaction", "invoke: !ref fork0")
         self.assertIn("-> ... -> write99", self.expect(self.write("ladder.yaml", outside), UNSATISFIED))
 
+    def test_templates_that_double_without_bound_are_refused(self):
+        kinds = ["Probe.Part"] + [f"Self.T{level}" for level in range(30)]
+        templates = "".join(
+            resource("Telo.Definition", f"T{level}", "capability: Telo.Invocable", "resources:",
+                     *[f"  - {{ kind: {inner}, metadata: {{ name: {name} }} }}" for name in "ab"],
+                     f"invoke: {{ kind: {inner}, name: a }}")
+            for level, inner in enumerate(kinds[:-1]))
+        self.check(templates + resource(kinds[-1], "main"), "TOO_MANY_INSTANCES")
+
 
 class Libraries(ZoneCheck):
     def library(self, exports):
