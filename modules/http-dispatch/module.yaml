@@ -52,68 +52,81 @@ capability: Telo.Type
 schema:
   type: object
   $defs:
-    Returns:
-      type: array
-      items:
+    Returns: { $ref: "telo://Self/Returns" }
+    Catches: { $ref: "telo://Self/Catches" }
+---
+kind: Telo.JsonSchema
+metadata:
+  name: Returns
+schema:
+  type: array
+  items:
+    type: object
+    required: [status]
+    additionalProperties: false
+    properties:
+      status: { type: integer, minimum: 100, maximum: 599, description: The response's status. }
+      when:
+        type: boolean
+        description: The first entry for which this is true is used; failing that, the first without it.
+      mode:
+        type: string
+        enum: [buffer, stream]
+        description: "`stream` sends `result.output` through the `encoder` as it comes. Default: `buffer`."
+      headers: &headers
         type: object
-        required: [status]
-        additionalProperties: false
-        properties:
-          status: &status { type: integer, minimum: 100, maximum: 599, description: The response's status. }
-          when: &when
-            type: boolean
-            description: The first entry for which this is true is used; failing that, the first without it.
-          mode:
-            type: string
-            enum: [buffer, stream]
-            description: "`stream` sends `result.output` through the `encoder` as it comes. Default: `buffer`."
-          headers: &headers
-            type: object
-            additionalProperties: { type: string }
-            description: Response headers, other than Content-Type.
-          content:
-            type: object
-            description: A body for each media type, chosen by the Accept header. Leave it out to send none.
-            additionalProperties:
-              type: object
-              additionalProperties: false
-              properties:
-                body: { description: "What to send. Default: the result." }
-                schema:
-                  type: object
-                  description: Validates the body and documents it. Members that it does not declare are not sent.
-                encoder:
-                  description: Turns the stream's items into bytes.
-                  x-telo-ref: { kind: Codec.Encoder, use: call }
-                headers: *headers
-        if: { required: [mode], properties: { mode: { const: stream } } }
-        then:
-          required: [content]
-          properties:
-            content:
-              minProperties: 1
-              additionalProperties: { required: [encoder], not: { required: [body] } }
-        else:
-          properties:
-            content:
-              additionalProperties: { not: { required: [encoder] } }
-    Catches:
-      type: array
-      items:
+        additionalProperties: { type: string }
+        description: Response headers, other than Content-Type.
+      content:
         type: object
-        required: [status]
-        additionalProperties: false
-        properties:
-          status: *status
-          when: *when
-          headers: *headers
-          content:
-            type: object
-            description: A body for each media type, chosen by the Accept header. Leave it out to send none.
-            additionalProperties:
+        description: A body for each media type, chosen by the Accept header. Leave it out to send none.
+        additionalProperties:
+          type: object
+          additionalProperties: false
+          properties:
+            body: { description: "What to send. Default: the result." }
+            schema:
               type: object
-              additionalProperties: false
-              properties:
-                body: { description: "What to send. Default: `{error: {code, message, data}}`." }
-                schema: { type: object, description: Validates the body. }
-                headers: *headers
+              description: Validates the body and documents it. Members that it does not declare are not sent.
+            encoder:
+              description: Turns the stream's items into bytes.
+              x-telo-ref: { kind: Codec.Encoder, use: call }
+            headers: *headers
+    if: { required: [mode], properties: { mode: { const: stream } } }
+    then:
+      required: [content]
+      properties:
+        content:
+          minProperties: 1
+          additionalProperties: { required: [encoder], not: { required: [body] } }
+    else:
+      properties:
+        content:
+          additionalProperties: { not: { required: [encoder] } }
+---
+kind: Telo.JsonSchema
+metadata:
+  name: Catches
+schema:
+  type: array
+  items:
+    type: object
+    required: [status]
+    additionalProperties: false
+    properties:
+      status: { type: integer, minimum: 100, maximum: 599, description: The response's status. }
+      when: { type: boolean, description: As in `returns`. }
+      headers: &headers
+        type: object
+        additionalProperties: { type: string }
+        description: Response headers, other than Content-Type.
+      content:
+        type: object
+        description: A body for each media type, chosen by the Accept header. Leave it out to send none.
+        additionalProperties:
+          type: object
+          additionalProperties: false
+          properties:
+            body: { description: "What to send. Default: `{error: {code, message, data}}`." }
+            schema: { type: object, description: Validates the body. }
+            headers: *headers

@@ -167,7 +167,7 @@ void Outcomes::render_content(const Content& content, const Value& subject, cons
   }
   const Value body = content.body ? content.body(subject, request) : subject;
   if (!content.schema.accepts(body)) {
-    throw Error{kInvalidResponse,
+    throw Error{"ERR_INVALID_VALUE",
                 "The response's body breaks its schema: " + schema::describe(content.schema.validate(body))};
   }
   set_body(reply.response, content.type, content.projection ? (*content.projection)(body) : body);

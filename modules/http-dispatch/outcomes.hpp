@@ -38,7 +38,7 @@ class Outcomes {
   /// False if no expression can see this member of `request`.
   bool reads_request(std::string_view member) const;
   /// `subject` is the result, or the error as CEL sees it. An error that no entry matches gives a 500; such
-  /// a result, or a body that breaks its schema, throws ERR_HTTP_RESPONSE_INVALID.
+  /// a result throws ERR_HTTP_RESPONSE_INVALID, and a body that breaks its schema ERR_INVALID_VALUE.
   Reply render(const Value& subject, const Value& request, std::string_view accept) const;
 
  private:

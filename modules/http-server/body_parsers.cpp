@@ -5,14 +5,16 @@
 namespace ebb::modules::http_server {
 namespace {
 
-Value parse_json_body(std::string_view text) {
-  if (text.empty()) {
-    throw http::Refusal{400, "Body cannot be empty when content-type is set to 'application/json'",
-                        "FST_ERR_CTP_EMPTY_JSON_BODY"};
-  }
+Value parse_json_body(Visit& visit) {
+  const std::string text = visit.read_body();
   try {
     return parse_json(http::without_byte_order_mark(text));
   } catch (const Error&) {
+    visit.common_headers.add("connection", "close");  // as Telo does
+    if (text.empty()) {
+      throw http::Refusal{400, "Body cannot be empty when content-type is set to 'application/json'",
+                          "FST_ERR_CTP_EMPTY_JSON_BODY"};
+    }
     throw http::Refusal{400, "Body is not valid JSON but content-type is set to 'application/json'",
                         "FST_ERR_CTP_INVALID_JSON_BODY"};
   }
@@ -27,11 +29,11 @@ BodyParsers::BodyParsers(const Config& declared) {
   }
 }
 
-BodyParsers::Parser BodyParsers::parser_for(const std::string& type) const {
+std::optional<BodyParsers::Parser> BodyParsers::parser_for(const std::string& type) const {
   if (const auto found = by_type_.find(type); found != by_type_.end()) return found->second;
-  if (type.starts_with("multipart/")) return {Form::Stream};
+  if (type.starts_with("multipart/")) return Parser{Form::Stream};
   if (const auto any = by_type_.find("*"); any != by_type_.end()) return any->second;
-  throw http::Refusal{415, "Unsupported Media Type", "FST_ERR_CTP_INVALID_MEDIA_TYPE"};
+  return std::nullopt;
 }
 
 std::optional<Value> BodyParsers::parse(Visit& visit) const {
@@ -40,11 +42,13 @@ std::optional<Value> BodyParsers::parse(Visit& visit) const {
   const std::string_view content_type = request.headers["content-type"];
   if (content_type.empty() && !request.has_body) return std::nullopt;
 
-  const Parser parser = parser_for(http::media_type(content_type));
-  if (parser.form == Form::Stream) return visit.stream_body();
-  if (parser.form == Form::Json) return parse_json_body(visit.read_body());
+  const std::optional<Parser> parser = parser_for(http::media_type(content_type));
+  if (!parser && !visit.has_route) return std::nullopt;
+  if (!parser) throw http::Refusal{415, "Unsupported Media Type", "FST_ERR_CTP_INVALID_MEDIA_TYPE"};
+  if (parser->form == Form::Stream) return visit.stream_body();
+  if (parser->form == Form::Json) return parse_json_body(visit);
   const Value text = repair_utf8(visit.read_body());
-  return parser.custom ? parser.custom.invoke(Map{{"body", text}}) : text;
+  return parser->custom ? parser->custom.invoke(Map{{"body", text}}) : text;
 }
 
 }  // namespace ebb::modules::http_server

@@ -15,7 +15,8 @@ class BodyParsers {
   /// From a server's `contentTypeParsers`, which may be absent.
   explicit BodyParsers(const Config& declared);
 
-  /// Nothing for a request without a body. Throws http::Refusal, or what a manifest's parser throws.
+  /// Nothing for a request without a body, or for one of an unknown type that matched no route.
+  /// Throws http::Refusal, or what a manifest's parser throws.
   std::optional<Value> parse(Visit& visit) const;
 
  private:
@@ -25,7 +26,7 @@ class BodyParsers {
     Ref custom{};
   };
 
-  Parser parser_for(const std::string& type) const;
+  std::optional<Parser> parser_for(const std::string& type) const;
 
   std::map<std::string, Parser> by_type_{{"application/json", {Form::Json}}, {"text/plain", {Form::Text}}};
 };

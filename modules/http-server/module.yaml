@@ -233,7 +233,7 @@ schema:
           returns:
             description: The responses for the handler's `result`.
             x-telo-outcome-list: returns
-            x-telo-schema-from: HttpDispatch.Outcomes/$defs/Returns
+            $ref: telo://HttpDispatch/Returns
             x-telo-context:
               type: object
               additionalProperties: false
@@ -244,7 +244,7 @@ schema:
             description: The responses for an `error` that the handler throws with a code.
             x-telo-outcome-list: catches
             x-telo-catches-for: handler
-            x-telo-schema-from: HttpDispatch.Outcomes/$defs/Catches
+            $ref: telo://HttpDispatch/Catches
             x-telo-context:
               type: object
               additionalProperties: false

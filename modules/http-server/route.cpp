@@ -30,6 +30,11 @@ Reply reply_as_given(const Value& result) {
   return reply;
 }
 
+/// A failure with no code of its own. One that names its step counts as having one, INTERNAL_ERROR.
+bool is_operational(const Error& error) {
+  return kernel::visible_code(error) == "INTERNAL_ERROR" && error.data()["step"].is_null();
+}
+
 Reply overloaded(const Error& error) {
   Reply reply{http::Refusal{503, error.message(), error.code()}.response()};
   reply.response.headers.add("retry-after", "1");
@@ -113,7 +118,7 @@ Reply Route::call_handler(const Value& request, const Visit& visit) const {
   } catch (const Error& error) {
     visit.throw_if_body_was_refused();
     if (error.code() == "EFFECT_OVERLOADED") return overloaded(error);
-    if (error.code() == kCancelledCode || kernel::visible_code(error) == "INTERNAL_ERROR") throw;
+    if (error.code() == kCancelledCode || is_operational(error)) throw;
     Reply reply = catches_.render(kernel::describe_failure(error), request, accept);
     if (reply.response.status >= 500) visit.site().log().error("A handler failed", error);
     return reply;

@@ -88,6 +88,7 @@ const Site::Endpoint* Site::find_endpoint(Visit& visit) const {
   std::optional<Router::Match> match = router_.find(request.method, request.path());
   if (!match && request.method == "HEAD") match = router_.find("GET", request.path());
   if (!match) return nullptr;
+  visit.has_route = true;
   visit.parameters = std::move(match->parameters);
   return &endpoints_[match->endpoint];
 }
@@ -99,6 +100,7 @@ void Site::answer_not_found(Visit& visit) const {
   } else if (not_found_) {
     not_found_->serve(visit);
   } else {
+    body_parsers_.parse(visit);  // Telo reports a malformed body ahead of a missing route
     const std::string message = fmt::format("Route {}:{} not found", request.method, request.target);
     visit.respond(http_dispatch::json_response(
         404, Map{{"message", message}, {"error", "Not Found"}, {"statusCode", 404}}));

@@ -41,6 +41,7 @@ class Visit {
   /// Zero until a response has begun.
   int status() const { return status_; }
 
+  bool has_route = false;
   /// Those of the route's path.
   Map parameters;
   /// For whichever response is given.
