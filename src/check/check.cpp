@@ -3,6 +3,7 @@
 #include <array>
 
 #include "check/calls/passes.hpp"
+#include "check/expressions/pass.hpp"
 #include "check/passes.hpp"
 
 namespace ebb::check {
@@ -11,7 +12,7 @@ namespace {
 constexpr std::array kBuiltinPasses{
     check_module_documents, check_metadata, check_names,      check_definitions, check_schemas,
     check_projections,      check_configs,  check_references, check_cycles,      check_steps,
-    check_contracts,        check_catches,  check_rules,      check_usage,       check_zones,
+    check_contracts,        check_catches,  check_rules,      check_usage,       check_expressions, check_zones,
 };
 
 }  // namespace

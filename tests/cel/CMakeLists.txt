@@ -1,1 +1,2 @@
 ebb_unit_tests(cel ebb::cel)
+ebb_script_tests(cel)
