@@ -108,8 +108,8 @@ class ExpressionChecks(EbbTest):
     def test_an_input_that_the_contract_forbids_is_a_warning(self):
         contract = "inputType: { kind: Telo.JsonSchema, schema: { properties: { id: {} }%s } }\n"
         self.assert_clean(sequence(value_step("inputs.di"), head=contract % ""))
-        self.assert_finds("CEL_UNKNOWN_FIELD", "'inputs.di'", severity="warning", *[
-            sequence(value_step("inputs.di"), head=contract % ", additionalProperties: false")])
+        closed = sequence(value_step("inputs.di"), head=contract % ", additionalProperties: false")
+        self.assert_finds("CEL_UNKNOWN_FIELD", "'inputs.di'", closed, severity="warning")
 
     def test_error_may_be_null_only_in_finally(self):
         attempt = "{ name: t, try: [{ name: a, value: 1 }], %s: [" + value_step("error.code") + "] }"
@@ -160,6 +160,7 @@ class ExpressionChecks(EbbTest):
               - request: { schema: { query: { properties: { page: {} } } } }
                 handler: !ref idle
                 reply: !cel "[request.query.page, request.path, result.total]"
+                catches: [{}]
               - reply: !cel "%s"
             """
         self.assert_clean(gadget(routes % "result.anything"))

@@ -1,7 +1,6 @@
 #include "check/expressions/contexts.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "cel/checker.hpp"
 
@@ -136,27 +135,6 @@ const cel::Type& type_of_call_step(const manifest::Node& invoke, GraphTypes& typ
   return step;
 }
 
-/// Adds the codes that `condition` limits `error.code` to. False if it may hold for any other code.
-bool add_caught_codes(const cel::Ast& ast, const cel::Node& condition, std::set<std::string, std::less<>>& codes) {
-  const auto limits = [&](const auto& term) { return add_caught_codes(ast, *term, codes); };
-  if (condition.kind == cel::Node::Kind::Or) return std::ranges::all_of(condition.children, limits);
-  if (condition.kind == cel::Node::Kind::And) return std::ranges::any_of(condition.children, limits);
-  if (condition.kind != cel::Node::Kind::Binary || condition.name != "==") return false;
-  const bool code_first = ast.source_of(condition.child(0)) == "error.code";
-  const Value& code = condition.child(code_first ? 1 : 0).literal;
-  if (!code.is_string() || (!code_first && ast.source_of(condition.child(1)) != "error.code")) return false;
-  codes.emplace(code.as_string());
-  return true;
-}
-
-/// The `throws.codes` of what a list with `x-telo-catches-for` catches for, if they are all that it throws.
-const manifest::Node* declared_codes(const manifest::Node& catches) {
-  const manifest::Node* slot = catches.parent->find(catches.field->keyword("x-telo-catches-for")->text());
-  const manifest::Node* throws =
-      slot && slot->reference.target ? slot->reference.target->kind->inherited("throws") : nullptr;
-  return throws && throws->children.size() == 1 ? throws->find("codes") : nullptr;
-}
-
 }  // namespace
 
 void add_context_names(cel::Type& names, const manifest::Node& context, const manifest::Node& node,
@@ -198,17 +176,17 @@ const cel::Type* type_of_steps(const manifest::Node& root, const cel::Type& inpu
   return steps;
 }
 
-const cel::Type& type_of_caught_error(const manifest::Node& entry, const cel::Type& error, GraphTypes& types) {
-  const manifest::Node* codes = declared_codes(*entry.parent);
-  if (!codes) return error;
-  std::set<std::string, std::less<>> caught;
-  const manifest::Node* when = entry.find("when");
-  const bool limited = when && when->type == manifest::Node::Type::Expression &&
-                       add_caught_codes(when->expressions[0].ast, when->expressions[0].ast.root(), caught);
+const cel::Type& type_of_caught_error(const manifest::Node& entry, const cel::Type& error, GraphTypes& types,
+                                      ThrowsIndex& throws) {
+  const manifest::Node& catches = *entry.parent;
+  const manifest::Node* handler = catches.parent->find(catches.field->keyword("x-telo-catches-for")->text());
+  const CodeList named = codes_matched_by(entry);
+  if (!handler || !handler->reference.target || (named.empty() && entry.find("when"))) return error;
   cel::Type* data = nullptr;
-  for (const manifest::Node* code : codes->children) {
-    if (!code->find("data") || (limited && !caught.contains(code->key))) continue;
-    const cel::Type& declared = types.of_schema(*code->find("data"));
+  for (const auto& [code, thrown] : throws.of(*handler->reference.target).codes) {
+    const bool caught = named.empty() ? thrown.must_be_caught : std::ranges::find(named, code) != named.end();
+    if (!caught || !thrown.data) continue;
+    const cel::Type& declared = types.of_schema(*thrown.data);
     if (!declared.closed) return error;
     if (!data) data = &types.add(declared);
     std::erase_if(data->fields, [&](const auto& field) { return !declared.field(field.first); });

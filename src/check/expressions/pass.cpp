@@ -48,6 +48,7 @@ class ExpressionWalk {
     GraphTypes types;
     ObservedState observed;
     manifest::Diagnostics& diagnostics;
+    ThrowsIndex throws{};
   };
 
   ExpressionWalk(Shared& shared, std::string owner) : shared_{shared}, owner_{std::move(owner)} {}
@@ -119,7 +120,7 @@ class ExpressionWalk {
     if (error) around.error = &types().of_schema(*error);
     if (around.error) names.fields["error"] = around.error;
     if (const cel::Type* caught = is_catch ? names.field("error") : nullptr) {
-      names.fields["error"] = &type_of_caught_error(node, *caught, types());
+      names.fields["error"] = &type_of_caught_error(node, *caught, types(), shared_.throws);
     }
     around.names = &names;
     around.has_context = true;
