@@ -1,7 +1,7 @@
 // Reading constants, slots, variables, and the members of them.
-#include <fmt/format.h>
-
 #include <cmath>
+
+#include <fmt/format.h>
 
 #include "cel/objects.hpp"
 #include "cel/operation.hpp"
@@ -118,7 +118,8 @@ class PathOperation final : public Operation {
     return current;
   }
 
-  static const Value* take_step(const Step& step, const Value* container, Evaluation& evaluation, bool& optional) {
+  static const Value* take_step(const Step& step, const Value* container, Evaluation& evaluation,
+                                bool& optional) {
     if (const auto* wrapper = container->object_if<Optional>()) {
       optional = true;
       container = wrapper->content();
@@ -155,7 +156,9 @@ class PathOperation final : public Operation {
 
 OperationPtr make_constant(Value value) { return std::make_unique<ConstantOperation>(std::move(value)); }
 
-OperationPtr make_failure(std::string reason) { return std::make_unique<FailingOperation>(std::move(reason)); }
+OperationPtr make_failure(std::string reason) {
+  return std::make_unique<FailingOperation>(std::move(reason));
+}
 
 OperationPtr make_slot(std::size_t index, const std::string& name) {
   return std::make_unique<SlotOperation>(index, name);

@@ -32,8 +32,9 @@ void Budget::throw_out_of_steps() {
 }
 
 void Budget::throw_out_of_memory() {
-  throw Error{"ERR_CEL_LIMIT", fmt::format("the expression builds more than {} MiB; give it less data at a time",
-                                           kMaxBuiltBytes >> 20U)};
+  throw Error{"ERR_CEL_LIMIT",
+              fmt::format("the expression builds more than {} MiB; give it less data at a time",
+                          kMaxBuiltBytes >> 20U)};
 }
 
 }  // namespace ebb::cel

@@ -1,7 +1,7 @@
 // Calls of the catalogue's functions.
-#include <fmt/format.h>
-
 #include <algorithm>
+
+#include <fmt/format.h>
 
 #include "cel/functions.hpp"
 #include "cel/operation.hpp"
@@ -52,7 +52,8 @@ class CallOperation final : public Operation {
   };
 
   const Value* apply(std::span<const Value* const> values, Evaluation& evaluation, Value& scratch) const {
-    const auto chosen = std::ranges::find_if(candidates_, [&](const Candidate& c) { return c.accepts(values); });
+    const auto chosen =
+        std::ranges::find_if(candidates_, [&](const Candidate& c) { return c.accepts(values); });
     if (chosen == candidates_.end()) return fail_no_overload(values, evaluation);
     Call call{values, evaluation.budget, chosen->prepared};
     scratch = chosen->overload->function.body(call);
@@ -64,7 +65,8 @@ class CallOperation final : public Operation {
   const Value* fail_no_overload(std::span<const Value* const> values, Evaluation& evaluation) const {
     std::vector<std::string_view> types;
     for (const Value* value : values) types.push_back(value->type_name());
-    return evaluation.fail(fmt::format("found no matching overload for '{}({})'", name_, fmt::join(types, ", ")));
+    return evaluation.fail(
+        fmt::format("found no matching overload for '{}({})'", name_, fmt::join(types, ", ")));
   }
 
   std::string_view name_;
@@ -77,9 +79,11 @@ class CallOperation final : public Operation {
 OperationPtr make_call(const Node& node, Operations operands) {
   const bool as_method = node.kind == Node::Kind::Method;
   const std::size_t count = operands.size();
-  if (std::ranges::none_of(overloads_named(node.name), [&](const Overload& o) { return o.takes(as_method, count); })) {
-    return make_failure(fmt::format("there is no {} '{}' that takes {} argument(s)", as_method ? "method" : "function",
-                                    node.name, as_method ? count - 1 : count));
+  if (std::ranges::none_of(overloads_named(node.name),
+                           [&](const Overload& o) { return o.takes(as_method, count); })) {
+    return make_failure(fmt::format("there is no {} '{}' that takes {} argument(s)",
+                                    as_method ? "method" : "function", node.name,
+                                    as_method ? count - 1 : count));
   }
   return std::make_unique<CallOperation>(node, std::move(operands));
 }

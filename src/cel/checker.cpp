@@ -1,9 +1,9 @@
 #include "cel/checker.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
+
+#include <fmt/format.h>
 
 #include "cel/objects.hpp"
 #include "cel/typing_rules.hpp"
@@ -54,7 +54,9 @@ void add_tested_chains(const Node& node, std::set<std::string>& tested) {
 
 class Checker {
  public:
-  Checker(const Ast& ast, const Type& names) : ast_{ast}, names_{names} { add_tested_chains(ast.root(), tested_); }
+  Checker(const Ast& ast, const Type& names) : ast_{ast}, names_{names} {
+    add_tested_chains(ast.root(), tested_);
+  }
 
   Verdict run() {
     const Typed result = infer(ast_.root());
@@ -113,7 +115,8 @@ class Checker {
   TypeSet require(const Node& node, TypeSet wanted, std::string_view what) {
     const TypeSet kinds = infer(node).kinds;
     if ((kinds & wanted) != 0) return kinds & wanted;
-    report("CEL_TYPE_ERROR", node, fmt::format("{} must be {}, got '{}'", what, describe(wanted), describe(kinds)));
+    report("CEL_TYPE_ERROR", node,
+           fmt::format("{} must be {}, got '{}'", what, describe(wanted), describe(kinds)));
     return wanted;
   }
 
@@ -156,21 +159,24 @@ class Checker {
     if (const Type* type = operand.declared->field(*field)) {
       return {operand.declared->vouches_for_fields ? type->kinds : kDyn, type};
     }
-    if (operand.declared->closed && !tested_.contains(chain_text(access))) report_unknown(access, *operand.declared);
+    if (operand.declared->closed && !tested_.contains(chain_text(access)))
+      report_unknown(access, *operand.declared);
     return {};
   }
 
   bool may_read_members(const Node& access, const Type& container) {
     const std::string chain = chain_text(access.child(0));
     if (container.kinds == kStream) {
-      report("CEL_UNKNOWN_FIELD", access, fmt::format("'{}' yields a stream, which allows no member access", chain))
+      report("CEL_UNKNOWN_FIELD", access,
+             fmt::format("'{}' yields a stream, which allows no member access", chain))
           .help = "pass the stream whole to a resource that reads it";
       return false;
     }
     if (container.nullable && std::ranges::find(not_null_, chain) == not_null_.end()) {
       report("CEL_NULLABLE_ACCESS", access,
              fmt::format("'{}' may be null, so guard it before reading '{}'", chain, ast_.source_of(access)))
-          .help = fmt::format("write '{0} != null && ...' or '{0} == null ? ... : {1}'", chain, ast_.source_of(access));
+          .help = fmt::format("write '{0} != null && ...' or '{0} == null ? ... : {1}'", chain,
+                              ast_.source_of(access));
     }
     return true;
   }

@@ -56,7 +56,8 @@ class Iteration {
 
 class ComprehensionOperation final : public Operation {
  public:
-  ComprehensionOperation(const Node& node, Operations operands) : kind_{node.kind}, range_{std::move(operands[0])} {
+  ComprehensionOperation(const Node& node, Operations operands)
+      : kind_{node.kind}, range_{std::move(operands[0])} {
     for (std::size_t i = 1; i < operands.size(); ++i) steps_per_turn_ += count_nodes(node.child(i));
     if (kind_ != Node::Kind::Transform || operands.size() == 3) predicate_ = std::move(operands[1]);
     if (kind_ == Node::Kind::Transform) transform_ = std::move(operands.back());
@@ -70,7 +71,8 @@ class ComprehensionOperation final : public Operation {
       return evaluation.fail_type("the range of a macro", "a list or a map", *range);
     }
     Iteration iteration{evaluation, *range, steps_per_turn_};
-    if (kind_ == Node::Kind::All || kind_ == Node::Kind::Exists) return quantify(iteration, evaluation, scratch);
+    if (kind_ == Node::Kind::All || kind_ == Node::Kind::Exists)
+      return quantify(iteration, evaluation, scratch);
     if (kind_ == Node::Kind::ExistsOne) return has_one_match(iteration, evaluation, scratch);
     return collect(iteration, evaluation, scratch);
   }
@@ -130,7 +132,8 @@ const Value* outlive_variable(const Value* result, Value& scratch) {
 
 class BindOperation final : public Operation {
  public:
-  explicit BindOperation(Operations operands) : value_{std::move(operands[0])}, body_{std::move(operands[1])} {}
+  explicit BindOperation(Operations operands)
+      : value_{std::move(operands[0])}, body_{std::move(operands[1])} {}
   const Value* evaluate(Evaluation& evaluation, Value& scratch) const override {
     Value value_scratch;
     const Value* value = value_->evaluate(evaluation, value_scratch);
@@ -157,7 +160,8 @@ class OptMapOperation final : public Operation {
     if (!content || content == &kAbsent) return content;
     const VariableScope scope{evaluation, content};
     return outlive_variable(
-        flatten_ ? body_->evaluate_optional(evaluation, scratch) : body_->evaluate(evaluation, scratch), scratch);
+        flatten_ ? body_->evaluate_optional(evaluation, scratch) : body_->evaluate(evaluation, scratch),
+        scratch);
   }
 
  private:

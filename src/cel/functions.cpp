@@ -40,8 +40,9 @@ Overload read_signature(const Function& function) {
 
 std::vector<Overload> read_catalogue() {
   std::vector<Overload> overloads;
-  for (const auto part : {collection_functions, conversion_functions, encoding_functions, format_functions,
-                          math_functions, regex_functions, string_functions, time_functions, uuid_functions}) {
+  for (const auto part :
+       {collection_functions, conversion_functions, encoding_functions, format_functions, math_functions,
+        regex_functions, string_functions, time_functions, uuid_functions}) {
     for (const Function& function : part()) overloads.push_back(read_signature(function));
   }
   std::ranges::sort(overloads, {}, [](const Overload& o) { return std::pair{o.name, o.function.signature}; });
@@ -61,7 +62,8 @@ std::span<const Overload> overloads_named(std::string_view name) {
 }
 
 bool is_deterministic(std::string_view name) {
-  return std::ranges::all_of(overloads_named(name), [](const Overload& o) { return o.function.deterministic; });
+  return std::ranges::all_of(overloads_named(name),
+                             [](const Overload& o) { return o.function.deterministic; });
 }
 
 }  // namespace ebb::cel

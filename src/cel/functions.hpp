@@ -40,7 +40,8 @@ struct Call {
 /// One overload. The evaluator charges for its text arguments and for a text result. A body charges for the
 /// elements that it visits or builds, and in advance for text that may be far longer than its arguments.
 struct Function {
-  /// "size(list): int", or "string.indexOf(string, int?): int" for a method whose last argument may be left out.
+  /// "size(list): int", or "string.indexOf(string, int?): int" for a method whose last argument may be left
+  /// out.
   std::string_view signature;
   Value (*body)(Call&) = nullptr;
   /// Does once what need not be done for each call. An argument is null unless it is constant.

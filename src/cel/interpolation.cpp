@@ -40,7 +40,8 @@ std::vector<TextPart> split_interpolations(std::string_view text) {
   std::vector<TextPart> parts;
   std::size_t literal_start = 0;
   const auto add_literal_up_to = [&](std::size_t end) {
-    if (end > literal_start) parts.push_back({false, text.substr(literal_start, end - literal_start), literal_start});
+    if (end > literal_start)
+      parts.push_back({false, text.substr(literal_start, end - literal_start), literal_start});
   };
   // After one unbalanced expression the first closer always counts, which keeps the time linear.
   bool balanced = true;
@@ -54,7 +55,8 @@ std::vector<TextPart> split_interpolations(std::string_view text) {
       add_literal_up_to(open);
       const std::string_view inner = text.substr(start, close - start);
       const std::string_view expression = trim(inner);
-      parts.push_back({true, expression, expression.empty() ? start : start + (expression.data() - inner.data())});
+      parts.push_back(
+          {true, expression, expression.empty() ? start : start + (expression.data() - inner.data())});
       literal_start = close + kCloser.size();
     }
     open = text.find(kOpener, close);

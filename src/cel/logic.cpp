@@ -38,7 +38,9 @@ class JunctionOperation final : public Operation {
 class ConditionalOperation final : public Operation {
  public:
   explicit ConditionalOperation(Operations operands)
-      : condition_{std::move(operands[0])}, then_{std::move(operands[1])}, otherwise_{std::move(operands[2])} {}
+      : condition_{std::move(operands[0])},
+        then_{std::move(operands[1])},
+        otherwise_{std::move(operands[2])} {}
   const Value* evaluate(Evaluation& evaluation, Value& scratch) const override {
     const Value* truth = condition_->evaluate(evaluation, scratch);
     if (!truth) return nullptr;

@@ -38,7 +38,8 @@ void take_variable(Node& macro, std::size_t index) {
 
 void expand_has(Node& call) {
   if (call.children.size() != 1 || call.child(0).kind != Node::Kind::Select) {
-    throw SyntaxError{"has() takes one field, as in has(a.b); test a computed key with 'key in a'", call.offset};
+    throw SyntaxError{"has() takes one field, as in has(a.b); test a computed key with 'key in a'",
+                      call.offset};
   }
   const std::unique_ptr<Node> select = std::move(call.children[0]);
   call.kind = Node::Kind::Has;

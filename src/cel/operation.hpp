@@ -34,7 +34,8 @@ struct Evaluation {
 
   [[gnu::cold]] std::nullptr_t fail(std::string reason);
   /// "`what` must be `expected`, not TYPE".
-  [[gnu::cold]] std::nullptr_t fail_type(std::string_view what, std::string_view expected, const Value& found);
+  [[gnu::cold]] std::nullptr_t fail_type(std::string_view what, std::string_view expected,
+                                         const Value& found);
 };
 
 /// What evaluate_optional() points to for an empty optional.

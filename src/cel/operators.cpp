@@ -1,9 +1,9 @@
 // Arithmetic, comparisons and `in`.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
 #include <type_traits>
+
+#include <fmt/format.h>
 
 #include "cel/comparison.hpp"
 #include "cel/nanoseconds.hpp"
@@ -25,7 +25,8 @@ struct Operands {
   }
   const Value* give(Value result) const { return store(scratch, std::move(result)); }
   [[gnu::cold]] const Value* no_overload() const {
-    return evaluation.fail(fmt::format("no such overload: {} {} {}", left.type_name(), symbol, right.type_name()));
+    return evaluation.fail(
+        fmt::format("no such overload: {} {} {}", left.type_name(), symbol, right.type_name()));
   }
 };
 
@@ -41,7 +42,8 @@ const Value* integer_arithmetic(Integer left, Integer right, const Operands& ope
     overflow = __builtin_mul_overflow(left, right, &result);
   } else {
     if (right == 0) return operands.evaluation.fail(Symbol == '/' ? "division by zero" : "modulo by zero");
-    if constexpr (std::is_signed_v<Integer>) overflow = left == std::numeric_limits<Integer>::min() && right == -1;
+    if constexpr (std::is_signed_v<Integer>)
+      overflow = left == std::numeric_limits<Integer>::min() && right == -1;
     if (!overflow) result = Symbol == '/' ? left / right : left % right;
   }
   if (overflow) return operands.evaluation.fail("integer overflow");
@@ -192,7 +194,8 @@ class NegateOperation final : public Operation {
     if (!number) return nullptr;
     if (number->is_double()) return store(scratch, -number->as_double());
     if (!number->is_int()) return evaluation.fail_type("the operand of -", "an int or a double", *number);
-    if (number->as_int() == std::numeric_limits<std::int64_t>::min()) return evaluation.fail("integer overflow");
+    if (number->as_int() == std::numeric_limits<std::int64_t>::min())
+      return evaluation.fail("integer overflow");
     return store(scratch, -number->as_int());
   }
 

@@ -1,9 +1,9 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <limits>
 #include <utility>
+
+#include <fmt/format.h>
 
 #include "cel/ast.hpp"
 #include "cel/lexer.hpp"
@@ -14,17 +14,17 @@ namespace {
 
 using NodePtr = std::unique_ptr<Node>;
 
-constexpr auto kReservedWords =
-    std::to_array<std::string_view>({"as", "break", "const", "continue", "else", "false", "for", "function", "if",
-                                     "import", "in", "let", "loop", "namespace", "null", "package", "return",
-                                     "true", "var", "void", "while"});
+constexpr auto kReservedWords = std::to_array<std::string_view>(
+    {"as",  "break", "const",     "continue", "else",    "false",  "for",  "function", "if",   "import", "in",
+     "let", "loop",  "namespace", "null",     "package", "return", "true", "var",      "void", "while"});
 
 /// How tightly a binary operator binds; 0 for any other token.
 int precedence_of(const Token& token) {
   const std::string_view text = token.text;
   if (text == "||") return 1;
   if (text == "&&") return 2;
-  if (text == "==" || text == "!=" || text == "<" || text == "<=" || text == ">" || text == ">=" || text == "in") {
+  if (text == "==" || text == "!=" || text == "<" || text == "<=" || text == ">" || text == ">=" ||
+      text == "in") {
     return 3;
   }
   if (text == "+" || text == "-") return 4;
@@ -41,9 +41,9 @@ NodePtr node_at(Node::Kind kind, const Token& token) {
 
 void adopt(Node& parent, NodePtr child) {
   if (child->height >= kMaxTreeHeight) {
-    throw SyntaxError{fmt::format("more than {} operations depend on one another; split the expression",
-                                  kMaxTreeHeight),
-                      parent.offset};
+    throw SyntaxError{
+        fmt::format("more than {} operations depend on one another; split the expression", kMaxTreeHeight),
+        parent.offset};
   }
   parent.height = std::max<std::uint16_t>(parent.height, child->height + 1);
   parent.begin = std::min(parent.begin, child->begin);
@@ -62,7 +62,9 @@ class Parser {
   }
 
  private:
-  const Token& peek(std::size_t ahead = 0) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }
+  const Token& peek(std::size_t ahead = 0) const {
+    return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
+  }
   const Token& take() { return tokens_[next_++]; }
   bool accept(std::string_view symbol) {
     if (peek().text != symbol) return false;
@@ -77,11 +79,13 @@ class Parser {
     const Token& found = peek();
     std::string description = fmt::format("'{}'", found.text);
     if (found.kind == Token::Kind::End) description = "the end of the expression";
-    if (found.kind == Token::Kind::Literal) description = fmt::format("a {} literal", found.value.type_name());
+    if (found.kind == Token::Kind::Literal)
+      description = fmt::format("a {} literal", found.value.type_name());
     throw SyntaxError{fmt::format("expected {}, but found {}", wanted, description), found.offset};
   }
   [[noreturn]] void fail_nesting() const {
-    throw SyntaxError{fmt::format("nested more than {} deep; split the expression", kMaxNesting), peek().offset};
+    throw SyntaxError{fmt::format("nested more than {} deep; split the expression", kMaxNesting),
+                      peek().offset};
   }
 
   NodePtr expression() {
@@ -154,7 +158,8 @@ class Parser {
     take();
     const bool optional = accept("?");
     const Token& name = peek();
-    if (name.kind != Token::Kind::Word && name.kind != Token::Kind::QuotedWord) fail_expecting("a field's name");
+    if (name.kind != Token::Kind::Word && name.kind != Token::Kind::QuotedWord)
+      fail_expecting("a field's name");
     NodePtr node = node_at(Node::Kind::Select, take());
     node->name = name.kind == Token::Kind::Word ? name.text : name.value.as_string();
     node->optional = optional;
@@ -210,7 +215,8 @@ class Parser {
     const bool negative = accept("-");
     const std::uint64_t magnitude = peek().value.as_uint();
     constexpr std::uint64_t kLargest = std::numeric_limits<std::int64_t>::max();
-    if (magnitude > (negative ? kLargest + 1 : kLargest)) throw SyntaxError{"this is too large for an int", begin};
+    if (magnitude > (negative ? kLargest + 1 : kLargest))
+      throw SyntaxError{"this is too large for an int", begin};
     NodePtr node = literal(static_cast<std::int64_t>(negative ? 0 - magnitude : magnitude));
     node->begin = node->offset = begin;
     return node;
@@ -220,7 +226,8 @@ class Parser {
     const Token& name = peek();
     if (name.kind != Token::Kind::Word) fail_expecting("a value");
     if (is_reserved_word(name.text)) {
-      throw SyntaxError{"'" + std::string{name.text} + "' is a reserved word and cannot be a name", name.offset};
+      throw SyntaxError{"'" + std::string{name.text} + "' is a reserved word and cannot be a name",
+                        name.offset};
     }
     NodePtr node = node_at(Node::Kind::Identifier, take());
     node->name = name.text;

@@ -1,10 +1,10 @@
 // Compiles a syntax tree into operations, and folds those that are constant.
 #include "cel/program.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
+
+#include <fmt/format.h>
 
 #include "cel/functions.hpp"
 #include "cel/objects.hpp"
@@ -119,7 +119,8 @@ class Compiler {
       }
       if (const std::string name = dotted_name(*node); !name.empty()) operand = global(name);
       if (operand) break;
-      steps.push_back({node, node->kind == Node::Kind::Index ? compile(node->child(1)) : make_constant(node->name)});
+      steps.push_back(
+          {node, node->kind == Node::Kind::Index ? compile(node->child(1)) : make_constant(node->name)});
     }
     if (steps.empty()) return operand;
     std::ranges::reverse(steps);
@@ -152,7 +153,8 @@ class Compiler {
   constexpr std::size_t kLongestQuote = 200;
   const std::string_view source = trim(ast.source());
   const std::string_view quoted = source.substr(0, byte_offset(source, kLongestQuote));
-  throw Error{code, fmt::format("{} (in `{}{}`)", reason, quoted, quoted.size() < source.size() ? "..." : "")};
+  throw Error{code,
+              fmt::format("{} (in `{}{}`)", reason, quoted, quoted.size() < source.size() ? "..." : "")};
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "cel/type.hpp"
 
-#include <fmt/format.h>
-
 #include <set>
+
+#include <fmt/format.h>
 
 namespace ebb::cel {
 namespace {
@@ -136,10 +136,11 @@ class ConflictFinder {
   std::optional<std::string> compare(const Type& produced, const Type& wanted, const std::string& place) {
     constexpr std::size_t kLongestPlace = 200;
     if (place.size() > kLongestPlace || !compared_.emplace(&produced, &wanted).second) return std::nullopt;
-    const bool brands_differ = !produced.brand.empty() && !wanted.brand.empty() && produced.brand != wanted.brand;
+    const bool brands_differ =
+        !produced.brand.empty() && !wanted.brand.empty() && produced.brand != wanted.brand;
     if (brands_differ || (produced.kinds & wanted.kinds) == 0) {
-      return fmt::format("{}: type mismatch: source is '{}', target expects '{}'", place.empty() ? "/" : place,
-                         name_of_type(produced), name_of_type(wanted));
+      return fmt::format("{}: type mismatch: source is '{}', target expects '{}'",
+                         place.empty() ? "/" : place, name_of_type(produced), name_of_type(wanted));
     }
     if (produced.element && wanted.element) {
       const char* step = produced.kinds == kStream ? "<of>" : "[]";

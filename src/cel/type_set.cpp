@@ -7,10 +7,22 @@ namespace ebb::cel {
 namespace {
 
 // Wider sets come first, so that describe() prefers their names.
-constexpr auto kTypeNames = std::to_array<std::pair<std::string_view, TypeSet>>({
-    {"dyn", kDyn}, {"number", kNumber}, {"bool", kBool}, {"int", kInt}, {"uint", kUint}, {"double", kDouble},
-    {"timestamp", kTimestamp}, {"duration", kDuration}, {"string", kString}, {"bytes", kBytes}, {"list", kList},
-    {"map", kMap}, {"stream", kStream}, {"optional", kOptional}, {"type", kType}, {"null", kNull}});
+constexpr auto kTypeNames = std::to_array<std::pair<std::string_view, TypeSet>>({{"dyn", kDyn},
+                                                                                 {"number", kNumber},
+                                                                                 {"bool", kBool},
+                                                                                 {"int", kInt},
+                                                                                 {"uint", kUint},
+                                                                                 {"double", kDouble},
+                                                                                 {"timestamp", kTimestamp},
+                                                                                 {"duration", kDuration},
+                                                                                 {"string", kString},
+                                                                                 {"bytes", kBytes},
+                                                                                 {"list", kList},
+                                                                                 {"map", kMap},
+                                                                                 {"stream", kStream},
+                                                                                 {"optional", kOptional},
+                                                                                 {"type", kType},
+                                                                                 {"null", kNull}});
 
 }  // namespace
 

@@ -1,8 +1,8 @@
 #include "cel/typing_rules.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+
+#include <fmt/format.h>
 
 #include "cel/functions.hpp"
 #include "cel/macros.hpp"
@@ -83,8 +83,8 @@ Issue wrong_call_form(const Ast& ast, const Node& call) {
     fault = "a method, not a global function";
     const bool bracket = needs_brackets_as_receiver(call.child(0)) && !arguments[0].starts_with('(');
     const std::string receiver = bracket ? fmt::format("({})", arguments[0]) : std::string{arguments[0]};
-    issue.replacement =
-        fmt::format("{}.{}({})", receiver, call.name, fmt::join(arguments.begin() + 1, arguments.end(), ", "));
+    issue.replacement = fmt::format("{}.{}({})", receiver, call.name,
+                                    fmt::join(arguments.begin() + 1, arguments.end(), ", "));
   }
   issue.message = fmt::format("`{}` is {}; write {}", call.name, fault, issue.replacement);
   return issue;
@@ -96,7 +96,8 @@ Issue no_matching_overload(const Node& call, std::span<const TypeSet> arguments)
   for (const TypeSet kinds : arguments.subspan(is_method ? 1 : 0)) types.push_back(describe(kinds));
   Issue issue{.code = "CEL_TYPE_ERROR",
               .message = fmt::format("found no matching overload for '{}{}({})'",
-                                     is_method ? describe(arguments[0]) + "." : "", call.name, fmt::join(types, ", ")),
+                                     is_method ? describe(arguments[0]) + "." : "", call.name,
+                                     fmt::join(types, ", ")),
               .begin = call.begin,
               .end = call.end};
   const auto overloads = overloads_named(call.name);
@@ -127,7 +128,8 @@ TypeSet operator_result(std::string_view symbol, TypeSet left, TypeSet right) {
   return result;
 }
 
-std::variant<TypeSet, Issue> call_result(const Ast& ast, const Node& call, std::span<const TypeSet> arguments) {
+std::variant<TypeSet, Issue> call_result(const Ast& ast, const Node& call,
+                                         std::span<const TypeSet> arguments) {
   const bool is_method = call.kind == Node::Kind::Method;
   const auto overloads = overloads_named(call.name);
   TypeSet result = 0;

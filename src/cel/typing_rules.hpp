@@ -13,6 +13,7 @@ namespace ebb::cel {
 TypeSet operator_result(std::string_view symbol, TypeSet left, TypeSet right);
 
 /// The same for a Call or a Method, or else why it must fail.
-std::variant<TypeSet, Issue> call_result(const Ast& ast, const Node& call, std::span<const TypeSet> arguments);
+std::variant<TypeSet, Issue> call_result(const Ast& ast, const Node& call,
+                                         std::span<const TypeSet> arguments);
 
 }  // namespace ebb::cel

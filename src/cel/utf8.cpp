@@ -1,7 +1,8 @@
 #include "cel/utf8.hpp"
 
-#include <boost/locale/utf.hpp>
 #include <iterator>
+
+#include <boost/locale/utf.hpp>
 
 namespace ebb::cel {
 

@@ -1,12 +1,12 @@
 // The cases of google/cel-spec, read from $EBB_SHARED.
-#include <gtest/gtest.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <set>
+
+#include <gtest/gtest.h>
 
 #include "cel/objects.hpp"
 #include "cel/program.hpp"
@@ -51,7 +51,8 @@ bool identical(const Value& left, const Value& right) {
   if (left.is_double() && std::isnan(left.as_double())) return std::isnan(right.as_double());
   if (left.is_list()) return std::ranges::equal(left.as_list(), right.as_list(), identical);
   if (!left.is_map()) return left == right;
-  return left.as_map().size() == right.as_map().size() && std::ranges::all_of(left.as_map(), [&](const auto& entry) {
+  return left.as_map().size() == right.as_map().size() &&
+         std::ranges::all_of(left.as_map(), [&](const auto& entry) {
            const Value* other = right.as_map().find_key(entry.key);
            return other && identical(entry.value, *other);
          });

@@ -40,7 +40,8 @@ TEST(Functions, Collections) {
 
 TEST(Functions, Text) {
   expect_json_results({
-      {"[lower('ÉCOLE Ω'), upper('straße é'), trim('\\u00a0 a b\\n'), trim('  ')]", R"(["école ω","STRASSE É","a b",""])"},
+      {"[lower('ÉCOLE Ω'), upper('straße é'), trim('\\u00a0 a b\\n'), trim('  ')]",
+       R"(["école ω","STRASSE É","a b",""])"},
       {"[split('a,,b,', ','), split('añ', ''), split('', ','), 'a,b,c'.split(',', 2)]",
        R"([["a","","b",""],["a","ñ"],[""],["a","b,c"]])"},
       {"[replace('aaa', 'aa', 'b'), replace('ab', '', '-'), trimPrefix('aab', 'a'), trimSuffix('ab', 'a')]",
@@ -74,7 +75,8 @@ TEST(Functions, Math) {
 TEST(Functions, Encodings) {
   expect_json_results({
       {"parseJson(json({'n': 9007199254740993})).n", "9007199254740993"},
-      {"[base64Encode('é?'), base64Decode('w6k_'), bytesToBase64(bytesFromBase64('-w'))]", R"(["w6k/","é?","+w=="])"},
+      {"[base64Encode('é?'), base64Decode('w6k_'), bytesToBase64(bytesFromBase64('-w'))]",
+       R"(["w6k/","é?","+w=="])"},
       {"[urlEncode('é /+(ok)'), urlDecode('%C3%A9+%2f')]", R"x(["%C3%A9%20%2F%2B(ok)","é+/"])x"},
       {"[b'[1]'.json(), b'\\xff'.at(0), b'a'.base64(), b'a'.string()]", R"([[1],255,"YQ==","a"])"},
       // The vectors of RFC 1321, RFC 3174, FIPS 180 and RFC 4231.
@@ -83,25 +85,30 @@ TEST(Functions, Encodings) {
       {"hmac('sha256', 'Jefe', 'what do ya want for nothing?').substring(0, 16)", R"("5bdcc146bf60754e")"},
       {"hmac('sha256', '', '').substring(0, 8)", R"("b613679a")"},
   });
-  for (const char* source : {"urlDecode('%4')", "urlDecode('%ff')", "bytesFromBase64('abcde')", "bytesFromBase64('a*')",
-                             "parseJson('{')", "hmac('nope', 'k', 'm')", "json(optional.none())"}) {
+  for (const char* source :
+       {"urlDecode('%4')", "urlDecode('%ff')", "bytesFromBase64('abcde')", "bytesFromBase64('a*')",
+        "parseJson('{')", "hmac('nope', 'k', 'm')", "json(optional.none())"}) {
     EXPECT_EQ(failure_of(source).code(), "ERR_CEL_EVALUATION") << source;
   }
 }
 
 TEST(Functions, Time) {
   expect_json_results({
-      {"string(timestamp('2024-02-29T23:30:00-01:00') + duration('1h0.5s'))", R"("2024-03-01T01:30:00.500Z")"},
+      {"string(timestamp('2024-02-29T23:30:00-01:00') + duration('1h0.5s'))",
+       R"("2024-03-01T01:30:00.500Z")"},
       {"string(timestamp(0))", R"("1970-01-01T00:00:00.000Z")"},
       {"[string(duration('-1.5ms')), duration('-90.5s').getMinutes(), duration('1.5s').getMilliseconds()]",
        R"(["-0.0015s",-1,1500])"},
-      {"['00:59:59', '01:00:00'].map(t, timestamp('2024-03-31T' + t + 'Z').getHours('Europe/Paris'))", "[1,3]"},
+      {"['00:59:59', '01:00:00'].map(t, timestamp('2024-03-31T' + t + 'Z').getHours('Europe/Paris'))",
+       "[1,3]"},
       {R"(nowIso().matches(r'^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$'))", "true"},
       {"[nowIso('Asia/Kolkata').endsWith('+05:30'), size(today('Asia/Tokyo'))]", "[true,10]"},
-      {"nowSeconds() <= int(timestamp(nowIso('America/Lima'))) && nowSeconds() * 1000 <= nowMillis()", "true"},
+      {"nowSeconds() <= int(timestamp(nowIso('America/Lima'))) && nowSeconds() * 1000 <= nowMillis()",
+       "true"},
   });
-  for (const char* source : {"timestamp('2023-02-29T00:00:00Z')", "timestamp('2023-01-01')", "duration('1d')",
-                             "duration('')", "today('Mars/Olympus')", "today('../zoneinfo/UTC')", "today('Europe')"}) {
+  for (const char* source :
+       {"timestamp('2023-02-29T00:00:00Z')", "timestamp('2023-01-01')", "duration('1d')", "duration('')",
+        "today('Mars/Olympus')", "today('../zoneinfo/UTC')", "today('Europe')"}) {
     EXPECT_EQ(failure_of(source).code(), "ERR_CEL_EVALUATION") << source;
   }
 }
@@ -114,10 +121,12 @@ TEST(Functions, Uuids) {
        "uuidv5('www.example.com', dns)])",
        R"(["5df41881-3aed-3515-88a7-2f4a814cf09e","2ed6657d-e927-568b-95e1-2665a8aea6a2"])"},
       {"['00000000-0000-0000-0000-000000000000', '5DF41881-3AED-3515-88A7-2F4A814CF09E', "
-       "'5df41881-3aed-3515-08a7-2f4a814cf09e', '5df41881x3aed-3515-88a7-2f4a814cf09e', ''].map(id, uuidValidate(id))",
+       "'5df41881-3aed-3515-08a7-2f4a814cf09e', '5df41881x3aed-3515-88a7-2f4a814cf09e', ''].map(id, "
+       "uuidValidate(id))",
        "[true,true,false,false,false]"},
       {"cel.bind(ids, range(500).map(i, uuidv7()), ids == sort(distinct(ids)))", "true"},
-      {"cel.bind(before, '0%x'.format([nowMillis()]), before <= replace(uuidv7(), '-', '').substring(0, 12))", "true"},
+      {"cel.bind(before, '0%x'.format([nowMillis()]), before <= replace(uuidv7(), '-', '').substring(0, 12))",
+       "true"},
   });
 }
 

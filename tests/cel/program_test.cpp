@@ -1,7 +1,7 @@
+#include <thread>
+
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-
-#include <thread>
 
 #include "tests/cel/evaluating.hpp"
 
@@ -41,13 +41,14 @@ TEST(Program, AnEmptySlotIsAnUnknownName) {
   const Value* empty = nullptr;
   EXPECT_THAT(testing::error_of([&] { with_constants("x").evaluate({&empty, 1}); }).message(),
               HasSubstr("Unknown variable: x"));
-  EXPECT_THAT(testing::error_of([] { with_constants("x").evaluate(); }).message(), HasSubstr("Unknown variable: x"));
+  EXPECT_THAT(testing::error_of([] { with_constants("x").evaluate(); }).message(),
+              HasSubstr("Unknown variable: x"));
 }
 
 TEST(Program, AnErrorQuotesNoValue) {
-  for (const char* source :
-       {"{'a': 1}[secrets.key]", "int(secrets.key)", "'a'.matches('(' + secrets.key)", "timestamp(secrets.key)",
-        "parseJson(secrets.key)", "hmac(secrets.key, 'a', 'b')", "nowIso(secrets.key)", "secrets.key + 1"}) {
+  for (const char* source : {"{'a': 1}[secrets.key]", "int(secrets.key)", "'a'.matches('(' + secrets.key)",
+                             "timestamp(secrets.key)", "parseJson(secrets.key)",
+                             "hmac(secrets.key, 'a', 'b')", "nowIso(secrets.key)", "secrets.key + 1"}) {
     const Error error = testing::error_of([&] { with_constants(source).evaluate(); });
     EXPECT_THAT(error.message(), Not(HasSubstr("hunter2"))) << source;
   }

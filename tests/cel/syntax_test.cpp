@@ -1,8 +1,8 @@
+#include <cmath>
+
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-
-#include <cmath>
 
 #include "cel/interpolation.hpp"
 #include "cel/references.hpp"
@@ -108,7 +108,8 @@ TEST(Interpolation, OnlyBlanksMaySurroundASoleExpression) {
 
 TEST(Interpolation, SpellsValues) {
   std::string text;
-  append_interpolated(text, List{nullptr, "a", 2.0, true, List{1, 2}, Map{{"k", "v"}}, -INFINITY, Timestamp{}});
+  append_interpolated(text,
+                      List{nullptr, "a", 2.0, true, List{1, 2}, Map{{"k", "v"}}, -INFINITY, Timestamp{}});
   EXPECT_EQ(text, R"(,a,2,true,1,2,{"k":"v"},-Infinity,1970-01-01T00:00:00Z)");
 }
 

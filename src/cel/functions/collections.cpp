@@ -148,7 +148,8 @@ Value slice_of(Call& call) {
   const std::size_t count = std::max<std::size_t>(position(call[2]), start) - start;
   if (call[0].is_bytes()) return Value::bytes(call[0].as_bytes().substr(start, count));
   if (call[0].is_string()) {
-    const std::string_view rest = call.text(0).substr(std::min(byte_offset(call.text(0), start), call.text(0).size()));
+    const std::string_view rest =
+        call.text(0).substr(std::min(byte_offset(call.text(0), start), call.text(0).size()));
     return rest.substr(0, byte_offset(rest, count));
   }
   List part = list_with_room(count, call);

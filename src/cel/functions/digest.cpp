@@ -29,8 +29,8 @@ std::string digest(const char* algorithm, std::string_view message) {
 std::string keyed_digest(const char* algorithm, std::string_view key, std::string_view message) {
   return digest_from([&](unsigned char* out, std::size_t& size) {
     return EVP_Q_mac(nullptr, "HMAC", nullptr, algorithm, nullptr, key.data(), key.size(),
-                     reinterpret_cast<const unsigned char*>(message.data()), message.size(), out, EVP_MAX_MD_SIZE,
-                     &size) != nullptr;
+                     reinterpret_cast<const unsigned char*>(message.data()), message.size(), out,
+                     EVP_MAX_MD_SIZE, &size) != nullptr;
   });
 }
 

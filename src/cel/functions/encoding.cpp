@@ -70,7 +70,8 @@ Value percent_decode(Call& call) {
 }
 
 Value hex_digest(Call& call, const std::string& hash) {
-  return hash.empty() ? call.fail("OpenSSL does not offer this algorithm; try 'sha256'") : Value{encode_hex(hash)};
+  return hash.empty() ? call.fail("OpenSSL does not offer this algorithm; try 'sha256'")
+                      : Value{encode_hex(hash)};
 }
 
 Value hmac_of(Call& call) {
@@ -80,7 +81,8 @@ Value hmac_of(Call& call) {
 Value byte_at(Call& call) {
   const std::string_view bytes = call[0].as_bytes();
   const auto index = static_cast<std::size_t>(call[1].as_int());
-  return index < bytes.size() ? Value{static_cast<unsigned char>(bytes[index])} : call.fail("index out of range");
+  return index < bytes.size() ? Value{static_cast<unsigned char>(bytes[index])}
+                              : call.fail("index out of range");
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 // string.format(list), with the verbs %s, %d, %f, %e, %b, %o, %x and %X.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <optional>
+
+#include <fmt/format.h>
 
 #include "cel/functions.hpp"
 #include "cel/interpolation.hpp"
@@ -87,7 +87,8 @@ Value format_with_verbs(Call& call) {
     }
     if (argument == call.list(1).end()) return call.fail("there are more verbs than arguments");
     const auto text = apply_verb(verb, *precision, *argument);
-    if (!text) return call.fail(fmt::format("a verb is unknown, or does not apply to its {}", argument->type_name()));
+    if (!text)
+      return call.fail(fmt::format("a verb is unknown, or does not apply to its {}", argument->type_name()));
     call.budget.build(text->size());
     out += *text;
     ++argument;

@@ -17,7 +17,8 @@ double loose_number(const Value& value) {
   if (value.is_null()) return 0;
   if (value.is_bool()) return value.as_bool() ? 1 : 0;
   if (value.is_timestamp()) {
-    return static_cast<double>(value.as_timestamp().seconds) * 1e3 + std::floor(value.as_timestamp().nanos / 1e6);
+    return static_cast<double>(value.as_timestamp().seconds) * 1e3 +
+           std::floor(value.as_timestamp().nanos / 1e6);
   }
   if (!value.is_string()) return kNotANumber;
   const std::string_view text = trim(value.as_string());

@@ -1,7 +1,7 @@
 // Regular expressions, in RE2's syntax. A constant pattern is compiled once.
-#include <re2/re2.h>
-
 #include <memory>
+
+#include <re2/re2.h>
 
 #include "cel/functions.hpp"
 #include "cel/utf8.hpp"
@@ -41,8 +41,9 @@ class Matches {
   bool next() {
     constexpr std::size_t kStepsPerMatch = 16;
     budget_.spend(kStepsPerMatch + groups_.size());
-    if (from_ > text_.size() || !regex_.Match({text_.data(), text_.size()}, from_, text_.size(), RE2::UNANCHORED,
-                                              groups_.data(), static_cast<int>(groups_.size()))) {
+    if (from_ > text_.size() ||
+        !regex_.Match({text_.data(), text_.size()}, from_, text_.size(), RE2::UNANCHORED, groups_.data(),
+                      static_cast<int>(groups_.size()))) {
       return false;
     }
     from_ = end();
@@ -99,15 +100,16 @@ struct ReplacementPiece {
   int group = -1;
 };
 
-/// Removes the `1`, `&`, `{name}` or `<name>` after a dollar sign, and returns its group. Negative for anything else.
+/// Removes the `1`, `&`, `{name}` or `<name>` after a dollar sign, and returns its group. Negative for
+/// anything else.
 int take_group_reference(std::string_view& rest, const RE2& regex) {
   if (rest.starts_with('&')) {
     rest.remove_prefix(1);
     return 0;
   }
   if (rest.starts_with('{') || rest.starts_with('<')) {
-    const std::size_t close = rest.find_first_not_of(
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", 1);
+    const std::size_t close =
+        rest.find_first_not_of("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", 1);
     if (close == std::string_view::npos || rest[close] != (rest[0] == '{' ? '}' : '>')) return -1;
     const auto named = regex.NamedCapturingGroups().find(std::string{rest.substr(1, close - 1)});
     if (named == regex.NamedCapturingGroups().end()) return -1;
@@ -144,7 +146,8 @@ Value replace_matches(Call& call, const RE2& regex) {
   const auto pieces = parse_replacement(call.text(2), regex);
   std::string out;
   std::size_t copied = 0;
-  for (Matches matches{regex, call, regex.NumberOfCapturingGroups()}; matches.next(); copied = matches.end()) {
+  for (Matches matches{regex, call, regex.NumberOfCapturingGroups()}; matches.next();
+       copied = matches.end()) {
     out += call.text(0).substr(copied, matches.begin() - copied);
     call.budget.spend(pieces.size());
     for (const ReplacementPiece& piece : pieces) {
@@ -164,10 +167,12 @@ Value with_regex(Call& call) {
     computed = compile_regex(call.text(1), call.size() > FlagsAt ? call.text(FlagsAt) : "");
     if (computed && computed->ok()) call.budget.spend(kStepsPerInstruction * computed->ProgramSize());
   }
-  const RE2* regex = (call.prepared.has_value() ? std::any_cast<const Regex&>(call.prepared) : computed).get();
+  const RE2* regex =
+      (call.prepared.has_value() ? std::any_cast<const Regex&>(call.prepared) : computed).get();
   if (!regex) return call.fail("unknown regex flag; the flags are i, m and s");
   // RE2's message goes on to quote the pattern.
-  if (!regex->ok()) return call.fail("invalid RE2 pattern: " + regex->error().substr(0, regex->error().find(':')));
+  if (!regex->ok())
+    return call.fail("invalid RE2 pattern: " + regex->error().substr(0, regex->error().find(':')));
   return Body(call, *regex);
 }
 

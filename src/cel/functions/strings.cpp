@@ -102,7 +102,8 @@ Value replace_text(Call& call) {
 
 bool is_white_space(char32_t c) {
   return (c >= 0x09 && c <= 0x0D) || c == ' ' || c == 0x85 || c == 0xA0 || c == 0x1680 ||
-         (c >= 0x2000 && c <= 0x200A) || c == 0x2028 || c == 0x2029 || c == 0x202F || c == 0x205F || c == 0x3000;
+         (c >= 0x2000 && c <= 0x200A) || c == 0x2028 || c == 0x2029 || c == 0x202F || c == 0x205F ||
+         c == 0x3000;
 }
 
 Value trim_white_space(Call& call) {
@@ -175,8 +176,10 @@ Value quoted_literal(Call& call) {
 
 std::vector<Function> string_functions() {
   return {
-      {"string.startsWith(string): bool", [](Call& call) { return Value{call.text(0).starts_with(call.text(1))}; }},
-      {"string.endsWith(string): bool", [](Call& call) { return Value{call.text(0).ends_with(call.text(1))}; }},
+      {"string.startsWith(string): bool",
+       [](Call& call) { return Value{call.text(0).starts_with(call.text(1))}; }},
+      {"string.endsWith(string): bool",
+       [](Call& call) { return Value{call.text(0).ends_with(call.text(1))}; }},
       {"string.contains(string): bool",
        [](Call& call) { return Value{find_text(call.text(0), call.text(1)) != kNowhere}; }},
       {"string.charAt(int): string", char_at},

@@ -1,12 +1,12 @@
 // Timestamps, durations, time zones and the clock.
-#include <cctz/civil_time.h>
-#include <cctz/time_zone.h>
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <map>
+
+#include <cctz/civil_time.h>
+#include <cctz/time_zone.h>
+#include <re2/re2.h>
 
 #include "cel/functions.hpp"
 #include "cel/nanoseconds.hpp"
@@ -32,7 +32,8 @@ std::optional<cctz::time_zone> named_zone(const std::string& name) {
   static const RE2 shape{R"([A-Z][\w+-]*(/[\w+-]+){0,2})"};
   std::error_code unreadable;
   cctz::time_zone zone;
-  if (RE2::FullMatch(name, shape) && std::filesystem::is_regular_file("/usr/share/zoneinfo/" + name, unreadable) &&
+  if (RE2::FullMatch(name, shape) &&
+      std::filesystem::is_regular_file("/usr/share/zoneinfo/" + name, unreadable) &&
       cctz::load_time_zone(name, &zone)) {
     return zone;
   }
@@ -110,7 +111,8 @@ Value parse_cel_duration(Call& call) {
     if (!RE2::Consume(&rest, term, &whole, &fraction, &unit) || (whole.empty() && fraction.empty())) {
       return call.fail("the text is not a duration such as '1h30m'; the units are h, m, s, ms, us and ns");
     }
-    total += Nanoseconds{std::stoull("0" + whole)} * nanos_per_unit(unit) + fraction_of(nanos_per_unit(unit), fraction);
+    total += Nanoseconds{std::stoull("0" + whole)} * nanos_per_unit(unit) +
+             fraction_of(nanos_per_unit(unit), fraction);
   } while (!rest.empty() && duration_in_range(total));
   const auto length = duration_in_range(negative ? -total : total);
   return length && rest.empty() ? Value{*length} : call.fail("out of range: the limit is about 292 years");
@@ -131,7 +133,9 @@ std::int64_t day_from_one(const Civil& time) { return time.day(); }
 std::int64_t day_from_zero(const Civil& time) { return time.day() - 1; }
 std::int64_t days_since_new_year(const Civil& time) { return cctz::get_yearday(cctz::civil_day{time}) - 1; }
 // cctz starts the week on Monday.
-std::int64_t days_since_sunday(const Civil& time) { return (static_cast<int>(cctz::get_weekday(cctz::civil_day{time})) + 1) % 7; }
+std::int64_t days_since_sunday(const Civil& time) {
+  return (static_cast<int>(cctz::get_weekday(cctz::civil_day{time})) + 1) % 7;
+}
 std::int64_t civil_hour(const Civil& time) { return time.hour(); }
 std::int64_t civil_minute(const Civil& time) { return time.minute(); }
 std::int64_t civil_seconds(const Civil& time) { return time.second(); }
@@ -145,7 +149,8 @@ Value timestamp_field(Call& call) {
 }
 
 Value timestamp_milliseconds(Call& call) {
-  return zone_argument(call, 1) ? Value{call[0].as_timestamp().nanos / kNanosPerMilli} : fail_unknown_zone(call);
+  return zone_argument(call, 1) ? Value{call[0].as_timestamp().nanos / kNanosPerMilli}
+                                : fail_unknown_zone(call);
 }
 
 template <std::int64_t NanosPerUnit>
@@ -196,7 +201,9 @@ std::vector<Function> time_functions() {
       {"duration.getMilliseconds(): int", duration_in_units<kNanosPerMilli>},
       {.signature = "nowIso(string?): string", .body = now_as_text, .deterministic = false},
       {.signature = "today(string?): string", .body = today_as_text, .deterministic = false},
-      {.signature = "nowMillis(): int", .body = now_in_units<std::chrono::milliseconds>, .deterministic = false},
+      {.signature = "nowMillis(): int",
+       .body = now_in_units<std::chrono::milliseconds>,
+       .deterministic = false},
       {.signature = "nowSeconds(): int", .body = now_in_units<std::chrono::seconds>, .deterministic = false},
   };
 }

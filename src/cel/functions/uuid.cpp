@@ -102,7 +102,9 @@ Value read_uuid_version(Call& call) {
 std::vector<Function> uuid_functions() {
   return {
       {.signature = "uuidv1(): string", .body = uuid_version_1, .deterministic = false},
-      {.signature = "uuidv4(): string", .body = [](Call&) { return Value{uuid_v4()}; }, .deterministic = false},
+      {.signature = "uuidv4(): string",
+       .body = [](Call&) { return Value{uuid_v4()}; },
+       .deterministic = false},
       {.signature = "uuidv6(): string", .body = uuid_version_6, .deterministic = false},
       {.signature = "uuidv7(): string", .body = uuid_version_7, .deterministic = false},
       {"uuidv3(string, string): string", name_based_uuid<3>},

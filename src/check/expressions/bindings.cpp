@@ -1,9 +1,9 @@
 // Named values that a resource's expressions share: `x-telo-bindings-from`.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include <fmt/format.h>
 
 #include "cel/references.hpp"
 #include "check/expressions/site.hpp"
@@ -39,7 +39,8 @@ std::vector<std::vector<std::size_t>> binding_dependencies(const manifest::Node&
                                                            const BindingContexts& contexts) {
   std::map<std::string_view, std::size_t> places;
   for (std::size_t i = 0; i < bindings.children.size(); ++i) {
-    if (!contexts.names_in_scope.contains(bindings.children[i]->key)) places.emplace(bindings.children[i]->key, i);
+    if (!contexts.names_in_scope.contains(bindings.children[i]->key))
+      places.emplace(bindings.children[i]->key, i);
   }
   std::vector<std::vector<std::size_t>> dependencies;
   for (const manifest::Node* binding : bindings.children) {
@@ -80,12 +81,13 @@ void check_binding_name(const manifest::Resource& resource, const manifest::Node
                         const BindingContexts& contexts, manifest::Diagnostics& diagnostics) {
   const bool shadows = contexts.names_in_scope.contains(binding.key);
   if (!shadows && !cel::is_reserved_word(binding.key)) return;
-  const std::string fault =
-      shadows ? fmt::format("shadows a variable already in scope ({})", fmt::join(contexts.names_in_scope, ", "))
-              : "is a CEL keyword";
+  const std::string fault = shadows ? fmt::format("shadows a variable already in scope ({})",
+                                                  fmt::join(contexts.names_in_scope, ", "))
+                                    : "is a CEL keyword";
   diagnostics
       .error("BINDING_NAME_RESERVED", binding.key_position,
-             fmt::format("{}: binding '{}' {}, so it could never be read", resource.describe(), binding.key, fault))
+             fmt::format("{}: binding '{}' {}, so it could never be read", resource.describe(), binding.key,
+                         fault))
       .with_help("rename the binding");
 }
 
@@ -103,7 +105,8 @@ void check_bindings(const manifest::Resource& resource, manifest::Diagnostics& d
   for (const std::string_view field : contexts.fields) {
     const manifest::Node* bindings = resource.config->find(field);
     if (!bindings || !bindings->is_map()) continue;
-    for (const manifest::Node* binding : bindings->children) check_binding_name(resource, *binding, contexts, diagnostics);
+    for (const manifest::Node* binding : bindings->children)
+      check_binding_name(resource, *binding, contexts, diagnostics);
     const auto cycle = find_binding_cycle(binding_dependencies(*bindings, contexts));
     if (cycle.empty()) continue;
     std::vector<std::string_view> names;

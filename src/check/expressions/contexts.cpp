@@ -74,12 +74,14 @@ class ContextReader {
 
   /// `path` leads to a type, or to a map of schemas. Its fields join those of `schema`.
   const cel::Type& merged(const manifest::Node& schema, std::string_view path) {
-    const cel::Type& declared = item_ == resource_.config ? declared_at(resource_, path) : declared_by(item_->at(path));
+    const cel::Type& declared =
+        item_ == resource_.config ? declared_at(resource_, path) : declared_by(item_->at(path));
     cel::Type& type = types_.add(types_.of_schema(schema));
     for (const auto& [name, field] : declared.fields) type.fields[name] = field;
     const manifest::Node* written = item_->at(path);
     if (written && written->is_map() && declared.kinds == cel::kDyn && declared.fields.empty()) {
-      for (const manifest::Node* member : written->children) type.fields[member->key] = &types_.of_schema(*member);
+      for (const manifest::Node* member : written->children)
+        type.fields[member->key] = &types_.of_schema(*member);
     }
     type.closed = declared.fields.empty() ? !type.fields.empty() : declared.closed;
     return type;
@@ -130,7 +132,8 @@ const cel::Type& type_of_call_step(const manifest::Node& invoke, GraphTypes& typ
     if (kind->body) step.closed = false;
     const manifest::Node* extra = kind->field->keyword(kStepFields);
     if (!extra) continue;
-    for (const manifest::Node* field : extra->children) step.fields.emplace(field->key, &types.of_schema(*field));
+    for (const manifest::Node* field : extra->children)
+      step.fields.emplace(field->key, &types.of_schema(*field));
   }
   return step;
 }
@@ -168,8 +171,10 @@ const cel::Type* type_of_steps(const manifest::Node& root, const cel::Type& inpu
     if (const manifest::Node* invoke = node.find("invoke")) {
       merge_field(*steps, name, type_of_call_step(*invoke, types));
     } else if (const manifest::Node* value = node.find("value")) {
-      merge_field(*steps, name,
-                  types.add({.kinds = cel::kMap, .fields = {{"result", &type_named_by(value, names)}}, .closed = true}));
+      merge_field(
+          *steps, name,
+          types.add(
+              {.kinds = cel::kMap, .fields = {{"result", &type_named_by(value, names)}}, .closed = true}));
     }
   });
   if (steps) steps->closed = true;

@@ -20,6 +20,7 @@ const cel::Type* type_of_steps(const manifest::Node& root, const cel::Type& inpu
 
 /// `error` narrowed for `entry`, an item of a list with `x-telo-catches-for`: its `data` has the fields that
 /// all the codes which the entry can catch declare.
-const cel::Type& type_of_caught_error(const manifest::Node& entry, const cel::Type& error, GraphTypes& types, ThrowsIndex& throws);
+const cel::Type& type_of_caught_error(const manifest::Node& entry, const cel::Type& error, GraphTypes& types,
+                                      ThrowsIndex& throws);
 
 }  // namespace ebb::check

@@ -39,15 +39,17 @@ bool is_value_type(const cel::Type& type) {
 
 }  // namespace
 
-void check_field_type(const Site& site, const cel::Verdict& verdict, const cel::Type& schema, bool compare_declared) {
+void check_field_type(const Site& site, const cel::Verdict& verdict, const cel::Type& schema,
+                      bool compare_declared) {
   const cel::TypeSet fitting = kinds_that_fit(schema, site.node.timing);
   const std::string brand = verdict.named ? verdict.named->brand : "";
   const bool brands_differ = !brand.empty() && !schema.brand.empty() && brand != schema.brand;
   if (brands_differ || (verdict.kinds & fitting) == 0) {
     site.diagnostics
         .error("CEL_TYPE_ERROR", site.node.position,
-               fmt::format("{}: CEL at '{}' returns '{}' but the field expects '{}'", site.owner, site.node.path(),
-                           brand.empty() ? cel::describe(verdict.kinds) : brand, expected_by(site.node, schema)))
+               fmt::format("{}: CEL at '{}' returns '{}' but the field expects '{}'", site.owner,
+                           site.node.path(), brand.empty() ? cel::describe(verdict.kinds) : brand,
+                           expected_by(site.node, schema)))
         .with_help(brands_differ ? "use a port declared with that protocol"
                                  : "convert the result, with string(), int() or double()");
     return;
@@ -63,7 +65,8 @@ void check_field_type(const Site& site, const cel::Verdict& verdict, const cel::
   }
 }
 
-void check_argument(const Site& site, const cel::Type& produced, const manifest::Node& call, GraphTypes& types) {
+void check_argument(const Site& site, const cel::Type& produced, const manifest::Node& call,
+                    GraphTypes& types) {
   const manifest::Resource& target = *call.reference.target;
   const cel::Type* wanted = types.of_contract(target.input_type).field(site.node.key);
   if (!wanted || !is_value_type(produced)) return;
@@ -71,17 +74,19 @@ void check_argument(const Site& site, const cel::Type& produced, const manifest:
   const manifest::Node* retry = own_retry ? own_retry : find_retry(*target.config);
   if (retry && produced.kinds == cel::kStream) {
     site.diagnostics
-        .error("LIVE_VALUE_RETRIED", site.node.position,
-               site.describe(fmt::format("'{}' is a live value, which can be read only once, but the {}'s `{}` "
-                                         "re-attempts the call",
-                                         site.node.key, own_retry ? "step" : "target", retry->key)))
+        .error(
+            "LIVE_VALUE_RETRIED", site.node.position,
+            site.describe(fmt::format("'{}' is a live value, which can be read only once, but the {}'s `{}` "
+                                      "re-attempts the call",
+                                      site.node.key, own_retry ? "step" : "target", retry->key)))
         .with_note(retry->position, "the attempts are allowed here")
         .with_help("collect the stream into a value first, or drop the retry");
-  } else if (const auto conflict = is_value_type(*wanted) ? cel::find_conflict(produced, *wanted) : std::nullopt) {
+  } else if (const auto conflict =
+                 is_value_type(*wanted) ? cel::find_conflict(produced, *wanted) : std::nullopt) {
     site.diagnostics
         .error("CEL_TYPE_ARGUMENT_MISMATCH", site.node.position,
-               site.describe(fmt::format("it flows into {} with disagreeing type arguments: {}", target.describe(),
-                                         *conflict)))
+               site.describe(fmt::format("it flows into {} with disagreeing type arguments: {}",
+                                         target.describe(), *conflict)))
         .with_help("pass it through an encoder or a decoder that gives what the target takes");
   }
 }

@@ -109,13 +109,15 @@ const cel::Type& GraphTypes::published(const manifest::Kind& kind) {
 const cel::Type& GraphTypes::self(const manifest::Kind& kind) {
   const cel::Type*& known = selves_[&kind];
   if (known) return *known;
-  cel::Type& type = add({.kinds = cel::kMap, .fields = types_.from_schema(kind.config_schema()).fields, .closed = true});
+  cel::Type& type =
+      add({.kinds = cel::kMap, .fields = types_.from_schema(kind.config_schema()).fields, .closed = true});
   for (const manifest::Node* schema : kind.field->schemas) {
     const manifest::Node* properties = schema->find("properties");
     if (!properties) continue;
     for (const manifest::Node* property : properties->children) {
       type.fields.emplace(property->key, &cel::kUnknownType);
-      if (const manifest::Kind* held = sole_kind_of_slot(*property)) type.fields[property->key] = &published(*held);
+      if (const manifest::Kind* held = sole_kind_of_slot(*property))
+        type.fields[property->key] = &published(*held);
     }
   }
   for (const char* name : {"name", "kind", "metadata"}) type.fields[name] = &cel::kUnknownType;

@@ -1,8 +1,8 @@
 #include "check/expressions/pass.hpp"
 
-#include <fmt/format.h>
-
 #include <unordered_map>
+
+#include <fmt/format.h>
 
 #include "check/expressions/contexts.hpp"
 #include "check/expressions/site.hpp"
@@ -58,7 +58,8 @@ class ExpressionWalk {
     embedded_ = is_embedded(resource);
     cel::Type& names = types().add(types().globals(*resource.module));
     if (const manifest::Kind* kind = enclosing_template(resource.scope)) {
-      for (const char* name : {"request", "result", "steps", "error"}) names.fields[name] = &cel::kUnknownType;
+      for (const char* name : {"request", "result", "steps", "error"})
+        names.fields[name] = &cel::kUnknownType;
       names.fields["self"] = &types().self(*kind);
     }
     const bool has_steps = add_steps(names, *resource.config);
@@ -112,7 +113,8 @@ class ExpressionWalk {
   Surroundings enter(const manifest::Node& node, Surroundings around) {
     const manifest::Node* context = resource_ ? node.field->keyword("x-telo-context") : nullptr;
     const manifest::Node* error = node.field->keyword("x-telo-error-context");
-    const bool is_catch = node.parent && node.parent->parent && node.parent->field->keyword("x-telo-catches-for");
+    const bool is_catch =
+        node.parent && node.parent->parent && node.parent->field->keyword("x-telo-catches-for");
     if (node.field->is_step_list) around.schema = nullptr;
     if (!context && !error && !is_catch) return around;
 
@@ -152,7 +154,8 @@ class ExpressionWalk {
 
   void check_computed(const Site& site, const Surroundings& around) {
     const manifest::Node& node = site.node;
-    const bool held_to_timing = resource_ && !embedded_ && resource_->kind->capability != manifest::Capability::None;
+    const bool held_to_timing =
+        resource_ && !embedded_ && resource_->kind->capability != manifest::Capability::None;
     if (held_to_timing && node.timing == manifest::Timing::Never && node.type != manifest::Node::Type::Sql) {
       report_never_evaluated(site);
       return;
@@ -160,7 +163,8 @@ class ExpressionWalk {
     const bool at_startup = held_to_timing && node.timing == manifest::Timing::Creation;
     // At creation no controller is there to add names.
     cel::Type names = *around.names;
-    names.closed = names.closed || at_startup || (node.timing == manifest::Timing::Creation && names.field("self"));
+    names.closed =
+        names.closed || at_startup || (node.timing == manifest::Timing::Creation && names.field("self"));
     for (const manifest::Expression& expression : node.expressions) {
       cel::Verdict verdict = cel::check_types(expression.ast, names);
       if (verdict.issues.empty() && resource_) look_closer(site, expression, names);
@@ -170,7 +174,8 @@ class ExpressionWalk {
       }
       shared_.observed.check(site, expression, at_startup);
       if (at_startup) check_determinism(site, expression);
-      if (verdict.issues.empty() && node.type == manifest::Node::Type::Expression) check_result(site, verdict, around);
+      if (verdict.issues.empty() && node.type == manifest::Node::Type::Expression)
+        check_result(site, verdict, around);
     }
   }
 
@@ -197,7 +202,8 @@ class ExpressionWalk {
     if (issue.code != "CEL_UNKNOWN_FIELD" || dot == std::string::npos) return;
     if (resource_ && !issue.chain.starts_with("ports.") && !issue.chain.starts_with("module.")) return;
     issue.code = "CEL_TYPE_ERROR";
-    issue.message = fmt::format("No such key: {}; {}", issue.chain.substr(issue.chain.rfind('.') + 1), issue.message);
+    issue.message =
+        fmt::format("No such key: {}; {}", issue.chain.substr(issue.chain.rfind('.') + 1), issue.message);
   }
 
   void check_result(const Site& site, cel::Verdict& verdict, const Surroundings& around) {
@@ -211,7 +217,8 @@ class ExpressionWalk {
     if (call == calls_.end()) return;
     const cel::Type* produced = verdict.named;
     if (!produced && resource_) {
-      produced = cel::check_types(ast, {.fields = {{"inputs", &types().of_contract(resource_->input_type)}}}).named;
+      produced =
+          cel::check_types(ast, {.fields = {{"inputs", &types().of_contract(resource_->input_type)}}}).named;
     }
     if (produced) check_argument(site, *produced, *call->second, types());
   }
@@ -237,7 +244,8 @@ void check_kind_expressions(const manifest::Kind& kind, ExpressionWalk::Shared& 
   walk.check_part(kind.inputs, names, true);
   names.fields["result"] = &cel::kUnknownType;
   for (const manifest::Kind::Delegate& delegate : kind.delegates) {
-    if (delegate.target && delegate.node->is_map() && delegate.target->output_type == delegate.target->kind->output_type) {
+    if (delegate.target && delegate.node->is_map() &&
+        delegate.target->output_type == delegate.target->kind->output_type) {
       names.fields["result"] = &types.of_contract(delegate.target->output_type);
     }
   }
@@ -269,7 +277,8 @@ void check_expressions(const manifest::Graph& graph, manifest::Diagnostics& diag
   for (const manifest::Resource* resource : graph.resources) {
     if (resource->module->is_builtin()) continue;
     check_bindings(*resource, diagnostics);
-    if (!resource->config->is_constant) ExpressionWalk{shared, resource->describe()}.check_resource(*resource);
+    if (!resource->config->is_constant)
+      ExpressionWalk{shared, resource->describe()}.check_resource(*resource);
   }
 }
 

@@ -22,13 +22,16 @@ struct Site {
 };
 
 /// Reports what the type checker found in one of the node's expressions.
-manifest::Diagnostic& report_issue(const Site& site, const manifest::Expression& expression, const cel::Issue& issue);
+manifest::Diagnostic& report_issue(const Site& site, const manifest::Expression& expression,
+                                   const cel::Issue& issue);
 
 // flow.cpp: whether a result suits where it goes.
 /// `schema` is that of the field. Declared types are compared in depth only if `compare_declared`.
-void check_field_type(const Site& site, const cel::Verdict& verdict, const cel::Type& schema, bool compare_declared);
+void check_field_type(const Site& site, const cel::Verdict& verdict, const cel::Type& schema,
+                      bool compare_declared);
 /// The node is one of the arguments of `call`, a Reference, and only names a value of type `produced`.
-void check_argument(const Site& site, const cel::Type& produced, const manifest::Node& call, GraphTypes& types);
+void check_argument(const Site& site, const cel::Type& produced, const manifest::Node& call,
+                    GraphTypes& types);
 
 // bindings.cpp
 void check_bindings(const manifest::Resource& resource, manifest::Diagnostics& diagnostics);

@@ -7,7 +7,8 @@ namespace ebb::check {
 namespace {
 
 /// The resource whose `status` a chain reads, as `resources.db.status` or `resources.Alias.db.status` do.
-const manifest::Resource* reporter_read_by(const std::vector<std::string>& chain, const manifest::Node& node) {
+const manifest::Resource* reporter_read_by(const std::vector<std::string>& chain,
+                                           const manifest::Node& node) {
   if (chain.size() < 3 || chain[0] != "resources" || !node.scope) return nullptr;
   const manifest::Resource* resource = chain[2] == "status" ? node.scope->find(chain[1]) : nullptr;
   const manifest::Import* import = node.module().find_import(chain[1]);
@@ -18,7 +19,8 @@ const manifest::Resource* reporter_read_by(const std::vector<std::string>& chain
   return resource && resource->kind->inherited("status") ? resource : nullptr;
 }
 
-void add_started_resources(const manifest::Node* root, std::unordered_set<const manifest::Resource*>& started) {
+void add_started_resources(const manifest::Node* root,
+                           std::unordered_set<const manifest::Resource*>& started) {
   if (!root) return;
   root->for_each([&](const manifest::Node& node) {
     const manifest::Uses& uses = node.reference.uses;
@@ -41,8 +43,8 @@ void check_determinism(const Site& site, const manifest::Expression& expression)
   for (const cel::Node* call : cel::nondeterministic_calls(expression.ast)) {
     site.diagnostics
         .warning("CEL_NONDETERMINISTIC_IN_COMPILE_FIELD", expression.position_of(call->begin, call->end),
-                 fmt::format("{}: '{}' is evaluated once at startup, so `{}()` is baked in at load", site.owner,
-                             site.node.path(), call->name))
+                 fmt::format("{}: '{}' is evaluated once at startup, so `{}()` is baked in at load",
+                             site.owner, site.node.path(), call->name))
         .with_help("if it should change, move it to a field that is evaluated for each call");
   }
 }
@@ -53,17 +55,19 @@ void ObservedState::check(const Site& site, const manifest::Expression& expressi
     if (!reporter) continue;
     if (at_startup) {
       site.diagnostics
-          .error("OBSERVED_STATE_IN_STARTUP_FIELD", expression.position,
-                 fmt::format("{}: '{}' is resolved once at startup, so '{}' does not exist yet: '{}' reports it "
-                             "only while the application is running",
-                             site.owner, site.node.path(), fmt::join(chain.names, "."), reporter->name))
+          .error(
+              "OBSERVED_STATE_IN_STARTUP_FIELD", expression.position,
+              fmt::format("{}: '{}' is resolved once at startup, so '{}' does not exist yet: '{}' reports it "
+                          "only while the application is running",
+                          site.owner, site.node.path(), fmt::join(chain.names, "."), reporter->name))
           .with_help("read it in a field that is evaluated for each call, such as a step's inputs");
     } else if (!is_ever_run(*reporter)) {
       site.diagnostics
           .error("OBSERVED_STATE_NEVER_RUN", expression.position,
-                 fmt::format("{}: '{}' reports '{}' only while it is running, and nothing starts it", site.owner,
-                             reporter->name, chain.names.back()))
-          .with_help(fmt::format("add '!ref {}' to a targets list, or invoke it from a step", reporter->name));
+                 fmt::format("{}: '{}' reports '{}' only while it is running, and nothing starts it",
+                             site.owner, reporter->name, chain.names.back()))
+          .with_help(
+              fmt::format("add '!ref {}' to a targets list, or invoke it from a step", reporter->name));
     }
   }
 }
