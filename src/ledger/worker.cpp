@@ -23,26 +23,34 @@ void Worker::start() {
   task_ = io::spawn([this] { run(); });
 }
 
+void Worker::drain(Millis limit) {
+  stopping_.cancel_after(limit);
+  ending_.cancel();
+  task_.join();
+}
+
 void Worker::run() {
-  const CancellationToken& stopping = stopping_.token();
   bool failing = false;
-  while (!stopping.is_cancelled() && !core_.options().shutdown.is_cancelled()) {
+  while (!stopping_.token().is_cancelled() && !core_.options().shutdown.is_cancelled()) {
+    const bool draining = ending_.token().is_cancelled();
     Millis pause = kPoll;
     try {
       const bool more_to_prune = core_.environment().uptime() >= next_pruning_ && prune();
-      if (dispatch() > 0 || more_to_prune) pause = {};
+      if (dispatch() || more_to_prune) pause = {};
       if (std::exchange(failing, false)) core_.log().info("the ledger's worker reaches its store again");
     } catch (const Error& error) {
-      if (!std::exchange(failing, true))
+      if (!std::exchange(failing, true)) {
         core_.log().warn("the ledger's worker cannot reach its store, and keeps trying", error);
+      }
       pause = kPauseAfterFailure;
     }
-    io::wait_for_cancellation(stopping, io::after(pause));
+    if (draining && pause > Millis::zero()) break;
+    io::wait_for_cancellation(ending_.token(), io::after(pause));
   }
   jobs_.clear();
 }
 
-std::size_t Worker::dispatch() {
+bool Worker::dispatch() {
   std::unique_lock lock{mutex_};
   // Waiting for half of the places lets one claim, and so one commit, serve many trees.
   job_ended_.wait_until(lock, io::after(kPoll),
@@ -50,7 +58,7 @@ std::size_t Worker::dispatch() {
   const std::size_t places = concurrency_ - std::min(static_cast<std::size_t>(in_hand_), concurrency_);
   lock.unlock();
   std::erase_if(jobs_, [](const io::Task& job) { return job.wait_until(io::Clock::now()); });
-  if (places == 0) return 0;
+  if (places == 0) return true;
 
   std::size_t claimed = 0;
   for (Job& job : find_jobs(places)) {
@@ -64,7 +72,7 @@ std::size_t Worker::dispatch() {
     const std::lock_guard started{mutex_};
     ++in_hand_;
   }
-  return claimed;
+  return claimed > 0;
 }
 
 std::size_t Worker::pass() {

@@ -25,6 +25,9 @@ class Worker {
   /// No unit starts after this. Any thread may call it.
   void stop() const { stopping_.cancel("The worker is stopping"); }
 
+  /// Waits until it has tended all that is due, but stops it after `limit`.
+  void drain(Millis limit);
+
   /// Instead of start(): takes what is due, tends each tree in turn, and returns how many. Throws if the
   /// store fails.
   std::size_t pass();
@@ -43,13 +46,15 @@ class Worker {
   };
 
   void run();
-  std::size_t dispatch();
+  /// True if more may be due at once.
+  bool dispatch();
   std::vector<Job> find_jobs(std::size_t limit);
   void work_on(const Job& job) noexcept;
 
   Core& core_;
   std::size_t concurrency_;
   CancellationSource stopping_;
+  CancellationSource ending_{stopping_.token()};  // by stop() or drain()
   Millis next_search_for_strays_{};
   Millis next_pruning_{};
   std::size_t next_loop_ = 0;

@@ -1,0 +1,67 @@
+#include "ledger/action.hpp"
+
+#include "io/sync.hpp"
+#include "kernel/host.hpp"
+#include "modules/effect/change.hpp"
+#include "modules/effect/controllers.hpp"
+#include "modules/effect/ledger_resource.hpp"
+
+namespace ebb::modules::effect {
+namespace {
+
+ledger::Definition compile_action(ResourceContext& ctx) {
+  const Config& config = ctx.config();
+  const manifest::Resource& declared = kernel::declaration_of(ctx);
+  ledger::Definition definition{.id = config["id"].text(declared.module->name + "." + ctx.name()),
+                                .version = config["version"].integer(1)};
+  if (const Formula resource = config["resource"].formula({"inputs"})) {
+    definition.resource = [resource](const ledger::Call& call) { return resource(call.input); };
+  }
+  definition.capture = compile_capture(config["capture"]);
+  definition.execute = compile_change(config["execute"], definition.id,
+                                      [&ctx](Value output) { return ctx.check_output(std::move(output)); });
+  definition.recover = compile_change(config["recover"], definition.id, std::identity{});
+  // Each run of a `with:` has its own instance of the same action.
+  if (declared.scope->type == manifest::Scope::Type::With) definition.declaration = &declared;
+  return definition;
+}
+
+class Action final : public Controller {
+ public:
+  explicit Action(ResourceContext& ctx)
+      : core_{LedgerResource::core_of(ctx)}, definition_{compile_action(ctx)} {}
+
+  Chain init(ResourceContext& ctx) override {
+    return ctx.effect("define the effect", [this] {
+      shared_ = {&definition_, [this](const ledger::Definition*) { unused_.set(); }};
+      core_.definitions().add(shared_);
+      return Done{[this] {
+        core_.definitions().remove(definition_);
+        shared_.reset();
+        unused_.wait();  // an undo in hand still calls this action's targets
+      }};
+    });
+  }
+
+  Value invoke(ResourceContext&, const Value& inputs) override {
+    return ledger::execute(core_, shared_, inputs).output;
+  }
+
+  Value invoke_from_step(ResourceContext&, const Value& inputs, Map& fields) override {
+    auto [output, receipt] = ledger::execute(core_, shared_, inputs);
+    fields.set("receipt", to_value(receipt));
+    return output;
+  }
+
+ private:
+  ledger::Core& core_;
+  ledger::Definition definition_;
+  io::Event unused_;
+  std::shared_ptr<const ledger::Definition> shared_;
+};
+
+}  // namespace
+
+void add_action(Registry& registry) { registry.add_controller<Action>("effect/Action"); }
+
+}  // namespace ebb::modules::effect

@@ -1,0 +1,118 @@
+#include "modules/effect/ledger_resource.hpp"
+
+#include <charconv>
+#include <filesystem>
+
+#include <fmt/format.h>
+
+#include "kernel/host.hpp"
+#include "ledger/stores/open.hpp"
+#include "ledger/worker.hpp"
+#include "value/text.hpp"
+
+namespace ebb::modules::effect {
+namespace {
+
+constexpr std::size_t kWorkerConcurrency = 256;
+constexpr std::size_t kScopesReadAtStart = 1000;
+
+/// Empty if it is unset or blank.
+std::string setting(const kernel::Host& host, std::string_view name) {
+  return std::string{trim(host.environment(name).value_or(""))};
+}
+
+ledger::Millis duration_setting(std::string_view name, const std::string& text) {
+  try {
+    return parse_duration(text);
+  } catch (const Error& error) {
+    throw Error{"EFFECT_INVALID", fmt::format("{}: {}", name, error.message())};
+  }
+}
+
+ledger::Options read_options(const kernel::Host& host) {
+  ledger::Options options{.name_space = host.graph().root->name};
+  if (const std::string lease = setting(host, "EBB_LEASE"); !lease.empty()) {
+    options.lease = duration_setting("EBB_LEASE", lease);
+  }
+  if (const std::string retention = setting(host, "EBB_RETENTION"); retention == "false") {
+    options.retention.reset();
+  } else if (!retention.empty()) {
+    options.retention = duration_setting("EBB_RETENTION (a length of time, or false)", retention);
+  }
+  if (const std::string capacity = setting(host, "EBB_CAPACITY"); !capacity.empty()) {
+    const char* end = capacity.data() + capacity.size();
+    const auto [stop, failure] = std::from_chars(capacity.data(), end, options.capacity);
+    if (stop != end || failure != std::errc{} || options.capacity == 0) {
+      throw Error{"EFFECT_INVALID",
+                  fmt::format("EBB_CAPACITY must be a whole number above zero, not '{}'", capacity)};
+    }
+  }
+  return options;
+}
+
+std::string location_of_ledger(const kernel::Host& host) {
+  std::string location = setting(host, "EBB_LEDGER");
+  if (!location.empty()) return location;
+  const std::filesystem::path folder = host.graph().root->directory / ".ebb";
+  std::error_code failure;
+  std::filesystem::create_directory(folder, failure);
+  if (failure) {
+    throw Error{ledger::kStoreUnavailable,
+                fmt::format("the ledger's folder {} cannot be made: {}; name another place with --ledger",
+                            folder.string(), failure.message())};
+  }
+  return folder / "ledger.db";
+}
+
+void warn_of_missing_handlers(ledger::Worker& worker, const Logger& log) {
+  for (const auto& [handler, count] : worker.missing_handlers(kScopesReadAtStart)) {
+    log.warn(fmt::format("{} open receipt{} of {} cannot be finished: handler_unavailable. Deploy that id "
+                         "and version again",
+                         count, count == 1 ? "" : "s", handler),
+             {{"handler", handler}, {"receipts", count}});
+  }
+}
+
+}  // namespace
+
+Chain LedgerResource::init(ResourceContext& ctx) {
+  const kernel::Host& host = kernel::Host::of(ctx);
+  const auto open = [this, &ctx, &host] {
+    try {
+      ledger::Options options = read_options(host);
+      options.shutdown = out_of_grace_.token();
+      options.log = ctx.log();
+      core_ =
+          std::make_unique<ledger::Core>(ledger::open_store(location_of_ledger(host)), std::move(options));
+    } catch (const Error& error) {
+      throw Error{error.code(), error.message(), {.data = Map{{"final", true}}}};
+    }
+  };
+  return ctx
+      .effect("open the ledger",
+              [this, open] {
+                io::run_blocking(open);
+                return Done{[this] { io::run_blocking([this] { core_.reset(); }); }};
+              })
+      .effect("end rollbacks with the grace period", [this, &host] {
+        auto on_stop = std::make_shared<CancellationCallback>(host.options().stop, [this, &host] {
+          out_of_grace_.cancel_after(host.options().grace, "The grace period is over");
+        });
+        return Done{[on_stop]() mutable { on_stop.reset(); }};
+      });
+}
+
+Chain LedgerResource::run(ResourceContext& ctx) {
+  return ctx.effect("run the worker", [this, &ctx] {
+    auto worker = std::make_shared<ledger::Worker>(*core_, kWorkerConcurrency);
+    warn_of_missing_handlers(*worker, ctx.log());
+    worker->start();
+    return Done{[worker, &ctx]() mutable {
+      // An application that ends by itself may be too brief for its worker ever to finish anything.
+      if (!kernel::Host::of(ctx).options().stop.is_cancelled()) worker->drain(ctx.grace());
+      worker.reset();
+    }};
+  });
+}
+
+}  // namespace ebb::modules::effect

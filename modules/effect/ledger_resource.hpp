@@ -1,0 +1,29 @@
+// The application's one ledger: the resource `ledger` of this module.
+#pragma once
+
+#include <memory>
+
+#include "ebb/controller.hpp"
+#include "ledger/core.hpp"
+
+namespace ebb::modules::effect {
+
+class LedgerResource final : public Controller {
+ public:
+  /// For a resource of one of this module's kinds.
+  static ledger::Core& core_of(const ResourceContext& ctx) {
+    return ctx.module_resource("ledger").as<LedgerResource>().core();
+  }
+  ledger::Core& core() const { return *core_; }
+
+  /// Opens the store.
+  Chain init(ResourceContext& ctx) override;
+  /// Starts the worker. It does not keep the application running.
+  Chain run(ResourceContext& ctx) override;
+
+ private:
+  CancellationSource out_of_grace_;
+  std::unique_ptr<ledger::Core> core_;
+};
+
+}  // namespace ebb::modules::effect

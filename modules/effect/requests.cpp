@@ -1,0 +1,80 @@
+// Effect.Rollback, Effect.Recover and Effect.Reconcile.
+#include <fmt/format.h>
+
+#include "ledger/lookup.hpp"
+#include "ledger/rollback.hpp"
+#include "ledger/settle.hpp"
+#include "modules/effect/controllers.hpp"
+#include "modules/effect/ledger_resource.hpp"
+#include "value/text.hpp"
+
+namespace ebb::modules::effect {
+namespace {
+
+std::string reason_in(const Value& inputs) {
+  return inputs["reason"].is_null() ? "" : to_text(inputs["reason"]);
+}
+
+Value request_rollback(ledger::Core& core, const Value& inputs) {
+  const RecoverOptions options{.reason = reason_in(inputs)};
+  if (const Value* given = inputs.as_map().find("scope")) {
+    ScopeRef scope;
+    from_value(*given, scope);
+    return to_value(ledger::rollback(core, scope, options));
+  }
+  const ledger::Position* enclosing = ledger::Position::of(InvokeContext::current());
+  if (!enclosing) {
+    throw EffectError{"EFFECT_SCOPE_NOT_FOUND",
+                      "Effect.Rollback was called outside any boundary; give it a `scope`"};
+  }
+  return to_value(ledger::rollback_own(*enclosing, options));
+}
+
+Value request_recovery(ledger::Core& core, const Value& inputs) {
+  ReceiptRef receipt;
+  from_value(inputs["receipt"], receipt);
+  const Conflict conflict = inputs["conflict"] == Value{"force"} ? Conflict::Force : Conflict::Fail;
+  return to_value(ledger::recover(core, receipt, {.reason = reason_in(inputs), .conflict = conflict}));
+}
+
+/// Whatever is wrong with its ref, a reconciliation is refused under one code.
+ReceiptRef receipt_to_reconcile(ledger::Core& core, const Value& given) {
+  try {
+    ReceiptRef receipt;
+    from_value(given, receipt);
+    const Value& version = given["effectVersion"];
+    if (!version.is_null() && version != Value{ledger::read_receipt(core, receipt).version}) {
+      throw EffectError{"EFFECT_RECEIPT_NOT_FOUND",
+                        fmt::format("receipt {} is not of version {}", receipt.id, to_text(version))};
+    }
+    return receipt;
+  } catch (const EffectError& error) {
+    throw EffectError{"EFFECT_OUTCOME_AMBIGUOUS", error.message()};
+  }
+}
+
+Value request_reconciliation(ledger::Core& core, const Value& inputs) {
+  const Outcome outcome = inputs["outcome"] == Value{"succeeded"} ? Outcome::Succeeded : Outcome::Failed;
+  return to_value(ledger::reconcile(core, receipt_to_reconcile(core, inputs["receipt"]),
+                                    {outcome, inputs["output"], reason_in(inputs)}));
+}
+
+template <Value (*Answer)(ledger::Core&, const Value&)>
+class Request final : public Controller {
+ public:
+  explicit Request(ResourceContext& ctx) : core_{LedgerResource::core_of(ctx)} {}
+  Value invoke(ResourceContext&, const Value& inputs) override { return Answer(core_, inputs); }
+
+ private:
+  ledger::Core& core_;
+};
+
+}  // namespace
+
+void add_requests(Registry& registry) {
+  registry.add_controller<Request<request_rollback>>("effect/Rollback");
+  registry.add_controller<Request<request_recovery>>("effect/Recover");
+  registry.add_controller<Request<request_reconciliation>>("effect/Reconcile");
+}
+
+}  // namespace ebb::modules::effect
