@@ -73,7 +73,8 @@ class OnSqlite(DatabaseTest):
     def sql(self, statement):
         """Runs a statement from outside, and returns its rows as lists of strings."""
         with closing(sqlite3.connect(self.folder / "data.db", isolation_level=None)) as database:
-            return [["" if cell is None else str(cell) for cell in row] for row in database.execute(statement)]
+            rows = database.execute(statement).fetchall()
+        return [["" if cell is None else str(cell) for cell in row] for row in rows]
 
     def columns_of(self, table):
         return self.column(f"SELECT name FROM pragma_table_info('{table}')")

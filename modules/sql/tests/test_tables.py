@@ -20,9 +20,11 @@ def toys(action="cascade"):
 class Tables:
     def resources(self, version, fields, tables):
         names = [table.split()[1] for table in tables]
-        documents = [f"kind: Db.Table\nmetadata: {{name: {name}}}\n{table}" for name, table in zip(names, tables)]
-        documents.append(f"kind: Db.Schema\nmetadata: {{name: schema}}\nconnection: !ref db\nversion: v{version}\n"
-                         f"tables: [{', '.join('!ref ' + name for name in names)}]\n{fields}")
+        references = ", ".join(f"!ref {name}" for name in names)
+        documents = [f"kind: Db.Table\nmetadata: {{name: {name}}}\n{table}"
+                     for name, table in zip(names, tables)]
+        documents.append("kind: Db.Schema\nmetadata: {name: schema}\nconnection: !ref db\n"
+                         f"version: v{version}\ntables: [{references}]\n{fields}")
         return "\n---\n".join(documents)
 
     def release(self, version, *tables, fields=""):
@@ -126,11 +128,12 @@ class PostgresTables(Tables, OnPostgres):
         table = pets(*columns, more="indexes: {byTags: {columns: [tags], method: gin}}")
         for _ in range(2):
             self.release(1, table, fields="schema: my app")
-        self.assertEqual(self.column('INSERT INTO "my app".pets DEFAULT VALUES RETURNING tags'), ['{a,"b,c"}'])
+        self.assertEqual(self.column('INSERT INTO "my app".pets DEFAULT VALUES RETURNING tags'),
+                         ['{a,"b,c"}'])
 
     def test_safe_changes_are_made_in_place(self):
-        self.release(1, pets("note: {type: varchar, length: 4, default: a}", "age: {type: integer, unique: true}"),
-                     toys())
+        before = pets("note: {type: varchar, length: 4, default: a}", "age: {type: integer, unique: true}")
+        self.release(1, before, toys())
         self.assertIn("narrowing", self.refusal(pets("note: {type: varchar, length: 3}")))
         self.release(2, pets("note: {type: text, default: longer, nullable: false}", "age: {type: bigint}"),
                      toys("set null"))
