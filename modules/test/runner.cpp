@@ -18,11 +18,17 @@ struct Test {
   std::string name;
 };
 
+std::string name_of(const std::filesystem::path& manifest, const std::filesystem::path& base) {
+  const std::filesystem::path relative =
+      std::filesystem::absolute(manifest).lexically_normal().lexically_proximate(base);
+  return relative.native().starts_with("../") ? manifest : relative;
+}
+
 std::vector<Test> choose_tests(const Plan& plan) {
   std::vector<Test> tests;
   std::set<std::filesystem::path> seen;
   for (const std::filesystem::path& manifest : plan.manifests) {
-    std::string name = std::filesystem::absolute(manifest).lexically_normal().lexically_proximate(plan.base);
+    std::string name = name_of(manifest, plan.base);
     if (name.find(plan.filter) == std::string::npos) continue;
     if (seen.insert(std::filesystem::weakly_canonical(manifest)).second)
       tests.push_back({manifest, std::move(name)});

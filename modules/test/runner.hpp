@@ -12,7 +12,7 @@ namespace ebb::modules::test {
 
 struct Plan {
   std::vector<std::filesystem::path> manifests;
-  /// Tests are named by their path from here.
+  /// Tests inside this folder are named by their path from it.
   std::filesystem::path base;
   /// Only tests whose name holds this are run.
   std::string filter;
