@@ -9,9 +9,10 @@
 #include "value/text.hpp"
 
 namespace ebb::http {
-namespace {
 
 namespace beast = boost::beast;
+
+namespace parsing {
 
 struct ParsedRequest {
   RequestHead head;
@@ -81,11 +82,11 @@ void check_framing(const ParsedRequest& request) {
   if (hosts > 1 || (hosts == 0 && request.version != 10)) throw Refusal{400, "Send exactly one Host header"};
 }
 
-}  // namespace
+}  // namespace parsing
 
 struct RequestParser::State {
-  ParsedRequest request;
-  std::optional<BeastParser> parser;
+  parsing::ParsedRequest request;
+  std::optional<parsing::BeastParser> parser;
 };
 
 RequestParser::RequestParser() : state_{std::make_unique<State>()} { start(); }
@@ -100,7 +101,7 @@ void RequestParser::start() {
 }
 
 std::size_t RequestParser::feed(std::string_view input) {
-  BeastParser& parser = *state_->parser;
+  parsing::BeastParser& parser = *state_->parser;
   const bool in_head = !parser.is_header_done();
   beast::error_code failure;
   const std::size_t taken = parser.put(boost::asio::const_buffer{input.data(), input.size()}, failure);
@@ -108,7 +109,7 @@ std::size_t RequestParser::feed(std::string_view input) {
     throw Refusal{400, "The request is not valid HTTP: " + failure.message()};
   }
   if (in_head && parser.is_header_done()) {
-    check_framing(state_->request);
+    parsing::check_framing(state_->request);
     state_->request.head.has_body = !parser.is_done();
     parser.eager(true);
   }

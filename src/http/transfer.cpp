@@ -5,11 +5,12 @@
 #include <utility>
 #include <vector>
 
-#include <curl/curl.h>
 #include <fmt/format.h>
 
 #include "ebb/error.hpp"
+#include "http/libcurl.hpp"
 #include "io/descriptor.hpp"
+#include "io/fiber.hpp"
 #include "value/text.hpp"
 
 namespace ebb::http {
@@ -38,21 +39,21 @@ class CurlTransfer final : public Transfer {
  public:
   CurlTransfer() {
     if (!multi_ || !easy_) throw std::bad_alloc{};
-    curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, on_socket);
-    curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
+    curl().multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, on_socket);
+    curl().multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
   }
-  ~CurlTransfer() override { curl_multi_remove_handle(multi_.get(), easy_.get()); }
+  ~CurlTransfer() override { curl().multi_remove_handle(multi_.get(), easy_.get()); }
 
   void start(ClientRequest request) override {
     request_ = std::move(request);
     progress_ = {};
     attempt_ = {};
-    curl_easy_reset(easy_.get());
+    curl().easy_reset(easy_.get());
     set_transport();
     set_callbacks();
     set_body();
     set_headers();
-    curl_multi_add_handle(multi_.get(), easy_.get());
+    curl().multi_add_handle(multi_.get(), easy_.get());
   }
 
   void advance(io::Deadline deadline, const CancellationToken& cancellation) override {
@@ -61,10 +62,10 @@ class CurlTransfer final : public Transfer {
     wait(sockets, deadline, cancellation);
     int running = 0;
     for (const pollfd& socket : sockets) {
-      if (socket.revents != 0) curl_multi_socket_action(multi_.get(), socket.fd, 0, &running);
+      if (socket.revents != 0) curl().multi_socket_action(multi_.get(), socket.fd, 0, &running);
     }
-    curl_multi_socket_action(multi_.get(), CURL_SOCKET_TIMEOUT, 0, &running);
-    if (const CURLMsg* done = curl_multi_info_read(multi_.get(), &running)) finish(done->data.result);
+    curl().multi_socket_action(multi_.get(), CURL_SOCKET_TIMEOUT, 0, &running);
+    if (const CURLMsg* done = curl().multi_info_read(multi_.get(), &running)) finish(done->data.result);
   }
 
  private:
@@ -78,7 +79,7 @@ class CurlTransfer final : public Transfer {
 
   template <class Setting>
   void set(CURLoption option, Setting setting) {
-    curl_easy_setopt(easy_.get(), option, setting);
+    curl().easy_setopt(easy_.get(), option, setting);
   }
 
   void set_transport() {
@@ -124,12 +125,12 @@ class CurlTransfer final : public Transfer {
 
   void set_headers() {
     // To libcurl, "name:" drops a header that it would add, and "name;" is an empty one.
-    curl_slist* lines = curl_slist_append(nullptr, "expect:");
-    if (!request_.headers.find("content-type")) lines = curl_slist_append(lines, "content-type:");
+    curl_slist* lines = curl().slist_append(nullptr, "expect:");
+    if (!request_.headers.find("content-type")) lines = curl().slist_append(lines, "content-type:");
     for (const auto& [name, value] : request_.headers) {
       if (name == "content-length" || name == "transfer-encoding" || name == "expect") continue;
       const std::string line = trim(value).empty() ? name + ';' : fmt::format("{}: {}", name, value);
-      lines = curl_slist_append(lines, line.c_str());
+      lines = curl().slist_append(lines, line.c_str());
     }
     header_lines_.reset(lines);
     set(CURLOPT_HTTPHEADER, lines);
@@ -137,7 +138,7 @@ class CurlTransfer final : public Transfer {
 
   void wait(std::span<pollfd> sockets, io::Deadline deadline, const CancellationToken& cancellation) {
     long pause = -1;
-    curl_multi_timeout(multi_.get(), &pause);
+    curl().multi_timeout(multi_.get(), &pause);
     const io::Deadline next_step = pause < 0 ? deadline : io::after(std::chrono::milliseconds{pause});
     try {
       cancellation.throw_if_cancelled();
@@ -149,7 +150,7 @@ class CurlTransfer final : public Transfer {
   }
 
   void finish(CURLcode result) {
-    curl_multi_remove_handle(multi_.get(), easy_.get());
+    curl().multi_remove_handle(multi_.get(), easy_.get());
     if (result == CURLE_OK && progress_.has_head) {
       progress_.complete = true;
       request_ = {};
@@ -157,8 +158,9 @@ class CurlTransfer final : public Transfer {
     }
     if (!attempt_.failure) {
       const bool lost = attempt_.sends > 0 && !progress_.has_head && result != CURLE_UNSUPPORTED_PROTOCOL;
-      attempt_.failure = std::make_exception_ptr(failure(
-          code_for(result), lost ? "the connection was lost before an answer" : curl_easy_strerror(result)));
+      attempt_.failure =
+          std::make_exception_ptr(failure(code_for(result), lost ? "the connection was lost before an answer"
+                                                                 : curl().easy_strerror(result)));
     }
     std::rethrow_exception(attempt_.failure);
   }
@@ -187,7 +189,7 @@ class CurlTransfer final : public Transfer {
     const std::size_t colon = line.find(':');
     if (line.empty()) {
       long status = 0;
-      curl_easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
+      curl().easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
       progress_.status = static_cast<int>(status);
       progress_.has_head = status >= 200;
       if (!progress_.has_head) progress_.headers.clear();
@@ -250,15 +252,15 @@ class CurlTransfer final : public Transfer {
   ClientRequest request_;
   Attempt attempt_;
   std::vector<pollfd> sockets_;
-  std::unique_ptr<curl_slist, void (*)(curl_slist*)> header_lines_{nullptr, curl_slist_free_all};
-  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{curl_multi_init(), curl_multi_cleanup};
-  std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl_easy_init(), curl_easy_cleanup};
+  std::unique_ptr<curl_slist, void (*)(curl_slist*)> header_lines_{nullptr, curl().slist_free_all};
+  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{curl().multi_init(), curl().multi_cleanup};
+  std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl().easy_init(), curl().easy_cleanup};
 };
 
 }  // namespace
 
 std::unique_ptr<Transfer> Transfer::create() {
-  [[maybe_unused]] static const CURLcode initialised = curl_global_init(CURL_GLOBAL_DEFAULT);
+  io::run_blocking(curl);
   return std::make_unique<CurlTransfer>();
 }
 
