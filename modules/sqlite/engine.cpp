@@ -90,7 +90,7 @@ class SqliteEngine final : public sql::Engine {
     if (change.empty()) return;
     throw sql::refusal(
         {"column", table, declared.name},
-        fmt::format("SQLite has no ALTER COLUMN, so it cannot change {}. Rebuild the table in a "
+        fmt::format("SQLite has no ALTER COLUMN, so it cannot change {} in place. Rebuild the table in a "
                     "'beforeMigrations' entry.",
                     change));
   }
@@ -99,7 +99,7 @@ class SqliteEngine final : public sql::Engine {
   /// Empty if the column is as declared.
   static std::string describe_change(const sql::Column& live, const sql::Column& declared, bool edited) {
     if (live.type != declared.type)
-      return fmt::format("the type from {} to {}", live.type.name, declared.type.name);
+      return fmt::format("the column's type from {} to {}", live.type.name, declared.type.name);
     if (live.primary_key != declared.primary_key) return "the primary key";
     if (live.nullable != declared.nullable) return "the nullability (NOT NULL)";
     if (live.unique != declared.unique && !declared.primary_key) return "whether it is unique";

@@ -1,6 +1,7 @@
 #include "modules/sql/schema/declaration.hpp"
 
 #include <array>
+#include <map>
 
 #include <fmt/format.h>
 #include <openssl/sha.h>
@@ -30,12 +31,13 @@ std::string define_foreign_key(const ForeignKey& key) {
 
 }  // namespace
 
-ObjectId ObjectId::of(std::string_view key, std::string_view definition) {
+ObjectId ObjectId::of(const Map::Entry& entry) {
+  const std::string_view key = entry.key.as_string();
   const std::size_t colon = key.find(':');
   ObjectId id{std::string{key.substr(0, colon)}, std::string{key.substr(colon + 1)}};
   if (id.kind == "table") return id;
   // Either name may hold a dot, so the key alone does not say where the table's ends.
-  id.name = to_text(parse_json(definition)["name"]);
+  id.name = to_text(parse_json(entry.value.as_string())["name"]);
   id.table = id.table.substr(0, id.table.size() - id.name.size() - 1);
   return id;
 }
@@ -79,8 +81,8 @@ std::string define(const Index& index) {
 Declaration declare(const std::vector<Table>& tables) {
   Declaration declaration;
   for (const Table& table : tables) {
-    const auto add = [&](const char* kind, const std::string& name, std::string definition) {
-      declaration[ObjectId{kind, table.name, name}.key()] = std::move(definition);
+    const auto add = [&](const char* kind, const std::string& name, const std::string& definition) {
+      declaration.set(ObjectId{kind, table.name, name}.key(), definition);
     };
     add("table", "", to_json(Map{{"name", table.name}}));
     for (const Column& column : table.columns) add("column", column.name, define(column));
@@ -91,26 +93,14 @@ Declaration declare(const std::vector<Table>& tables) {
 }
 
 std::string digest_of(const Declaration& declaration) {
+  std::map<std::string_view, Value> sorted;
+  for (const auto& [key, definition] : declaration) sorted.emplace(key.as_string(), definition);
   List pairs;
-  for (const auto& [key, definition] : declaration) pairs.push_back(List{key, definition});
+  for (const auto& [key, definition] : sorted) pairs.push_back(List{key, definition});
   const std::string text = to_json(pairs);
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest.data());
   return encode_hex({reinterpret_cast<const char*>(digest.data()), digest.size()});
-}
-
-std::string encode_declaration(const Declaration& declaration) {
-  Map members;
-  for (const auto& [key, definition] : declaration) members.set(key, definition);
-  return to_json(members);
-}
-
-Declaration decode_declaration(std::string_view json) {
-  const Value members = parse_json(json);
-  Declaration declaration;
-  for (const auto& [key, definition] : members.as_map())
-    declaration.emplace(key.as_string(), definition.as_string());
-  return declaration;
 }
 
 }  // namespace ebb::modules::sql

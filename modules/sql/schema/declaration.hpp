@@ -2,7 +2,6 @@
 // can follow the other on one database.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -18,23 +17,21 @@ struct ObjectId {
   /// Empty for a table.
   std::string name{};
 
-  /// From an entry of a Declaration.
-  static ObjectId of(std::string_view key, std::string_view definition);
+  /// `entry` is one of a Declaration.
+  static ObjectId of(const Map::Entry& entry);
   /// `column:users.email`
   std::string key() const;
   /// `column users.email`
   std::string describe() const;
 };
 
-/// For each object's key, its definition as JSON with sorted members.
-using Declaration = std::map<std::string, std::string>;
+/// For each object's key, its definition as JSON with sorted members. In the order declared.
+using Declaration = Map;
 
 Declaration declare(const std::vector<Table>& tables);
 std::string define(const Column& column);
 std::string define(const Index& index);
 
 std::string digest_of(const Declaration& declaration);
-std::string encode_declaration(const Declaration& declaration);
-Declaration decode_declaration(std::string_view json);
 
 }  // namespace ebb::modules::sql

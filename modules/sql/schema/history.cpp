@@ -51,7 +51,7 @@ Declaration History::last_declaration(Transaction& transaction) const {
       transaction
           .execute(fmt::format("SELECT declaration FROM {} ORDER BY sequence DESC LIMIT 1", versions_), {})
           .rows;
-  return rows.empty() ? Declaration{} : decode_declaration(rows[0]["declaration"].as_string());
+  return rows.empty() ? Declaration{} : parse_json(rows[0]["declaration"].as_string()).as_map();
 }
 
 Release History::record_release(Transaction& transaction, const std::string& version,
@@ -61,14 +61,14 @@ Release History::record_release(Transaction& transaction, const std::string& ver
   if (earlier.empty() || release.version != version) {
     release = {release.sequence + 1, version, database_time(transaction, dialect_)};
   }
-  transaction.execute(fmt::format(R"(
+  transaction.execute(
+      fmt::format(R"(
       INSERT INTO {} AS recorded (sequence, version, digest, first_seen_at, declaration)
       VALUES ($1, $2, $3, $4, $5)
       ON CONFLICT (sequence) DO UPDATE SET digest = excluded.digest, declaration = excluded.declaration
       WHERE recorded.digest <> excluded.digest)",
-                                  versions_),
-                      {release.sequence, version, digest_of(declaration), release.first_seen_at,
-                       encode_declaration(declaration)});
+                  versions_),
+      {release.sequence, version, digest_of(declaration), release.first_seen_at, to_json(declaration)});
   return release;
 }
 
@@ -78,13 +78,14 @@ std::vector<Tombstone> History::tombstones(Transaction& transaction) const {
        transaction.execute(fmt::format("SELECT * FROM {} ORDER BY object_key", tombstones_), {}).rows) {
     ObjectId id{to_text(row["kind"]), to_text(row["table_name"]),
                 row["name"].is_null() ? "" : to_text(row["name"])};
-    tombstones.push_back({std::move(id), to_text(row["missing_since_version"]),
-                          row["missing_since_sequence"].as_int(), to_text(row["missing_since_at"])});
+    tombstones.push_back({std::move(id), parse_json(row["definition"].as_string()),
+                          to_text(row["missing_since_version"]), row["missing_since_sequence"].as_int(),
+                          to_text(row["missing_since_at"])});
   }
   return tombstones;
 }
 
-bool History::add_tombstone(Transaction& transaction, const ObjectId& id, const std::string& definition,
+bool History::add_tombstone(Transaction& transaction, const ObjectId& id, const Value& definition,
                             const Release& release) const {
   const std::string sql = fmt::format(R"(
       INSERT INTO {} (object_key, kind, table_name, name, definition,

@@ -21,6 +21,7 @@ struct Release {
 /// An object that is no longer declared and has not been dropped.
 struct Tombstone {
   ObjectId id;
+  Value definition;
   std::string missing_since_version;
   std::int64_t missing_since_sequence = 0;
   std::string missing_since_at;
@@ -47,7 +48,7 @@ class History {
 
   std::vector<Tombstone> tombstones(Transaction& transaction) const;
   /// False if the object has one already.
-  bool add_tombstone(Transaction& transaction, const ObjectId& id, const std::string& definition,
+  bool add_tombstone(Transaction& transaction, const ObjectId& id, const Value& definition,
                      const Release& release) const;
   /// False if it had none.
   bool remove_tombstone(Transaction& transaction, const ObjectId& id) const;

@@ -58,8 +58,8 @@ void drop_object(Transaction& transaction, const Engine& engine, const ObjectId&
     transaction.run_script(fmt::format("ALTER TABLE {} DROP COLUMN {}", table, name));
   } else if (id.kind == "index" && find_named(live->indexes, id.name) != nullptr) {
     transaction.run_script("DROP INDEX " + engine.qualify(id.name));
-  } else if (id.kind == "foreignKey") {
-    transaction.run_script(fmt::format("ALTER TABLE {} DROP CONSTRAINT IF EXISTS {}", table, name));
+  } else if (id.kind == "foreignKey" && find_named(live->foreign_keys, id.name) != nullptr) {
+    transaction.run_script(fmt::format("ALTER TABLE {} DROP CONSTRAINT {}", table, name));
   }
 }
 
@@ -105,11 +105,11 @@ class Reclaimer {
                {"versionsRemaining", nullptr},
                {"msRemaining", nullptr},
                {"eligible", false}};
-    if (tombstone.id.kind == "foreignKey" && !engine_.alters_constraints()) {
+    if (!policy_) return report;
+    if (is_key_that_cannot_be_dropped(transaction, tombstone)) {
       report.set("unreclaimable", "This database has no DROP CONSTRAINT. Rebuild the table in a migration.");
       return report;
     }
-    if (!policy_) return report;
     const Absence absence = absence_of(tombstone, history_.releases(transaction));
     const std::int64_t versions = std::max<std::int64_t>(policy_->after_versions - absence.versions, 0);
     const std::int64_t time = std::max<std::int64_t>(
@@ -118,6 +118,14 @@ class Reclaimer {
     report.set("msRemaining", time);
     report.set("eligible", versions == 0 && time == 0);
     return report;
+  }
+
+  bool is_key_that_cannot_be_dropped(Transaction& transaction, const Tombstone& tombstone) const {
+    if (tombstone.id.kind != "foreignKey" || engine_.alters_constraints()) return false;
+    const Table live = engine_.inspect(transaction, tombstone.id.table).value_or(Table{});
+    return std::ranges::any_of(live.foreign_keys, [&](const ForeignKey& key) {
+      return key.columns == names_in(tombstone.definition["columns"]);
+    });
   }
 
   const History& history_;

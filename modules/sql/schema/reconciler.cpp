@@ -54,9 +54,9 @@ class Reconciler {
   /// True if the last start declared the object, and with another value for one of these members.
   bool was_edited(const ObjectId& id, const std::string& definition,
                   std::initializer_list<const char*> members) const {
-    const auto previous = previous_.find(id.key());
-    if (previous == previous_.end()) return false;
-    const Value before = parse_json(previous->second);
+    const Value* previous = previous_.find(id.key());
+    if (previous == nullptr) return false;
+    const Value before = parse_json(previous->as_string());
     const Value now = parse_json(definition);
     return std::ranges::any_of(members, [&](const char* member) { return before[member] != now[member]; });
   }

@@ -11,26 +11,27 @@ namespace {
 /// What `previous` has and `current` lacks. A table stands for all its parts.
 Declaration removed_objects(const Declaration& previous, const Declaration& current) {
   Declaration removed;
-  for (const auto& [key, definition] : previous) {
-    const ObjectId id = ObjectId::of(key, definition);
+  for (const Map::Entry& entry : previous) {
+    const ObjectId id = ObjectId::of(entry);
     const bool goes_with_its_table =
         id.kind != "table" && !current.contains(ObjectId{"table", id.table}.key());
-    if (!current.contains(key) && !goes_with_its_table) removed.emplace(key, definition);
+    if (!current.contains(id.key()) && !goes_with_its_table) removed.set(entry.key, entry.value);
   }
   return removed;
 }
 
 /// Adds each column that was renamed from to `removed`, and returns the renames whose old column is gone.
 List retire_renamed_columns(Transaction& transaction, const Engine& engine, const std::vector<Table>& tables,
-                            Declaration& removed) {
+                            const Declaration& previous, Declaration& removed) {
   List inert;
   for (const Table& table : tables) {
     for (const Column& column : table.columns) {
       if (column.renamed_from.empty()) continue;
       const Table live = engine.inspect(transaction, table.name).value_or(Table{});
       if (const Column* old = find_named(live.columns, column.renamed_from)) {
-        removed.emplace(ObjectId{"column", table.name, old->name}.key(), define(*old));
-      } else {
+        const std::string key = ObjectId{"column", table.name, old->name}.key();
+        if (!removed.contains(key)) removed.set(key, define(*old));
+      } else if (previous.contains(ObjectId{"table", table.name}.key())) {
         inert.push_back(
             fmt::format("column {}.{} (renamedFrom {})", table.name, column.name, column.renamed_from));
       }
@@ -151,14 +152,15 @@ void SchemaController::revive(Transaction& transaction, const std::vector<Table>
 
 Map SchemaController::record_release(Transaction& transaction, const std::vector<Table>& tables) const {
   const Declaration declaration = declare(tables);
-  Declaration removed = removed_objects(history_.last_declaration(transaction), declaration);
-  const List inert_renames = retire_renamed_columns(transaction, *engine_, tables, removed);
+  const Declaration previous = history_.last_declaration(transaction);
+  Declaration removed = removed_objects(previous, declaration);
+  const List inert_renames = retire_renamed_columns(transaction, *engine_, tables, previous, removed);
   const Release release = history_.record_release(transaction, version_, declaration);
 
   List tombstoned;
-  for (const auto& [key, definition] : removed) {
-    const ObjectId id = ObjectId::of(key, definition);
-    if (history_.add_tombstone(transaction, id, definition, release)) tombstoned.push_back(id.describe());
+  for (const Map::Entry& entry : removed) {
+    const ObjectId id = ObjectId::of(entry);
+    if (history_.add_tombstone(transaction, id, entry.value, release)) tombstoned.push_back(id.describe());
   }
   List orphaned;
   for (const std::string& key : history_.migrations().keys(transaction)) {

@@ -116,6 +116,16 @@ class SqliteTables(Tables, OnSqlite):
         self.release(2, changed, fields="""beforeMigrations: {rebuild: {statements: [DROP TABLE pets,
             "CREATE TABLE pets (id INTEGER PRIMARY KEY AUTOINCREMENT, note TEXT DEFAULT 'b')"]}}""")
 
+    def test_a_removed_foreign_key_is_reported_until_its_table_is_rebuilt(self):
+        plain = "table: toys\ncolumns: {owner: {type: integer}}"
+        self.release(1, pets("z: {type: text}", "a: {type: text}"), toys())
+        self.assertEqual(self.release(2, pets(), plain)["tombstoned"],
+                         ["column pets.z", "column pets.a", "foreignKey toys.toysOwner"])
+        pending = self.release(3, pets(), plain, fields=AT_ONCE)["pendingReclamation"]
+        self.assertEqual(["DROP CONSTRAINT" in entry["unreclaimable"] for entry in pending], [True])
+        self.sql("DROP TABLE toys")
+        self.assertEqual(self.release(3, pets(), plain, fields=AT_ONCE)["pendingReclamation"], [])
+
 
 class PostgresTables(Tables, OnPostgres):
     def test_every_type_is_recognised_on_the_next_start_in_its_own_namespace(self):
