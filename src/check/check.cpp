@@ -37,7 +37,7 @@ void run_passes(manifest::Loaded& loaded, std::span<const Pass> extra_passes) {
     for (const auto& pass : extra_passes) pass(graph, diagnostics);
   }
   diagnostics.keep_warnings([root = graph.root](const manifest::Diagnostic& warning) {
-    return !warning.position.file || warning.position.file->module == root;
+    return !root || !warning.position.file || warning.position.file->module == root;
   });
   diagnostics.sort();
 }

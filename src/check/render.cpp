@@ -21,6 +21,10 @@ constexpr std::string_view kRed = "1;31", kYellow = "1;33", kBlue = "1;34", kGre
 std::string printable(std::string_view text) {
   auto shown = repair_utf8(text);
   std::ranges::replace_if(shown, [](unsigned char c) { return c < 0x20 || c == 0x7f; }, ' ');
+  // U+0080 to U+009F are control characters too.
+  for (auto at = shown.find('\xC2'); at != std::string::npos; at = shown.find('\xC2', at + 1)) {
+    if (static_cast<unsigned char>(shown[at + 1]) < 0xA0) shown.replace(at, 2, " ");
+  }
   return shown;
 }
 

@@ -36,6 +36,7 @@ $defs:
   Step:
     $ref: "telo://manifest#/$defs/Dispatch"
     required: [name]
+    additionalProperties: true
     properties:
       value: {}
       if: &predicate {type: boolean, x-telo-topology-role: predicate}
@@ -48,7 +49,6 @@ $defs:
         x-telo-topology-role: branch-list
         items:
           type: object
-          additionalProperties: false
           required: [if, then]
           properties: {if: *predicate, then: *branch}
       else: *branch
@@ -69,7 +69,6 @@ $defs:
         x-telo-error-context: {<<: *error, type: [object, "null"]}
       throw:
         type: object
-        additionalProperties: false
         required: [code]
         properties: {code: {type: string}, message: {type: string}, data: {}}
 
@@ -172,6 +171,7 @@ $defs:
         x-telo-step-context: {invoke: invoke, outputType: outputType}
         items:
           $ref: "telo://manifest#/$defs/Dispatch"
+          additionalProperties: true
           x-telo-ref: &started {kind: [Self.Runnable, Self.Service], use: call}
           properties:
             ref: {x-telo-ref: *started}

@@ -91,7 +91,10 @@ void check_annotations(const manifest::Node& schema, manifest::Diagnostics& diag
 void check_written_schema(const manifest::Node* written, std::string_view subject,
                           manifest::Diagnostics& diagnostics) {
   if (!written || !written->is_map()) return;
+  const auto reported = diagnostics.end() - diagnostics.begin();
   check_annotations(*written, diagnostics);
+  const auto is_error = [](const auto& found) { return found.severity == manifest::Severity::Error; };
+  if (std::any_of(diagnostics.begin() + reported, diagnostics.end(), is_error)) return;
   try {
     schema::Schema::compile(manifest::to_schema(*written));
   } catch (const Error& error) {

@@ -6,31 +6,40 @@
 
 #include "check/passes.hpp"
 #include "check/structure/bodies.hpp"
+#include "check/structure/validation.hpp"
 
 namespace ebb::check {
 namespace {
 
 struct StepForm {
   /// The first names the form.
-  std::vector<std::string_view> required;
-  std::vector<std::string_view> optional;
-
-  bool has(std::string_view key) const {
-    return std::ranges::count(required, key) + std::ranges::count(optional, key) > 0;
-  }
+  std::vector<std::string> fields;
+  /// How many of them, from the first, a step must have.
+  std::size_t required = 1;
+  /// Telo refuses other fields on these forms, and passes over them on the rest.
+  bool is_closed = false;
 };
 
-const StepForm kInvokeForm{{"invoke"}, {"name", "inputs", "when", "retry", "timeout"}};
+const StepForm kInvokeForm{{"invoke", "name", "inputs", "when", "retry", "timeout"}, 1, true};
 
 const std::vector<StepForm> kStepForms{kInvokeForm,
-                                       {{"value"}, {"name"}},
-                                       {{"if", "then"}, {"name", "elseif", "else"}},
-                                       {{"while", "do"}, {"name"}},
-                                       {{"switch", "cases"}, {"name", "default"}},
-                                       {{"try"}, {"name", "catch", "finally", "when"}},
-                                       {{"throw"}, {"name"}}};
+                                       {{"value", "name"}},
+                                       {{"if", "then", "name", "elseif", "else"}, 2},
+                                       {{"while", "do", "name"}, 2},
+                                       {{"switch", "cases", "name", "default"}, 2},
+                                       {{"try", "name", "catch", "finally", "when"}},
+                                       {{"throw", "name"}}};
 
-const std::vector<StepForm> kTargetForms{kInvokeForm, {{"ref"}, {"when"}}};
+const std::vector<StepForm> kTargetForms{kInvokeForm, {{"ref", "when"}, 1, true}};
+
+void check_step_part(const Body& body, const manifest::Node* part, const std::vector<std::string>& fields,
+                     manifest::Diagnostics& diagnostics) {
+  if (!part || !part->is_map()) return;
+  for (const auto* member : part->children) {
+    if (std::ranges::count(fields, member->key) == 0)
+      report_stray_member(diagnostics, body.subject, *member, fields);
+  }
+}
 
 void check_step_form(const Body& body, const manifest::Node& step, std::span<const StepForm> forms,
                      manifest::Diagnostics& diagnostics) {
@@ -38,27 +47,35 @@ void check_step_form(const Body& body, const manifest::Node& step, std::span<con
     return diagnostics.error("SCHEMA_VIOLATION", position,
                              fmt::format("{}: the step at '{}' {}", body.subject, step.path(), fault));
   };
+  std::vector<std::string> heads;
+  for (const auto& candidate : forms) heads.push_back(candidate.fields[0]);
   const auto form =
-      std::ranges::find_if(forms, [&](const auto& candidate) { return step.find(candidate.required[0]); });
+      std::ranges::find_if(forms, [&](const auto& candidate) { return step.find(candidate.fields[0]); });
   if (form == forms.end()) {
-    std::vector<std::string_view> heads;
-    for (const auto& candidate : forms) heads.push_back(candidate.required[0]);
-    report(step.position, "does nothing").with_help(fmt::format("give it one of {}", fmt::join(heads, ", ")));
+    auto& diagnostic = report(step.position, "does nothing");
+    diagnostic.with_help(fmt::format("give it one of {}", fmt::join(heads, ", ")));
+    for (const auto* member : step.children) diagnostic.with_suggestion(member->key, heads).fix.clear();
     return;
   }
-  const auto head = form->required[0];
-  for (const auto key : form->required) {
+  const auto& head = form->fields[0];
+  for (const auto& key : std::span{form->fields}.first(form->required)) {
     if (!step.find(key))
       report(step.find(head)->key_position, fmt::format("is missing required property '{}'", key));
   }
   for (const auto* member : step.children) {
-    // A field of no form at all is reported with the rest of the config.
-    const bool of_another =
-        std::ranges::any_of(forms, [&](const auto& other) { return other.has(member->key); });
-    if (form->has(member->key) || !of_another) continue;
-    report(member->key_position, fmt::format("has '{}', so it cannot also have '{}'", head, member->key))
-        .with_help(member->key == "when" ? "put it under the `then` of an `if` step"
-                                         : "split it into two steps");
+    if (std::ranges::count(form->fields, member->key) > 0) continue;
+    if (form->is_closed || std::ranges::count(heads, member->key) > 0) {
+      report(member->key_position, fmt::format("has '{}', so it cannot also have '{}'", head, member->key))
+          .with_help(fmt::format("its fields are {}", fmt::join(form->fields, ", ")))
+          .with_suggestion(member->key, form->fields)
+          .fix.clear();
+    } else {
+      report_stray_member(diagnostics, body.subject, *member, form->fields);
+    }
+  }
+  check_step_part(body, step.find("throw"), {"code", "message", "data"}, diagnostics);
+  if (const auto* branches = step.find("elseif")) {
+    for (const auto* branch : branches->children) check_step_part(body, branch, {"if", "then"}, diagnostics);
   }
 }
 
