@@ -1,6 +1,7 @@
 #include "ebb/chain.hpp"
 
 #include <atomic>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -44,8 +45,8 @@ class ChainRun {
 
   void dispose() const {
     Refusals refusals;
-    for (auto last = registrations_.rbegin(); last != registrations_.rend(); ++last) {
-      frames_->dispose(**last, refusals);
+    for (const auto& registration : std::views::reverse(registrations_)) {
+      frames_->dispose(*registration, refusals);
     }
     if (refusals.size() == 1) std::rethrow_exception(refusals.front().error);
     if (!refusals.empty()) throw recovery_error(frames_->owner(), refusals);

@@ -180,7 +180,7 @@ class LifecycleScenario {
   std::size_t below(std::size_t bound) { return random_() % bound; }
 
   template <class Operation>
-  void both(Operation operation) {
+  void both(const Operation& operation) {
     operation(model_);
     operation(subject_);
   }

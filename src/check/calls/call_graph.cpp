@@ -1,5 +1,7 @@
 #include "check/calls/call_graph.hpp"
 
+#include <ranges>
+
 #include <fmt/format.h>
 
 namespace ebb::check {
@@ -67,8 +69,8 @@ void Containment::add_path(manifest::Diagnostic& diagnostic, const Inside& insid
                          fmt::format("{} opens the zone, and {} calls further down:",
                                      inside.region->provider->describe(), inside.hops - upwards.size()));
   }
-  for (auto edge = upwards.rbegin(); edge != upwards.rend(); ++edge) {
-    diagnostic.with_note((*edge)->site->position, describe_hop(**edge));
+  for (const Edge* edge : std::views::reverse(upwards)) {
+    diagnostic.with_note(edge->site->position, describe_hop(*edge));
   }
 }
 

@@ -1,5 +1,7 @@
 #include "check/calls/instances.hpp"
 
+#include <ranges>
+
 namespace ebb::check {
 namespace {
 
@@ -21,10 +23,10 @@ Instances::Part member_of(Instances::Part part, const std::string& name) {
 Instances::Instances(const manifest::Graph& graph, std::size_t limit) : limit_{limit} {
   first_places_[graph.root] = &places_.emplace_back(Place{graph.root->scope});
   // Importers come before what they import here, so each module has its first place by its turn.
-  for (auto module = graph.modules.rbegin(); module != graph.modules.rend(); ++module) {
-    auto& place = first_places_[*module];
-    if (!place) place = &places_.emplace_back(Place{(*module)->scope});
-    for (const auto* import : (*module)->imports) imported(*first_places_[*module], *import);
+  for (const auto* module : std::views::reverse(graph.modules)) {
+    auto& place = first_places_[module];
+    if (!place) place = &places_.emplace_back(Place{module->scope});
+    for (const auto* import : module->imports) imported(*place, *import);
   }
 }
 
