@@ -1,15 +1,15 @@
 #include "ebb/context.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <atomic>
+
+#include <fmt/format.h>
 
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
 
 namespace ebb {
-namespace {
+namespace detail {
 
 struct ZoneLink {
   ZoneEntry entry;
@@ -23,12 +23,12 @@ struct ZoneLink {
   }
 };
 
-}  // namespace
+}  // namespace detail
 
 struct InvokeContext::Members {
   CancellationToken cancellation;
   Trace trace;
-  std::shared_ptr<const ZoneLink> zones;
+  std::shared_ptr<const detail::ZoneLink> zones;
   std::shared_ptr<void> boundary;
   std::shared_ptr<void> durable_run;
   bool inside_change = false;
@@ -100,8 +100,8 @@ InvokeContext InvokeContext::with_zone(std::shared_ptr<const ZoneDeclaration> de
                                        ResourceHandle provider, ResourceHandle key) const {
   return derive([&](Members& members) {
     ZoneEntry entry{declaration->kind, std::move(provider), std::move(key)};
-    members.zones = std::make_shared<const ZoneLink>(
-        ZoneLink{std::move(entry), std::move(declaration), std::move(members.zones)});
+    members.zones = std::make_shared<const detail::ZoneLink>(
+        detail::ZoneLink{std::move(entry), std::move(declaration), std::move(members.zones)});
   });
 }
 
@@ -111,7 +111,8 @@ const ZoneEntry* InvokeContext::innermost_zone() const {
 
 std::vector<const ZoneEntry*> InvokeContext::zones() const {
   std::vector<const ZoneEntry*> entries;
-  for (const auto* link = members().zones.get(); link; link = link->outer.get()) entries.push_back(&link->entry);
+  for (const auto* link = members().zones.get(); link; link = link->outer.get())
+    entries.push_back(&link->entry);
   std::ranges::reverse(entries);
   return entries;
 }

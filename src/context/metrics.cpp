@@ -1,7 +1,5 @@
 #include "context/metrics.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -9,19 +7,12 @@
 #include <mutex>
 #include <variant>
 
+#include <fmt/format.h>
+
 #include "ebb/error.hpp"
 
 namespace ebb::metrics {
 namespace {
-
-using Series = std::variant<Counter, Gauge, Histogram>;
-
-struct Family {
-  std::string_view type;
-  std::string help;
-  /// By their labels as printed: `a="1",b="2"`.
-  std::map<std::string, Series> series;
-};
 
 std::string escape(std::string_view text, bool quotes) {
   std::string escaped;
@@ -48,7 +39,8 @@ std::string print_number(double number) {
 }
 
 std::string sample(std::string_view name, std::string_view labels, std::string_view value) {
-  return labels.empty() ? fmt::format("{} {}\n", name, value) : fmt::format("{}{{{}}} {}\n", name, labels, value);
+  return labels.empty() ? fmt::format("{} {}\n", name, value)
+                        : fmt::format("{}{{{}}} {}\n", name, labels, value);
 }
 
 std::string print_series(const std::string& name, const std::string& labels, const Counter& counter) {
@@ -99,6 +91,15 @@ std::span<const double> latency_seconds() {
 }
 
 struct Registry::Families {
+  using Series = std::variant<Counter, Gauge, Histogram>;
+
+  struct Family {
+    std::string_view type;
+    std::string help;
+    /// By their labels as printed: `a="1",b="2"`.
+    std::map<std::string, Series> series;
+  };
+
   std::mutex mutex;
   std::map<std::string, Family> by_name;
 
