@@ -3,7 +3,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from databases import OnPostgres, OnSqlite
-from ebb_support import free_port, request, wait_for, is_listening
+from ebb_support import free_port, is_listening, request, wait_for
 
 TRANSACTION = """
 kind: Sql.Transaction
@@ -130,6 +130,28 @@ class PostgresTransactions(Transactions, OnPostgres):
       catch: [{name: caught, value: true}]
 """, CALL)
         self.assertIn("was rolled back", message)
+
+    def test_a_connection_lost_in_commit_leaves_an_action_in_doubt_and_one_lost_earlier_does_not(self):
+        self.sql("CREATE FUNCTION hang_up() RETURNS trigger LANGUAGE plpgsql AS "
+                 "'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(60); RETURN NULL; END'")
+        resources = TRANSACTION + """
+    - {name: add, invoke: !ref command, inputs: {sql: INSERT INTO marks VALUES (1)}}
+---
+kind: Effect.Action
+metadata: {name: action}
+execute: {invoke: !ref transaction, inputs: {id: 1}}
+"""
+        steps = """
+            - name: attempt
+              try: [{name: call, invoke: !ref action}]
+              catch: [{name: caught, value: !cel error.code}]
+            """
+        for timing, code in ("DEFERRED", "EFFECT_OUTCOME_AMBIGUOUS"), ("IMMEDIATE", "INTERNAL_ERROR"):
+            self.sql("DROP TABLE IF EXISTS marks; CREATE TABLE marks (id integer); "
+                     f"CREATE CONSTRAINT TRIGGER hang_up AFTER INSERT ON marks INITIALLY {timing} "
+                     "FOR EACH ROW EXECUTE FUNCTION hang_up()")
+            self.assertEqual(
+                self.report(resources, steps, "steps.caught.result", imports=["Effect: ebb:effect"]), code)
 
 
 if __name__ == "__main__":
