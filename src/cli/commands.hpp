@@ -8,6 +8,7 @@ namespace ebb::cli {
 void add_cel(Command& ebb);
 void add_check(Command& ebb);
 void add_run(Command& ebb);
+void add_effects(Command& ebb);
 void add_test(Command& ebb);
 
 }  // namespace ebb::cli

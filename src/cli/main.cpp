@@ -26,5 +26,6 @@ int main(int argc, char** argv) {
     add_check(ebb);
     add_test(ebb);
     add_cel(ebb);
+    add_effects(ebb);
   });
 }

@@ -12,9 +12,9 @@
 namespace ebb::ledger {
 namespace {
 
-/// A tree as it stands, read without taking it.
+/// A tree as it stands, read without taking it. Taking one writes to it, so a request is checked here first.
 struct Reading {
-  Reading(Core& core, std::string_view text) : id{parse_id(text)}, tree{id.tree} {
+  Reading(Core& core, std::string_view asked) : text{asked}, id{parse_id(text)}, tree{id.tree} {
     const std::optional<StoredTree> stored = core.load(id.tree);
     if (!stored) return;
     head = stored->head;
@@ -23,6 +23,12 @@ struct Reading {
     found = tree.find(id.name);
   }
 
+  ReceiptRef receipt_ref(const Core& core) const {
+    if (!found.receipt) throw no_such_receipt(core, {text, ""});
+    return {text, found.receipt->record.effect_id};
+  }
+
+  std::string text;
   ParsedId id;
   Tree tree;
   Head head;
@@ -97,23 +103,28 @@ RollbackResult Operator::rollback(std::string_view scope_id, const std::string& 
 UnitResult Operator::recover(std::string_view receipt_id, const std::string& reason,
                              Conflict conflict) const {
   require_reason(reason);
-  return ledger::recover(core_, receipt_ref(receipt_id), {.reason = reason, .conflict = conflict});
+  const ReceiptRef ref = Reading{core_, receipt_id}.receipt_ref(core_);
+  if (parse_id(receipt_id).attempt != 0) throw no_such_receipt(core_, ref);
+  return ledger::recover(core_, ref, {.reason = reason, .conflict = conflict});
 }
 
 EffectReceipt Operator::reconcile(std::string_view receipt_id, const Resolution& resolution) const {
   require_reason(resolution.reason);
-  return ledger::reconcile(core_, receipt_ref(receipt_id), resolution);
+  const Reading reading{core_, receipt_id};
+  const ReceiptRef ref = reading.receipt_ref(core_);
+  const bool has_unread_news = reading.head.summary.attention & kLateNews;
+  if (!has_unread_news) require_unknown(*reading.found.receipt, ref);
+  return ledger::reconcile(core_, ref, resolution);
 }
 
 void Operator::dismiss(std::string_view scope_id, const std::string& reason) const {
   require_reason(reason);
+  try {
+    if (!Reading{core_, scope_id}.found.scope) throw no_such_scope(core_, scope_id);
+  } catch (const Error& error) {
+    if (error.code() != kStoreCorrupt) throw;  // dismissing is the way out of a damaged scope
+  }
   ledger::dismiss(core_, scope_ref(scope_id), reason);
-}
-
-ReceiptRef Operator::receipt_ref(std::string_view id) const {
-  const Reading reading{core_, id};
-  if (!reading.found.receipt) throw no_such_receipt(core_, {std::string{id}, ""});
-  return {std::string{id}, reading.found.receipt->record.effect_id};
 }
 
 }  // namespace ebb::ledger

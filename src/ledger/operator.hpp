@@ -45,8 +45,6 @@ class Operator {
   void dismiss(std::string_view scope_id, const std::string& reason) const;
 
  private:
-  ReceiptRef receipt_ref(std::string_view id) const;
-
   Core& core_;
 };
 

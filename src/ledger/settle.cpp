@@ -120,6 +120,14 @@ void try_to_settle(Custody& custody, Lock& lock, Receipt& receipt, const Definit
   }
 }
 
+void require_unknown(const Receipt& receipt, const ReceiptRef& ref) {
+  const Attempt& target = receipt.latest();
+  const std::int64_t attempt = parse_id(ref.id).attempt;
+  if (target.outcome == Outcome::Unknown && (attempt == 0 || attempt == target.number)) return;
+  refuse_reconciliation(
+      fmt::format("receipt {} has no unknown outcome, so there is nothing to reconcile", ref.id));
+}
+
 EffectReceipt reconcile(Core& core, const ReceiptRef& ref, const Resolution& resolution) {
   check_resolution(resolution);
   const ParsedId id = parse_id(ref.id);
@@ -132,11 +140,8 @@ EffectReceipt reconcile(Core& core, const ReceiptRef& ref, const Resolution& res
     refuse_reconciliation(no_such_receipt(core, ref).message());
 
   hold->wait(lock, [&] { return !receipt->busy || receipt->record.order == 0; });
+  require_unknown(*receipt, ref);
   const Attempt& target = receipt->latest();
-  if (target.outcome != Outcome::Unknown || (id.attempt != 0 && id.attempt != target.number)) {
-    refuse_reconciliation(
-        fmt::format("receipt {} has no unknown outcome, so there is nothing to reconcile", ref.id));
-  }
   conclude(*hold, *receipt, {resolution.outcome, resolution.output}, "reconcile", resolution.reason);
   tree.root().record.visits = 0;
   hold->reassess();

@@ -12,6 +12,9 @@ inline constexpr Millis kLongestInlineWait{60'000};
 /// Does nothing for a receipt that is busy or not unknown. The outcome may stay unknown.
 void try_to_settle(Custody& custody, Lock& lock, Receipt& receipt, const Definition& definition);
 
+/// Throws EFFECT_OUTCOME_AMBIGUOUS unless what `ref` names of the receipt awaits reconciliation.
+void require_unknown(const Receipt& receipt, const ReceiptRef& ref);
+
 /// `ref` may also name a recovery attempt. Every refusal is EFFECT_OUTCOME_AMBIGUOUS.
 EffectReceipt reconcile(Core& core, const ReceiptRef& ref, const Resolution& resolution);
 

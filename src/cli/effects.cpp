@@ -1,0 +1,246 @@
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/effects_ledger.hpp"
+#include "cli/effects_text.hpp"
+#include "cli/interruption.hpp"
+#include "ledger/ids.hpp"
+#include "ledger/operator.hpp"
+#include "ledger/plan.hpp"
+#include "value/text.hpp"
+
+namespace ebb::cli {
+namespace {
+
+struct EffectsArguments {
+  LedgerChoice ledger;
+  bool json = false;
+  std::string id;
+  std::string reason;
+
+  bool attention = false;
+  std::string status;
+  std::string resource;
+  std::string after;
+  std::size_t limit = 100;
+
+  bool payloads = false;
+  bool dry_run = false;
+  bool force = false;
+  std::string outcome;
+  std::string output = "null";
+};
+
+[[noreturn]] void refuse_effects_usage(std::string message) { throw Error{"ERR_USAGE", std::move(message)}; }
+
+void print_answer(const EffectsArguments& arguments, const Value& answer, const std::string& text) {
+  fmt::print("{}", arguments.json ? to_json(answer, 2) + "\n" : text);
+}
+
+/// A type and an id may both hold colons, so every reading of TYPE:ID is searched.
+List list_by_resource(const ledger::Operator& books, ledger::ListQuery query, const std::string& resource) {
+  std::map<std::string, Value, std::greater<>> newest_first;
+  for (std::size_t colon = resource.find(':'); colon != std::string::npos;
+       colon = resource.find(':', colon + 1)) {
+    query.resource = {resource.substr(0, colon), resource.substr(colon + 1)};
+    for (const Value& scope : books.list(query)) newest_first.emplace(scope["id"].as_string(), scope);
+  }
+  List scopes;
+  for (const auto& [id, scope] : newest_first) scopes.push_back(scope);
+  return scopes;
+}
+
+int list_scopes(const EffectsArguments& arguments) {
+  if (!arguments.resource.empty() && arguments.resource.find(':') == std::string::npos) {
+    refuse_effects_usage("--resource takes TYPE:ID, such as order:17, or TYPE: for a resource without an id");
+  }
+  if (!arguments.after.empty() && ledger::parse_id(arguments.after).tree != arguments.after) {
+    refuse_effects_usage("--after takes the id of the last scope on the page before");
+  }
+  const auto core = open_ledger(arguments.ledger);
+  const ledger::Operator books{*core};
+  const ledger::ListQuery query{.attention = arguments.attention,
+                                .status = ledger::parse_scope_status(arguments.status),
+                                .after = arguments.after,
+                                .limit = arguments.limit + 1};
+  const List found =
+      arguments.resource.empty() ? books.list(query) : list_by_resource(books, query, arguments.resource);
+  List page;
+  while (page.size() < std::min(found.size(), arguments.limit)) page.push_back(found[page.size()]);
+  print_answer(arguments, page, scopes_text(page));
+  if (found.size() > page.size()) {
+    std::fflush(stdout);
+    fmt::print(stderr, "There are more. For the next page, add --after {}\n",
+               to_text(page[page.size() - 1]["id"]));
+  }
+  return kDone;
+}
+
+/// What an advised command needs to reach the same ledger, quoted for a shell. A password is not repeated.
+std::string ledger_option_text(const std::string& location, const ledger::Store& store) {
+  if (location.empty()) return "";
+  if (location != store.name()) return " --ledger URL";
+  std::string quoted;
+  for (const char character : location) quoted += character == '\'' ? "'\\''" : std::string{character};
+  return fmt::format(" --ledger '{}'", quoted);
+}
+
+int show_subject(const EffectsArguments& arguments) {
+  const auto core = open_ledger(arguments.ledger);
+  const Value report = ledger::Operator{*core}.show(arguments.id, arguments.payloads);
+  print_answer(arguments, report,
+               report_text(report, ledger_option_text(arguments.ledger.location, core->store())));
+  return kDone;
+}
+
+/// Finds the subject first, so that a wrong id or ledger initialises nothing of the application.
+int with_handlers(const EffectsArguments& arguments, const std::function<int(const ledger::Operator&)>& act) {
+  const Value name_space =
+      ledger::Operator{*open_ledger(arguments.ledger)}.show(arguments.id)["root"]["namespace"];
+  int exit_code = kFailed;
+  const Interruption interruption;
+  with_application_ledger(arguments.ledger, interruption.token(), [&](ledger::Core& core) {
+    if (name_space != core.options().name_space) {
+      throw Error{"EFFECT_SCOPE_NOT_FOUND",
+                  fmt::format("{} belongs to the application {}, but --app names {}", arguments.id,
+                              to_json(name_space), to_json(core.options().name_space))};
+    }
+    exit_code = act(ledger::Operator{core});
+  });
+  return exit_code;
+}
+
+int roll_back_scope(const EffectsArguments& arguments) {
+  return with_handlers(arguments, [&](const ledger::Operator& books) {
+    if (arguments.dry_run) {
+      const List plan = books.plan(arguments.id);
+      print_answer(arguments, plan, plan_text(plan) + "This was a dry run: nothing has changed.\n");
+      return kDone;
+    }
+    const RollbackResult result = books.rollback(arguments.id, arguments.reason);
+    const bool completed = result.status == RollbackStatus::Completed;
+    const Value answer = to_value(result);
+    print_answer(arguments, answer,
+                 units_text(answer["units"].as_list()) +
+                     (completed ? "The rollback is completed.\n"
+                                : fmt::format("The rollback ended as {}; see `ebb effects show {}`.\n",
+                                              to_string(result.status), arguments.id)));
+    return completed ? kDone : kFailed;
+  });
+}
+
+int recover_receipt(const EffectsArguments& arguments) {
+  return with_handlers(arguments, [&](const ledger::Operator& books) {
+    const UnitResult result =
+        books.recover(arguments.id, arguments.reason, arguments.force ? Conflict::Force : Conflict::Fail);
+    const Value answer = to_value(result);
+    print_answer(arguments, answer, units_text(List{answer}));
+    return ledger::is_good(result.status) ? kDone : kFailed;
+  });
+}
+
+Resolution resolution_from(const EffectsArguments& arguments) {
+  Resolution resolution{.outcome = arguments.outcome == "succeeded" ? Outcome::Succeeded : Outcome::Failed,
+                        .reason = arguments.reason};
+  try {
+    resolution.output = parse_json(arguments.output);
+  } catch (const Error& error) {
+    refuse_effects_usage("--output: " + error.message());
+  }
+  if (resolution.outcome == Outcome::Failed && !resolution.output.is_null()) {
+    refuse_effects_usage("--output goes only with --outcome succeeded");
+  }
+  return resolution;
+}
+
+int reconcile_receipt(const EffectsArguments& arguments) {
+  const Resolution resolution = resolution_from(arguments);
+  const auto core = open_ledger(arguments.ledger);
+  const EffectReceipt receipt = ledger::Operator{*core}.reconcile(arguments.id, resolution);
+  print_answer(arguments, to_value(receipt),
+               fmt::format("Recorded as {}. If anything is left to undo, a worker goes on with it.\n",
+                           arguments.outcome));
+  return kDone;
+}
+
+int dismiss_scope(const EffectsArguments& arguments) {
+  const auto core = open_ledger(arguments.ledger);
+  ledger::Operator{*core}.dismiss(arguments.id, arguments.reason);
+  print_answer(arguments, Map{{"id", arguments.id}, {"dismissed", true}},
+               fmt::format("Dismissed {}.\n", arguments.id));
+  return kDone;
+}
+
+/// Declares the six commands over one set of arguments, as only one of them runs.
+class EffectsCommands {
+ public:
+  explicit EffectsCommands(Command& ebb) : effects_{ebb.subcommand("effects", "Read and repair a ledger")} {}
+
+  void declare() {
+    reading("list", "List scopes, newest first", list_scopes)
+        .flag("--attention", arguments_->attention,
+              "Only those with an unknown outcome, an unfinished rollback or a lost owner")
+        .optional("--status", arguments_->status, "Only those with this status",
+                  {"open", "closed", "rolling_back", "completed"})
+        .optional("--resource", arguments_->resource, "Only those that changed TYPE:ID")
+        .count("--limit", arguments_->limit, "How many to list (default: 100)")
+        .optional("--after", arguments_->after, "The last id of the page before");
+    reading("show", "Show what happened, and the command that would settle it", show_subject)
+        .required("ID", arguments_->id, "A scope or a receipt")
+        .flag("--payloads", arguments_->payloads, "Also show inputs and outputs");
+    undoing("rollback", "Undo a scope", "SCOPE", roll_back_scope)
+        .flag("--dry-run", arguments_->dry_run, "Print the plan, and change nothing");
+    undoing("recover", "Undo one receipt", "RECEIPT", recover_receipt)
+        .flag("--force", arguments_->force, "Tell the handler to override a conflict");
+    changing("reconcile", "Settle an unknown outcome", "RECEIPT", reconcile_receipt)
+        .required("--outcome", arguments_->outcome, "What really happened", {"succeeded", "failed"})
+        .optional("--output", arguments_->output,
+                  "What the action would have returned, as JSON. Its undo sees this");
+    changing("dismiss", "Record that a person dealt with what is left", "SCOPE", dismiss_scope);
+  }
+
+ private:
+  using Run = std::function<int(const EffectsArguments&)>;
+
+  Command reading(const std::string& name, const std::string& summary, const Run& run) {
+    Command command = effects_.subcommand(name, summary);
+    command
+        .optional("--ledger", arguments_->ledger.location,
+                  "A file or a postgres:// URL (default: $EBB_LEDGER, or .ebb/ledger.db)")
+        .optional("--namespace", arguments_->ledger.name_space, "Only this application's scopes")
+        .flag("--json", arguments_->json, "Print JSON")
+        .action([arguments = arguments_, run] { return run(*arguments); });
+    return command;
+  }
+
+  Command changing(const std::string& name, const std::string& summary, const std::string& subject,
+                   const Run& run) {
+    return reading(name, summary,
+                   [run](const EffectsArguments& arguments) {
+                     if (trim(arguments.reason).empty()) refuse_effects_usage("--reason must not be blank");
+                     return run(arguments);
+                   })
+        .required(subject, arguments_->id, "Its id")
+        .required("--reason", arguments_->reason, "Why. It is kept in the audit");
+  }
+
+  Command undoing(const std::string& name, const std::string& summary, const std::string& subject,
+                  const Run& run) {
+    return changing(name, summary, subject, run)
+        .required("--app", arguments_->ledger.app,
+                  "The manifest that has the handlers. Its targets are not started");
+  }
+
+  Command effects_;
+  std::shared_ptr<EffectsArguments> arguments_ = std::make_shared<EffectsArguments>();
+};
+
+}  // namespace
+
+void add_effects(Command& ebb) { EffectsCommands{ebb}.declare(); }
+
+}  // namespace ebb::cli

@@ -1,0 +1,18 @@
+// The answers of ledger/operator.hpp as text for people. Stored text cannot move the cursor or add a line.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ebb/value.hpp"
+
+namespace ebb::cli {
+
+std::string scopes_text(const List& scopes);
+/// `command_suffix` is added to each command that it advises.
+std::string report_text(const Value& report, std::string_view command_suffix);
+std::string plan_text(const List& steps);
+/// The units of a rollback or a recovery.
+std::string units_text(const List& units);
+
+}  // namespace ebb::cli

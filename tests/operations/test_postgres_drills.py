@@ -1,0 +1,41 @@
+"""The crash drill on PostgreSQL: workers killed, workers frozen, and the server itself crashed."""
+import unittest
+
+from drills import move_to_own_cluster, start_drill
+from ebb_postgres import crash_and_restart_server, fresh_database, psql
+from ebb_support import skip_without_shared, wait_for
+
+
+def count_scopes(url):
+    if psql(url, "SELECT to_regclass('ebb_trees') IS NULL") == [["t"]]:
+        return 0
+    return int(psql(url, "SELECT count(*) FROM ebb_trees")[0][0])
+
+
+class PostgresDrills(unittest.TestCase):
+    def expect_pass(self, drill):
+        output = drill.communicate()[0]
+        self.assertEqual(drill.returncode, 0, output)
+        print(output.strip())
+
+    def test_kill(self):
+        with fresh_database() as url:
+            self.expect_pass(start_drill(url, "--mode", "kill"))
+
+    def test_pause(self):
+        with fresh_database() as url:
+            self.expect_pass(start_drill(url, "--mode", "pause", "--rounds", "4"))
+
+    def test_server_crash(self):
+        with fresh_database() as url, start_drill(url, "--mode", "kill") as drill:
+            wait_for(lambda: count_scopes(url) >= 50, "orders to flow")
+            crash_and_restart_server()
+            after_restart = count_scopes(url)
+            self.expect_pass(drill)
+            self.assertGreater(count_scopes(url), after_restart, "no order came after the restart")
+
+
+if __name__ == "__main__":
+    skip_without_shared()
+    move_to_own_cluster()
+    unittest.main()
