@@ -107,11 +107,11 @@ inputType:
           - type: array
           - x-telo-type: Telo.Bytes
           - x-telo-type: { name: Telo.Stream, of: Telo.Bytes }
-      bodyEncoding:
+      bodyEncoding: &body_encoding
         type: string
         enum: [utf8, base64]
         description: "`base64` decodes a text body before sending it. Default: `utf8`."
-      responseType:
+      responseType: &response_type
         type: string
         enum: [json, text, bytes, stream]
         description: "How to read the body. Default: `json`, which gives text if the response is not JSON."
@@ -181,3 +181,5 @@ schema:
     query: { <<: [*query, *per_call] }
     headers: { <<: [*headers, *per_call] }
     body: { <<: [*body, *per_call] }
+    bodyEncoding: { <<: [*body_encoding, *per_call] }
+    responseType: { <<: [*response_type, *per_call] }

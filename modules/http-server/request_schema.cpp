@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "modules/http-dispatch/outcomes.hpp"
+#include "modules/http-server/visit.hpp"
 #include "value/text.hpp"
 
 namespace ebb::modules::http_server {

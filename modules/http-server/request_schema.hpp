@@ -10,12 +10,6 @@
 
 namespace ebb::modules::http_server {
 
-/// Thrown for a request that its route's schema refuses.
-struct InvalidRequest : std::exception {
-  explicit InvalidRequest(http::Response answer) : response{std::move(answer)} {}
-  http::Response response;
-};
-
 class RequestSchema {
  public:
   /// `schemas` is a route's `request.schema`. It, or its member `part`, may be absent.

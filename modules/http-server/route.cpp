@@ -71,7 +71,7 @@ Route::Route(const Config& config, const Config& handler)
              .ip = reads("ip")} {}
 
 bool Route::reads(std::string_view member) const {
-  const bool goes_to_handler = handler_ && (!inputs_ || inputs_.reads("request", member));
+  const bool goes_to_handler = inputs_ ? inputs_.reads("request", member) : static_cast<bool>(handler_);
   return goes_to_handler || returns_.reads_request(member) || catches_.reads_request(member);
 }
 
@@ -112,13 +112,15 @@ Value Route::read_request(Visit& visit) const {
 
 Reply Route::call_handler(const Value& request, const Visit& visit) const {
   const std::string_view accept = visit.request().headers["accept"];
+  const Value inputs = inputs_ ? inputs_(request) : Map{{"request", request}};
   Value result;
   try {
-    if (handler_) result = handler_.invoke(inputs_ ? inputs_(request) : Map{{"request", request}});
+    if (handler_) result = handler_.invoke(inputs);
   } catch (const Error& error) {
     visit.throw_if_body_was_refused();
     if (error.code() == "EFFECT_OVERLOADED") return overloaded(error);
-    if (error.code() == kCancelledCode || is_operational(error)) throw;
+    if (error.code() == kCancelledCode) throw;
+    if (is_operational(error)) throw Error{"ERR_EXECUTION_FAILED", error.message(), {.cause = error.cause()}};
     Reply reply = catches_.render(kernel::describe_failure(error), request, accept);
     if (reply.response.status >= 500) visit.site().log().error("A handler failed", error);
     return reply;

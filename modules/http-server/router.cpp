@@ -4,8 +4,8 @@
 
 #include <fmt/format.h>
 
-#include "http/exchange.hpp"
 #include "http/url.hpp"
+#include "modules/http-server/visit.hpp"
 #include "value/text.hpp"
 
 namespace ebb::modules::http_server {
@@ -14,14 +14,22 @@ namespace {
 // Stands for an escaped slash in a decoded path, where it must not end a segment. No UTF-8 has this byte.
 constexpr char kEscapedSlash = '\xff';
 
+[[noreturn]] void refuse_escapes(std::string_view path) {
+  const Map body{{"error", "Bad Request"},
+                 {"code", "FST_ERR_BAD_URL"},
+                 {"message", fmt::format("'{}' is not a valid url component", path)},
+                 {"statusCode", 400}};
+  http::Response response{.status = 400, .body = to_json(body)};
+  response.headers.add("content-type", "application/json");
+  throw InvalidRequest{std::move(response)};
+}
+
 std::string decode_path(std::string_view path) {
   std::string decoded;
   for (std::string_view rest = path; !rest.empty();) {
     const std::string_view raw = rest.substr(0, rest.find('/', 1));
     std::optional<std::string> segment = http::percent_decode(raw);
-    if (!segment || !is_utf8(*segment)) {
-      throw http::Refusal{400, fmt::format("'{}' is not a valid url component", path), "FST_ERR_BAD_URL"};
-    }
+    if (!segment || !is_utf8(*segment)) refuse_escapes(path);
     std::replace(segment->begin() + 1, segment->end(), '/', kEscapedSlash);
     decoded += *segment;
     rest.remove_prefix(raw.size());

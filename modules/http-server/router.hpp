@@ -24,7 +24,7 @@ class Router {
 
   /// False if an earlier route matches exactly the same requests.
   [[nodiscard]] bool add(std::string_view method, const PathPattern& pattern, std::size_t endpoint);
-  /// Throws http::Refusal for a path whose escapes are malformed or not UTF-8.
+  /// Throws InvalidRequest for a path whose escapes are malformed or not UTF-8.
   std::optional<Match> find(std::string_view method, std::string_view path) const;
 
  private:

@@ -14,6 +14,12 @@ namespace ebb::modules::http_server {
 
 class Site;
 
+/// Thrown for a bad request whose answer has another shape than an http::Refusal's.
+struct InvalidRequest : std::exception {
+  explicit InvalidRequest(http::Response answer) : response{std::move(answer)} {}
+  http::Response response;
+};
+
 class Visit {
  public:
   Visit(const Site& site, http::Exchange& exchange) : site_{site}, exchange_{exchange} {}

@@ -53,6 +53,8 @@ notFoundHandler:
 SEND = '{ name: last, invoke: !ref send, inputs: !cel "inputs.given" }'
 CHANGE = """{ name: last, invoke: { kind: Effect.Action, id: test.change,
   execute: { invoke: !ref send, inputs: { url: /change, method: POST } } } }"""
+RELAY = """{ name: get, invoke: !ref send, inputs: { url: /from, responseType: stream } },
+  { name: last, invoke: !ref send, inputs: { url: /to, method: PUT, body: !cel "steps.get.result.body" } }"""
 RETRY = "retry: { attempts: 2, initialDelay: 1 }"
 DROP = "drop"
 HANG = "hang"
@@ -117,7 +119,8 @@ class RequestTest(EbbTest):
         return self.app.request("POST", "/", {"url": "/", **inputs}, headers).json["outcome"]
 
     def test_what_is_sent(self):
-        self.configure(client="headers: { X-A: client, X-B: client }", request="inputs: { url: /, method: put }")
+        self.configure(client="headers: { X-A: client, X-B: client }",
+                       request="inputs: { url: /, method: put }")
         self.call(url="p q?a=1", query={"b": "x&y z"}, headers={"x-b": "call"}, body={"n": 1})
         method, path, headers, body = self.partner.seen[0]
         self.assertEqual((method, path, body), ("PUT", "/p%20q?a=1&b=x%26y+z", b'{"n":1}'))
@@ -134,7 +137,8 @@ class RequestTest(EbbTest):
             ({}, None, b""),
         ]:
             self.call(method="POST", **inputs)
-            self.assertEqual((self.partner.seen[0][2]["content-type"], self.partner.seen[0][3]), (content_type, body))
+            _, _, headers, sent = self.partner.seen[0]
+            self.assertEqual((headers["content-type"], sent), (content_type, body))
 
     def test_bad_input_is_refused_before_sending(self):
         self.configure()
@@ -159,15 +163,13 @@ class RequestTest(EbbTest):
         self.assertEqual(self.call((200, as_json, b"<html>"))["code"], "ERR_INVALID_JSON")
 
     def test_a_response_streams_into_a_request(self):
-        self.configure(steps="""{ name: get, invoke: !ref send, inputs: { url: /from, responseType: stream } },
-          { name: last, invoke: !ref send, inputs: { url: /to, method: PUT, body: !cel "steps.get.result.body" } }""")
+        self.configure(steps=RELAY)
         data = bytes(range(256)) * 8000
         self.assertEqual(self.call((200, {}, data), 201)["status"], 201)
         self.assertEqual(self.partner.seen[1][3], data)
 
     def test_a_streamed_body_is_never_retried(self):
-        self.configure(RETRY, steps="""{ name: get, invoke: !ref send, inputs: { url: /, responseType: stream } },
-          { name: last, invoke: !ref send, inputs: { url: /, method: PUT, body: !cel "steps.get.result.body" } }""")
+        self.configure(RETRY, steps=RELAY)
         self.assertEqual(self.call()["code"], "ERR_HTTP_BODY_NOT_REPLAYABLE")
 
     def test_success_decides_what_throws(self):
@@ -180,9 +182,10 @@ class RequestTest(EbbTest):
 
     def test_retries_share_one_count(self):
         self.configure(client=RETRY)
-        for script, status, sends in [([DROP, 503, 201], 201, 3), ([503, 429, 500, 200], 500, 3), ([404], 404, 1),
-                                      ([(429, {"Retry-After": "3600"}, b"")], 429, 1)]:
-            self.assertEqual((self.call(*script, method="POST")["status"], len(self.partner.seen)), (status, sends))
+        for script, status, sends in [([DROP, 503, 201], 201, 3), ([503, 429, 500, 200], 500, 3),
+                                      ([404], 404, 1), ([(429, {"Retry-After": "3600"}, b"")], 429, 1)]:
+            response = self.call(*script, method="POST")
+            self.assertEqual((response["status"], len(self.partner.seen)), (status, sends))
 
     def test_retry_on(self):
         self.configure(RETRY + ", retryOn: [409]")
@@ -198,7 +201,8 @@ class RequestTest(EbbTest):
         for request, client, sends in [("", "", 1), ("success: [200]", "followRedirects: false", 1),
                                        ("success: [200]", "", 6)]:
             self.configure(request, client)
-            self.assertEqual((self.call(*[moved] * 9, method="POST")["status"], len(self.partner.seen)), (302, sends))
+            response = self.call(*[moved] * 9, method="POST")
+            self.assertEqual((response["status"], len(self.partner.seen)), (302, sends))
         self.assertEqual(self.partner.seen[1][:2], ("GET", "/next"))
 
     def test_credentials_do_not_follow_a_redirect_elsewhere(self):
@@ -241,7 +245,8 @@ class RequestTest(EbbTest):
         self.assertEqual(self.call()["code"], "SSL_ERROR")
         self.configure(env={"SSL_CERT_FILE": str(certificate)})
         self.assertEqual(self.call(201)["status"], 201)
-        self.assertEqual(self.call(url=self.partner.url.replace("127.0.0.1", "localhost"))["code"], "SSL_ERROR")
+        other_name = self.partner.url.replace("127.0.0.1", "localhost")
+        self.assertEqual(self.call(url=other_name)["code"], "SSL_ERROR")
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ class ApiTest(EbbTest):
         return link
 
     def test_the_request_as_cel_sees_it(self):
-        reply = self.app.request("GET", "/api?a=1&a=2&b=x+y", headers={"X-Forwarded-For": "10.0.0.1, 10.0.0.2"})
+        reply = self.get("?a=1&a=2&b=x+y", **{"X-Forwarded-For": "10.0.0.1, 10.0.0.2"})
         self.assertEqual(reply.headers["content-type"], "application/json; charset=utf-8")
         seen = reply.json
         self.assertEqual(seen.pop("headers")["x-forwarded-for"], "10.0.0.1, 10.0.0.2")
@@ -119,19 +119,20 @@ class ApiTest(EbbTest):
 
     def test_catches_take_errors_with_a_code_and_failed_steps(self):
         envelope = {"error": {"code": "OTHER", "message": "with [redacted]", "data": {"n": 1}}}
-        for path, status, body in [("/fail/known", 409, {"why": "as planned"}), ("/fail/other", 422, envelope)]:
+        for path, status, body in [("/fail/known", 409, {"why": "as planned"}),
+                                   ("/fail/other", 422, envelope)]:
             reply = self.get(path)
             self.assertEqual((reply.status, reply.json), (status, body))
         uncaught = self.get("/wait/soon")
         self.assertEqual((uncaught.status, uncaught.json["error"]["code"]), (500, "ERR_INPUT_INVALID"))
         self.assertEqual(self.get("/fail/step").json["error"]["code"], "INTERNAL_ERROR")
         broken = self.get("/divide/0")
-        self.assertEqual((broken.status, broken.json["error"]), (500, "Internal Server Error"))
+        self.assertEqual((broken.status, broken.json["code"]), (500, "ERR_EXECUTION_FAILED"))
         self.assertNotIn("hush-hush", self.app.log)
 
     def test_a_stream_flows_before_its_request_ends(self):
-        link = self.connect(b"POST /api/pipe HTTP/1.1\r\nHost: h\r\nContent-Type: application/octet-stream\r\n"
-                            b"Transfer-Encoding: chunked\r\n\r\n")
+        link = self.connect(b"POST /api/pipe HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: chunked\r\n"
+                            b"Content-Type: application/octet-stream\r\n\r\n")
         reader = link.makefile("rb")
         self.addCleanup(reader.close)
         self.assertEqual(next(iter(reader)), b"HTTP/1.1 200 OK\r\n")

@@ -52,9 +52,9 @@ class StaticTest(SiteTest):
         return self.app.request("GET", path, headers=headers)
 
     def test_files_and_indexes(self):
-        for path, body in [("/files/", b"home"), ("/files/sub/", b"sub"), ("/files/a%20%C3%A9.txt", b"accent"),
-                           ("/files/.well-known/x", b"known"), ("/spa", b"home"), ("/spa/deep/link", b"home"),
-                           ("/spa/app.js", b"0123456789")]:
+        for path, body in [("/files/", b"home"), ("/files/sub/", b"sub"), ("/spa", b"home"),
+                           ("/files/a%20%C3%A9.txt", b"accent"), ("/files/.well-known/x", b"known"),
+                           ("/spa/deep/link", b"home"), ("/spa/app.js", b"0123456789")]:
             self.assertEqual(self.get(path).body, body, path)
         headers = self.get("/files/app.js").headers
         self.assertEqual((headers["content-type"], headers["cache-control"]),
@@ -73,8 +73,8 @@ class StaticTest(SiteTest):
         os.mkfifo(public / "pipe")
         for path, status in [("../outside.txt", 403), ("%2e%2e%2foutside.txt", 403), ("sub/../../x", 403),
                              ("link.txt", 404), ("near/file.txt", 404), (f"{self.folder}/outside.txt", 404),
-                             (".env", 404), ("pipe", 404), ("sub", 404), ("app.js%00", 400), ("x" * 5000, 404),
-                             ("inside.js", 200)]:
+                             (".env", 404), ("pipe", 404), ("sub", 404), ("app.js%00", 400),
+                             ("x" * 5000, 404), ("inside.js", 200)]:
             self.assertEqual(self.get("/files/" + path).status, status, path)
             self.assertNotIn(b"private", self.get("/spa/" + path).body)
 
@@ -103,7 +103,8 @@ class CorsTest(SiteTest):
 
     def ask(self, app, method, headers, path="/"):
         reply = app.request(method, path, headers=headers)
-        return reply.status, {name.removeprefix("access-control-"): value for name, value in reply.headers.items()
+        return reply.status, {name.removeprefix("access-control-"): value
+                              for name, value in reply.headers.items()
                               if name.startswith(("access-control-", "vary", "cache-control"))}
 
     def test_defaults(self):
@@ -116,8 +117,8 @@ class CorsTest(SiteTest):
 
     def test_a_list_of_origins_and_every_option(self):
         app = self.site('cors: { origin: ["http://a"], credentials: true, exposedHeaders: [a, b], maxAge: 5,'
-                        " cacheControl: 7, methods: [GET, PUT], allowedHeaders: x, optionsSuccessStatus: 200 }\n"
-                        + api(PING))
+                        " cacheControl: 7, methods: [GET, PUT], allowedHeaders: x,"
+                        " optionsSuccessStatus: 200 }\n" + api(PING))
         always = {"vary": "Origin", "allow-credentials": "true", "expose-headers": "a, b"}
         self.assertEqual(self.ask(app, "GET", {"origin": "http://b"}), (204, always))
         self.assertEqual(self.ask(app, "OPTIONS", self.PREFLIGHT), (200, {
@@ -149,11 +150,14 @@ class ReferenceTest(SiteTest):
                         method: PUT
                         path: /items/{id}
                         schema:
-                          query: { type: object, properties: { n: { type: integer, description: N, examples: [1] } } }
+                          query:
+                            type: object
+                            properties: { n: { type: integer, description: N, examples: [1] } }
                           body: { type: object, properties: { const: { type: [string, "null"], const: a } } }
                       returns:
                         - status: 201
-                          content: { application/json: { schema: { type: object, description: Made }, body: {} } }
+                          content:
+                            application/json: { schema: { type: object, description: Made }, body: {} }
         """)
 
     def test_the_document(self):
@@ -169,14 +173,16 @@ class ReferenceTest(SiteTest):
         self.assertEqual(operation["requestBody"]["content"]["application/json"]["schema"]["properties"],
                          {"const": {"type": "string", "nullable": True, "enum": ["a"]}})
         self.assertEqual(operation["responses"]["201"]["description"], "Made")
-        self.assertIn(b'\n"paths":\n  "/v1/items/{id}":\n', self.app.request("GET", "/docs/openapi.yaml").body)
+        as_yaml = self.app.request("GET", "/docs/openapi.yaml").body
+        self.assertIn(b'\n"paths":\n  "/v1/items/{id}":\n', as_yaml)
 
     def test_the_page_keeps_text_as_text_and_loads_nothing(self):
         self.assertEqual(self.app.request("GET", "/docs").headers["location"], "./docs/")
         page = self.app.request("GET", "/docs/").body.decode()
         self.assertIn("/v1/items/{id}", page)
         self.assertEqual((page.count("<script>"), page.count("<b>Shop")), (1, 0))
-        self.assertEqual(re.findall(r'(?:src|href)="([^"]*)"', page), ["data:,", "openapi.json", "openapi.yaml"])
+        self.assertEqual(re.findall(r'(?:src|href)="([^"]*)"', page),
+                         ["data:,", "openapi.json", "openapi.yaml"])
 
 
 class FallbackTest(SiteTest):
@@ -184,7 +190,9 @@ class FallbackTest(SiteTest):
         app = self.site("""
             mounts: []
             notFoundHandler:
-              invoke: { kind: Run.Value, value: { status: 410, headers: { X-A: b }, body: !cel "inputs.request.path" } }
+              invoke:
+                kind: Run.Value
+                value: { status: 410, headers: { X-A: b }, body: !cel "inputs.request.path" }
         """)
         reply = app.request("DELETE", "/old")
         self.assertEqual((reply.status, reply.headers["x-a"], reply.body), (410, "b", b"/old"))
