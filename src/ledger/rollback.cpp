@@ -36,6 +36,7 @@ RollbackResult finish_rollback(Hold hold, Scope& scope, const RecoverOptions& op
   } else {
     scope.record.audit.push_back(hold->audit_line("rollback", "", options.reason));
     hold->tree().touch(scope);
+    hold->save_soon();
     pass = Undo{*hold, lock, options}.scope(scope);
   }
   lock.unlock();

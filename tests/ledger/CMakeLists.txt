@@ -1,0 +1,1 @@
+ebb_unit_tests(ledger ebb::ledger)

@@ -1,0 +1,130 @@
+// The ledger's side of a durable run: suspension and replay.
+#include "ledger/durable_run.hpp"
+
+#include "ledger/boundary.hpp"
+#include "tests/ledger/fixture.hpp"
+
+namespace ebb::ledger::tests {
+namespace {
+
+EBB_ON_EVERY_STORE(Runs);
+
+const RunIdentity kOrder{"order-1", "checkout", Time{Millis{1'700'000'000'000}}};
+
+[[noreturn]] void park() { throw Error{"PARKED", "the run waits"}; }
+
+/// One stretch of the run. It suspends, unless told to finish.
+void stretch(Process& process, const Action& body, bool finish = false) {
+  DurableRun run{process.core, kOrder,
+                 [](const std::exception_ptr& error) { return code_of(error) == "PARKED"; }};
+  const ContextScope inside{run.enter(InvokeContext::current())};
+  body();
+  finish ? run.finish() : run.suspend();
+}
+
+template <class Body>
+auto at(std::string_view path, Body body, int attempt = 1) {
+  const ContextScope step{DurableRun::at_step(InvokeContext::current(), path, attempt)};
+  return body();
+}
+
+TEST_P(Runs, S47_AResumedRunHasTheSameRefAndCanUndoItsPast) {
+  stretch(app, [&] { at("first", app.step("a")); });
+  Process& next = start();
+  next.step("a");
+  stretch(next, [&] { at("second", next.step("b")); }, true);
+  EXPECT_THAT(next.attention(), IsEmpty());
+  next.ledger.rollback(DurableRun::ref(app.core, kOrder));
+  EXPECT_THAT(journal.undone(), ElementsAre("b", "a"));
+}
+
+TEST_P(Runs, S48_ARunRolledBackWhileSuspendedStaysTerminal) {
+  const Step a = app.step("a");
+  const auto boundary_that_parks = [&] {
+    ledger.rollback_on_error([&](Boundary&) {
+      a();
+      park();
+    });
+  };
+  stretch(app, [&] { error_of([&] { at("first", boundary_that_parks); }); });
+  EXPECT_THAT(statuses(ledger.rollback(DurableRun::ref(app.core, kOrder))), ElementsAre("recovered"));
+  stretch(app, [&] { EXPECT_EQ(error_of([&] { at("second", a); }).code(), "EFFECT_SCOPE_TERMINAL"); });
+  EXPECT_THAT(journal.lines(), ElementsAre("do a", "undo a"));
+}
+
+TEST_P(Runs, AReplayGetsStoredOutcomesAndANewAttemptIsSent) {
+  const Step a = app.step("a");
+  const Step b = app.step("b", only(1, [] { throw Error{"DECLINED", "no", {.data = 402}}; }));
+  for (int entry = 0; entry < 2; ++entry) {
+    stretch(app, [&] {
+      at("twice", [&] {
+        const ReceiptRef first = a.run().receipt;
+        EXPECT_NE(a.run().receipt, first);
+      });
+      EXPECT_EQ(error_of([&] { at("pay", b); }).data(), Value{402});
+      EXPECT_EQ(at("pay", b, 2), Value{"b done"});
+    });
+  }
+  EXPECT_THAT(journal.lines(), ElementsAre("do a", "do a", "do b", "do b"));
+}
+
+TEST_P(Runs, ABoundaryIsReenteredOnlyIfItWasSuspended) {
+  const Step a = app.step("a");
+  const Action wait_once = only(1, park);
+  const auto boundary = [&](const Action& ending) {
+    return run_boundary(app.core, ScopeKind::Required, "order", [&](const Position&) {
+      journal.add("entered");
+      at("charge", a);
+      ending();
+      return Value{42};
+    });
+  };
+  stretch(app, [&] {
+    EXPECT_EQ(error_of([&] { at("kept", [&] { return boundary(wait_once); }); }).code(), "PARKED");
+  });
+  Worker{app.core}.pass();
+  for (int entry = 0; entry < 2; ++entry) {
+    stretch(app, [&] {
+      EXPECT_EQ(at("kept", [&] { return boundary(wait_once); }), Value{42});
+      EXPECT_EQ(error_of([&] { at("undone", [&] { return boundary(boom); }); }).code(), "BOOM");
+    });
+  }
+  EXPECT_THAT(journal.lines(), ElementsAre("entered", "do a", "entered", "entered", "do a", "undo a"));
+}
+
+TEST_P(Runs, Row18_ASendCutShortByDeathIsSettledFromItsReceipt) {
+  error_of([&] { stretch(app, [&] { at("pay", app.step("a", [&] { app.die(); })); }); });
+  Process& next = start();
+  const auto verify = [](const Value&, const Execution&) {
+    return Verdict<Value>{Outcome::Succeeded, "found"};
+  };
+  stretch(next, [&] {
+    EXPECT_EQ(at("pay", next.step("a", {}, {}, {.on_execute = {.verify = verify}})), Value{"found"});
+  });
+  EXPECT_THAT(journal.lines(), ElementsAre("do a"));
+}
+
+TEST_P(Runs, ASendProvenNotToHaveLandedIsMadeAfresh) {
+  error_of([&] { stretch(app, [&] { at("pay", app.step("a", [&] { app.die(); })); }); });
+  Process& next = start();
+  const auto verify = [](const Value&, const Execution&) { return Verdict<Value>{Outcome::Failed}; };
+  const Step a = next.step("a", {}, {}, {.on_execute = {.verify = verify, .verify_after = Millis{50}}});
+  for (int entry = 0; entry < 2; ++entry) stretch(next, [&] { EXPECT_EQ(at("pay", a), Value{"a done"}); });
+  EXPECT_THAT(journal.lines(), ElementsAre("do a", "do a"));
+}
+
+TEST_P(Runs, TheWorkerLeavesAnOpenBoundaryToItsRunUntilThatEnds) {
+  const auto order = [&] { die_after(app, [&] { app.step("a")(); }); };
+  error_of([&] { stretch(app, [&] { at("order", order); }); });
+  Process& next = start();
+  next.step("a");
+  next.work_until_calm();
+  EXPECT_THAT(journal.undone(), IsEmpty());
+
+  stretch(next, [] {}, true);
+  next.work_until_calm();
+  EXPECT_THAT(journal.undone(), ElementsAre("a"));
+}
+
+}  // namespace
+}  // namespace ebb::ledger::tests

@@ -1,0 +1,79 @@
+// One process's way to a store, which a test can break.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "ebb/error.hpp"
+#include "ledger/store.hpp"
+
+namespace ebb::ledger::tests {
+
+class FaultyStore final : public Store {
+ public:
+  explicit FaultyStore(std::shared_ptr<Store> store) : store_{std::move(store)} {}
+
+  /// Every call fails, for certain.
+  std::atomic<bool> down = false;
+  /// This many writes land, but get no answer.
+  std::atomic<int> answers_to_lose = 0;
+  /// The next claim that takes something gets no answer.
+  std::atomic<bool> lose_claim = false;
+  std::atomic<int> write_calls = 0;
+
+  /// Removes the latest owner, as another would once its lease had lapsed.
+  void evict() {
+    const std::lock_guard lock{mutex_};
+    store_->leave(owner_);
+  }
+
+  std::string name() const override { return "the test store"; }
+  Time join(const std::string& owner, Millis lease) override {
+    const std::lock_guard lock{mutex_};
+    return up().join(owner_ = owner, lease);
+  }
+  std::optional<Time> renew(const std::string& owner, Millis lease) override {
+    return up().renew(owner, lease);
+  }
+  void leave(const std::string& owner) override { up().leave(owner); }
+  std::vector<WriteResult> write(std::span<const Write> writes) override {
+    ++write_calls;
+    std::vector<WriteResult> results = up().write(writes);
+    if (answers_to_lose > 0 && answers_to_lose-- > 0) throw_unanswered();
+    return results;
+  }
+  void post_news(const std::string& tree, const News& news) override { up().post_news(tree, news); }
+  ClaimResult claim(const std::string& owner, const std::string& tree) override {
+    return up().claim(owner, tree);
+  }
+  std::vector<std::string> claim_due(const std::string& owner, const DueQuery& query) override {
+    std::vector<std::string> claimed = up().claim_due(owner, query);
+    if (!claimed.empty() && lose_claim.exchange(false)) throw_unanswered();
+    return claimed;
+  }
+  std::vector<std::string> owned_by(const std::string& owner) override { return up().owned_by(owner); }
+  void give_up(const std::string& owner, const std::string& tree, const Summary& summary) override {
+    up().give_up(owner, tree, summary);
+  }
+  std::optional<StoredTree> load(const std::string& tree) override { return up().load(tree); }
+  std::vector<Head> list(const ListQuery& query) override { return up().list(query); }
+  Pruned prune(const std::string& name_space, Time before, std::size_t limit) override {
+    return up().prune(name_space, before, limit);
+  }
+
+ private:
+  Store& up() const {
+    if (down) throw Error{kStoreUnavailable, "the test store is down"};
+    return *store_;
+  }
+  [[noreturn]] static void throw_unanswered() {
+    throw Error{kStoreUnavailable, "the test store did not answer", {.in_doubt = true}};
+  }
+
+  std::shared_ptr<Store> store_;
+  std::mutex mutex_;
+  std::string owner_;
+};
+
+}  // namespace ebb::ledger::tests
