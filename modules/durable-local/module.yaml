@@ -33,15 +33,19 @@ schema:
       enum: [attach, reject]
       default: attach
     steps:
-      description: The body.
+      description: The body. It sees `inputs` and, in an application that imports Effect, `boundary.ref`.
       type: array
       items: { $ref: "telo://manifest#/$defs/Step" }
       x-telo-topology-role: steps
       x-telo-provides-zone:
         replayed: a resumed run takes each finished step and each decision from its journal
-      x-telo-context: { type: object, properties: { inputs: {} } }
+      x-telo-context:
+        type: object
+        properties:
+          inputs: {}
+          boundary: { type: object, additionalProperties: false, properties: { ref: {} } }
     inputs:
-      description: What the steps see as `inputs`.
+      description: What the steps see as `inputs`. By default, the call's.
       type: object
       additionalProperties: true
       x-telo-context: { type: object, properties: { inputs: {} } }

@@ -1,1 +1,1 @@
-ebb_module()
+ebb_module(${CCTZ_LIBRARY})

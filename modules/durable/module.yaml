@@ -32,7 +32,8 @@ schema:
       items: { $ref: "telo://manifest#/$defs/Step" }
       x-telo-topology-role: steps
       x-telo-provides-zone:
-        idempotent: its author declares, in `reason`, that repeating these steps changes nothing
+        # Runs report this text in `collapseReasons`, where manifests written for Telo compare it.
+        idempotent: "the author asserts re-running this region is observably a no-op; this resource's `reason:` states why"
       x-telo-context: { type: object, properties: { inputs: {} } }
     inputs:
       description: What the steps see as `inputs`.

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "ebb/stream.hpp"
+#include "kernel/journal.hpp"
 #include "modules/run/catches.hpp"
 #include "modules/run/controllers.hpp"
 #include "modules/run/fan_out.hpp"
@@ -25,7 +26,7 @@ class ItemSteps {
         steps_{ctx.config()["steps"].steps({"inputs", "item", "index", "items"})} {}
 
   Value collection(const Value& inputs, bool allow_stream) const {
-    Value found = collection_(inputs);
+    Value found = kernel::decide("collection", [&] { return collection_(inputs); });
     if (found.is_list() || (allow_stream && found.object_if<Stream>())) return found;
     throw Error{"INVALID_COLLECTION",
                 fmt::format("the collection of '{}' did not resolve to an array{}, but to a value of type {}",
@@ -41,7 +42,9 @@ class ItemSteps {
       const List& items = collection.as_list();
       return taken < items.size() ? std::optional{items[taken++]} : std::nullopt;
     };
+    const kernel::JournalSegment items{"items"};
     fan_out(next, limit(inputs), [&](const Value& item, std::int64_t position) {
+      const kernel::JournalSegment branch{position};
       const Value index = position;
       // Steps that were handed the stream itself could drain it.
       const Value steps = steps_.run(std::array{&inputs, &item, &index, stream ? nullptr : &collection});

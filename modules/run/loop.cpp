@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "kernel/journal.hpp"
 #include "kernel/steps.hpp"
 #include "modules/run/catches.hpp"
 #include "modules/run/controllers.hpp"
@@ -29,7 +30,7 @@ class Loop final : public InvokedRunnable {
  private:
   double turn_limit(const ResourceContext& ctx, const Value& inputs) const {
     if (!max_turns_) return std::numeric_limits<double>::infinity();
-    const Value limit = max_turns_(inputs);
+    const Value limit = kernel::decide("maxIterations", [&] { return max_turns_(inputs); });
     if (limit.is_number() && limit.as_double() >= 0) return limit.as_double();
     throw Error{"INVALID_LOOP",
                 fmt::format("Run.Loop '{}': maxIterations must resolve to a non-negative number, not {}",
@@ -41,7 +42,8 @@ class Loop final : public InvokedRunnable {
     std::int64_t turn = 0;
     for (; static_cast<double>(turn) < limit; ++turn) {
       const Value iteration = turn;
-      if (!condition_.permits(inputs, iteration, previous)) break;
+      const auto goes_on = [&] { return condition_.permits(inputs, iteration, previous); };
+      if (condition_ && !kernel::decide("condition", goes_on).as_bool()) break;
       kernel::pace_loop(turn);
       previous = steps_(inputs, iteration, previous);
     }

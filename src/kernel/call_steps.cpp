@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "io/fiber.hpp"
 #include "kernel/failure.hpp"
 #include "kernel/instance.hpp"
+#include "kernel/journal.hpp"
 #include "kernel/retry.hpp"
 #include "kernel/steps.hpp"
 
@@ -26,11 +26,19 @@ class RunStep final : public Step {
   Formula when_;
 };
 
+/// Free of paths and positions, so that a run survives a move of its manifest.
+std::string identity_in_journal(const Instance& target) {
+  const manifest::Resource& declared = target.declaration();
+  if (declared.origin) return "an inline " + declared.kind->canonical_name;
+  return fmt::format("{} '{}'", declared.kind->canonical_name, target.name());
+}
+
 class InvokeStep final : public Step {
  public:
   InvokeStep(const Config& config, const Names& names)
       : Step{config},
         target_{Instance::of(config["invoke"].ref())},
+        target_identity_{identity_in_journal(target_)},
         label_{config["name"].text(target_.name())},
         when_{config["when"].formula(names)},
         inputs_{config["inputs"].formula(names)},
@@ -38,9 +46,9 @@ class InvokeStep final : public Step {
         timeout_{config["timeout"].duration()} {}
 
   void run(Frame& frame) const override {
-    if (when_ && !when_.permits(frame.arguments())) return;
-    const Value inputs = inputs_ ? inputs_.evaluate(frame.arguments()) : Map{};
-    Map entry = retry_.retries() > 0 ? call_with_retries(inputs) : attempt(inputs);
+    if (!frame.permits("when", when_)) return;
+    const Value inputs = inputs_ ? frame.decide("inputs", inputs_) : Map{};
+    Map entry = frame.journaled() || retry_.retries() > 0 ? call_with_retries(inputs) : attempt(inputs);
     if (!name().is_null()) frame.record(name(), std::move(entry));
   }
 
@@ -54,22 +62,28 @@ class InvokeStep final : public Step {
     return entry;
   }
 
+  // Each attempt has its own entry in a journal, so a replay neither repeats one nor starts the count again.
   Map call_with_retries(const Value& inputs) const {
     for (std::int64_t failures = 1;; ++failures) {
       try {
-        return attempt(inputs);
+        std::optional<JournalSegment> again;
+        if (failures > 1) again.emplace("~retry");
+        return journaled_call(target_identity_, [&] { return Value{attempt(inputs)}; }).into_map();
       } catch (...) {
+        if (failures > retry_.retries()) throw;
         const Error error = Error::from(std::current_exception());
         const bool would_resend = error.in_doubt() && InvokeContext::current().inside_change();
-        if (failures > retry_.retries() || would_resend || !retry_.may_retry(error)) throw;
+        if (would_resend || !retry_.may_retry(error)) throw;
         back_off(failures, error);
       }
     }
   }
 
   void back_off(std::int64_t failures, const Error& pending) const {
+    constexpr std::chrono::seconds kShortestParkedBackoff{30};
+    if (journaled_backoff(label_, retry_.delay(failures), retry_.backoff(failures) >= kShortestParkedBackoff))
+      return;
     const CancellationToken& cancellation = InvokeContext::current().cancellation();
-    if (!io::wait_for_cancellation(cancellation, io::after(retry_.delay(failures)))) return;
     throw Error{
         std::string{kCancelledCode},
         fmt::format("step '{}' was cancelled while waiting to re-attempt: {}", label_, cancellation.reason()),
@@ -78,6 +92,7 @@ class InvokeStep final : public Step {
   }
 
   Instance& target_;
+  std::string target_identity_;
   std::string label_;
   Formula when_;
   Formula inputs_;

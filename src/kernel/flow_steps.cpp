@@ -18,8 +18,9 @@ class ValueStep final : public Step {
   void run(Frame& frame) const override {
     Map entry;
     try {
-      entry.set(result_key_, value_.evaluate(frame.arguments()));
+      entry.set(result_key_, frame.decide("value", value_));
     } catch (const Error& error) {
+      if (is_suspension(error)) throw;
       throw Error{error.code(),
                   fmt::format("Step \"{}\": {}", name().as_string(), error.message()),
                   {.data = Map{{"step", name()}}}};
@@ -35,24 +36,27 @@ class ValueStep final : public Step {
 class IfStep final : public Step {
  public:
   IfStep(const Config& config, const Names& names) : Step{config}, otherwise_{config["else"], names} {
-    const auto add = [&](const Config& branch) {
-      branches_.push_back({branch["if"].formula(names), Block{branch["then"], names}});
+    const auto add = [&](const Config& branch, std::string label) {
+      branches_.push_back({branch["if"].formula(names), Block{branch["then"], names}, std::move(label)});
     };
-    add(config);
-    for (const Config& branch : config["elseif"].items()) add(branch);
+    add(config, "then");
+    for (const Config& branch : config["elseif"].items()) {
+      add(branch, fmt::format("elseif[{}]/then", branches_.size() - 1));
+    }
   }
 
   void run(Frame& frame) const override {
-    for (const auto& [condition, block] : branches_) {
-      if (condition.permits(frame.arguments())) return block.run_in(frame);
+    for (const auto& [condition, block, label] : branches_) {
+      if (frame.permits("if", condition)) return block.run_in(frame, label);
     }
-    otherwise_.run_in(frame);
+    otherwise_.run_in(frame, "else");
   }
 
  private:
   struct Branch {
     Formula condition;
     Block block;
+    std::string label;
   };
   std::vector<Branch> branches_;
   Block otherwise_;
@@ -64,9 +68,9 @@ class WhileStep final : public Step {
       : Step{config}, condition_{config["while"].formula(names)}, body_{config["do"], names} {}
 
   void run(Frame& frame) const override {
-    for (std::int64_t turn = 0; condition_.permits(frame.arguments()); ++turn) {
+    for (std::int64_t turn = 0; frame.permits("while", condition_); ++turn) {
       pace_loop(turn);
-      body_.run_in(frame);
+      body_.run_in(frame, "do");
     }
   }
 
@@ -83,9 +87,10 @@ class SwitchStep final : public Step {
   }
 
   void run(Frame& frame) const override {
-    const std::string key = to_text(key_.evaluate(frame.arguments()));
-    if (const auto match = cases_.find(key); match != cases_.end()) return match->second.run_in(frame);
-    if (fallback_) return fallback_->run_in(frame);
+    const std::string key = to_text(frame.decide("switch", key_));
+    if (const auto match = cases_.find(key); match != cases_.end())
+      return match->second.run_in(frame, frame.journaled() ? "cases/" + key : "");
+    if (fallback_) return fallback_->run_in(frame, "default");
     throw Error{"INTERNAL_ERROR",
                 fmt::format("switch step '{}' has no matching case for \"{}\" and no default",
                             name().as_string(), key)};
@@ -106,10 +111,10 @@ class TryStep final : public Step {
   }
 
   void run(Frame& frame) const override {
-    if (!when_.permits(frame.arguments())) return;
-    std::exception_ptr failure = failure_of([&] { body_.run_in(frame); });
+    if (!frame.permits("when", when_)) return;
+    std::exception_ptr failure = failure_of([&] { body_.run_in(frame, "try"); });
     if (failure && handler_) failure = failure_of([&] { handle(frame, failure); });
-    if (finally_) run_with_error(*finally_, frame, failure);
+    if (finally_) run_with_error(*finally_, "finally", frame, failure);
     if (failure) std::rethrow_exception(failure);
   }
 
@@ -129,7 +134,7 @@ class TryStep final : public Step {
 
   void handle(Frame& frame, const std::exception_ptr& failure) const {
     try {
-      run_with_error(*handler_, frame, failure);
+      run_with_error(*handler_, "catch", frame, failure);
     } catch (const Error& thrown) {
       // A `catch` that renames an error must not make a change in doubt look like one that failed.
       if (is_suspension(thrown) || thrown.in_doubt() || !Error::from(failure).in_doubt()) throw;
@@ -137,7 +142,8 @@ class TryStep final : public Step {
     }
   }
 
-  void run_with_error(const Block& block, Frame& frame, const std::exception_ptr& failure) const {
+  void run_with_error(const Block& block, std::string_view label, Frame& frame,
+                      const std::exception_ptr& failure) const {
     Value error;
     if (failure) {
       Map fields = describe_failure(Error::from(failure));
@@ -145,7 +151,7 @@ class TryStep final : public Step {
       error = std::move(fields);
     }
     const Value* outer = frame.exchange_error(&error);
-    const std::exception_ptr escaped = failure_of([&] { block.run_in(frame); });
+    const std::exception_ptr escaped = failure_of([&] { block.run_in(frame, label); });
     frame.exchange_error(outer);
     if (escaped) std::rethrow_exception(escaped);
   }
@@ -162,7 +168,7 @@ class ThrowStep final : public Step {
       : Step{config}, error_{config["throw"].formula(names)} {}
 
   void run(Frame& frame) const override {
-    const Value error = error_.evaluate(frame.arguments());
+    const Value error = frame.decide("throw", error_);
     const Value& code = error["code"];
     if (!code.is_string() || code.as_string().empty()) {
       throw Error{

@@ -94,7 +94,7 @@ void Kernel::run_targets() {
   for (Instance* instance : roster_.members()) {
     if (is_builtin_service(*instance)) instance->run();
   }
-  compile_steps(root_->config_of(graph_.root->targets), {})->run({}, options_.stop);
+  compile_steps(root_->config_of(graph_.root->targets), {})->run({}, &options_.stop);
   events_.emit("Kernel.Started", Map{});
 }
 

@@ -5,16 +5,22 @@
 #include <fmt/core.h>
 
 #include "io/fiber.hpp"
+#include "kernel/journal.hpp"
 
 namespace ebb::kernel {
 
-Frame::Frame(Arguments arguments, std::size_t names, std::size_t recorded) : names_{names} {
+Frame::Frame(Arguments arguments, std::size_t names, std::size_t recorded)
+    : names_{names}, journaled_{JournalPlace::current() != nullptr} {
   Map steps;
   steps.reserve(recorded);
   steps_ = std::move(steps);
   for (std::size_t i = 0; i < names; ++i) slots_[i] = i < arguments.size() ? arguments[i] : nullptr;
   slots_[names] = &steps_;
   slots_[names + 1] = nullptr;
+}
+
+Value Frame::decide_in_journal(std::string_view label, const Formula& formula) const {
+  return kernel::decide(label, [&] { return formula.evaluate(arguments()); });
 }
 
 void Frame::record(const Value& name, Map entry) {
@@ -30,17 +36,27 @@ Block::Block(const Config& config, const Names& names) : caller_names_{names.siz
   }
 }
 
-Value Block::run(Arguments arguments, const CancellationToken& gate) const {
+Value Block::run(Arguments arguments, const CancellationToken* gate) const {
   Frame frame{arguments, caller_names_, steps_.size()};
-  for (const auto& step : steps_) {
-    if (gate.can_be_cancelled()) gate.throw_if_cancelled();
-    step->run(frame);
-  }
+  std::optional<JournalSegment> body;
+  if (frame.journaled()) body.emplace();
+  run_steps(frame, gate);
   return frame.take_steps();
 }
 
-void Block::run_in(Frame& frame) const {
-  for (const auto& step : steps_) step->run(frame);
+void Block::run_in(Frame& frame, std::string_view label) const {
+  std::optional<JournalSegment> branch;
+  if (frame.journaled()) branch.emplace(label);
+  run_steps(frame, nullptr);
+}
+
+void Block::run_steps(Frame& frame, const CancellationToken* gate) const {
+  for (const auto& step : steps_) {
+    if (gate) gate->throw_if_cancelled();
+    std::optional<JournalSegment> segment;
+    if (frame.journaled()) segment.emplace(step->name().as_string());
+    step->run(frame);
+  }
 }
 
 std::shared_ptr<const Block> compile_steps(const Config& config, Names names) {

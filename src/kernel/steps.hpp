@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ebb/config.hpp"
+#include "kernel/formula.hpp"
 
 namespace ebb::kernel {
 
@@ -20,6 +21,16 @@ class Frame {
   Frame& operator=(const Frame&) = delete;
 
   Arguments arguments() const { return {slots_.data(), names_ + 2}; }
+  /// True inside a durable run.
+  bool journaled() const { return journaled_; }
+  /// The formula's value, which a durable run records under `label`.
+  Value decide(std::string_view label, const Formula& formula) const {
+    return journaled_ ? decide_in_journal(label, formula) : formula.evaluate(arguments());
+  }
+  /// The same as a guard, which holds if it is absent.
+  bool permits(std::string_view label, const Formula& guard) const {
+    return !guard || is_truthy(decide(label, guard));
+  }
   /// Sets `steps.NAME`.
   void record(const Value& name, Map entry);
   /// Binds `error`, and returns what it was. Null leaves it undefined.
@@ -27,7 +38,10 @@ class Frame {
   Value take_steps() { return std::move(steps_); }
 
  private:
+  Value decide_in_journal(std::string_view label, const Formula& formula) const;
+
   std::size_t names_;
+  bool journaled_;
   Value steps_;
   std::array<const Value*, kMaxNames + 2> slots_;
 };
@@ -37,8 +51,6 @@ class Step {
   explicit Step(const Config& config) : name_{config["name"].value()} {}
   virtual ~Step() = default;
   virtual void run(Frame& frame) const = 0;
-
- protected:
   /// Null for a boot target without a name.
   const Value& name() const { return name_; }
 
@@ -52,11 +64,13 @@ class Block {
   Block(const Config& config, const Names& names);
 
   /// A whole run. Returns `steps`. No step starts once `gate` is cancelled.
-  Value run(Arguments arguments, const CancellationToken& gate = {}) const;
+  Value run(Arguments arguments, const CancellationToken* gate = nullptr) const;
   /// A branch of a run.
-  void run_in(Frame& frame) const;
+  void run_in(Frame& frame, std::string_view label) const;
 
  private:
+  void run_steps(Frame& frame, const CancellationToken* gate) const;
+
   std::size_t caller_names_;
   std::vector<std::unique_ptr<const Step>> steps_;
 };

@@ -1,0 +1,195 @@
+// The kinds that read or steer runs from outside them.
+#include <fmt/core.h>
+
+#include "kernel/host.hpp"
+#include "modules/durable-local/stretch.hpp"
+#include "modules/durable-local/workflow.hpp"
+#include "modules/durable/times.hpp"
+#include "schema/schema.hpp"
+#include "value/random.hpp"
+#include "value/text.hpp"
+
+namespace ebb::modules::durable_local {
+namespace {
+
+/// A kind about one run, which its `run` field or else `inputs.run` names.
+class AboutRun : public Controller {
+ protected:
+  explicit AboutRun(ResourceContext& ctx)
+      : store_{ctx.config()["journal"] ? ctx.config()["journal"].ref().as<Store>()
+                                       : ctx.config()["workflow"].ref().as<Workflow>().store()},
+        run_{ctx.config()["run"].formula({"inputs"})},
+        reason_{ctx.config()["reason"].formula({"inputs"})} {}
+
+  std::string run_id(const Value& inputs) const {
+    return require_id(run_ ? run_(inputs) : inputs["run"], "ERR_DURABLE_RUN_ID_INVALID", "`run`");
+  }
+  std::string reason(const Value& inputs, std::string_view fallback) const {
+    return reason_ ? to_text(reason_(inputs)) : std::string{fallback};
+  }
+  static Map status_of(std::string_view id, const std::optional<RunRecord>& run) {
+    return {{"run", id}, {"status", run ? run->status : "unknown"}};
+  }
+
+  Store& store_;
+
+ private:
+  Formula run_;
+  Formula reason_;
+};
+
+class Status final : public AboutRun {
+ public:
+  explicit Status(ResourceContext& ctx) : AboutRun{ctx} {}
+
+  Value invoke(ResourceContext&, const Value& inputs) override {
+    const std::string id = run_id(inputs);
+    const std::optional<RunRecord> run = store_.find(id);
+    Map answer = status_of(id, run);
+    if (!run || (run->status != status::kParked && run->status != status::kScheduled)) return answer;
+    if (run->due_at) answer.set("dueAt", durable::epoch_millis(*run->due_at));
+    if (run->status == status::kParked) answer.set("parked", run->state["parked"]);
+    return answer;
+  }
+};
+
+class Result final : public AboutRun {
+ public:
+  explicit Result(ResourceContext& ctx)
+      : AboutRun{ctx}, wait_{ctx.config()["wait"].duration()}, poll_{ctx.config()["poll"].duration()} {}
+
+  Value invoke(ResourceContext&, const Value& inputs) override {
+    const std::string id = run_id(inputs);
+    const std::optional<RunRecord> run = wait_for_end(id);
+    Map answer = status_of(id, run);
+    if (run && run->has_ended()) {
+      for (const auto& [field, value] : run->state.as_map()) answer.set(field, value);
+    }
+    if (run && !run->effects.is_null()) answer.set("effects", run->effects);
+    return answer;
+  }
+
+ private:
+  std::optional<RunRecord> wait_for_end(const std::string& id) const {
+    io::Event ended;
+    EffectScope call{"a wait for a run"};
+    call.effect("hear of its end",
+                [&] { return Done{store_.signals().ended.listen(id, [&](const auto&) { ended.set(); })}; })
+        .perform();
+    for (const io::Deadline deadline = io::after(wait_);; ended.reset()) {
+      std::optional<RunRecord> run = store_.find(id);
+      if ((run && run->has_ended()) || io::Clock::now() >= deadline) return run;
+      ended.wait_until(std::min(deadline, io::after(poll_)), InvokeContext::current().cancellation());
+    }
+  }
+
+  std::chrono::milliseconds wait_;
+  std::chrono::milliseconds poll_;
+};
+
+class Cancel final : public AboutRun {
+ public:
+  explicit Cancel(ResourceContext& ctx) : AboutRun{ctx} {}
+
+  Value invoke(ResourceContext&, const Value& inputs) override {
+    const std::string id = run_id(inputs);
+    store_.cancel(id, store_error({"ERR_DURABLE_RUN_CANCELLED", reason(inputs, "cancelled")}));
+    Map answer = status_of(id, store_.find(id));
+    answer.set("cancelled", *answer.find("status") == status::kCancelled);
+    return answer;
+  }
+};
+
+class Resume final : public AboutRun {
+ public:
+  explicit Resume(ResourceContext& ctx) : AboutRun{ctx} {}
+
+  Value invoke(ResourceContext&, const Value& inputs) override {
+    const std::string id = run_id(inputs);
+    const std::optional<RunRecord> run = store_.find(id);
+    if (!run) {
+      throw Error{
+          "ERR_DURABLE_RUN_NOT_FOUND", fmt::format("there is no run '{}'", id), {.data = Map{{"run", id}}}};
+    }
+    const Value& stopped_by = run->state["error"]["code"];
+    if (run->has_ended() && stopped_by != kManifestChanged && stopped_by != kEntryMismatch) {
+      return Map{{"run", id}, {"resumed", false}, {"status", run->status}};
+    }
+    const std::string path = std::string{kOverridePath} + uuid_v4();
+    store_.force(id, {path, stow(Map{{"value", reason(inputs, "resumed by an operator")}}, path)});
+    return Map{{"run", id}, {"resumed", true}};
+  }
+};
+
+class Deliver final : public Controller {
+ public:
+  explicit Deliver(ResourceContext& ctx)
+      : store_{ctx.config()["journal"].ref().as<Store>()},
+        token_{ctx.config()["token"].formula({"inputs"})},
+        payload_{ctx.config()["payload"].formula({"inputs"})} {
+    const Ref awaited = ctx.config()["await"].ref();
+    const manifest::Contract* type = awaited ? kernel::declaration_of(awaited).output_type : nullptr;
+    if (type) shape_ = schema::Schema::compile(type->schema);
+  }
+
+  Value invoke(ResourceContext& ctx, const Value& inputs) override {
+    const std::string token = require_id(token_(inputs), "ERR_DURABLE_TOKEN_REQUIRED", "a token");
+    const Value payload = payload_ ? payload_(inputs) : Map{};
+    if (!shape_.accepts(payload)) {
+      throw Error{"ERR_DURABLE_PAYLOAD_INVALID",
+                  fmt::format("the payload of '{}' does not fit the wait's outputType: {}", ctx.name(),
+                              schema::describe(shape_.validate(payload))),
+                  {.data = Map{{"resource", ctx.name()}}}};
+    }
+    const std::optional<std::string> run = store_.deliver(token, payload);
+    return run ? Map{{"delivered", true}, {"run", *run}} : Map{{"delivered", false}};
+  }
+
+ private:
+  Store& store_;
+  Formula token_;
+  Formula payload_;
+  schema::Schema shape_;
+};
+
+class Schedule final : public Controller {
+ public:
+  explicit Schedule(ResourceContext& ctx)
+      : workflow_{ctx.config()["workflow"].ref().as<Workflow>()},
+        run_id_{ctx.config()["runId"].formula({"inputs"})},
+        after_{ctx.config()["after"].formula({"inputs"})},
+        at_{ctx.config()["at"].formula({"inputs"})},
+        inputs_{ctx.config()["inputs"].formula({"inputs"})} {}
+
+  Value invoke(ResourceContext&, const Value& inputs) override {
+    RunRecord run = workflow_.draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
+    run.status = status::kScheduled;
+    run.due_at = at_ ? durable::read_instant(at_(inputs), "ERR_DURABLE_SCHEDULE_INVALID")
+                     : durable::time_after(after_(inputs));
+    if (workflow_.store().admit(run)) {
+      return Map{{"runId", run.id}, {"scheduled", true}, {"dueAt", durable::epoch_millis(*run.due_at)}};
+    }
+    return Map{
+        {"runId", run.id}, {"scheduled", false}, {"status", workflow_.store().find(run.id).value().status}};
+  }
+
+ private:
+  Workflow& workflow_;
+  Formula run_id_;
+  Formula after_;
+  Formula at_;
+  Formula inputs_;
+};
+
+}  // namespace
+
+void add_operations(Registry& registry) {
+  registry.add_controller<Status>("durable-local/Status");
+  registry.add_controller<Result>("durable-local/Result");
+  registry.add_controller<Cancel>("durable-local/Cancel");
+  registry.add_controller<Resume>("durable-local/Resume");
+  registry.add_controller<Deliver>("durable-local/Deliver");
+  registry.add_controller<Schedule>("durable-local/Schedule");
+}
+
+}  // namespace ebb::modules::durable_local

@@ -1,0 +1,84 @@
+// A run from its start or resumption in this process to its next wait or its end.
+//
+// Nothing is called before all that was recorded ahead of it is durable. A stretch that cannot go on (it
+// lost its claim, the journal is down, the process is stopping, the manifest has changed) unwinds as a
+// suspension, so that no `catch` and no boundary takes it for a failure of the work.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "io/sync.hpp"
+#include "ledger/durable_run.hpp"
+#include "modules/durable-local/store.hpp"
+
+namespace ebb::modules::durable_local {
+
+/// The path of the note that Local.Resume leaves begins with this.
+inline constexpr std::string_view kOverridePath = "override/";
+inline constexpr std::string_view kManifestChanged = "ERR_DURABLE_MANIFEST_CHANGED";
+inline constexpr std::string_view kEntryMismatch = "ERR_JOURNAL_ENTRY_MISMATCH";
+
+/// All its fibers share one loop.
+class Stretch final : public kernel::Journal {
+ public:
+  /// `run` is claimed. `ledger` is null in an application that does not import Effect.
+  Stretch(Store& store, const RunRecord& run, ledger::Core* ledger, Logger log);
+
+  /// Replays and goes on with `body`, then records how the stretch ended. `is_new` saves a read.
+  void execute(bool is_new, const Work& body);
+
+  Value decide(const kernel::JournalPlace& place, const std::string& path, const Work& compute) override;
+  Value step(const kernel::JournalPlace& place, std::string_view target, const Work& execute) override;
+  std::optional<Value> recorded(const std::string& path) override;
+  bool collapses(const kernel::JournalPlace& place) override;
+  InvokeContext enter_step(const kernel::JournalPlace& place) override;
+  void flush() override;
+  [[noreturn]] void park(kernel::Wait wait) override;
+
+ private:
+  void load();
+  Ending run_body(const Work& body);
+  Ending ended(std::string_view status, std::string_view field, Value outcome) const;
+  Ending parked() const;
+  void leave(const Ending& ending);
+
+  std::optional<Value> take_entry(const std::string& path);
+  void forget_entries_under(const std::string& path);
+  void require_no_strays(std::string_view branch, std::string_view reached);
+  Value call_and_record(const kernel::JournalPlace& place, std::string_view target, const Work& execute);
+  void record(Entry entry);
+  void record_failure(const std::string& path, Map entry, const Error& error);
+  bool is_in_joined_transaction() const;
+  void write(const Ending* ending);
+  void heed(Custody custody);
+
+  [[noreturn]] void halt(Ending ending);
+  [[noreturn]] void interrupt(const Error& cause);
+  [[noreturn]] void fail(std::string_view code, std::string message);
+  void throw_if_halted();
+
+  Store& store_;
+  const RunRecord& run_;
+  ledger::Core* ledger_;
+  Logger log_;
+  CancellationToken shutdown_ = InvokeContext::current().cancellation();
+  std::optional<ledger::DurableRun> effects_;
+
+  /// What earlier stretches recorded and this one has not reached yet.
+  std::map<std::string, Value, std::less<>> unreached_;
+  bool overridden_ = false;
+  std::map<std::string, Value> collapsed_regions_;
+
+  io::Mutex write_mutex_;
+  bool write_failed_ = false;
+  std::vector<Entry> unwritten_;
+  std::vector<kernel::Wait> unwritten_waits_;
+  std::vector<kernel::Wait> waits_;
+  std::optional<Ending> halted_;
+};
+
+ledger::RunIdentity ledger_identity(const RunRecord& run);
+
+}  // namespace ebb::modules::durable_local

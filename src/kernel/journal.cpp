@@ -1,0 +1,97 @@
+#include "kernel/journal.hpp"
+
+#include <fmt/core.h>
+
+#include "ebb/error.hpp"
+#include "io/fiber.hpp"
+
+namespace ebb::kernel {
+
+WallTime wall_clock() {
+  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+}
+
+InvokeContext JournalPlace::begin(Journal& journal, const InvokeContext& context) {
+  return context.with_durable_run(std::make_shared<JournalPlace>(journal, "steps"));
+}
+
+JournalPlace* JournalPlace::current() {
+  const InvokeContext& context = InvokeContext::current();
+  auto* place = static_cast<JournalPlace*>(context.durable_run().get());
+  return place && !context.inside_change() ? place : nullptr;
+}
+
+std::string JournalPlace::next(std::string_view label) {
+  const int earlier = occurrences_[std::string{label}]++;
+  return earlier == 0 ? fmt::format("{}/{}", path, label) : fmt::format("{}/{}[{}]", path, label, earlier);
+}
+
+Value JournalPlace::pin(std::string_view label, const Journal::Work& compute) {
+  return journal.decide(*this, next(label), compute);
+}
+
+void JournalPlace::park(Wait wait) {
+  for (const auto& [zone, attributes] : InvokeContext::current().zone_attributes()) {
+    const Value* reason = attributes.find("noSuspend");
+    if (!reason) continue;
+    throw Error{
+        "ERR_DURABLE_SUSPEND_FORBIDDEN",
+        fmt::format("'{}' cannot wait inside {} '{}', which declares noSuspend: {}. Move the wait out of it",
+                    wait.resource, zone->kind, zone->provider.name(), reason->as_string()),
+        {.data = Map{{"resource", wait.resource}, {"zone", zone->kind}, {"reason", *reason}}}};
+  }
+  journal.park(std::move(wait));
+  std::terminate();  // a virtual call does not carry [[noreturn]]
+}
+
+JournalPlace& JournalSegment::enter(const JournalPlace& outer, std::string path) {
+  auto inner = std::make_shared<JournalPlace>(outer.journal, std::move(path));
+  inner->branch_length = outer.branch_length;
+  inner->collapsed = outer.collapsed;
+  inner->nested = outer.nested;
+  scope_.emplace(InvokeContext::current().with_durable_run(inner));
+  return *inner;
+}
+
+JournalSegment::JournalSegment(std::string_view label) {
+  if (JournalPlace* outer = JournalPlace::current()) enter(*outer, outer->next(label));
+}
+
+JournalSegment::JournalSegment(std::int64_t item) {
+  const JournalPlace* outer = JournalPlace::current();
+  if (!outer) return;
+  JournalPlace& inner = enter(*outer, fmt::format("{}/{}", outer->path, item));
+  inner.branch_length = inner.path.size();
+}
+
+JournalSegment::JournalSegment() {
+  JournalPlace* outer = JournalPlace::current();
+  if (!outer || outer->collapsed || !outer->journal.collapses(*outer)) return;
+  enter(*outer, outer->next("region")).collapsed = true;
+}
+
+Value journaled_call(std::string_view target, const Journal::Work& execute) {
+  JournalPlace* place = JournalPlace::current();
+  if (!place) return execute();
+  const auto call = [&] {
+    const ContextScope scope{place->journal.enter_step(*place)};
+    place->nested = true;
+    return execute();
+  };
+  return place->collapsed ? call() : place->journal.step(*place, target, call);
+}
+
+bool journaled_backoff(std::string_view step, std::chrono::milliseconds delay, bool may_park) {
+  if (JournalPlace* place = JournalPlace::current()) {
+    const Value pinned =
+        place->pin("~backoff", [&] { return (wall_clock() + delay).time_since_epoch().count(); });
+    const WallTime until{std::chrono::milliseconds{pinned.as_int()}};
+    delay = until - wall_clock();
+    if (delay.count() <= 0) return true;
+    if (may_park) place->park({.path = place->path, .resource = std::string{step}, .until = until});
+    place->journal.flush();
+  }
+  return !io::wait_for_cancellation(InvokeContext::current().cancellation(), io::after(delay));
+}
+
+}  // namespace ebb::kernel

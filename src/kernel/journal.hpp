@@ -1,0 +1,118 @@
+// The step engine's side of a durable run. Replay runs the same steps again, and takes each decision and
+// each step's outcome from the journal, by a path that follows from the manifest and the decisions before it:
+//
+//   steps/check/if    steps/check/then/charge    steps/poll/do[3]/fetch    steps/each/items/7/send
+//
+// What follows a step's first attempt is marked, as no name can be: steps/pay/~backoff, steps/pay/~retry.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ebb/context.hpp"
+
+namespace ebb::kernel {
+
+using WallTime = std::chrono::sys_time<std::chrono::milliseconds>;
+WallTime wall_clock();
+
+class JournalPlace;
+
+/// What a parked run waits for: a time, a delivery or the earlier of the two.
+struct Wait {
+  std::string path;
+  std::string resource;
+  std::optional<WallTime> until{};
+  /// Of a delivery: its address, and the path that its value will have.
+  std::string token{};
+  std::string delivery_path{};
+};
+
+/// One stretch of a run in this process. When it cannot go on, any method throws a suspension.
+class Journal {
+ public:
+  using Work = std::function<Value()>;
+  virtual ~Journal() = default;
+
+  /// What `compute` gave, or threw, the first time. It must change nothing outside.
+  virtual Value decide(const JournalPlace& place, const std::string& path, const Work& compute) = 0;
+  /// The same for a call of `target`. All that was recorded before is durable when `execute` starts.
+  virtual Value step(const JournalPlace& place, std::string_view target, const Work& execute) = 0;
+  /// The value recorded at `path`, if there is one.
+  virtual std::optional<Value> recorded(const std::string& path) = 0;
+  /// True if the current zones make a region that is repeated whole, and so needs no entries inside it.
+  virtual bool collapses(const JournalPlace& place) = 0;
+  /// The current context, for the call of a step at `place`.
+  virtual InvokeContext enter_step(const JournalPlace& place) = 0;
+  virtual void flush() = 0;
+  [[noreturn]] virtual void park(Wait wait) = 0;
+};
+
+/// Where a call is in its run. It rides the InvokeContext, and belongs to one fiber.
+class JournalPlace {
+ public:
+  /// The context of a run's body.
+  static InvokeContext begin(Journal& journal, const InvokeContext& context);
+  /// Null outside a durable run, and inside a change, whose record is its receipt.
+  static JournalPlace* current();
+
+  JournalPlace(Journal& journal, std::string path) : journal{journal}, path{std::move(path)} {}
+
+  /// The path of the next thing called `label` here. The second is `label[1]`.
+  std::string next(std::string_view label);
+  /// Recorded even in a collapsed region.
+  Value pin(std::string_view label, const Journal::Work& compute);
+  /// Parks the run, unless a zone forbids that: then throws ERR_DURABLE_SUSPEND_FORBIDDEN.
+  [[noreturn]] void park(Wait wait);
+
+  std::string_view branch() const { return std::string_view{path}.substr(0, branch_length); }
+
+  Journal& journal;
+  std::string path;
+  /// How much of `path` names the concurrent branch that this is in. Within one, entries come in order.
+  std::size_t branch_length = 0;
+  bool collapsed = false;
+  /// Inside the call of another step.
+  bool nested = false;
+
+ private:
+  std::map<std::string, int, std::less<>> occurrences_;
+};
+
+/// Moves the current context to a place further in, until the end of the block. Outside a run it does
+/// nothing.
+class [[nodiscard]] JournalSegment {
+ public:
+  /// A step, a branch or a turn.
+  explicit JournalSegment(std::string_view label);
+  /// One of several items that may run at once.
+  explicit JournalSegment(std::int64_t item);
+  /// The start of a list of steps, where a region may collapse.
+  JournalSegment();
+
+ private:
+  JournalPlace& enter(const JournalPlace& outer, std::string path);
+
+  std::optional<ContextScope> scope_;
+};
+
+/// `compute()`, which a durable run records under `label` and gives back on replay.
+template <class Compute>
+Value decide(std::string_view label, const Compute& compute) {
+  JournalPlace* place = JournalPlace::current();
+  return place && !place->collapsed ? place->pin(label, compute) : Value{compute()};
+}
+
+/// One attempt at the call of the step whose segment is current.
+Value journaled_call(std::string_view target, const Journal::Work& execute);
+
+/// The wait between two attempts, whose end is recorded. If `may_park`, the run parks for it.
+/// Returns false if it was cancelled.
+bool journaled_backoff(std::string_view step, std::chrono::milliseconds delay, bool may_park);
+
+}  // namespace ebb::kernel
