@@ -171,7 +171,8 @@ const Node* Binder::open_inner_scope(Resource& resource) {
   Scope& scope = open_scope(Scope::Type::With, resource.scope);
   scope.owner = &resource;
   resource.inner_scope = &scope;
-  for (const Node* entry : entries.is_list() ? entries.children : std::vector{&entries}) {
+  const bool is_blank = entries.is_constant && entries.value.is_null();
+  for (const Node* entry : entries.is_list() || is_blank ? entries.children : std::vector{&entries}) {
     if (entry->is_map() && entries.is_list()) {
       declare(edit(*entry), scope);
       continue;
@@ -210,8 +211,11 @@ bool Binder::bind_children(Node& node, const Place& place) {
 }
 
 bool Binder::fill_defaults(Node& map) {
-  // A default's own members get none, so a schema that refers to itself cannot fill for ever.
-  if (map.is_default) return false;
+  // Without a bound, a schema that refers to itself would fill for ever.
+  constexpr int kMaxNestedDefaults = 3;
+  int depth = 0;
+  for (const Node* above = &map; above && above->is_default; above = above->parent) ++depth;
+  if (depth >= kMaxNestedDefaults) return false;
   const auto written = map.children.size();
   for (const Node* schema : map.field->schemas) {
     const Node* properties = schema->find("properties");
@@ -256,8 +260,7 @@ bool Binder::bind_slot(Node& node, const Place& place) {
            fmt::format("names the type '{}', which is not declared in scope", text))
         .with_help("declare a Telo.JsonSchema with that name, or write the schema here");
   } else if (node.is_string()) {
-    refuse("INVALID_REFERENCE_FORM", node, place,
-           fmt::format("is a string reference, which is not supported; write it as '!ref {}'", text));
+    bind_old_reference(node, place, text, "a string reference");
   } else if (!node.is_reference()) {
     refuse("INVALID_REFERENCE", node, place, "takes a reference")
         .with_help("write '!ref name', or declare a resource here with its 'kind'");
@@ -285,11 +288,19 @@ void Binder::bind_slot_map(Node& node, const Place& place) {
     become_reference(node);
     resolve_reference(workspace_, node, node.text(), subject_at(node, place));
   } else {
-    refuse("INVALID_REFERENCE_FORM", node, place,
-           fmt::format(
-               "is an object reference '{{ kind, name }}', which is not supported; write it as '!ref {}'",
-               name->text()));
+    bind_old_reference(node, place, std::string{name->text()}, "an object reference '{ kind, name }'");
   }
+}
+
+/// Telo refuses the forms that `!ref` replaced, except in the resources of a `with:`.
+void Binder::bind_old_reference(Node& node, const Place& place, const std::string& name,
+                                std::string_view form) {
+  auto& diagnostic = refuse("INVALID_REFERENCE_FORM", node, place,
+                            fmt::format("is {}, which is not supported; write it as '!ref {}'", form, name));
+  if (!place.holder || place.holder->scope->type != Scope::Type::With) return;
+  diagnostic.severity = Severity::Warning;
+  node.value = name;
+  resolve_reference(workspace_, node, name, subject_at(node, place));
 }
 
 void Binder::extract_inline(Node& node, const Place& place) {

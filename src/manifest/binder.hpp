@@ -41,6 +41,7 @@ class Binder {
   bool fill_defaults(Node& map);
   bool bind_slot(Node& node, const Place& place);
   void bind_slot_map(Node& node, const Place& place);
+  void bind_old_reference(Node& node, const Place& place, const std::string& name, std::string_view form);
   void bind_stray_reference(Node& node, const Place& place);
   void extract_inline(Node& node, const Place& place);
   Diagnostic& refuse(std::string code, Node& node, const Place& place, std::string_view fault);

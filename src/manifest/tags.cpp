@@ -28,8 +28,15 @@ bool add_expression(Workspace& workspace, Node& node, std::string_view source, s
     return true;
   } catch (const cel::SyntaxError& error) {
     const auto at = std::min(error.offset(), source.empty() ? 0 : source.size() - 1);
-    workspace.diagnostics.error("CEL_SYNTAX_ERROR", locate_in_scalar(node, source.substr(at, 1), offset + at),
-                                fmt::format("CEL syntax error at {}: {}", node.path(), error.message()));
+    auto& diagnostic = workspace.diagnostics.error(
+        "CEL_SYNTAX_ERROR", locate_in_scalar(node, source.substr(at, 1), offset + at),
+        fmt::format("CEL syntax error at {}: {}", node.path(), error.message()));
+    const auto written =
+        std::string_view{node.position.file->text}.substr(node.position.offset, node.position.length);
+    if (source.find('\n') != source.npos && written.find("\\n") != written.npos) {
+      diagnostic.with_help(
+          R"(in double quotes YAML turns \n into a line break; write \\n for CEL to see it)");
+    }
     return false;
   }
 }

@@ -16,6 +16,7 @@ namespace ebb::manifest {
 namespace {
 
 constexpr std::string_view kCoreTagPrefix = "tag:yaml.org,2002:";
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 /// An alias of long text counts as one node for each so many bytes, since each copy is parsed as CEL.
 constexpr std::size_t kBytesPerAliasNode = 64;
 
@@ -118,17 +119,23 @@ class YamlReader {
     void* cursor = nullptr;
     const fy_diag_error* error = fy_diag_errors_iterate(diag_.get(), &cursor);
     if (!error) refuse(last_position_, "invalid YAML after this point");
-    auto position = position_at_line(file_, error->line, error->column);
+    const auto position = position_at_line(file_, error->line, error->column);
     const auto line = position.line_text();
-    const auto tab = line.substr(0, line.find_first_not_of(" \t")).find('\t');
-    if (tab != std::string_view::npos) refuse_tab(line.data() - file_.text.data() + tab);
-    const bool has_expression = line.find("${{") != std::string_view::npos || line.find("!cel") != line.npos;
+    const auto line_start = static_cast<std::size_t>(line.data() - file_.text.data());
+    if (const auto tab = line.substr(0, line.find_first_not_of(" \t")).find('\t'); tab != line.npos) {
+      refuse(position_at_offset(file_, line_start + tab), "this line is indented with a tab",
+             "indent with spaces");
+    }
+    if (const auto space = line.find(kNoBreakSpace); space != line.npos)
+      refuse_no_break_space(line_start + space);
+    const bool has_expression = line.find("${{") != line.npos || line.find("!cel") != line.npos;
     refuse(position, fmt::format("invalid YAML: {}", trim(error->msg)),
            has_expression ? "put quotes around an expression that has ': ', ' #', braces or brackets" : "");
   }
 
-  [[noreturn]] void refuse_tab(std::size_t offset) {
-    refuse(position_at_offset(file_, offset), "this line is indented with a tab", "indent with spaces");
+  [[noreturn]] void refuse_no_break_space(std::size_t offset) {
+    refuse(position_at_offset(file_, offset),
+           "this is a no-break space, which YAML does not take for a space", "replace it with a plain one");
   }
 
   void advance() {
@@ -235,7 +242,10 @@ class YamlReader {
     if (event_->type != FYET_SCALAR) {
       refuse(position, "a key must be text, not a list or a map", "put quotes around text that has braces");
     }
-    return std::string{token_text(event_->scalar.value)};
+    const auto key = token_text(event_->scalar.value);
+    const bool is_plain = fy_event_get_node_style(event_) == FYNS_PLAIN;
+    if (is_plain && key.starts_with(kNoBreakSpace)) refuse_no_break_space(position.offset);
+    return std::string{key};
   }
 
   void add_merge_sources(const Node& value, std::vector<const Node*>& sources) {

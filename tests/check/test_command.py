@@ -65,7 +65,8 @@ at 'invoke'
         report = json.loads(self.ebb("check", "clean.yaml", "app.yaml", "absent.yaml", "--json").stdout)
         self.assertEqual((report["ok"], report["errorCount"], report["warnCount"]), (False, 3, 0))
         self.assertEqual([(d["file"], d["line"], d["column"], d.get("fix")) for d in report["diagnostics"]],
-                         [("app.yaml", 8, 18, None), ("app.yaml", 12, 16, "total"), ("absent.yaml", 1, 1, None)])
+                         [("app.yaml", 8, 18, None), ("app.yaml", 12, 16, "total"),
+                          ("absent.yaml", 1, 1, None)])
 
     def test_a_column_counts_characters(self):
         self.write("app.yaml", CLEAN + "---\n{metadata: {description: éé, name: a}, kind: Nope}\n")

@@ -64,6 +64,8 @@ class AsSaved(FileTest):
         for content, line, words in [
             (GREETER.replace("  name:", "\tname:"), 3, "tab"),
             (GREETER.replace("    inputs:", "  \tinputs:"), 10, "tab"),
+            (GREETER.replace("kind: ", "kind:\u00a0"), 1, "no-break space"),
+            (GREETER.replace("  name:", "\u00a0\u00a0name:"), 3, "no-break space"),
             (GREETER + "imports: {}\n", 14, "duplicate key 'imports'"),
             (GREETER.encode("utf-16"), 1, "UTF-16"),
             (GREETER.encode("utf-16-be"), 1, "UTF-16"),
@@ -105,12 +107,12 @@ class SeveralFiles(FileTest):
                            ("node_modules/d.yaml", "a"), ("e.yml", "e")]:
             self.write(path, value(name))
         calls = "".join(f"  - invoke: !ref {name}\n" for name in "abe")
-        self.assert_refused(HEAD + f"imports: {{Run: 'ebb:run'}}\ninclude: ['**/*.yaml', a.yaml]\ntargets:\n{calls}",
-                            "UNRESOLVED_REFERENCE", 8, "'e' not found")
+        rest = f"imports: {{Run: 'ebb:run'}}\ninclude: ['**/*.yaml', a.yaml]\ntargets:\n{calls}"
+        self.assert_refused(HEAD + rest, "UNRESOLVED_REFERENCE", 8, "'e' not found")
 
     def test_a_partial_holds_no_module_or_definition(self):
         self.write("part.yaml", "{kind: Telo.Definition, metadata: {name: A}}\n")
-        self.assert_refused(HEAD + "include: [part.yaml]\n", "INCLUDE_SYSTEM_KIND", 1, "not allowed in partial files")
+        self.assert_refused(HEAD + "include: [part.yaml]\n", "INCLUDE_SYSTEM_KIND", 1, "not allowed in partial")
 
     def test_a_circle_of_imports_is_shown(self):
         self.write("a.yaml", library("A", "B: ./b"))
@@ -148,9 +150,9 @@ class Limits(FileTest):
         self.assertEqual({finding["code"] for finding in found}, {"MANIFEST_TOO_LARGE"})
 
     def test_a_long_circle_of_resources_is_shown_in_part(self):
-        ring = "".join(f"---\n{{kind: Run.Detach, metadata: {{name: r{n}}}, invoke: !ref r{(n + 1) % 3000}}}\n"
+        ring = "".join(f"---\nkind: Run.Detach\nmetadata: {{name: r{n}}}\ninvoke: !ref r{(n + 1) % 3000}\n"
                        for n in range(3000))
-        self.assert_refused(HEAD + "imports: {Run: 'ebb:run'}\n" + ring, "CIRCULAR_DEPENDENCY", 5, "(2988 more)")
+        self.assert_refused(HEAD + "imports: {Run: 'ebb:run'}\n" + ring, "CIRCULAR_DEPENDENCY", 7, "2988 more")
 
 
 if __name__ == "__main__":

@@ -52,6 +52,7 @@ steps: [{name: s, invoke: !ref Lib.shared, retry: {attempts: 2}}]
   const Node& config = *resource_named(loaded, "a").config;
   EXPECT_EQ(config.find("port")->value, 80);
   EXPECT_TRUE(config.find("port")->is_default);
+  EXPECT_EQ(config.find("limits")->value["rows"], 5);
   EXPECT_EQ(config.find("retry")->value["initialDelay"], 250);
   EXPECT_EQ(config.at("steps/0/retry")->value, (Map{{"attempts", 2}}));
 }

@@ -29,6 +29,7 @@ schema:
     steps: {type: array, items: {$ref: "telo://manifest#/$defs/Step"}}
     port: {type: integer, default: 80, x-telo-eval: compile}
     label: {type: string}
+    limits: {default: {}, properties: {rows: {default: 5}}}
     detach: {type: boolean, default: false}
     retry: {$ref: "telo://manifest#/$defs/RetryPolicy", properties: {loud: {type: boolean}}}
     inputType: {x-telo-ref: {kind: Telo.Type, use: schema}}

@@ -45,6 +45,7 @@ void check_metadata_block(const manifest::Node& document, bool of_module,
   if (of_module)
     known.insert(known.end(), {"version", "repository", "homepage", "documentation", "license", "namespace"});
   for (const auto* field : metadata->children) {
+    if (field->key == "name") continue;
     const bool is_list_of_text =
         field->is_list() && std::ranges::all_of(field->children, &manifest::Node::is_string);
     if (std::ranges::find(known, field->key) == known.end()) {

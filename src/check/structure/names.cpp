@@ -31,7 +31,11 @@ void check_name(std::string_view what, std::string_view name, manifest::Position
   const auto first = static_cast<unsigned char>(name[0]);
   const auto is_word_character = [](unsigned char c) { return std::isalnum(c) || c == '_'; };
   const auto message = [&](std::string_view fault) { return fmt::format("{} '{}' {}", what, name, fault); };
-  const auto rename = [&] { return fmt::format("rename it, as in '{}'", conventional_name(name, denotes)); };
+  const auto rename = [&]() -> std::string {
+    if (std::ranges::any_of(name, [](unsigned char c) { return c > 0x7f; }))
+      return "use ASCII letters, digits and '_'";
+    return fmt::format("rename it, as in '{}'", conventional_name(name, denotes));
+  };
   if (std::isdigit(first) || !std::ranges::all_of(name, is_word_character)) {
     const bool subtracts = denotes == Denotes::Value && name.find('-') != std::string_view::npos;
     diagnostics

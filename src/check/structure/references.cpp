@@ -57,9 +57,10 @@ void check_target_kind(const manifest::Graph& graph, const Body& body, const man
   const auto mismatch = find_kind_mismatch(node);
   if (!mismatch) return;
   const auto& target = *node.reference.target;
-  auto& diagnostic =
-      diagnostics.error("REFERENCE_KIND_MISMATCH", node.position,
-                        fmt::format("{}: reference at '{}': {}", body.subject, node.path(), *mismatch));
+  const bool may_work = !node.reference.uses.dependency && can_be_a_step(target.kind->capability);
+  auto& diagnostic = report_call_fault(
+      diagnostics, may_work && is_nested(body.resource), "REFERENCE_KIND_MISMATCH", node.position,
+      fmt::format("{}: reference at '{}': {}", body.subject, node.path(), *mismatch));
   if (!target.origin)
     diagnostic.with_note(target.kind_node->position, fmt::format("'{}' is declared here", target.name));
   const bool is_started_only = node.parent->field->is_step_list || node.key == "ref";

@@ -36,6 +36,7 @@ metadata: {name: tags}
 value:
   - !cel "1 +"  # error: CEL_SYNTAX_ERROR value[0]
   - "a ${{ ) }}"  # error: CEL_SYNTAX_ERROR
+  - !cel "'a\nb'"  # error: CEL_SYNTAX_ERROR YAML turns
   - !literal "a ${{ ) }}"
   - !cell 1  # error: UNKNOWN_ENGINE did you mean '!cel'?
   - !include-text ../test_marked.py  # error: INCLUDE_PATH_ESCAPES_MODULE

@@ -17,6 +17,10 @@ kind: Run.Sequence
 metadata: {name: caller}
 with:
   - {kind: Run.Value, metadata: {name: scoped}, value: 1}
+  - {kind: Run.Detach, metadata: {name: lenient}, invoke: !ref outsider}  # warning: REFERENCE_KIND_MISMATCH
+  - kind: Run.Detach
+    metadata: {name: dated}
+    invoke: {kind: Run.Value, name: scoped}  # warning: INVALID_REFERENCE_FORM
   - !ref answer  # error: SCOPE_ENTRY_NOT_INLINE
 steps:
   - {name: a, invoke: !ref scoped}
