@@ -132,9 +132,9 @@ class Checker {
   }
 
   Typed identifier(const Node& node) {
-    for (auto variable = bound_.rbegin(); variable != bound_.rend(); ++variable) {
-      if (variable->first == node.name) return {variable->second};
-    }
+    const auto variable = std::find_if(bound_.rbegin(), bound_.rend(),
+                                       [&](const auto& bound) { return bound.first == node.name; });
+    if (variable != bound_.rend()) return {variable->second};
     if (const Type* type = names_.field(node.name)) return {type->kinds, type};
     if (TypeValue::named(node.name)) return {kType};
     if (names_.closed) report_unknown(node, names_);

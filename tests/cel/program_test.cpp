@@ -1,5 +1,6 @@
 #include <thread>
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -88,11 +89,12 @@ TEST(Program, InnerVariablesHideOuterOnes) {
 
 TEST(Program, RunawayExpressionsAreStoppedAndNothingAbsorbsThat) {
   const Map names{{"n", 1'000'000'000'000}, {"s", repeated("x", 1U << 20U)}};
-  const std::string doubling = repeated("cel.bind(s, [s, s], ", 60);
-  const std::string closers = repeated(")", 60);
+  const auto with_s_doubled_often = [](const char* use) {
+    return repeated("cel.bind(s, [s, s], ", 60).append(use).append(60, ')');
+  };
   for (const std::string& source : std::vector<std::string>{
-           "size(range(n)) > 0 || true", "range(100000).all(i, s.startsWith('x'))", doubling + "s" + closers,
-           doubling + "s == s" + closers, doubling + "json(s)" + closers, "join(range(1000), s)"}) {
+           "size(range(n)) > 0 || true", "range(100000).all(i, s.startsWith('x'))", with_s_doubled_often("s"),
+           with_s_doubled_often("s == s"), with_s_doubled_often("json(s)"), "join(range(1000), s)"}) {
     EXPECT_EQ(failure_of(source, names).code(), "ERR_CEL_LIMIT") << source;
   }
 }
@@ -105,8 +107,8 @@ TEST(Program, ThreadsShareOne) {
     threads.emplace_back([&program, id] {
       const Value x = id;
       const Value* slot = &x;
-      const std::string half = "hunter" + std::to_string(id);
-      for (int i = 0; i < 200; ++i) EXPECT_EQ(program.evaluate({&slot, 1}), half + "-" + half);
+      const std::string expected = fmt::format("hunter{0}-hunter{0}", id);
+      for (int i = 0; i < 200; ++i) EXPECT_EQ(program.evaluate({&slot, 1}), expected);
     });
   }
 }

@@ -109,7 +109,7 @@ TEST(Interpolation, OnlyBlanksMaySurroundASoleExpression) {
 TEST(Interpolation, SpellsValues) {
   std::string text;
   append_interpolated(text,
-                      List{nullptr, "a", 2.0, true, List{1, 2}, Map{{"k", "v"}}, -INFINITY, Timestamp{}});
+                      List{nullptr, "a", 2.0, true, List{1, 2}, Map{{"k", "v"}}, -HUGE_VAL, Timestamp{}});
   EXPECT_EQ(text, R"(,a,2,true,1,2,{"k":"v"},-Infinity,1970-01-01T00:00:00Z)");
 }
 

@@ -23,7 +23,9 @@ inputType:
     properties: { data: { x-telo-type: { name: Telo.Stream, of: Telo.Bytes } } }
 outputType:
   schema:
-    properties: { total: { type: integer }, lines: { x-telo-type: { name: Telo.Stream, of: { type: string } } } }
+    properties:
+      total: { type: integer }
+      lines: { x-telo-type: { name: Telo.Stream, of: { type: string } } }
 throws:
   codes:
     FULL: { description: full, data: { properties: { size: {}, id: {} } } }
@@ -117,10 +119,16 @@ class ExpressionChecks(EbbTest):
         self.assert_finds("CEL_NULLABLE_ACCESS", "'error' may be null", sequence(attempt % "finally"))
 
     def test_globals(self):
-        self.assert_clean(gadget("label: ${{ variables.region }} ${{ module.version }} ${{ resources.idle.x }}"))
-        self.assert_finds("CEL_UNKNOWN_FIELD", "'variables.regoin'", gadget("label: in ${{ variables.regoin }}"))
+        self.assert_clean(gadget("label: ${{ [variables.region, module.version, resources.idle.x] }}."))
+        self.assert_finds("CEL_UNKNOWN_FIELD", "'variables.regoin'", gadget("label: in ${{variables.regoin}}"))
         self.assert_finds("CEL_UNKNOWN_FIELD", "'resources.idel'", sequence(value_step("resources.idel")))
         self.assert_finds("CEL_TYPE_ERROR", "No such key: wbe", gadget("port: !cel ports.wbe"))
+
+    def test_a_setting_may_have_unlisted_members_outside_a_context(self):
+        head = HEAD.replace("type: string", "type: object, properties: { id: {} }")
+        self.assertEqual(self.findings(gadget("label: !cel variables.region.name"), head=head), [])
+        self.assert_finds("CEL_UNKNOWN_FIELD", "available: id", sequence(value_step("variables.region.name")),
+                          head=head)
 
     def test_only_a_field_evaluated_later_may_have_other_names(self):
         self.assert_clean(gadget("later: !cel request.id"))
@@ -128,7 +136,8 @@ class ExpressionChecks(EbbTest):
 
     def test_an_import_cannot_read_resources(self):
         self.write("lib/telo.yaml", "kind: Telo.Library\nmetadata: { name: Lib }\nvariables: { x: {} }\n")
-        head = HEAD.replace("imports: {", "imports: { Lib: { source: ./lib, variables: { x: !cel resources.idle } },")
+        lib = "Lib: { source: ./lib, variables: { x: !cel resources.idle } }"
+        head = HEAD.replace("imports: {", f"imports: {{ {lib},")
         self.assert_finds("CEL_TYPE_ERROR", "No such key: idle", head=head)
 
     def test_a_result_must_suit_its_field(self):
@@ -141,8 +150,8 @@ class ExpressionChecks(EbbTest):
     def test_timing(self):
         self.assert_finds("CEL_IN_NON_EVAL_FIELD", "'fixed' is never evaluated", gadget("fixed: ${{ 'a' }}"))
         self.assert_clean(gadget("later: !cel nowIso()"))
-        self.assert_finds("CEL_NONDETERMINISTIC_IN_COMPILE_FIELD", "`nowIso()`", gadget("label: !cel nowIso()"),
-                          severity="warning")
+        self.assert_finds("CEL_NONDETERMINISTIC_IN_COMPILE_FIELD", "`nowIso()`",
+                          gadget("label: !cel nowIso()"), severity="warning")
 
     def test_observed_state(self):
         start = "{ name: start, invoke: !ref idle }"
@@ -189,8 +198,10 @@ class ExpressionChecks(EbbTest):
             steps: [{ name: a, value: !cel "%s" }]
             """
         self.assert_clean(resource("Run.Iteration", iteration % ("rows", "[item.id, items, index + 1]")))
-        self.assert_finds("CEL_UNKNOWN_FIELD", "'item.di'", resource("Run.Iteration", iteration % ("rows", "item.di")))
-        self.assert_finds("CEL_UNKNOWN_FIELD", "'items'", resource("Run.Iteration", iteration % ("feed", "items")))
+        self.assert_finds("CEL_UNKNOWN_FIELD", "'item.di'",
+                          resource("Run.Iteration", iteration % ("rows", "item.di")))
+        self.assert_finds("CEL_UNKNOWN_FIELD", "'items'",
+                          resource("Run.Iteration", iteration % ("feed", "items")))
 
     def test_bindings(self):
         self.assert_clean(resource("Run.Value", "bindings: { a: !cel b, b: 1 }\nvalue: !cel a + b"))

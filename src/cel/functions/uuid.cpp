@@ -32,7 +32,10 @@ std::optional<std::string> parse_uuid(std::string_view text) {
   if (text.size() != 2 * kUuidBytes + kDashOffsets.size()) return std::nullopt;
   std::string bytes;
   for (std::size_t i = 0; i < text.size(); i += 2) {
-    if (std::ranges::binary_search(kDashOffsets, i) && text[i++] != '-') return std::nullopt;
+    if (std::ranges::binary_search(kDashOffsets, i)) {
+      if (text[i] != '-') return std::nullopt;
+      ++i;
+    }
     unsigned char byte = 0;
     if (std::from_chars(&text[i], &text[i] + 2, byte, 16).ptr != &text[i] + 2) return std::nullopt;
     bytes += static_cast<char>(byte);

@@ -181,25 +181,25 @@ const cel::Type* type_of_steps(const manifest::Node& root, const cel::Type& inpu
   return steps;
 }
 
-const cel::Type& type_of_caught_error(const manifest::Node& entry, const cel::Type& error, GraphTypes& types,
+const cel::Type* type_of_caught_error(const manifest::Node& entry, const cel::Type& error, GraphTypes& types,
                                       ThrowsIndex& throws) {
   const manifest::Node& catches = *entry.parent;
   const manifest::Node* handler = catches.parent->find(catches.field->keyword("x-telo-catches-for")->text());
   const CodeList named = codes_matched_by(entry);
-  if (!handler || !handler->reference.target || (named.empty() && entry.find("when"))) return error;
+  if (!handler || !handler->reference.target || (named.empty() && entry.find("when"))) return nullptr;
   cel::Type* data = nullptr;
   for (const auto& [code, thrown] : throws.of(*handler->reference.target).codes) {
     const bool caught = named.empty() ? thrown.must_be_caught : std::ranges::find(named, code) != named.end();
     if (!caught || !thrown.data) continue;
     const cel::Type& declared = types.of_schema(*thrown.data);
-    if (!declared.closed) return error;
+    if (!declared.closed) return nullptr;
     if (!data) data = &types.add(declared);
     std::erase_if(data->fields, [&](const auto& field) { return !declared.field(field.first); });
   }
-  if (!data) return error;
+  if (!data) return nullptr;
   cel::Type& narrowed = types.add(error);
   narrowed.fields["data"] = data;
-  return narrowed;
+  return &narrowed;
 }
 
 }  // namespace ebb::check

@@ -19,8 +19,8 @@ void add_context_names(cel::Type& names, const manifest::Node& context, const ma
 const cel::Type* type_of_steps(const manifest::Node& root, const cel::Type& inputs, GraphTypes& types);
 
 /// `error` narrowed for `entry`, an item of a list with `x-telo-catches-for`: its `data` has the fields that
-/// all the codes which the entry can catch declare.
-const cel::Type& type_of_caught_error(const manifest::Node& entry, const cel::Type& error, GraphTypes& types,
+/// all the codes which the entry can catch declare. Null if that cannot be told.
+const cel::Type* type_of_caught_error(const manifest::Node& entry, const cel::Type& error, GraphTypes& types,
                                       ThrowsIndex& throws);
 
 }  // namespace ebb::check

@@ -30,28 +30,37 @@ const cel::Type& GraphTypes::of_contract(const manifest::Contract* contract, Rea
   return *known;
 }
 
-const cel::Type& GraphTypes::of_schema(const manifest::Node& schema) {
-  const cel::Type*& known = schemas_[&schema];
-  if (!known) known = &types_.from_schema(manifest::to_schema(schema));
+const cel::Type& GraphTypes::of_schema(const manifest::Node& schema, Reading reading) {
+  const cel::Type*& known = schemas_[{&schema, reading}];
+  if (!known) known = &types_.from_schema(manifest::to_schema(schema), reading);
+  return *known;
+}
+
+const cel::Type& GraphTypes::settings(const manifest::Module& module, Reading reading) {
+  const cel::Type*& known = settings_[{&module, reading}];
+  if (!known) {
+    known = &add({.fields = {{"variables", &of_declarations(module.variables, reading)},
+                             {"secrets", &of_declarations(module.secrets, reading)}}});
+  }
   return *known;
 }
 
 const cel::Type& GraphTypes::globals(const manifest::Module& module) {
   const cel::Type*& known = globals_[&module];
-  if (!known) {
-    known = &add({.fields = {{"variables", &of_declarations(module.variables)},
-                             {"secrets", &of_declarations(module.secrets)},
-                             {"ports", &of_ports(module.ports)},
-                             {"resources", &of_resources(module)},
-                             {"module", &of_metadata(module.metadata)}}});
-  }
-  return *known;
+  if (known) return *known;
+  cel::Type& type = add(settings(module, Reading::Strict));
+  type.fields.emplace("ports", &of_ports(module.ports));
+  type.fields.emplace("resources", &of_resources(module));
+  type.fields.emplace("module", &of_metadata(module.metadata));
+  known = &type;
+  return type;
 }
 
-const cel::Type& GraphTypes::of_declarations(const manifest::Node* block) {
+const cel::Type& GraphTypes::of_declarations(const manifest::Node* block, Reading reading) {
   cel::Type& type = add({.kinds = cel::kMap, .vouches_for_fields = true});
   if (!block) return type;
-  for (const manifest::Node* entry : block->children) type.fields.emplace(entry->key, &of_schema(*entry));
+  for (const manifest::Node* entry : block->children)
+    type.fields.emplace(entry->key, &of_schema(*entry, reading));
   type.closed = !type.fields.empty();
   return type;
 }

@@ -20,7 +20,9 @@ class GraphTypes {
   cel::Type& add(cel::Type type = {}) { return types_.add(std::move(type)); }
   /// Unknown if there is no contract.
   const cel::Type& of_contract(const manifest::Contract* contract, Reading reading = Reading::Strict);
-  const cel::Type& of_schema(const manifest::Node& schema);
+  const cel::Type& of_schema(const manifest::Node& schema, Reading reading = Reading::Strict);
+  /// Has the fields `variables` and `secrets`.
+  const cel::Type& settings(const manifest::Module& module, Reading reading);
   /// Has the fields `variables`, `secrets`, `ports`, `resources` and `module`.
   const cel::Type& globals(const manifest::Module& module);
   /// What a template's expressions see as `self`.
@@ -29,7 +31,7 @@ class GraphTypes {
   const cel::Type& published(const manifest::Kind& kind);
 
  private:
-  const cel::Type& of_declarations(const manifest::Node* block);
+  const cel::Type& of_declarations(const manifest::Node* block, Reading reading);
   const cel::Type& of_ports(const manifest::Node* block);
   const cel::Type& of_metadata(const Value& metadata);
   const cel::Type& of_resources(const manifest::Module& module);
@@ -37,7 +39,8 @@ class GraphTypes {
   cel::Types types_;
   std::unordered_map<const manifest::Module*, std::vector<const manifest::Resource*>> resources_;
   std::map<std::pair<const manifest::Contract*, Reading>, const cel::Type*> contracts_;
-  std::unordered_map<const manifest::Node*, const cel::Type*> schemas_;
+  std::map<std::pair<const manifest::Node*, Reading>, const cel::Type*> schemas_;
+  std::map<std::pair<const manifest::Module*, Reading>, const cel::Type*> settings_;
   std::unordered_map<const manifest::Module*, const cel::Type*> globals_;
   std::unordered_map<const manifest::Kind*, const cel::Type*> selves_;
   std::unordered_map<const manifest::Kind*, const cel::Type*> published_;

@@ -1,5 +1,6 @@
 #include "check/expressions/pass.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include <fmt/format.h>
@@ -122,7 +123,8 @@ class ExpressionWalk {
     if (error) around.error = &types().of_schema(*error);
     if (around.error) names.fields["error"] = around.error;
     if (const cel::Type* caught = is_catch ? names.field("error") : nullptr) {
-      names.fields["error"] = &type_of_caught_error(node, *caught, types(), shared_.throws);
+      const cel::Type* narrowed = type_of_caught_error(node, *caught, types(), shared_.throws);
+      if (narrowed) names.fields["error"] = narrowed;
     }
     around.names = &names;
     around.has_context = true;
@@ -161,8 +163,13 @@ class ExpressionWalk {
       return;
     }
     const bool at_startup = held_to_timing && node.timing == manifest::Timing::Creation;
-    // At creation no controller is there to add names.
     cel::Type names = *around.names;
+    if (!around.has_context) {
+      // Here Telo lets a setting have members that its schema does not list.
+      for (const auto& [name, type] : types().settings(node.module(), GraphTypes::Reading::Lenient).fields)
+        names.fields[name] = type;
+    }
+    // At creation no controller is there to add names.
     names.closed =
         names.closed || at_startup || (node.timing == manifest::Timing::Creation && names.field("self"));
     for (const manifest::Expression& expression : node.expressions) {
@@ -201,6 +208,7 @@ class ExpressionWalk {
     const std::size_t dot = issue.chain.find('.');
     if (issue.code != "CEL_UNKNOWN_FIELD" || dot == std::string::npos) return;
     if (resource_ && !issue.chain.starts_with("ports.") && !issue.chain.starts_with("module.")) return;
+    if (issue.chain.find(".status.") != std::string::npos) return;
     issue.code = "CEL_TYPE_ERROR";
     issue.message =
         fmt::format("No such key: {}; {}", issue.chain.substr(issue.chain.rfind('.') + 1), issue.message);
@@ -252,11 +260,16 @@ void check_kind_expressions(const manifest::Kind& kind, ExpressionWalk::Shared& 
   walk.check_part(kind.result, names, true);
 }
 
+bool has_named_step(const manifest::Node* steps) {
+  return steps &&
+         std::ranges::any_of(steps->children, [](const manifest::Node* step) { return step->find("name"); });
+}
+
 void check_module_expressions(const manifest::Module& module, ExpressionWalk::Shared& shared) {
   cel::Type names = shared.types.globals(module);
   ExpressionWalk document{shared, describe(module)};
-  document.check_part(module.targets, names, true);
-  document.check_part(module.logging, names, true);
+  document.check_part(module.targets, names, has_named_step(module.targets));
+  document.check_part(module.logging, names, false);
 
   // An import is configured before any resource or port exists.
   names.fields["resources"] = names.fields["ports"] = &shared.types.add({.kinds = cel::kMap, .closed = true});
