@@ -17,8 +17,6 @@ def seeds_in(manifest: str) -> Iterator[tuple[str, str]]:
         yield "templates", f"before ${{{{ {expression} }}}} after"
     for line in re.findall(r".*\$\{\{.*", manifest):
         yield "templates", line
-    for schedule in re.findall(r'cron: "([^"]+)"', manifest):
-        yield "cron", schedule
     for time in re.findall(r"\b\d+(?:\.\d+)?(?:ms|s|m|h|d)\b|\d{4}-\d\d-\d\dT[\d:.]+Z", manifest):
         yield "durations", time
     pairs = re.findall(r"^\s*(\w+): (\S.*)$", manifest, re.MULTILINE)[:8]
@@ -26,12 +24,19 @@ def seeds_in(manifest: str) -> Iterator[tuple[str, str]]:
     yield "encoding", json.dumps({"pairs": dict(pairs), "sizes": [len(pairs), len(manifest) / 3, None]})
 
 
-def main(corpus: Path) -> None:
+def all_seeds() -> Iterator[tuple[str, str]]:
     for folder in ("examples", "modules", "tests"):
         for path in (ROOT / folder).rglob("*.yaml"):
-            for target, text in seeds_in(path.read_text(errors="replace")):
-                (corpus / target).mkdir(parents=True, exist_ok=True)
-                (corpus / target / hashlib.sha1(text.encode()).hexdigest()).write_text(text)
+            yield from seeds_in(path.read_text(errors="replace"))
+    for path in (ROOT / "modules" / "scheduler" / "tests").glob("*.*"):
+        for schedule in re.findall(r'"((?:[\w*/,#?-]+ ){4,5}[\w*/,#?-]+)"', path.read_text()):
+            yield "cron", schedule
+
+
+def main(corpus: Path) -> None:
+    for target, text in all_seeds():
+        (corpus / target).mkdir(parents=True, exist_ok=True)
+        (corpus / target / hashlib.sha1(text.encode()).hexdigest()).write_text(text)
 
 
 if __name__ == "__main__":

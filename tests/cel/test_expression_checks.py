@@ -120,7 +120,8 @@ class ExpressionChecks(EbbTest):
 
     def test_globals(self):
         self.assert_clean(gadget("label: ${{ [variables.region, module.version, resources.idle.x] }}."))
-        self.assert_finds("CEL_UNKNOWN_FIELD", "'variables.regoin'", gadget("label: in ${{variables.regoin}}"))
+        self.assert_finds("CEL_UNKNOWN_FIELD", "'variables.regoin'",
+                          gadget("label: in ${{variables.regoin}}"))
         self.assert_finds("CEL_UNKNOWN_FIELD", "'resources.idel'", sequence(value_step("resources.idel")))
         self.assert_finds("CEL_TYPE_ERROR", "No such key: wbe", gadget("port: !cel ports.wbe"))
 
