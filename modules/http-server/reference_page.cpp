@@ -88,7 +88,10 @@ std::string sections_by_tag(const Value& paths) {
     }
   }
   std::string text;
-  for (const auto& [tag, sections] : by_tag) text += (tag.empty() ? "" : "<h2>" + tag + "</h2>\n") + sections;
+  for (const auto& [tag, sections] : by_tag) {
+    if (!tag.empty()) text += fmt::format("<h2>{}</h2>\n", tag);
+    text += sections;
+  }
   return text;
 }
 
