@@ -17,5 +17,4 @@ ebb_fuzzer(cron ebb::value ${CCTZ_LIBRARY})
 target_sources(fuzz_cron PRIVATE ../modules/scheduler/cron_expression.cpp ../modules/scheduler/cron_calendar.cpp)
 
 ebb_fuzzer(loader ebb::check)
-file(GLOB manifests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ../modules/*/module.yaml)
-ebb_embed(fuzz_loader module_manifests ${manifests})
+target_include_directories(fuzz_loader PRIVATE ${PROJECT_BINARY_DIR}/src/runtime/embedded)

@@ -28,9 +28,9 @@ def all_seeds() -> Iterator[tuple[str, str]]:
     for folder in ("examples", "modules", "tests"):
         for path in (ROOT / folder).rglob("*.yaml"):
             yield from seeds_in(path.read_text(errors="replace"))
-    for path in (ROOT / "modules" / "scheduler" / "tests").glob("*.*"):
-        for schedule in re.findall(r'"((?:[\w*/,#?-]+ ){4,5}[\w*/,#?-]+)"', path.read_text()):
-            yield "cron", schedule
+    cron_tests = (ROOT / "tests" / "modules" / "cron_test.cpp").read_text()
+    for schedule in re.findall(r'"((?:[\w*/,#?-]+ ){4,5}[\w*/,#?-]+)"', cron_tests):
+        yield "cron", schedule
 
 
 def main(corpus: Path) -> None:
