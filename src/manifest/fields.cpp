@@ -75,7 +75,7 @@ bool holds_steps(const Field& field) {
 }  // namespace
 
 const Field& FieldIndex::member(const Field& map, std::string_view key) {
-  if (&map == &Node::no_field()) return map;
+  if (&map == &Node::no_field()) return Node::no_field();
   auto& known = members_[&map];
   if (const auto found = known.find(key); found != known.end()) return *found->second;
   Schemas schemas;

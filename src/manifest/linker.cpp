@@ -12,7 +12,7 @@ namespace {
 
 void make_visible(Module& module, const std::string& alias, const Module& library) {
   for (const auto& [name, kind] : library.exported_kinds)
-    module.visible_kinds.emplace(alias + "." + name, kind);
+    module.visible_kinds.emplace(fmt::format("{}.{}", alias, name), kind);
 }
 
 void bind_module_document(Binder& binder, Module& module) {
@@ -73,6 +73,7 @@ void export_kinds(Workspace& workspace, Module& module) {
       module.exported_kinds.emplace(name, kind);
     } else if (is_own) {
       std::vector<std::string> names;
+      names.reserve(module.kinds.size());
       for (const Kind* own : module.kinds) names.push_back(own->name);
       workspace.diagnostics
           .error("INVALID_EXPORT", entry->position, fmt::format("this module declares no kind '{}'", name))

@@ -280,7 +280,8 @@ class Loader {
                       "an older one",
                       source.version, source.builtin_name, target.version)};
     }
-    if ((import_counts_[&importer] += 1 + import_counts_[&target]) > kMaxImports) {
+    import_counts_[&importer] += 1 + import_counts_[&target];
+    if (import_counts_[&importer] > kMaxImports) {
       throw Error{"MANIFEST_TOO_LARGE",
                   fmt::format("the count of imports is past the limit of {}", kMaxImports)};
     }

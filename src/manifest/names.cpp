@@ -15,6 +15,7 @@ namespace {
 template <class NameMap>
 std::vector<std::string> names_in(const NameMap& map, const std::string& prefix = {}) {
   std::vector<std::string> names;
+  names.reserve(map.size());
   for (const auto& [name, entry] : map) names.push_back(prefix + std::string{name});
   return names;
 }

@@ -27,7 +27,7 @@ std::optional<Value> read_yaml_number(std::string_view text) {
     return (negative ? -1 : 1) * std::numeric_limits<double>::infinity();
   }
   // from_chars would also take "inf" and "nan", which YAML leaves as text.
-  if (digits.empty() || !(std::isdigit(static_cast<unsigned char>(digits[0])) || digits[0] == '.')) return {};
+  if (digits.empty() || (!std::isdigit(static_cast<unsigned char>(digits[0])) && digits[0] != '.')) return {};
   const auto number = negative ? text : digits;
   if (auto integer = read_whole_number<std::int64_t>(number)) return integer;
   if (auto large = read_whole_number<std::uint64_t>(number)) return large;

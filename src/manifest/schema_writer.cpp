@@ -84,7 +84,7 @@ std::vector<const Node*> schemas_of_type(const Node& body) {
 class SchemaWriter {
  public:
   Value write_root(const std::vector<const Node*>& schemas) {
-    const Value root = write_merged(schemas);
+    Value root = write_merged(schemas);
     Map definitions;
     for (; !pending_.empty(); pending_.pop_front()) {
       definitions.set(pending_.front().name, write_merged(pending_.front().schemas));

@@ -90,7 +90,10 @@ std::optional<Version> parse_version(std::string_view text) {
   const char* next = text.data();
   const char* const end = text.data() + text.size();
   for (auto& part : version) {
-    if (&part != version.data() && (next == end || *next++ != '.')) return std::nullopt;
+    if (&part != version.data()) {
+      if (next == end || *next != '.') return std::nullopt;
+      ++next;
+    }
     const auto result = std::from_chars(next, end, part);
     if (result.ec != std::errc{}) return std::nullopt;
     next = result.ptr;

@@ -197,6 +197,7 @@ class YamlReader {
       return;
     }
     std::vector<std::string> names;
+    names.reserve(kTagsByName.size());
     for (const auto& [name, ignored] : kTagsByName) names.emplace_back(name);
     workspace_.diagnostics.error("UNKNOWN_ENGINE", node.position, fmt::format("there is no tag '{}'", tag))
         .with_help(fmt::format("the tags are {}; put quotes around text that starts with '!'",

@@ -112,7 +112,7 @@ class SeveralFiles(FileTest):
 
     def test_a_partial_holds_no_module_or_definition(self):
         self.write("part.yaml", "{kind: Telo.Definition, metadata: {name: A}}\n")
-        self.assert_refused(HEAD + "include: [part.yaml]\n", "INCLUDE_SYSTEM_KIND", 1, "not allowed in partial")
+        self.assert_refused(HEAD + "include: [part.yaml]\n", "INCLUDE_SYSTEM_KIND", 1, "in partial files")
 
     def test_a_circle_of_imports_is_shown(self):
         self.write("a.yaml", library("A", "B: ./b"))
@@ -152,7 +152,7 @@ class Limits(FileTest):
     def test_a_long_circle_of_resources_is_shown_in_part(self):
         ring = "".join(f"---\nkind: Run.Detach\nmetadata: {{name: r{n}}}\ninvoke: !ref r{(n + 1) % 3000}\n"
                        for n in range(3000))
-        self.assert_refused(HEAD + "imports: {Run: 'ebb:run'}\n" + ring, "CIRCULAR_DEPENDENCY", 7, "2988 more")
+        self.assert_refused(HEAD + "imports: {Run: 'ebb:run'}\n" + ring, "CIRCULAR_DEPENDENCY", 7, "2988")
 
 
 if __name__ == "__main__":

@@ -83,6 +83,7 @@ void SchemaFault::add_help(manifest::Diagnostic& diagnostic) const {
     diagnostic.with_help("put quotes around it");
   } else if (const auto* choices = node->field->keyword("enum"); choices && issue.keyword == "enum") {
     std::vector<std::string> names;
+    names.reserve(choices->children.size());
     for (const auto* choice : choices->children) names.push_back(to_text(choice->value));
     diagnostic.with_suggestion(node->text(), names);
   }
