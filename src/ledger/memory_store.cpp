@@ -100,7 +100,9 @@ class MemoryStore final : public Store {
     MemoryTree* tree = find(id);
     if (!tree || tree->stored.head.owner != owner) return;
     Head& head = tree->stored.head;
+    const bool keeps_news = (head.summary.attention & kLateNews) && !(summary.attention & kUnreadable);
     head.summary = {head.summary.status, summary.attention, summary.reason, summary.due_at, summary.needs};
+    if (keeps_news) flag(head, kLateNews);
     head.updated_at = now();
     release(head);
   }

@@ -143,6 +143,7 @@ class Store {
   /// The ids of the trees that an owner holds: how it learns the fate of an unanswered claim_due().
   virtual std::vector<std::string> owned_by(const std::string& owner) = 0;
   /// Releases a tree without an entry, if `owner` holds it. Replaces all of its summary but the status.
+  /// A tree with kLateNews keeps what post_news() did to it, unless `summary` says that it cannot be read.
   virtual void give_up(const std::string& owner, const std::string& tree, const Summary& summary) = 0;
 
   // In what these two return, a head whose owner has lapsed has kOwnerLost.

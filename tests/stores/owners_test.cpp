@@ -106,6 +106,17 @@ TEST_P(StoreSuite, OnlyTheOwnerGivesUpAndTheStatusStays) {
   EXPECT_EQ(head("t").summary, (Summary{ScopeStatus::Open, kUnreadable, "damaged", at(900), {"refund@1"}}));
 }
 
+TEST_P(StoreSuite, GivingUpKeepsLateNewsUnlessTheTreeCannotBeRead) {
+  write(first_write("t"));
+  store_->post_news("t", {"late"});
+  store_->give_up("ann", "t", {.attention = kOwnerLost, .needs = {"refund@1"}});
+  EXPECT_EQ(head("t").summary, (Summary{ScopeStatus::Open, kOwnerLost | kLateNews, "", at(100)}));
+
+  store_->claim("ann", "t");
+  store_->give_up("ann", "t", {.attention = kUnreadable});
+  EXPECT_EQ(head("t").summary, (Summary{ScopeStatus::Open, kUnreadable}));
+}
+
 TEST_P(StoreSuite, RacingWorkersTakeEachOrphanOnce) {
   std::vector<Write> orphans;
   for (int tree = 1000; tree < 1200; ++tree) orphans.push_back(first_write(std::to_string(tree), "cy"));

@@ -137,12 +137,15 @@ class PostgresStore final : public Store {
   }
 
   void give_up(const std::string& owner, const std::string& tree, const Summary& summary) override {
+    const Attention kept = summary.attention & kUnreadable ? 0 : kLateNews;
     change(
-        {"UPDATE ebb_trees SET attention = $3, reason = $4, due_at = $5, needs = $6, owner = NULL, "
-         "  updated_at = ebb_now() "
+        {"UPDATE ebb_trees SET attention = $3 | (attention & $7), reason = $4, owner = NULL, updated_at = "
+         "ebb_now(), "
+         "  due_at = CASE WHEN attention & $7 = 0 THEN $5 ELSE ebb_now() END, "
+         "  needs = CASE WHEN attention & $7 = 0 THEN $6::jsonb END "
          "WHERE id = $2 AND owner = (SELECT id FROM ebb_owners WHERE id = $1 FOR UPDATE)",
          {owner, tree, summary.attention, summary.reason, time_column(summary.due_at),
-          names_column(summary.needs)}});
+          names_column(summary.needs), kept}});
   }
 
   std::optional<StoredTree> load(const std::string& tree) override {

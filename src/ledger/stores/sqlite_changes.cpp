@@ -128,11 +128,15 @@ std::vector<std::string> claim_due(const Session& session, const std::string& ow
 
 void give_up(const Session& session, const std::string& owner, const std::string& tree,
              const Summary& summary) {
+  const std::vector<List> held =
+      session.rows("SELECT attention & ? FROM trees WHERE id = ? AND owner = ?", {kLateNews, tree, owner});
+  if (held.empty()) return;
   session.run(
       "UPDATE trees SET attention = ?, reason = ?, due_at = ?, needs = ?, owner = NULL, updated_at = ? "
-      "WHERE id = ? AND owner = ?",
+      "WHERE id = ?",
       {summary.attention, summary.reason, time_column(summary.due_at), names_column(summary.needs),
-       time_column(session.now), tree, owner});
+       time_column(session.now), tree});
+  if (held[0][0] != 0 && !(summary.attention & kUnreadable)) flag_late_news(session, tree);
 }
 
 Pruned prune(const Session& session, const std::string& name_space, Time before, std::size_t limit) {
