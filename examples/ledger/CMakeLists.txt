@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.25)
+project(orders LANGUAGES CXX)
+
+if(NOT TARGET ebb::ledger)
+  find_package(ebb CONFIG REQUIRED)
+endif()
+
+add_executable(orders main.cpp)
+target_link_libraries(orders PRIVATE ebb::ledger)
+
+enable_testing()
+add_test(NAME examples.ledger COMMAND orders ${CMAKE_CURRENT_BINARY_DIR}/effects.db)
+set_tests_properties(examples.ledger PROPERTIES PASS_REGULAR_EXPRESSION
+  "charge 1\norder 1 is kept\nreserve 2\ncharge 2\nrefund ch_2\nrelease 2\norder 2 is undone")
