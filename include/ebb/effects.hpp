@@ -144,7 +144,7 @@ void from_value(const Value& value, ScopeRef& ref);
 void from_value(const Value& value, ReceiptRef& ref);
 void from_value(const Value& value, EffectReceipt& receipt);
 
-inline constexpr std::array<std::string_view, 23> kEffectErrorCodes{"EFFECT_DUPLICATE_ID",
+inline constexpr std::array<std::string_view, 25> kEffectErrorCodes{"EFFECT_DUPLICATE_ID",
                                                                     "EFFECT_RESOURCE_FAILED",
                                                                     "EFFECT_CAPTURE_FAILED",
                                                                     "EFFECT_RECOVERY_REQUIRED",
@@ -166,7 +166,9 @@ inline constexpr std::array<std::string_view, 23> kEffectErrorCodes{"EFFECT_DUPL
                                                                     "EFFECT_INVALID",
                                                                     "EFFECT_RECOVERY_DEFERRED",
                                                                     "EFFECT_STORE_UNAVAILABLE",
-                                                                    "EFFECT_STORE_CORRUPT"};
+                                                                    "EFFECT_STORE_CORRUPT",
+                                                                    "EFFECT_STORE_MISSING",
+                                                                    "EFFECT_STORE_FORMAT"};
 
 /// The base of what the ledger itself throws. A store throws a plain Error.
 class EffectError : public Error {

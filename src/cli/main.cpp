@@ -20,6 +20,8 @@ int main(int argc, char** argv) {
   using namespace ebb::cli;
   // A reader that has gone must not end the process before it has unwound.
   std::signal(SIGPIPE, SIG_IGN);
+  // Past a limit on file size, a write fails with an error that names the file.
+  std::signal(SIGXFSZ, SIG_IGN);
   raise_descriptor_limit();
   return parse_and_run(argc, argv, [](Command& ebb) {
     add_run(ebb);

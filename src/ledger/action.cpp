@@ -34,6 +34,19 @@ OutcomeUnknownError unknown_outcome(const ReceiptRef& receipt, std::string_view 
                              Map{{"receipt", to_value(receipt)}}, std::move(cause)};
 }
 
+/// An error that already says so is passed on. One that a manifest threw without data gains the receipt.
+[[noreturn]] void throw_unknown(const ReceiptRef& receipt, const std::exception_ptr& why) {
+  try {
+    std::rethrow_exception(why);
+  } catch (const OutcomeUnknownError&) {
+    throw;
+  } catch (...) {
+    const Error error = Error::from(why);
+    if (error.code() == "EFFECT_OUTCOME_AMBIGUOUS" && !error.data().is_null()) throw;
+    throw unknown_outcome(receipt, error.message(), why);
+  }
+}
+
 /// Lives on its caller's stack, with the lock held except while it waits or runs the author's code.
 class ActionCall {
  public:
@@ -90,9 +103,7 @@ class ActionCall {
       std::rethrow_exception(sent.error);
     }
     if (const std::exception_ptr why = sent.error ? sent.error : custody_.loss()) {
-      const Error error = Error::from(why);
-      if (error.code() == "EFFECT_OUTCOME_AMBIGUOUS") std::rethrow_exception(why);
-      throw unknown_outcome(call.receipt, error.message(), why);
+      throw_unknown(call.receipt, why);
     }
     return {*receipt.payloads[Slot::Output], std::move(call.receipt)};
   }

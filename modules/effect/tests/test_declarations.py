@@ -77,7 +77,7 @@ class Declarations(EbbTest):
         self.assertEqual(self.errors(DATABASE, action("a", execute="{invoke: !ref tx }"), inside), [])
 
     def test_an_undo_cannot_require_an_outer_zone(self):
-        transaction = resource("Sql.Transaction", "tx", "connection: !ref db , steps: !ref write ")
+        transaction = resource("Sql.Transaction", "tx", "connection: !ref db , steps: {kind: Run.Value, value: 1}")
         write = resource("Sql.Command", "write", "connection: !ref db , transaction: !ref tx ")
         undo = "recover: {invoke: !ref write , inputs: {sql: SELECT 1}}"
         self.assertEqual(self.errors(DATABASE, transaction, write, action("a", undo)),
