@@ -99,7 +99,7 @@ class Store final : public Controller, public kv_store::Store {
         SET value = excluded.value, version = excluded.version, expires_at = excluded.expires_at
         WHERE old.expires_at <= $5)",
                                               table_);
-    const Version version = uuid_v4();
+    Version version = uuid_v4();
     const std::int64_t now = now_in_milliseconds();
     if (!changes_row(statement, {key, encode(value), version, now + ttl.count(), now})) return std::nullopt;
     return version;
@@ -111,7 +111,7 @@ class Store final : public Controller, public kv_store::Store {
         UPDATE {} SET value = $1, version = $2, expires_at = $3
         WHERE store_key = $4 AND version = $5 AND expires_at > $6)",
                                               table_);
-    const Version version = uuid_v4();
+    Version version = uuid_v4();
     const std::int64_t now = now_in_milliseconds();
     if (!changes_row(statement, {encode(value), version, now + ttl.count(), key, expected, now}))
       return std::nullopt;

@@ -277,13 +277,12 @@ bool PgConnection::in_transaction() const {
 bool PgConnection::is_open() const { return state_->handle != nullptr; }
 
 bool PgConnection::is_usable() {
-  // A server that hangs up says why first, so the end of the stream may show only at the second read.
-  PGconn* const handle = state_->handle.get();
-  const auto reads = [&] { return pq().PQconsumeInput(handle) != 0; };
-  pollfd socket{.fd = pq().PQsocket(handle), .events = POLLIN};
-  if (handle != nullptr && (poll(&socket, 1, 0) == 0 || (reads() && reads()))) return true;
-  state_->handle.reset();
-  return false;
+  // A server that hangs up says why first, so the end of the stream may show only at a later read.
+  pollfd socket{.fd = pq().PQsocket(state_->handle.get()), .events = POLLIN};
+  while (is_open() && poll(&socket, 1, 0) > 0) {
+    if (pq().PQconsumeInput(state_->handle.get()) == 0) state_->handle.reset();
+  }
+  return is_open();
 }
 
 std::string quote_identifier(std::string_view name) {
