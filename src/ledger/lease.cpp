@@ -13,8 +13,7 @@ std::shared_ptr<Owner> Lease::owner() {
   auto owner = std::make_shared<Owner>();
   owner->id = new_owner_id(environment_);
   owner->renewed = environment_.uptime();
-  const Time store_time = store_.join(owner->id, length_);
-  store_time_at_boot_ = store_time - environment_.uptime();
+  set_clock(store_.join(owner->id, length_), owner->renewed);
   const std::lock_guard lock{mutex_};
   return owner_ = owner;
 }
@@ -28,7 +27,14 @@ void Lease::leave() {
   if (owner && !owner->fenced.exchange(true)) store_.leave(owner->id);
 }
 
-Time Lease::now() const { return store_time_at_boot_.load() + environment_.uptime(); }
+Time Lease::now() const { return earliest_time_at_boot_.load() + environment_.uptime(); }
+
+Time Lease::latest_now() const { return latest_time_at_boot_.load() + environment_.uptime(); }
+
+void Lease::set_clock(Time store_time, Millis asked) {
+  latest_time_at_boot_ = store_time - asked;
+  earliest_time_at_boot_ = store_time - environment_.uptime();
+}
 
 std::shared_ptr<Owner> Lease::current() const {
   const std::lock_guard lock{mutex_};
@@ -52,7 +58,7 @@ bool Lease::renew_if_older(Owner& owner, Millis age) {
     if (!store_time) {
       owner.fenced = true;
     } else if (owner.renewed = asked; !is_older_than(length_)) {
-      store_time_at_boot_ = *store_time - environment_.uptime();
+      set_clock(*store_time, asked);
     }
   }
   return !owner.fenced;

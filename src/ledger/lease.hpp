@@ -36,12 +36,15 @@ class Lease {
   void renew(Millis age);
   void leave();
 
-  /// The store's time, as of the last renewal plus the uptime since.
+  // The store read its clock at some moment of the last renewal, so its time lies between these two. A wait
+  // that must not be cut short starts at latest_now() and ends by now().
   Time now() const;
+  Time latest_now() const;
 
  private:
   std::shared_ptr<Owner> current() const;
   bool renew_if_older(Owner& owner, Millis age);
+  void set_clock(Time store_time, Millis asked);
 
   Store& store_;
   Environment& environment_;
@@ -49,7 +52,8 @@ class Lease {
   io::Mutex renewing_;
   mutable std::mutex mutex_;
   std::shared_ptr<Owner> owner_;
-  std::atomic<Time> store_time_at_boot_{};
+  std::atomic<Time> earliest_time_at_boot_{};
+  std::atomic<Time> latest_time_at_boot_{};
 };
 
 }  // namespace ebb::ledger

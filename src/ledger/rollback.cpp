@@ -151,7 +151,7 @@ UnitResult Undo::run_handler(Receipt& receipt) {
                                               record.version, record.effect_id)});
   }
   if (is_rearmed(receipt) &&
-      !may_repeat(definition->recover, record.recoveries.front().started.at, core.now())) {
+      !may_repeat(definition->recover, record.recoveries.front().started.at, core.lease().latest_now())) {
     record.needs_person = true;
     return result_of(receipt, UnitStatus::Ambiguous, receipt.latest().error);
   }

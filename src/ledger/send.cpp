@@ -134,7 +134,7 @@ class Round {
 
   void doubt() {
     in_doubt_ = true;
-    doubted_at_ = custody_.core().now();
+    doubted_at_ = custody_.core().lease().latest_now();
   }
 
   bool pause_for_retry(const CancellationToken& cancellation) {
@@ -144,7 +144,7 @@ class Round {
   }
 
   bool may_send_again() {
-    if (in_doubt_ && !may_repeat(change_, first_sent_, custody_.core().now())) return false;
+    if (in_doubt_ && !may_repeat(change_, first_sent_, custody_.core().lease().latest_now())) return false;
     const Lock lock = custody_.lock();
     return receipt_.record.recoverable || !receipt_.scope->is_rolled_back();
   }

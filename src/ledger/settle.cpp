@@ -109,7 +109,7 @@ void try_to_settle(Custody& custody, Lock& lock, Receipt& receipt, const Definit
   if (has_payloads && change.verify) {
     verify(custody, lock, receipt, change, call);
   } else if (has_payloads && !could_never_be_undone &&
-             may_repeat(change, attempt.started.at, custody.core().now())) {
+             may_repeat(change, attempt.started.at, custody.core().lease().latest_now())) {
     const Sent sent = send(custody, lock, receipt, change, call, protected_context());
     if (sent.outcome == Outcome::Unknown) return;
     receipt.record.needs_person = sent.refused && phase == Phase::Recovery;

@@ -15,7 +15,7 @@ void doubt_running_send(Custody& custody, Receipt& receipt) {
   if (!receipt.doubt_if_running()) return;
   Attempt& attempt = receipt.latest();
   attempt.ended = custody.moment();
-  attempt.doubted_at = attempt.ended->at;
+  attempt.doubted_at = custody.core().lease().latest_now();
   if (receipt.record.order == 0) receipt.record.order = attempt.ended->step;
   custody.tree().touch(receipt);
 }

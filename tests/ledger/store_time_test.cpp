@@ -1,0 +1,39 @@
+#include <gtest/gtest.h>
+
+#include "ledger/lease.hpp"
+#include "ledger/memory_store.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+/// Time jumps by `stall` just after the store has read it.
+struct StallingClock final : Environment {
+  std::chrono::sys_time<std::chrono::microseconds> now() override {
+    return Time{std::exchange(time, time + std::exchange(stall, {}))};
+  }
+  Millis uptime() override { return time; }
+  std::uint64_t random() override { return 1; }
+  void sleep(Millis length) override { time += length; }
+
+  Millis time{5000};
+  Millis stall{};
+};
+
+// Otherwise a doubt would be dated too early, and `verify.after` would end while the request could still
+// land.
+TEST(StoreTime, LiesBetweenItsBoundsAfterASlowRenewal) {
+  const auto clock = std::make_shared<StallingClock>();
+  const std::shared_ptr<Store> store = make_memory_store(clock);
+  Lease lease{*store, *clock, Millis{1000}};
+  lease.owner();
+  EXPECT_EQ(lease.now(), lease.latest_now());
+
+  clock->stall = Millis{400};
+  lease.renew({});
+  EXPECT_LE(lease.now(), Time{clock->time});
+  EXPECT_GE(lease.latest_now(), Time{clock->time});
+  EXPECT_EQ(lease.latest_now() - lease.now(), Millis{400});
+}
+
+}  // namespace
+}  // namespace ebb::ledger
