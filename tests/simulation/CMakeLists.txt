@@ -1,0 +1,3 @@
+ebb_unit_tests(simulation ebb::ledger)
+# Here the tests' own code is half of the running time.
+target_compile_options(simulation_test PRIVATE $<$<CONFIG:Release>:-O2>)

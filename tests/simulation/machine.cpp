@@ -1,0 +1,39 @@
+#include "tests/simulation/machine.hpp"
+
+#include "ebb/error.hpp"
+#include "ledger/store.hpp"
+
+namespace ebb::simulation {
+
+Machine::Machine(Stage& stage, const Weather& weather, std::string name)
+    : stage_{stage},
+      weather_{weather},
+      name_{std::move(name)},
+      clock_error_{stage.up_to(std::chrono::hours{2}) - std::chrono::hours{1}},
+      uptime_offset_{stage.up_to(std::chrono::hours{1})} {}
+
+void Machine::sleep(Millis length) {
+  if (dead_) {
+    uptime_offset_ += kLease;
+    return;
+  }
+  stage_.sleep(length);
+  while (stage_.uptime() < frozen_until_) stage_.sleep(frozen_until_ - stage_.uptime());
+}
+
+void Machine::survive() {
+  if (!dead_ && stage_.fault(weather_.crash)) {
+    stage_.note("crash", "{}", name_);
+    kill();
+  }
+  if (!dead_ && stage_.fault(weather_.freeze)) freeze();
+  if (dead_) throw Error{ledger::kStoreUnavailable, "the process is dead"};
+}
+
+void Machine::freeze() {
+  frozen_until_ = std::max(frozen_until_, stage_.uptime() + stage_.up_to(kLongestFreeze));
+  stage_.note("freeze", "{} until {} ms", name_, frozen_until_.count());
+  sleep({});
+}
+
+}  // namespace ebb::simulation

@@ -1,0 +1,44 @@
+// The real ledger and worker on one machine, with actors in place of their threads.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ledger/core.hpp"
+#include "ledger/worker.hpp"
+#include "tests/simulation/machine.hpp"
+#include "tests/simulation/world.hpp"
+
+namespace ebb::simulation {
+
+/// Options for a ledger that starts no thread and logs nothing.
+ledger::Options simulated_options(std::shared_ptr<ledger::Environment> environment,
+                                  CancellationToken shutdown = {});
+
+class Process {
+ public:
+  Process(Stage& stage, const Weather& weather, World& world, ledger::Store& store, std::string name);
+
+  Machine& machine() const { return *machine_; }
+  ledger::Core& core() { return core_; }
+  /// In the order of kPartners.
+  const std::shared_ptr<const ledger::Definition>& action(int partner) const { return actions_.at(partner); }
+
+  /// Until the calm, some processes are of another release, whose worker lacks a handler.
+  bool lacks_a_handler() const { return lacks_a_handler_; }
+  /// As SIGTERM does: rollbacks stop after the unit in hand, and a little later the process ends.
+  void shut_down();
+
+ private:
+  void repeat(Millis longest_pause, std::function<void()> chore);
+
+  Stage& stage_;
+  std::shared_ptr<Machine> machine_;
+  CancellationSource shutdown_;
+  bool lacks_a_handler_ = false;
+  ledger::Core core_;
+  ledger::Worker worker_{core_};
+  std::vector<std::shared_ptr<const ledger::Definition>> actions_;
+};
+
+}  // namespace ebb::simulation
