@@ -11,6 +11,8 @@ targets: [%s]
 """
 NOTHING = "{invoke: {kind: Run.Value, value: 1}}"
 DATABASE = "{kind: SQLite.Connection, metadata: {name: db}, file: ':memory:'}"
+TRANSACTION = """{kind: Sql.Transaction, metadata: {name: tx}, connection: !ref db ,
+                  steps: {kind: Run.Value, value: 1}}"""
 
 
 def resource(kind, name, fields):
@@ -73,19 +75,18 @@ class Declarations(EbbTest):
     def test_a_transaction_goes_inside_an_action_and_not_around_it(self):
         around = resource("Sql.Transaction", "tx", "connection: !ref db , steps: !ref a ")
         self.assertEqual(self.errors(DATABASE, action("a"), around), ["ZONE_ATTRIBUTE_VIOLATED"])
-        inside = resource("Sql.Transaction", "tx", "connection: !ref db , steps: {kind: Run.Value, value: 1}")
-        self.assertEqual(self.errors(DATABASE, action("a", execute="{invoke: !ref tx }"), inside), [])
+        self.assertEqual(self.errors(DATABASE, action("a", execute="{invoke: !ref tx }"), TRANSACTION), [])
 
     def test_an_undo_cannot_require_an_outer_zone(self):
-        transaction = resource("Sql.Transaction", "tx", "connection: !ref db , steps: {kind: Run.Value, value: 1}")
         write = resource("Sql.Command", "write", "connection: !ref db , transaction: !ref tx ")
         undo = "recover: {invoke: !ref write , inputs: {sql: SELECT 1}}"
-        self.assertEqual(self.errors(DATABASE, transaction, write, action("a", undo)),
+        self.assertEqual(self.errors(DATABASE, TRANSACTION, write, action("a", undo)),
                          ["ZONE_REQUIREMENT_UNSATISFIED"])
 
     def test_a_change_sees_only_the_names_of_its_phase(self):
         change = "{invoke: {kind: Run.Value, value: 1}, inputs: {seen: !cel '%s'}}"
-        self.assertEqual(self.errors(action("a", "recover: " + change % "[output, captured, effect.conflict]")), [])
+        undo = change % "[output, captured, effect.conflict]"
+        self.assertEqual(self.errors(action("a", f"recover: {undo}")), [])
         for expression in "output", "effect.key":
             self.assertEqual(len(self.errors(action("a", execute=change % expression))), 1, expression)
 
@@ -104,7 +105,8 @@ class Declarations(EbbTest):
 
     def test_the_ledger_is_beside_the_manifest_unless_named(self):
         path = self.application(action("a"), target="a")
-        self.assertEqual(self.ebb("run", path, "--ledger", "named.db", env={"EBB_LEDGER": "unused.db"}).returncode, 0)
+        named = self.ebb("run", path, "--ledger", "named.db", env={"EBB_LEDGER": "unused.db"})
+        self.assertEqual(named.returncode, 0, named.stderr)
         self.assertEqual([file.name for file in self.folder.glob("**/*.db")], ["named.db"])
         self.assertEqual(self.ebb("run", path).returncode, 0)
         listed = json.loads(self.ebb("effects", "list", "--json", "--ledger", ".ebb/ledger.db").stdout)
