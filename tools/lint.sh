@@ -8,6 +8,6 @@ tracked() { git ls-files -z -- "$@"; }
 
 tracked '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
 tracked '*.sh' .ci/run | xargs -0 shellcheck
-tracked '*.py' | xargs -0 /usr/bin/flake8 --max-line-length 110
+tracked '*.py' | xargs -0 /usr/bin/flake8
 tracked '*.py' ':!:tests/' ':!:*/tests/*' | xargs -0 /usr/bin/mypy --strict --cache-dir "$1/mypy"
 tools/tidy.py "$1"

@@ -191,7 +191,9 @@ class Value {
     return {load<std::int64_t>(), load<std::int32_t>(sizeof(std::int64_t))};
   }
 
-  void copy_bits(const Value& other) { std::memcpy(static_cast<void*>(this), &other, sizeof other); }
+  void copy_bits(const Value& other) {
+    std::memcpy(static_cast<void*>(this), static_cast<const void*>(&other), sizeof other);
+  }
   void forget() { std::memset(static_cast<void*>(this), 0, sizeof *this); }
   bool has_same_bits(const Value& other) const {
     using Bits = std::array<std::uint64_t, 2>;

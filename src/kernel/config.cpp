@@ -74,7 +74,8 @@ template <class Result, class Convert>
 Result Config::convert(Result fallback, Convert to_type) const {
   const Value found = value();
   try {
-    return found.is_null() ? fallback : Result{to_type(found)};
+    if (found.is_null()) return fallback;
+    return Result{to_type(found)};
   } catch (const Error& mismatch) {
     throw invalid(mismatch.message());
   }

@@ -5,7 +5,7 @@
 namespace ebb {
 
 void Registry::add_controller(std::string name, Factory factory) {
-  const auto [entry, added] = controllers_.try_emplace(std::move(name), std::move(factory));
+  const auto [entry, added] = controllers_.insert({std::move(name), std::move(factory)});
   if (!added) {
     throw Error{"ERR_DUPLICATE_CONTROLLER",
                 fmt::format("a controller '{}' is already registered", entry->first)};
