@@ -23,7 +23,7 @@ class OperatorTest(ShopTest):
         return placed["scope"], placed["charge"]
 
     def order_with_unknown_charge(self):
-        """Return the shop, and the ids of the scope and the charge once the worker has left it to a person."""
+        """Return the shop and the ids of the scope and the charge, once that is left to a person."""
         self.partner.statuses["charge"] = 500
         shop = self.open_shop()
         self.assertEqual(self.order(shop, "A-1"), {"code": "EFFECT_ROLLBACK_PARTIAL"})
@@ -59,7 +59,8 @@ class Reading(OperatorTest):
         self.assertEqual(ids("--namespace", "Bank") + ids("--attention"), [])
 
         first_page = self.effects("list", "--limit", "2")
-        self.assertEqual([line.split()[0] for line in first_page.stdout.splitlines()], ["SCOPE", undone, kept[2]])
+        first_column = [line.split()[0] for line in first_page.stdout.splitlines()]
+        self.assertEqual(first_column, ["SCOPE", undone, kept[2]])
         self.assertIn(f"--after {kept[2]}", first_page.stderr)
         self.assertEqual(self.effects("list", "--limit", "4").stderr, "")
 
@@ -67,10 +68,12 @@ class Reading(OperatorTest):
         scope, charge = self.kept_order()
         events = [(event["name"], event["event"]) for event in self.effects_json("show", scope)["timeline"]]
         self.assertEqual(events, [
-            ("checkout", "opened"), ("stock.reserve", "execute_started"), ("stock.reserve", "execute_succeeded"),
+            ("checkout", "opened"),
+            ("stock.reserve", "execute_started"), ("stock.reserve", "execute_succeeded"),
             ("payment.charge", "execute_started"), ("payment.charge", "execute_succeeded"),
             ("checkout", "closed")])
-        self.assertRegex(self.effects_text("show", scope), rf"{charge} +payment.charge@1 +succeeded +available")
+        shown = self.effects_text("show", scope)
+        self.assertRegex(shown, rf"{charge} +payment.charge@1 +succeeded +available")
         for form in ([], ["--json"]):
             self.assertNotIn("4242", self.effects_text("show", charge, *form))
             self.assertIn("4242", self.effects_text("show", charge, "--payloads", *form))
@@ -94,7 +97,8 @@ class Reading(OperatorTest):
         shop = self.serve(app, env={**self.env, "PORT": ""})
         scope = self.order(shop, "A-1")["scope"]
         self.refuses(1, "no ledger at '.ebb/ledger.db'", "list")
-        self.assertIn("runnable", self.effects_text("rollback", scope, "--app", "shop", "--reason", "r", "--dry-run"))
+        plan = self.effects_text("rollback", scope, "--app", "shop", "--reason", "r", "--dry-run")
+        self.assertIn("runnable", plan)
         self.folder = app.parent
         self.assertIn(scope, self.effects_text("list"))
 
@@ -119,7 +123,8 @@ class Repairing(OperatorTest):
         _, charge = self.kept_order()
         result = self.effects_json("recover", charge, "--app", SHOP, "--reason", "goodwill", "--force")
         self.assertEqual(result["status"], "recovered")
-        self.assertEqual(self.partner.bodies("refund"), [{"order": "A-1", "charge": "ch_1", "conflict": "force"}])
+        self.assertEqual(self.partner.bodies("refund"),
+                         [{"order": "A-1", "charge": "ch_1", "conflict": "force"}])
         self.assertEqual(self.partner.bodies("release"), [])
 
     def test_an_undo_that_fails_exits_1_and_is_listed_until_dismissed(self):
@@ -142,7 +147,8 @@ class Repairing(OperatorTest):
         shown = self.effects_text("show", scope, "--ledger", ledger)
         [advised] = [line for line in shown.splitlines() if "--outcome succeeded" in line]
         blanks = {"JSON": '{"id": 18446744073709551615}', "REASON": "seen in the gateway"}
-        result = self.ebb(*[blanks.get(word, word) for word in shlex.split(advised)[1:]], env={"EBB_LEDGER": ""})
+        arguments = [blanks.get(word, word) for word in shlex.split(advised)[1:]]
+        result = self.ebb(*arguments, env={"EBB_LEDGER": ""})
         self.assertEqual(result.returncode, 0, result.stderr)
 
         self.wait_until_nothing_wants_attention()
@@ -151,7 +157,7 @@ class Repairing(OperatorTest):
 
     def test_a_charge_reconciled_as_failed_is_not_refunded(self):
         _, _, charge = self.order_with_unknown_charge()
-        receipt = self.effects_json("reconcile", charge, "--outcome", "failed", "--reason", "not in the gateway")
+        receipt = self.effects_json("reconcile", charge, "--outcome", "failed", "--reason", "never arrived")
         self.assertEqual(receipt["outcome"], "failed")
         self.wait_until_nothing_wants_attention()
         self.assertEqual(self.partner.names("A-1"), ["reserve", "charge", "release"])
@@ -181,7 +187,7 @@ class BadInput(OperatorTest):
             (1, "absent.yaml", "rollback", scope, "--app", "absent.yaml", *why),
             (2, "--output", "reconcile", charge, *succeeded, "--output", "{id: 1}"),
             (2, "--output", "reconcile", charge, *succeeded, "--output", ""),
-            (2, "only with --outcome succeeded", "reconcile", charge, "--outcome", "failed", "--output", "1", *why),
+            (2, "goes only with", "reconcile", charge, "--outcome", "failed", "--output", "1", *why),
             (2, "--outcome", "reconcile", charge, "--outcome", "maybe", *why),
             (2, "--reason", "dismiss", scope),
             (2, "--reason must not be blank", "dismiss", scope, "--reason", " "),
@@ -206,7 +212,8 @@ class BadInput(OperatorTest):
     def test_a_newer_format_and_another_file_are_refused_untouched(self):
         scope, _ = self.kept_order()
         self.sql("PRAGMA user_version = 2")
-        for path, message in ((self.folder / "ledger.db", "format 2"), (self.write("notes", "hello"), "not a ledger")):
+        newer, notes = self.folder / "ledger.db", self.write("notes", "hello")
+        for path, message in ((newer, "format 2"), (notes, "not a ledger")):
             before = path.read_bytes()
             self.refuses(1, message, "dismiss", scope, "--reason", "r", "--ledger", path)
             self.assertEqual(path.read_bytes(), before)

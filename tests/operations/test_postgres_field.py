@@ -1,11 +1,12 @@
-"""Rows 3 and 12 of the field scenarios: the ledger beside a transaction, and a server that restarts."""
+"""A ledger on PostgreSQL: beside a transaction, across a restart, and in an operator's hands."""
 import contextlib
 import unittest
+import urllib.parse
 
 from drills import control_server, move_to_own_cluster
 from ebb_postgres import fresh_database, psql
 from ebb_support import wait_for
-from shop import ShopTest
+from shop import SHOP, ShopTest
 
 TRANSFER = """
     kind: Telo.Application
@@ -85,6 +86,27 @@ class PostgresField(ShopTest):
             self.assertEqual(self.partner.names(order), ["reserve", "charge", "approve", "refund", "release"])
         self.partner.gates["approve"].set()
         self.assertIn("scope", self.order(worker, "afterwards"))
+
+    def test_an_operator_repairs_a_scope_and_is_never_shown_the_password(self):
+        url = self.env["EBB_LEDGER"]
+        self.partner.statuses["charge"] = 500
+        shop = self.open_shop()
+        self.order(shop, "A-1")
+        shop.stop()
+        [scope] = [scope["id"] for scope in self.effects_json("list", "--resource", "order:A-1")]
+
+        shown = self.effects_text("show", scope, "--ledger", url)
+        refused = self.effects("show", "A-1", "--ledger", url).stderr
+        self.assertIn("--ledger URL", shown)
+        self.assertIn("***", refused)
+        self.assertNotIn(urllib.parse.urlsplit(url).password, shown + refused)
+
+        charge = self.effects_json("show", scope)["advice"][0]["subject"]
+        self.effects_text("reconcile", charge, "--outcome", "succeeded", "--output", '{"id": "ch_9"}',
+                          "--reason", "seen in the gateway")
+        self.effects_text("rollback", scope, "--app", SHOP, "--reason", "no worker is running")
+        self.assertEqual([body["charge"] for body in self.partner.bodies("refund")], ["ch_9"])
+        self.assertEqual(self.effects_json("list", "--attention"), [])
 
     def is_charged(self, scope):
         receipts = self.effects_json("show", scope["id"])["receipts"]

@@ -128,11 +128,16 @@ class FaultyStore final : public Store {
   }
 
   std::vector<WriteResult> apply(std::span<const Write> writes) {
-    std::vector<WriteResult> results = shared_.write(writes);
-    for (std::size_t index = 0; index < writes.size(); ++index) {
-      const Write& write = writes[index];
-      stage_.note(results[index] == WriteResult::Done ? "write" : "write fenced", "{}: {} #{}{}",
-                  machine_.name(), write.tree, write.entry.sequence, write.release ? " releases" : "");
+    std::vector<WriteResult> results;
+    for (const Write& write : writes) {
+      const std::optional<StoredTree> before = shared_.load(write.tree);
+      const bool done = results.emplace_back(shared_.write({&write, 1}).front()) == WriteResult::Done;
+      stage_.note(done ? "write" : "write fenced", "{}: {} #{}{}", machine_.name(), write.tree,
+                  write.entry.sequence, write.release ? " releases" : "");
+      if (done && before && before->head.owner != write.owner &&
+          before->entries.back().sequence < write.entry.sequence) {
+        stage_.broken(write.tree + " was written by a process that had been fenced");
+      }
     }
     return results;
   }

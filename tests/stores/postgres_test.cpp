@@ -4,6 +4,7 @@
 #include <future>
 #include <thread>
 
+#include "ebb/ledger.hpp"
 #include "ledger/stores/open.hpp"
 #include "tests/stores/fixture.hpp"
 #include "tests/stores/lossy_proxy.hpp"
@@ -129,6 +130,30 @@ TEST_F(PostgresLedger, AWriteWhoseAnswerIsLostIsInDoubtAndItsRepeatIsDone) {
 
   EXPECT_EQ(write_one(*store, closing), WriteResult::Done);
   EXPECT_EQ(ask("SELECT count(*) FROM ebb_entries"), 2);
+}
+
+TEST_F(PostgresLedger, ASagaIsKeptOnceThoughTheAnswersToItsCommitsAreLost) {
+  LossyProxy proxy{url_};
+  proxy.listen();
+  Ledger ledger{postgres_store(proxy.url())};
+  std::vector<std::string> calls;
+  const auto charge =
+      ledger.effect<std::string, int>("payment.charge",
+                                      [&](const std::string& order, const Execution&) {
+                                        calls.push_back("charge " + order);
+                                        return 1;
+                                      },
+                                      {.recover = [&](const auto&) { calls.emplace_back("refund"); }});
+
+  ledger.rollback_on_error([&](Boundary& boundary) {
+    proxy.drop_answer_to(boundary.ref().id);
+    charge("order-17");
+    proxy.drop_answer_to(boundary.ref().id);
+  });
+
+  EXPECT_EQ(proxy.answers_dropped(), 2);
+  EXPECT_THAT(calls, ElementsAre("charge order-17"));
+  EXPECT_THAT(open_store(url_)->list({.status = ScopeStatus::Closed}), ::testing::SizeIs(1));
 }
 
 TEST_F(PostgresLedger, ItReconnects) {
