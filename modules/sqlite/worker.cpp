@@ -12,6 +12,16 @@ namespace {
 // Long enough to outlast another process's migration.
 constexpr std::chrono::minutes kBusyTimeout{1};
 
+/// Every other call waits while a transaction's statements pass between its loop and the worker. Each takes
+/// less time than waking a thread does, so both sides look for a moment before they sleep.
+template <class Condition>
+void spin_briefly_until(const Condition& condition) {
+  static const bool has_second_core = std::thread::hardware_concurrency() > 1;
+  const io::Deadline end = io::after(std::chrono::microseconds{has_second_core ? 40 : 0});
+  while (!condition() && io::Clock::now() < end) {
+  }
+}
+
 Error closed_error() { return {std::string{kCancelledCode}, "The SQLite connection has been closed."}; }
 
 }  // namespace
@@ -50,7 +60,7 @@ void Worker::stop() {
 void Worker::run(const void* owner, const Work& work, const CancellationToken& cancellation) {
   cancellation.throw_if_cancelled();
   Job job{owner, work, cancellation};
-  submit(job);
+  if (submit(job)) spin_briefly_until([&] { return last_finished_ == &job; });
   try {
     job.done.wait(cancellation);
   } catch (const Error&) {
@@ -62,17 +72,20 @@ void Worker::run(const void* owner, const Work& work, const CancellationToken& c
   std::rethrow_exception(job.failure);
 }
 
-void Worker::submit(Job& job) {
+bool Worker::submit(Job& job) {
   std::unique_lock lock{mutex_};
   if (stopping_) throw closed_error();
-  if (holder_ != nullptr && holder_ != job.owner) return waiting_.push_back(&job);
-  if (holder_ == nullptr) {
-    waiting_.push_back(&job);
-  } else {
+  const bool is_free = holder_ == nullptr;
+  const bool continues = !is_free && holder_ == job.owner;
+  if (continues) {
+    last_finished_ = nullptr;
     holders_job_ = &job;
+  } else {
+    waiting_.push_back(&job);
   }
   lock.unlock();
-  wake_.notify_one();
+  if (is_free || continues) wake_.notify_one();
+  return continues;
 }
 
 bool Worker::withdraw(const Job& job) {
@@ -94,10 +107,12 @@ void Worker::serve() {
       holder_ = database_->in_transaction() ? job->owner : nullptr;
     }
     job->done.set();
+    last_finished_ = job;
+    if (holder_ != nullptr) spin_briefly_until([this] { return holders_job_ != nullptr; });
   }
 
   const std::lock_guard lock{mutex_};
-  if (holders_job_ != nullptr) waiting_.push_back(std::exchange(holders_job_, nullptr));
+  if (holders_job_ != nullptr) waiting_.push_back(holders_job_.exchange(nullptr));
   for (Job* const job : std::exchange(waiting_, {})) {
     job->failure = std::make_exception_ptr(closed_error());
     job->done.set();
@@ -110,7 +125,7 @@ Worker::Job* Worker::take_next() {
     return stopping_ || holders_job_ != nullptr || (holder_ == nullptr && !waiting_.empty());
   });
   if (stopping_) return nullptr;
-  if (holders_job_ != nullptr) return std::exchange(holders_job_, nullptr);
+  if (holders_job_ != nullptr) return holders_job_.exchange(nullptr);
   Job* const job = waiting_.front();
   waiting_.pop_front();
   return job;

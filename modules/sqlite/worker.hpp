@@ -34,7 +34,8 @@ class Worker {
   struct Job;
   void serve();
   Job* take_next();
-  void submit(Job& job);
+  /// True if it continues the open transaction, and so runs next.
+  bool submit(Job& job);
   bool withdraw(const Job& job);
 
   std::unique_ptr<db::Sqlite> database_;
@@ -44,8 +45,9 @@ class Worker {
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Job*> waiting_;
-  const void* holder_ = nullptr;
-  Job* holders_job_ = nullptr;
+  const void* holder_ = nullptr;  // only the thread writes it
+  std::atomic<Job*> holders_job_ = nullptr;
+  std::atomic<const Job*> last_finished_ = nullptr;
   std::atomic<bool> stopping_ = false;
 };
 

@@ -147,11 +147,12 @@ execute: {invoke: !ref transaction, inputs: {id: 1}}
               catch: [{name: caught, value: !cel error.code}]
             """
         for timing, code in ("DEFERRED", "EFFECT_OUTCOME_AMBIGUOUS"), ("IMMEDIATE", "INTERNAL_ERROR"):
-            self.sql("DROP TABLE IF EXISTS marks; CREATE TABLE marks (id integer); "
+            self.sql("CREATE TABLE marks (id integer); "
                      f"CREATE CONSTRAINT TRIGGER hang_up AFTER INSERT ON marks INITIALLY {timing} "
                      "FOR EACH ROW EXECUTE FUNCTION hang_up()")
             self.assertEqual(
                 self.report(resources, steps, "steps.caught.result", imports=["Effect: ebb:effect"]), code)
+            self.sql("DROP TABLE marks")
 
 
 if __name__ == "__main__":
