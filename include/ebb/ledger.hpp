@@ -204,7 +204,8 @@ class Ledger {
   /// ebb/convert.hpp says; a void Output becomes Nothing. Throws EFFECT_DUPLICATE_ID.
   template <class Input, class Output, class Captured = Nothing>
   Effect<Input, detail::Kept<Output>> effect(
-      std::string id, std::type_identity_t<std::function<Output(const Input&, const Execution&)>> execute,
+      const std::string& id,
+      std::type_identity_t<std::function<Output(const Input&, const Execution&)>> execute,
       EffectOptions<Input, detail::Kept<Output>, Captured> options = {});
 
   /// Runs `body(Boundary&)` and returns its result. If it throws, its effects are undone, last first, and the
@@ -334,9 +335,10 @@ ledger::Change recovery_change(const EffectOptions<Input, Output, Captured>& opt
 
 template <class Input, class Output, class Captured>
 Effect<Input, detail::Kept<Output>> Ledger::effect(
-    std::string id, std::type_identity_t<std::function<Output(const Input&, const Execution&)>> execute,
+    const std::string& id,
+    std::type_identity_t<std::function<Output(const Input&, const Execution&)>> execute,
     EffectOptions<Input, detail::Kept<Output>, Captured> options) {
-  ledger::Definition definition{.id = std::move(id), .version = options.version};
+  ledger::Definition definition{.id = id, .version = options.version};
   definition.execute = detail::execution_change(std::move(execute), options.on_execute);
   definition.recover = detail::recovery_change(options);
   if (options.resources) {

@@ -97,7 +97,8 @@ void Custody::throw_if_lost() const {
 void Custody::lose(std::exception_ptr why, std::optional<Summary> summary) {
   if (loss_) return;
   loss_ = std::move(why);
-  summary_ = summary.value_or(Summary{.attention = summary_.attention | kOwnerLost, .due_at = core_.now()});
+  summary_ = std::move(summary).value_or(
+      Summary{.attention = summary_.attention | kOwnerLost, .due_at = core_.now()});
   core_.queue_for_winding_up(shared_from_this());
   notify();
 }

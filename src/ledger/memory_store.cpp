@@ -228,7 +228,7 @@ class MemoryStore final : public Store {
   }
 
   template <class Iterator>
-  std::vector<Head> page(Iterator next, Iterator end, const ListQuery& query) const {
+  std::vector<Head> page(Iterator next, const Iterator& end, const ListQuery& query) const {
     std::vector<Head> heads;
     for (; next != end && heads.size() < query.limit; ++next) {
       Head head = as_read(next->second.stored.head);

@@ -79,6 +79,7 @@ TEST(Api, Row15_AHundredThousandActionsAreUndoneInReverse) {
   EXPECT_EQ(top, 0);
 }
 
+using Concurrency = LedgerTest;
 EBB_ON_EVERY_STORE(Concurrency);
 
 TEST_P(Concurrency, BoundariesOnFibersAndThreadsKeepApart) {

@@ -4,6 +4,7 @@
 namespace ebb::ledger::tests {
 namespace {
 
+using Boundaries = LedgerTest;
 EBB_ON_EVERY_STORE(Boundaries);
 
 TEST_P(Boundaries, S09_EachCallHasItsOwnReceiptAndKeys) {

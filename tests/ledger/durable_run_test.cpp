@@ -7,6 +7,7 @@
 namespace ebb::ledger::tests {
 namespace {
 
+using Runs = LedgerTest;
 EBB_ON_EVERY_STORE(Runs);
 
 const RunIdentity kOrder{"order-1", "checkout", Time{Millis{1'700'000'000'000}}};
@@ -23,7 +24,7 @@ void stretch(Process& process, const Action& body, bool finish = false) {
 }
 
 template <class Body>
-auto at(std::string_view path, Body body, int attempt = 1) {
+auto at(std::string_view path, const Body& body, int attempt = 1) {
   const ContextScope step{DurableRun::at_step(InvokeContext::current(), path, attempt)};
   return body();
 }

@@ -40,7 +40,10 @@ class FaultyStore final : public Store {
   std::vector<WriteResult> write(std::span<const Write> writes) override {
     ++write_calls;
     std::vector<WriteResult> results = up().write(writes);
-    if (answers_to_lose > 0 && answers_to_lose-- > 0) throw_unanswered();
+    if (answers_to_lose > 0) {
+      --answers_to_lose;
+      throw_unanswered();
+    }
     return results;
   }
   void post_news(const std::string& tree, const News& news) override { up().post_news(tree, news); }

@@ -125,7 +125,6 @@ class LedgerTest : public ::testing::TestWithParam<std::string> {
 };
 
 #define EBB_ON_EVERY_STORE(Suite)                                                        \
-  using Suite = LedgerTest;                                                              \
   INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::Values("memory", "sqlite", "postgres"), \
                            [](const auto& store) { return store.param; })
 

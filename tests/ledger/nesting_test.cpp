@@ -4,6 +4,7 @@
 namespace ebb::ledger::tests {
 namespace {
 
+using Nesting = LedgerTest;
 EBB_ON_EVERY_STORE(Nesting);
 
 TEST_P(Nesting, S28_AChildIsOneRowAndUndoneInItsPlace) {

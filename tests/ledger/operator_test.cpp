@@ -4,6 +4,7 @@
 namespace ebb::ledger::tests {
 namespace {
 
+using Operating = LedgerTest;
 EBB_ON_EVERY_STORE(Operating);
 
 std::vector<std::string> column(const Value& rows, std::string_view name) {

@@ -4,6 +4,7 @@
 namespace ebb::ledger::tests {
 namespace {
 
+using Owners = LedgerTest;
 EBB_ON_EVERY_STORE(Owners);
 
 const auto kNeverLanded = [](const Value&, const Execution&) { return Verdict<Value>{Outcome::Failed}; };

@@ -6,6 +6,7 @@
 namespace ebb::ledger::tests {
 namespace {
 
+using Receipts = LedgerTest;
 EBB_ON_EVERY_STORE(Receipts);
 
 struct LiveHandle final : Object {

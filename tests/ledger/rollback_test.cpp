@@ -4,6 +4,7 @@
 namespace ebb::ledger::tests {
 namespace {
 
+using Rollbacks = LedgerTest;
 EBB_ON_EVERY_STORE(Rollbacks);
 
 TEST_P(Rollbacks, S22_ARefSurvivesJson) {

@@ -4,6 +4,7 @@
 namespace ebb::ledger::tests {
 namespace {
 
+using Unknown = LedgerTest;
 EBB_ON_EVERY_STORE(Unknown);
 
 bool awaits_a_person(const Process& process) {
