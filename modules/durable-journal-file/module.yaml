@@ -2,7 +2,7 @@ kind: Telo.Library
 metadata:
   name: DurableJournalFile
   version: 0.2.0
-  description: A journal of durable runs in a folder, for one process at a time.
+  description: A journal of durable runs in a folder, for one machine.
 imports:
   DurableLocal: ebb:durable-local
 exports:

@@ -62,16 +62,17 @@ class PostgresJournal final : public durable_local::Store {
 
   // Under a lock, since many processes may start at once.
   void prepare_tables() {
-    const db::PgPool::Lease link = pool_->acquire(patiently());
-    link->run_script("BEGIN", patiently());
-    link->execute({"SELECT pg_advisory_xact_lock(hashtext($1))", {"ebb journal " + table_}}, patiently());
+    const db::PgCall call{.deadline = io::after(kPatience),
+                          .cancellation = InvokeContext::current().cancellation()};
+    const db::PgPool::Lease link = pool_->acquire(call);
+    link->run_script("BEGIN", call);
+    link->execute({"SELECT pg_advisory_xact_lock(hashtext($1))", {"ebb journal " + table_}}, call);
     const auto exists = [&](std::string_view suffix) {
       const db::PgStatement query{"SELECT to_regclass($1) IS NOT NULL", {table_ + std::string{suffix}}};
-      return link->execute(query, patiently()).rows.front()[0].as_bool();
+      return link->execute(query, call).rows.front()[0].as_bool();
     };
     if (exists("_format")) {
-      const auto found =
-          link->run_script(fmt::format("SELECT max(version) FROM {}_format", table_), patiently());
+      const auto found = link->run_script(fmt::format("SELECT max(version) FROM {}_format", table_), call);
       if (found.rows.front()[0] != kJournalFormat)
         refuse("their format is newer than this Ebb's; upgrade Ebb");
     } else if (exists("_runs") || exists("_entries")) {
@@ -81,13 +82,13 @@ class PostgresJournal final : public durable_local::Store {
       link->run_script(fmt::format("{0} CREATE TABLE {1}_format (version INTEGER NOT NULL); "
                                    "INSERT INTO {1}_format VALUES ({2})",
                                    schema(), table_, kJournalFormat),
-                       patiently());
+                       call);
     } else {
       refuse(
           "they do not exist, and `createTable` is false. Start once with it on, as a role that may create "
           "them");
     }
-    link->run_script("COMMIT", patiently());
+    link->run_script("COMMIT", call);
   }
 
   [[noreturn]] void refuse(std::string_view problem) const {

@@ -196,7 +196,7 @@ schema:
 kind: Telo.Definition
 metadata:
   name: Cancel
-  description: Ends an unfinished run. One that is executing stops at its next wait or restart.
+  description: Ends an unfinished run. One that is executing stops before its next call.
 capability: Telo.Invocable
 inputType:
   type: object

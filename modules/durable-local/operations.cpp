@@ -162,15 +162,18 @@ class Schedule final : public Controller {
         inputs_{ctx.config()["inputs"].formula({"inputs"})} {}
 
   Value invoke(ResourceContext&, const Value& inputs) override {
-    RunRecord run = workflow_.draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
+    Draft draft = workflow_.draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
+    RunRecord& run = draft.run;
     run.status = status::kScheduled;
     run.due_at = at_ ? durable::read_instant(at_(inputs), "ERR_DURABLE_SCHEDULE_INVALID")
-                     : durable::time_after(after_(inputs));
-    if (workflow_.store().admit(run)) {
-      return Map{{"runId", run.id}, {"scheduled", true}, {"dueAt", durable::epoch_millis(*run.due_at)}};
+                     : run.created_at + parse_duration(to_text(after_(inputs)));
+    if (!workflow_.store().admit(run)) {
+      const RunRecord existing = workflow_.store().find(run.id).value();
+      if (!draft.was_admitted_as(existing)) {
+        return Map{{"runId", run.id}, {"scheduled", false}, {"status", existing.status}};
+      }
     }
-    return Map{
-        {"runId", run.id}, {"scheduled", false}, {"status", workflow_.store().find(run.id).value().status}};
+    return Map{{"runId", run.id}, {"scheduled", true}, {"dueAt", durable::epoch_millis(*run.due_at)}};
   }
 
  private:

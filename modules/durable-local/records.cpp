@@ -4,8 +4,9 @@
 
 #include <fmt/core.h>
 
-#include "ebb/log.hpp"
 #include "kernel/sql_template.hpp"
+#include "ledger/storable.hpp"
+#include "modules/durable-local/rewrite.hpp"
 #include "value/encoding.hpp"
 #include "value/text.hpp"
 
@@ -15,22 +16,6 @@ namespace {
 /// The key that marks a stored `!sql`. Neither JSON nor CEL can make a key of bytes, so no input can pose as
 /// one.
 Value sql_mark() { return Value::bytes("sql"); }
-
-/// `value` with `change` applied to each member, from the top down, until it gives something.
-template <class Change>
-Value rewrite(const Value& value, const Change& change, int depth = 0) {
-  if (std::optional<Value> changed = change(value)) return *std::move(changed);
-  if (depth > kMaxEncodedDepth) return value;
-  if (value.is_list()) {
-    List items;
-    for (const Value& item : value.as_list()) items.push_back(rewrite(item, change, depth + 1));
-    return items;
-  }
-  if (!value.is_map()) return value;
-  Map members;
-  for (const auto& [key, member] : value.as_map()) members.set(key, rewrite(member, change, depth + 1));
-  return members;
-}
 
 std::optional<Value> sql_to_data(const Value& value) {
   const auto* statement = value.object_if<kernel::SqlTemplate>();
@@ -53,9 +38,9 @@ std::optional<Value> data_to_sql(const Value& value) {
 
 }  // namespace
 
-Value stow(const Value& value, std::string_view path) {
+Value stow(const Value& value, std::string_view path, std::size_t max_bytes) {
   try {
-    return Value::bytes(encode_value(rewrite(value, sql_to_data), kMaxEntryBytes));
+    return Value::bytes(encode_value(rewrite(value, sql_to_data), max_bytes));
   } catch (const Error& error) {
     throw Error{
         "ERR_DURABLE_UNJOURNALABLE_VALUE",
@@ -76,23 +61,16 @@ Value unstow(const Value& bytes) {
 }
 
 Value store_error(const Error& error) {
-  const auto without_live_values = [](const Value& value) {
-    return value.is_object() ? std::optional{Value{}} : std::nullopt;
-  };
-  Map stored{{"code", error.code()}, {"message", redact_secrets(error.message())}};
-  if (!error.data().is_null()) stored.set("data", rewrite(error.data(), without_live_values));
+  Map stored = ledger::storable_error(std::make_exception_ptr(error)).into_map();
   if (error.in_doubt()) stored.set("inDoubt", true);
-  if (error.cause()) stored.set("cause", store_error(Error::from(error.cause())));
   return stored;
 }
 
 Error restore_error(const Value& stored) {
-  const Value& cause = stored["cause"];
-  return {to_text(stored["code"]),
-          to_text(stored["message"]),
-          {.data = stored["data"],
-           .cause = cause.is_null() ? nullptr : std::make_exception_ptr(restore_error(cause)),
-           .in_doubt = stored["inDoubt"] == true}};
+  const Error error = Error::from(ledger::restore_error(stored));
+  return {error.code(),
+          error.message(),
+          {.data = error.data(), .cause = error.cause(), .in_doubt = stored["inDoubt"] == true}};
 }
 
 std::string require_id(const Value& id, std::string_view code, std::string_view what) {

@@ -7,6 +7,7 @@
 
 #include "ebb/error.hpp"
 #include "kernel/journal.hpp"
+#include "value/encoding.hpp"
 
 namespace ebb::modules::durable_local {
 
@@ -51,11 +52,12 @@ struct Entry {
 };
 
 /// The bytes of a value, in which `!sql` statements are kept too. Throws ERR_DURABLE_UNJOURNALABLE_VALUE.
-Value stow(const Value& value, std::string_view path);
+Value stow(const Value& value, std::string_view path, std::size_t max_bytes = kMaxEntryBytes);
 /// Throws ERR_DURABLE_JOURNAL_CORRUPT.
 Value unstow(const Value& bytes);
 
-/// An error as data, with its doubt and its causes, and back.
+/// An error as data, with its doubt and its causes, and back. It loses its secrets, and `data` that is too
+/// large or too deep, so stow() takes it within kMaxEncodedBytes.
 Value store_error(const Error& error);
 Error restore_error(const Value& stored);
 

@@ -1,11 +1,13 @@
 // Decisions and steps: given back if an earlier stretch recorded them, and otherwise made and recorded.
 //
-// An entry is `{value}` or `{error}`, and a step's also has `target`. A decision that holds a secret is `{}`.
+// An entry is `{value}` or `{error}`, and a step's also has `target`. A decision that holds secrets is
+// `{value, withheld}`, with a gap in the place of each.
 #include <algorithm>
 
 #include <fmt/core.h>
 
 #include "kernel/failure.hpp"
+#include "modules/durable-local/secrets.hpp"
 #include "modules/durable-local/stretch.hpp"
 
 namespace ebb::modules::durable_local {
@@ -20,7 +22,11 @@ Value outcome_of(const Value& entry) {
   return entry["value"];
 }
 
-bool holds_secret(const Value& bytes) { return redact_secrets(bytes.as_bytes()) != bytes.as_bytes(); }
+Value stow_decision(const Value& value, std::string_view path) {
+  const Value bytes = stow(Map{{"value", value}}, path);
+  if (!holds_secret(bytes.as_bytes())) return bytes;
+  return stow(Map{{"value", withhold_secrets(value)}, {"withheld", true}}, path);
+}
 
 }  // namespace
 
@@ -40,13 +46,33 @@ std::optional<Value> Stretch::recorded(const std::string& path) {
 }
 
 // What the call of a step recorded inside it. A step's retries are not inside its first attempt.
-void Stretch::forget_entries_under(const std::string& path) {
+bool Stretch::forget_entries_under(const std::string& path) {
+  const std::size_t before = unreached_.size();
   const std::string inside = path + "/";
   for (auto next = unreached_.lower_bound(inside);
        next != unreached_.end() && next->first.starts_with(inside);) {
     next = std::string_view{next->first}.substr(inside.size()).starts_with('~') ? std::next(next)
                                                                                 : unreached_.erase(next);
   }
+  return unreached_.size() < before;
+}
+
+const kernel::Wait* Stretch::wait_under(std::string_view path) const {
+  const auto found =
+      std::ranges::find_if(waits_, [&](const kernel::Wait& wait) { return is_under(wait.path, path); });
+  return found == waits_.end() ? nullptr : &*found;
+}
+
+void Stretch::abandon_waits(const std::string& path) {
+  const auto is_inside = [&](const kernel::Wait& wait) { return is_under(wait.path, path); };
+  std::erase_if(waits_, is_inside);
+  std::erase_if(unwritten_.waits, is_inside);
+  unwritten_.abandoned.push_back(path);
+}
+
+// An entry that the step did not reach this time may be that of a wait, which an earlier stretch registered.
+void Stretch::close_step(const std::string& path) {
+  if (forget_entries_under(path) || wait_under(path)) abandon_waits(path);
 }
 
 // Within a branch, entries are written in order. So when the replay comes to something new, it must have
@@ -67,7 +93,7 @@ void Stretch::require_no_strays(std::string_view branch, std::string_view reache
 
 Value Stretch::decide(const kernel::JournalPlace& place, const std::string& path, const Work& compute) {
   if (const std::optional<Value> entry = take_entry(path)) {
-    return entry->as_map().empty() ? compute() : outcome_of(*entry);
+    return (*entry)["withheld"] == true ? restore_secrets((*entry)["value"], compute()) : outcome_of(*entry);
   }
   if (InvokeContext::current().cancellation().is_cancelled()) return compute();
   if (!place.collapsed) require_no_strays(place.branch(), path);
@@ -75,12 +101,12 @@ Value Stretch::decide(const kernel::JournalPlace& place, const std::string& path
   Value bytes;
   try {
     value = compute();
-    bytes = stow(Map{{"value", value}}, path);
+    bytes = stow_decision(value, path);
   } catch (const Error& error) {
     record_failure(path, {}, error);
     throw;
   }
-  record({path, holds_secret(bytes) ? stow(Map{}, path) : bytes});
+  record({path, std::move(bytes)});
   return value;
 }
 
@@ -110,7 +136,6 @@ Value Stretch::step(const kernel::JournalPlace& place, std::string_view target, 
 
 Value Stretch::call_and_record(const kernel::JournalPlace& place, std::string_view target,
                                const Work& execute) {
-  const auto is_inside = [&](const kernel::Wait& wait) { return is_under(wait.path, place.path); };
   Value outcome;
   Value bytes;
   try {
@@ -121,18 +146,17 @@ Value Stretch::call_and_record(const kernel::JournalPlace& place, std::string_vi
     if (kernel::is_suspension(error)) throw;
     // A shutdown is no failure of the step, and a timeout further out is that step's to record.
     throw_if_halted();
-    std::erase_if(waits_, is_inside);
-    forget_entries_under(place.path);
+    close_step(place.path);
     if (!InvokeContext::current().cancellation().is_cancelled())
       record_failure(place.path, {{"target", target}}, error);
     throw;
   }
-  if (const auto swallowed = std::ranges::find_if(waits_, is_inside); swallowed != waits_.end()) {
+  if (const kernel::Wait* swallowed = wait_under(place.path)) {
     fail("ERR_DURABLE_SUSPENSION_SWALLOWED", fmt::format("'{}' parked at {}, but {} caught that and returned",
                                                          swallowed->resource, swallowed->path, target));
   }
   if (halted_) throw_if_halted();
-  forget_entries_under(place.path);
+  close_step(place.path);
   record({place.path, std::move(bytes)});
   return outcome;
 }
@@ -148,7 +172,7 @@ bool Stretch::is_in_joined_transaction() const {
 }
 
 void Stretch::record(Entry entry) {
-  if (!is_in_joined_transaction()) return unwritten_.push_back(std::move(entry));
+  if (!is_in_joined_transaction()) return unwritten_.entries.push_back(std::move(entry));
   try {
     heed(store_.append_in_transaction(run_, entry));
   } catch (const Error& error) {
@@ -158,8 +182,8 @@ void Stretch::record(Entry entry) {
 
 void Stretch::record_failure(const std::string& path, Map entry, const Error& error) {
   entry.set("error", store_error(error));
-  Entry failure{path, stow(entry, path)};
-  if (!is_in_joined_transaction()) return unwritten_.push_back(std::move(failure));
+  Entry failure{path, stow(entry, path, kMaxEncodedBytes)};
+  if (!is_in_joined_transaction()) return unwritten_.entries.push_back(std::move(failure));
   try {
     store_.append_in_transaction(run_, failure);
   } catch (const Error&) {

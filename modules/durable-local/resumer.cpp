@@ -1,5 +1,7 @@
 // Local.Resumer: takes up the runs that are due, many at a time.
 #include <algorithm>
+#include <atomic>
+#include <memory>
 
 #include "io/fiber.hpp"
 #include "io/sync.hpp"
@@ -19,7 +21,9 @@ class Resumer final : public Controller {
     return ctx.effect("keep the application up", [&] { return Done{ctx.acquire_hold()}; })
         .effect(
             "hear of due runs",
-            [&] { return Done{store.signals().due.listen({}, [this](const auto&) { look_again_.set(); })}; })
+            [&] {
+              return Done{store.signals().due.listen({}, [this](const auto&) { shared_->look_again.set(); })};
+            })
         .effect("hear from other processes",
                 [&] { return Done{ctx.spawn([&] { store.listen(ctx.log()); })}; })
         .effect("poll", [&] { return Done{ctx.spawn([&] { poll(workflow, ctx.log()); })}; });
@@ -33,7 +37,7 @@ class Resumer final : public Controller {
   void poll(Workflow& workflow, const Logger& log) {
     const CancellationToken& stop = InvokeContext::current().cancellation();
     for (;;) {
-      look_again_.reset();
+      shared_->look_again.reset();
       std::chrono::milliseconds pause = interval_;
       try {
         pause = std::min(pause, resume_due(workflow).value_or(pause));
@@ -42,27 +46,32 @@ class Resumer final : public Controller {
         log.warn("the journal could not be searched for due runs", error);
       }
       io::sleep_for(kShortestPause, stop);
-      look_again_.wait_until(io::after(pause - kShortestPause), stop);
+      shared_->look_again.wait_until(io::after(pause - kShortestPause), stop);
     }
   }
 
   /// Returns how long there is nothing more to do, if it knows.
   std::optional<std::chrono::milliseconds> resume_due(Workflow& workflow) {
-    const std::size_t room = kMostAtOnce - in_hand_;
+    const std::size_t room = kMostAtOnce - shared_->in_hand;
     if (room == 0) return std::nullopt;
     for (RunRecord& run : workflow.store().claim_due(workflow.name(), room)) {
-      ++in_hand_;
-      workflow.start(std::move(run), false, [this] {
-        if (in_hand_-- == kMostAtOnce) look_again_.set();
+      ++shared_->in_hand;
+      workflow.start(std::move(run), false, [shared = shared_] {
+        if (shared->in_hand-- == kMostAtOnce) shared->look_again.set();
       });
     }
     return workflow.store().time_until_due(workflow.name());
   }
 
+  /// The runs in hand belong to the workflow, and may outlive a resumer that is in a `with:`.
+  struct SharedWithRuns {
+    std::atomic<std::size_t> in_hand = 0;
+    io::Event look_again;
+  };
+
   Ref workflow_;
   std::chrono::milliseconds interval_;
-  std::atomic<std::size_t> in_hand_ = 0;
-  io::Event look_again_;
+  std::shared_ptr<SharedWithRuns> shared_ = std::make_shared<SharedWithRuns>();
 };
 
 }  // namespace

@@ -62,6 +62,8 @@ Statements journal_statements(const Dialect& dialect) {
                  WHERE id = $1 AND holder = $2)"),
       .drop_waits = fill(R"(DELETE FROM {p}waits WHERE run = $1
                         AND NOT EXISTS (SELECT 1 FROM {p}runs WHERE id = $1 AND {unended}))"),
+      .abandon_waits = fill(R"(DELETE FROM {p}waits WHERE run = $1 AND substr(path, 1, length($3)) = $3
+                           AND EXISTS (SELECT 1 FROM {p}runs WHERE id = $1 AND holder = $2))"),
       .awaiting =
           fill(R"(SELECT run, path FROM {p}waits w JOIN {p}runs ON id = run WHERE token = $1 AND {unended}
                       AND NOT EXISTS (SELECT 1 FROM {p}entries e WHERE e.run = w.run AND e.path = w.path)

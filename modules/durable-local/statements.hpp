@@ -32,6 +32,7 @@ struct Statements {
   std::string wait;
   std::string leave;
   std::string drop_waits;
+  std::string abandon_waits;
   std::string awaiting;
   std::string wake;
   std::string note;

@@ -14,7 +14,7 @@ Value millis_or_null(const std::optional<kernel::WallTime>& time) {
 }
 
 Value stow_unless_null(const Value& value, std::string_view what) {
-  return value.is_null() ? Value{} : stow(value, what);
+  return value.is_null() ? Value{} : stow(value, what, kMaxEncodedBytes);
 }
 
 RunRecord read_run(const List& row) {
@@ -40,8 +40,19 @@ Store::Store(ResourceContext& ctx, const Dialect& dialect)
     : sql_{journal_statements(dialect)}, lease_{read_lease(ctx)} {}
 
 Chain Store::renewing_claims(Chain opened, ResourceContext& ctx) {
-  return std::move(opened).effect(
-      "renew claims", [this, &ctx] { return Done{ctx.spawn([this, &ctx] { renew_claims(ctx.log()); })}; });
+  return std::move(opened).effect("renew claims", [this, &ctx] {
+    const Inverse stop_renewing = ctx.spawn([this, &ctx] { renew_claims(ctx.log()); });
+    return Done{[this, stop_renewing] {
+      unreleased_.wait();
+      stop_renewing();
+    }};
+  });
+}
+
+void Store::keep_claim(const RunRecord& run) {
+  const std::lock_guard lock{claims_mutex_};
+  claims_.emplace(run.id, run.holder);
+  unreleased_.add();
 }
 
 void Store::renew_claims(const Logger& log) {
@@ -76,8 +87,7 @@ bool Store::admit(const RunRecord& run) {
                           stow(run.inputs, "inputs"), stow_unless_null(run.effects, "effects")}};
   if (!claimed) return !execute_and_announce({insert}).front().empty();
   if (execute_one(insert).empty()) return false;
-  const std::lock_guard lock{claims_mutex_};
-  claims_.emplace(run.id, run.holder);
+  keep_claim(run);
   return true;
 }
 
@@ -89,11 +99,9 @@ std::optional<RunRecord> Store::find(std::string_view id) {
 // A run that cannot be read is left until its claim lapses, and does not hold up the others.
 std::vector<RunRecord> Store::take(const Rows& rows) {
   std::vector<RunRecord> runs;
-  const std::lock_guard lock{claims_mutex_};
   for (const List& row : rows) {
     try {
-      const RunRecord& run = runs.emplace_back(read_run(row));
-      claims_.emplace(run.id, run.holder);
+      keep_claim(runs.emplace_back(read_run(row)));
     } catch (const Error& error) {
       Logger::global().error("a durable run cannot be resumed", error, {{"run", row[0]}});
     }
@@ -113,6 +121,7 @@ std::vector<RunRecord> Store::claim_due(std::string_view workflow, std::size_t l
 void Store::release(const RunRecord& run) {
   const std::lock_guard lock{claims_mutex_};
   claims_.erase({run.id, run.holder});
+  unreleased_.done();
 }
 
 std::optional<std::chrono::milliseconds> Store::time_until_due(std::string_view workflow) {
@@ -126,11 +135,15 @@ std::vector<Entry> Store::entries(std::string_view id) {
   return entries;
 }
 
-Custody Store::commit(const RunRecord& run, std::span<const Entry> entries,
-                      std::span<const kernel::Wait> waits, const Ending* ending) {
+Custody Store::commit(const RunRecord& run, const Progress& progress, const Ending* ending) {
   std::vector<Statement> batch;
-  for (const auto& [path, bytes] : entries) batch.push_back({sql_.append, {run.id, run.holder, path, bytes}});
-  for (const kernel::Wait& wait : waits) {
+  for (const auto& [path, bytes] : progress.entries) {
+    batch.push_back({sql_.append, {run.id, run.holder, path, bytes}});
+  }
+  for (const std::string& path : progress.abandoned) {
+    batch.push_back({sql_.abandon_waits, {run.id, run.holder, path + "/"}});
+  }
+  for (const kernel::Wait& wait : progress.waits) {
     batch.push_back({sql_.wait, {run.id, run.holder, wait.delivery_path, wait.token}});
   }
   const std::size_t custody = batch.size();

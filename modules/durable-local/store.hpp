@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ebb/controller.hpp"
+#include "io/sync.hpp"
 #include "modules/durable-local/records.hpp"
 #include "modules/durable-local/signals.hpp"
 #include "modules/durable-local/statements.hpp"
@@ -29,6 +30,16 @@ struct Ending {
   std::optional<kernel::WallTime> due_at{};
 };
 
+/// What a stretch has done since its last write.
+struct Progress {
+  std::vector<Entry> entries;
+  /// The paths inside which nothing is awaited any more, but for `waits`.
+  std::vector<std::string> abandoned;
+  std::vector<kernel::Wait> waits;
+
+  bool empty() const { return entries.empty() && abandoned.empty() && waits.empty(); }
+};
+
 enum class Custody : std::uint8_t { Held, Cancelled, Lost };
 
 class Store : public Controller {
@@ -46,9 +57,8 @@ class Store : public Controller {
   std::optional<std::chrono::milliseconds> time_until_due(std::string_view workflow);
 
   std::vector<Entry> entries(std::string_view id);
-  /// Appends the entries, registers the waits and, if given, ends the stretch.
-  Custody commit(const RunRecord& run, std::span<const Entry> entries, std::span<const kernel::Wait> waits,
-                 const Ending* ending);
+  /// Records the progress and, if given, ends the stretch.
+  Custody commit(const RunRecord& run, const Progress& progress, const Ending* ending);
 
   /// Returns the id of the run that was waiting for it.
   std::optional<std::string> deliver(std::string_view token, const Value& payload);
@@ -78,6 +88,7 @@ class Store : public Controller {
   virtual void add_announcement(std::vector<Statement>&) const {}
 
   /// What init() returns: the chain that opens the database, and then the renewal of this process's claims.
+  /// Unwinding it waits until they are all released, so no stretch outlives its journal.
   Chain renewing_claims(Chain opened, ResourceContext& ctx);
   /// The statements that make the tables.
   const std::string& schema() const { return sql_.schema; }
@@ -88,6 +99,7 @@ class Store : public Controller {
   Rows execute_one(const Statement& statement) { return std::move(execute({&statement, 1}).front()); }
   std::vector<Rows> execute_and_announce(std::vector<Statement> batch);
   std::vector<RunRecord> take(const Rows& rows);
+  void keep_claim(const RunRecord& run);
   void renew_claims(const Logger& log);
 
   Statements sql_;
@@ -96,6 +108,7 @@ class Store : public Controller {
   std::mutex claims_mutex_;
   /// The run and its holder.
   std::set<std::pair<std::string, std::string>> claims_;
+  io::WaitGroup unreleased_;
 };
 
 }  // namespace ebb::modules::durable_local

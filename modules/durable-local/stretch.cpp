@@ -52,8 +52,9 @@ Ending Stretch::run_body(const Work& body) {
     Value result = body();
     throw_if_halted();
     require_no_strays("", "the end");
-    stow(result, "the result");
-    return ended(status::kCompleted, "result", std::move(result));
+    Ending completed = ended(status::kCompleted, "result", std::move(result));
+    stow(completed.state, "the result");  // one that cannot be stored fails the run
+    return completed;
   } catch (...) {
     const Error error = Error::from(std::current_exception());
     if (halted_) return *halted_;
@@ -99,16 +100,15 @@ void Stretch::leave(const Ending& ending) {
 
 void Stretch::write(const Ending* ending) {
   const std::lock_guard one_at_a_time{write_mutex_};
-  if (!ending && !write_failed_ && unwritten_.empty() && unwritten_waits_.empty()) return;
-  const std::vector<Entry> entries = std::exchange(unwritten_, {});
-  const std::vector<kernel::Wait> waits = std::exchange(unwritten_waits_, {});
+  if (!ending && !write_failed_ && unwritten_.empty()) return;
+  const Progress progress = std::exchange(unwritten_, {});
   // A cancelled step must not cancel the write of what came before it.
   const ContextScope uncancelled{InvokeContext::root()};
   // After a write that failed, later entries would stand behind a gap.
   const bool is_whole = !std::exchange(write_failed_, true);
   if (!is_whole && !ending) throw Error{"ERR_DURABLE_CLAIM_LOST", "an earlier write to the journal failed"};
   if (effects_) effects_->save();
-  heed(is_whole ? store_.commit(run_, entries, waits, ending) : store_.commit(run_, {}, {}, ending));
+  heed(is_whole ? store_.commit(run_, progress, ending) : store_.commit(run_, {}, ending));
   write_failed_ = false;
 }
 
@@ -130,7 +130,7 @@ void Stretch::flush() {
 void Stretch::park(kernel::Wait wait) {
   if (!wait.token.empty()) {
     require_id(wait.token, "ERR_DURABLE_TOKEN_REQUIRED", "a token");
-    unwritten_waits_.push_back(wait);
+    unwritten_.waits.push_back(wait);
   }
   waits_.push_back(std::move(wait));
   // While its siblings go on, a branch's wait must be open to deliveries already.
@@ -154,7 +154,7 @@ bool Stretch::collapses(const kernel::JournalPlace& place) {
     const std::string text =
         zone->kind + " (" + std::string{attribute} + "): " + std::string{reason->as_string()};
     const auto [region, is_new] = collapsed_regions_.emplace(std::string{kCollapsedPath} + place.path, text);
-    if (is_new) unwritten_.push_back({region->first, stow(Map{{"value", text}}, place.path)});
+    if (is_new) unwritten_.entries.push_back({region->first, stow(Map{{"value", text}}, place.path)});
     return true;
   }
   return false;

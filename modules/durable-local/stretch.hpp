@@ -36,6 +36,8 @@ class Stretch final : public kernel::Journal {
   InvokeContext enter_step(const kernel::JournalPlace& place) override;
   void flush() override;
   [[noreturn]] void park(kernel::Wait wait) override;
+  void abandon_waits(const std::string& path) override;
+  void throw_if_halted() override;
 
  private:
   void load();
@@ -45,7 +47,9 @@ class Stretch final : public kernel::Journal {
   void leave(const Ending& ending);
 
   std::optional<Value> take_entry(const std::string& path);
-  void forget_entries_under(const std::string& path);
+  bool forget_entries_under(const std::string& path);
+  const kernel::Wait* wait_under(std::string_view path) const;
+  void close_step(const std::string& path);
   void require_no_strays(std::string_view branch, std::string_view reached);
   Value call_and_record(const kernel::JournalPlace& place, std::string_view target, const Work& execute);
   void record(Entry entry);
@@ -57,7 +61,6 @@ class Stretch final : public kernel::Journal {
   [[noreturn]] void halt(Ending ending);
   [[noreturn]] void interrupt(const Error& cause);
   [[noreturn]] void fail(std::string_view code, std::string message);
-  void throw_if_halted();
 
   Store& store_;
   const RunRecord& run_;
@@ -73,8 +76,7 @@ class Stretch final : public kernel::Journal {
 
   io::Mutex write_mutex_;
   bool write_failed_ = false;
-  std::vector<Entry> unwritten_;
-  std::vector<kernel::Wait> unwritten_waits_;
+  Progress unwritten_;
   std::vector<kernel::Wait> waits_;
   std::optional<Ending> halted_;
 };

@@ -4,6 +4,7 @@
 
 #include "kernel/host.hpp"
 #include "modules/durable-local/stretch.hpp"
+#include "modules/durable/times.hpp"
 #include "modules/effect/ledger_resource.hpp"
 #include "value/random.hpp"
 #include "value/text.hpp"
@@ -12,19 +13,11 @@ namespace ebb::modules::durable_local {
 namespace {
 
 constexpr std::size_t kMostExecuting = 10'000;
+constexpr std::string_view kLeftToBeResumed = "a durable run is left to be resumed when its claim lapses";
 
-// Time first, so that new runs are neighbours in the journal's indexes. A run that starts another records
-// the id, and so finds the same run again on replay.
-std::string new_run_id() {
-  const auto make = [] {
-    return fmt::format("{:012x}-{}", kernel::wall_clock().time_since_epoch().count(),
-                       encode_hex(random_bytes(10)));
-  };
-  kernel::JournalPlace* place = kernel::JournalPlace::current();
-  if (!place) return make();
-  const Value id = place->pin("runId", make);
-  place->journal.flush();
-  return to_text(id);
+// Time first, so that new runs are neighbours in the journal's indexes.
+std::string new_run_id(kernel::WallTime now) {
+  return fmt::format("{:012x}-{}", durable::epoch_millis(now), encode_hex(random_bytes(10)));
 }
 
 Map answer_about(const RunRecord& run, std::string_view how) {
@@ -64,15 +57,24 @@ ledger::Core* Workflow::ledger() {
   return ledger_;
 }
 
-RunRecord Workflow::draft(const Formula& id, const Value& call, Value inputs) {
-  RunRecord run{.id = id ? require_id(id(call), "ERR_DURABLE_RUN_ID_INVALID", "a run's id") : new_run_id(),
+// A run that starts another records which, and so finds the same one again on replay.
+Draft Workflow::draft(const Formula& id, const Value& call, Value inputs) {
+  const auto given_id = [&] { return require_id(id(call), "ERR_DURABLE_RUN_ID_INVALID", "a run's id"); };
+  const auto [identity, is_replayed] = kernel::pin_durably("run", [&] {
+    const kernel::WallTime now = kernel::wall_clock();
+    return Map{{"id", id ? given_id() : new_run_id(now)}, {"createdAt", durable::epoch_millis(now)}};
+  });
+  RunRecord run{.id = to_text(identity["id"]),
                 .workflow = name_,
                 .status = std::string{status::kRunning},
-                .created_at = kernel::wall_clock(),
+                .created_at = durable::from_epoch_millis(identity["createdAt"]),
                 .inputs = std::move(inputs)};
+  // In a collapsed region, a replay may bring another call to the same place.
+  const kernel::JournalPlace* place = kernel::JournalPlace::current();
+  if (id && place && place->collapsed) run.id = given_id();
   if (const ledger::Core* core = ledger())
     run.effects = to_value(ledger::DurableRun::ref(*core, ledger_identity(run)));
-  return run;
+  return {std::move(run), is_replayed};
 }
 
 Value Workflow::invoke(ResourceContext&, const Value& inputs) {
@@ -80,23 +82,25 @@ Value Workflow::invoke(ResourceContext&, const Value& inputs) {
     throw Error{"EFFECT_OVERLOADED",
                 fmt::format("{} runs of {} are executing; try again later", kMostExecuting, name_)};
   }
-  RunRecord run = draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
-  run.holder = uuid_v4();
-  if (!store_.admit(run)) return attach(run);
-  Map answer = answer_about(run, "started");
-  start(std::move(run), true);
+  Draft wanted = draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
+  wanted.run.holder = uuid_v4();
+  if (!store_.admit(wanted.run)) return attach(wanted);
+  Map answer = answer_about(wanted.run, "started");
+  start(std::move(wanted.run), true);
   return answer;
 }
 
-Value Workflow::attach(const RunRecord& wanted) {
-  const RunRecord existing = store_.find(wanted.id).value();
-  if (rejects_conflicts_ || existing.workflow != name_) {
+Value Workflow::attach(const Draft& wanted) {
+  const RunRecord existing = store_.find(wanted.run.id).value();
+  const bool is_own = wanted.was_admitted_as(existing);
+  if (is_own && existing.has_ended()) return answer_about(wanted.run, "started");
+  if ((rejects_conflicts_ && !is_own) || existing.workflow != name_) {
     throw Error{"ERR_DURABLE_RUN_EXISTS",
                 fmt::format("run '{}' of {} already exists, and is {}", existing.id, existing.workflow,
                             existing.status),
                 {.data = Map{{"run", existing.id}, {"status", existing.status}}}};
   }
-  if (existing.inputs != wanted.inputs) {
+  if (existing.inputs != wanted.run.inputs) {
     ctx_.log().warn(
         fmt::format("run '{}' was started again with other inputs; it keeps its first", existing.id),
         {{"run", existing.id}});
@@ -107,21 +111,31 @@ Value Workflow::attach(const RunRecord& wanted) {
     start(*std::move(claimed), false);
     return answer;
   }
-  Map answer = answer_about(existing, "attached");
+  Map answer = answer_about(existing, is_own ? "started" : "attached");
   if (existing.status == status::kCompleted) answer.set("result", existing.state["result"]);
   return answer;
 }
 
-void Workflow::start(RunRecord run, bool is_new, std::function<void()> done) {
-  const Dispose release =
-      ctx_.effect("keep the application up for a run", [this] { return Done{ctx_.acquire_hold()}; })
-          .perform()
-          .dispose;
-  ctx_.run_detached([this, run = std::move(run), is_new, release, done = std::move(done)] {
-    execute(run, is_new);
-    release();
+void Workflow::start(RunRecord run, bool is_new, const std::function<void()>& done) {
+  const auto claimed = std::make_shared<const RunRecord>(std::move(run));
+  Dispose release_hold;
+  try {
+    release_hold =
+        ctx_.effect("keep the application up for a run", [this] { return Done{ctx_.acquire_hold()}; })
+            .perform()
+            .dispose;
+    ctx_.run_detached([this, claimed, is_new, release_hold, done] {
+      execute(*claimed, is_new);
+      release_hold();
+      if (done) done();
+    });
+  } catch (const Error& error) {
+    // The run is on record, so this is no failure of whoever started it.
+    ctx_.log().warn(kLeftToBeResumed, error, {{"run", claimed->id}});
+    store_.release(*claimed);
+    release_hold();
     if (done) done();
-  });
+  }
 }
 
 void Workflow::execute(const RunRecord& run, bool is_new) {
@@ -133,8 +147,7 @@ void Workflow::execute(const RunRecord& run, bool is_new) {
       });
     });
   } catch (...) {
-    ctx_.log().warn("a durable run is left to be resumed when its claim lapses",
-                    Error::from(std::current_exception()), {{"run", run.id}});
+    ctx_.log().warn(kLeftToBeResumed, Error::from(std::current_exception()), {{"run", run.id}});
   }
   store_.release(run);
   --executing_;

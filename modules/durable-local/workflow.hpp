@@ -10,6 +10,17 @@
 
 namespace ebb::modules::durable_local {
 
+/// A run that has not been admitted yet.
+struct Draft {
+  RunRecord run;
+  /// The run that starts this one is being replayed, and may have admitted it already.
+  bool is_replayed = false;
+
+  bool was_admitted_as(const RunRecord& existing) const {
+    return is_replayed && existing.workflow == run.workflow && existing.created_at == run.created_at;
+  }
+};
+
 class Workflow final : public Controller {
  public:
   explicit Workflow(ResourceContext& ctx);
@@ -19,13 +30,14 @@ class Workflow final : public Controller {
   Store& store() const { return store_; }
   /// `Module.name`, which is all that ties a stored run to it.
   const std::string& name() const { return name_; }
-  /// The record of a run that has not been admitted yet. An absent `id` stands for a new one.
-  RunRecord draft(const Formula& id, const Value& call, Value inputs);
-  /// Executes a claimed run in the background. `done` is called when that stretch has ended.
-  void start(RunRecord run, bool is_new, std::function<void()> done = {});
+  /// An absent `id` stands for a new one.
+  Draft draft(const Formula& id, const Value& call, Value inputs);
+  /// Executes a claimed run in the background, or leaves it to a resumer if it cannot. Either way `done` is
+  /// called in the end.
+  void start(RunRecord run, bool is_new, const std::function<void()>& done = {});
 
  private:
-  Value attach(const RunRecord& wanted);
+  Value attach(const Draft& wanted);
   void execute(const RunRecord& run, bool is_new);
   ledger::Core* ledger();
 

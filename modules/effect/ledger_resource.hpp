@@ -20,6 +20,8 @@ class LedgerResource final : public Controller {
   Chain init(ResourceContext& ctx) override;
   /// Starts the worker. It does not keep the application running.
   Chain run(ResourceContext& ctx) override;
+  /// Last: a library's workflow uses the ledger without importing it, so it may have been initialised first.
+  int teardown_priority() const override { return 1; }
 
  private:
   CancellationSource out_of_grace_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/fiber.hpp"
+#include "kernel/journal.hpp"
 #include "kernel/modules.hpp"
 #include "modules/kv-store/claim.hpp"
 #include "value/random.hpp"
@@ -48,8 +49,12 @@ class Once final : public Controller {
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     const Value& key = inputs["key"];
-    kv_store::Claim claim{store_, std::string{key.as_string()}, uuid_v4()};
-    if (const auto rival = claim.take(claim_ttl_)) return defer_to(*rival, ctx.log(), key);
+    const auto [holder, is_replayed] = kernel::pin_durably("holder", [] { return uuid_v4(); });
+    kv_store::Claim claim{store_, std::string{key.as_string()}, holder};
+    if (const auto rival = is_replayed ? claim.take_back(claim_ttl_) : claim.take(claim_ttl_)) {
+      return rival->settled && rival->holder == holder ? executed(rival->result)
+                                                       : defer_to(*rival, ctx.log(), key);
+    }
 
     const Value result = run_or_release(ctx, claim, inputs);
     // The work is done, so the key is not freed even if this fails: a retry would do the work again.
@@ -62,10 +67,14 @@ class Once final : public Controller {
                       ctx.name())};
     }
     ctx.log().debug("the body ran, and its result is recorded", {{"idempotency.key", key}});
-    return Map{{"executed", true}, {"state", "fresh"}, {"result", result}};
+    return executed(result);
   }
 
  private:
+  static Value executed(const Value& result) {
+    return Map{{"executed", true}, {"state", "fresh"}, {"result", result}};
+  }
+
   static Value defer_to(const kv_store::Claim::Rival& rival, const Logger& log, const Value& key) {
     if (rival.settled) {
       log.info("replayed the recorded result", {{"idempotency.key", key}});

@@ -44,6 +44,15 @@ class Claim {
     return Rival{record["holder"], record["settled"] == true, record["value"]};
   }
 
+  /// For a replay, whose earlier attempt may have died with the key: a record of our own holder is no rival.
+  std::optional<Rival> take_back(std::chrono::milliseconds ttl) {
+    const std::optional<Record> record = store_->get(key_);
+    const bool is_ours = record && record->value == pending_record();
+    if (is_ours && adopt(store_->compare_and_set(key_, record->version, pending_record(), ttl)))
+      return std::nullopt;
+    return take(ttl);
+  }
+
   /// Starts the `ttl` again. False if the key is no longer ours.
   bool renew(std::chrono::milliseconds ttl) {
     return guarded([&] { return adopt(store_->compare_and_set(key_, version_, pending_record(), ttl)); });

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "kernel/journal.hpp"
 #include "kernel/modules.hpp"
 #include "modules/kv-store/claim.hpp"
 #include "value/random.hpp"
@@ -85,9 +86,11 @@ class Critical final : public Controller {
     }
     if (inputs["op"] == "cancel") return cancel(ctx, key, inputs["holder"]);
 
-    const Value holder = inputs["holder"].is_null() ? Value{uuid_v4()} : inputs["holder"];
+    const auto [holder, is_replayed] = kernel::pin_durably(
+        "holder", [&] { return inputs["holder"].is_null() ? Value{uuid_v4()} : inputs["holder"]; });
     kv_store::Claim claim{store_, fmt::format("lease:{}:{}", ctx.name(), key.as_string()), holder};
-    if (const auto rival = claim.take(ttl_)) return refuse(ctx, key, *rival);
+    if (const auto rival = is_replayed ? claim.take_back(ttl_) : claim.take(ttl_))
+      return refuse(ctx, key, *rival);
     auto tenure = std::make_shared<Tenure>(std::move(claim), ctx.log(), key);
     const Value arguments = inputs["inputs"].is_null() ? Value{Map{}} : inputs["inputs"];
     if (!detach_) return Map{{"acquired", true}, {"holder", nullptr}, {"result", run_body(ctx, arguments)}};

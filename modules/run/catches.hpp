@@ -5,6 +5,7 @@
 
 #include "ebb/controller.hpp"
 #include "kernel/failure.hpp"
+#include "kernel/journal.hpp"
 
 namespace ebb::modules::run {
 
@@ -26,6 +27,7 @@ class Catches {
     } catch (...) {
       const Error failure = Error::from(std::current_exception());
       if (kernel::is_suspension(failure)) throw;
+      kernel::throw_if_run_is_halted();
       Map fields = kernel::describe_failure(failure);
       fields.set("step", owner_);
       const Value error = std::move(fields);

@@ -75,6 +75,7 @@ class Iteration final : public InvokedRunnable {
   explicit Iteration(ResourceContext& ctx) : each_{ctx}, catches_{ctx} {}
 
   Value invoke(ResourceContext&, const Value& inputs) override {
+    const kernel::JournalSegment body;
     return catches_.around(inputs, [&] {
       each_.run(inputs, each_.collection(inputs, /*allow_stream=*/true), {});
       return Value{};
@@ -94,6 +95,7 @@ class Projection final : public Controller {
         catches_{ctx} {}
 
   Value invoke(ResourceContext&, const Value& inputs) override {
+    const kernel::JournalSegment body;
     return catches_.around(inputs, [&] {
       const Value items = each_.collection(inputs, /*allow_stream=*/false);
       List results = items.as_list();

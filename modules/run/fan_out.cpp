@@ -6,6 +6,7 @@
 #include "io/fiber.hpp"
 #include "io/sync.hpp"
 #include "kernel/failure.hpp"
+#include "kernel/journal.hpp"
 #include "kernel/steps.hpp"
 
 namespace ebb::modules::run {
@@ -21,10 +22,17 @@ class FanOut {
     work();
     // A worker adds another only while it runs, so the list is complete when the last has been joined.
     for (; !workers_.empty(); workers_.pop_front()) workers_.front().join();
+    if (failure_) abandon_parked_items();
     if (failure_ || suspension_) std::rethrow_exception(failure_ ? failure_ : suspension_);
   }
 
  private:
+  static void abandon_parked_items() {
+    kernel::throw_if_run_is_halted();
+    if (const kernel::JournalPlace* place = kernel::JournalPlace::current())
+      place->journal.abandon_waits(place->path);
+  }
+
   void work() {
     while (!exhausted_ && !failure_) {
       try {

@@ -16,7 +16,8 @@ using HandleItem = std::function<void(const Value& item, std::int64_t index)>;
 /// one fiber at a time, and only when an item can be handled at once.
 ///
 /// After a failure nothing more starts, and it is thrown once the items in hand have ended. A suspension
-/// parks only its own item, and is thrown when all the others have ended without a failure.
+/// parks only its own item, and is thrown when all the others have ended without a failure. A failure
+/// ends the waits of the parked ones.
 void fan_out(const NextItem& next, std::int64_t limit, const HandleItem& handle);
 
 }  // namespace ebb::modules::run

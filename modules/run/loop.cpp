@@ -24,6 +24,7 @@ class Loop final : public InvokedRunnable {
   }
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
+    const kernel::JournalSegment body;
     return catches_.around(inputs, [&] { return repeat(inputs, turn_limit(ctx, inputs)); });
   }
 

@@ -47,12 +47,17 @@ class InvokeStep final : public Step {
 
   void run(Frame& frame) const override {
     if (!frame.permits("when", when_)) return;
-    const Value inputs = inputs_ ? frame.decide("inputs", inputs_) : Map{};
+    const Value inputs = inputs_ ? frame.decide("inputs", inputs_) : no_inputs(frame);
     Map entry = frame.journaled() || retry_.retries() > 0 ? call_with_retries(inputs) : attempt(inputs);
     if (!name().is_null()) frame.record(name(), std::move(entry));
   }
 
  private:
+  /// Recorded like any others: inputs are all that shows a replay which step was in hand.
+  static Value no_inputs(const Frame& frame) {
+    return frame.journaled() ? decide("inputs", [] { return Map{}; }) : Map{};
+  }
+
   /// Returns the step's entry in `steps`.
   Map attempt(const Value& inputs) const {
     Map entry;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "kernel/failure.hpp"
+#include "kernel/journal.hpp"
 #include "kernel/steps.hpp"
 #include "value/text.hpp"
 
@@ -113,6 +114,7 @@ class TryStep final : public Step {
   void run(Frame& frame) const override {
     if (!frame.permits("when", when_)) return;
     std::exception_ptr failure = failure_of([&] { body_.run_in(frame, "try"); });
+    if (failure) throw_if_run_is_halted();
     if (failure && handler_) failure = failure_of([&] { handle(frame, failure); });
     if (finally_) run_with_error(*finally_, "finally", frame, failure);
     if (failure) std::rethrow_exception(failure);

@@ -54,12 +54,17 @@ Inverse Instance::spawn(std::function<void()> work) {
 
 void Instance::run_detached(std::function<void()> work) {
   detached_.add();
+  kernel_.detached().add();
   // Counted out only once `work` is destroyed, as its captures may lead into the controller.
   struct Detached {
     std::shared_ptr<void> counted;
     std::function<void()> work;
   };
-  Detached task{{nullptr, [this](void*) { detached_.done(); }}, std::move(work)};
+  const auto count_out = [this](void*) {
+    kernel_.detached().done();
+    detached_.done();  // last, as it lets this instance and the kernel go
+  };
+  Detached task{{nullptr, count_out}, std::move(work)};
   io::spawn([this, task = std::move(task), token = abandon_detached_.token()] {
     run_logged(task.work, token);
   }).detach();

@@ -6,6 +6,21 @@
 #include "io/fiber.hpp"
 
 namespace ebb::kernel {
+namespace {
+
+void require_zones_to_allow_parking(std::string_view resource) {
+  for (const auto& [zone, attributes] : InvokeContext::current().zone_attributes()) {
+    const Value* reason = attributes.find("noSuspend");
+    if (!reason) continue;
+    throw Error{
+        "ERR_DURABLE_SUSPEND_FORBIDDEN",
+        fmt::format("'{}' cannot wait inside {} '{}', which declares noSuspend: {}. Move the wait out of it",
+                    resource, zone->kind, zone->provider.name(), reason->as_string()),
+        {.data = Map{{"resource", resource}, {"zone", zone->kind}, {"reason", *reason}}}};
+  }
+}
+
+}  // namespace
 
 WallTime wall_clock() {
   return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
@@ -31,15 +46,7 @@ Value JournalPlace::pin(std::string_view label, const Journal::Work& compute) {
 }
 
 void JournalPlace::park(Wait wait) {
-  for (const auto& [zone, attributes] : InvokeContext::current().zone_attributes()) {
-    const Value* reason = attributes.find("noSuspend");
-    if (!reason) continue;
-    throw Error{
-        "ERR_DURABLE_SUSPEND_FORBIDDEN",
-        fmt::format("'{}' cannot wait inside {} '{}', which declares noSuspend: {}. Move the wait out of it",
-                    wait.resource, zone->kind, zone->provider.name(), reason->as_string()),
-        {.data = Map{{"resource", wait.resource}, {"zone", zone->kind}, {"reason", *reason}}}};
-  }
+  require_zones_to_allow_parking(wait.resource);
   journal.park(std::move(wait));
   std::terminate();  // a virtual call does not carry [[noreturn]]
 }
@@ -70,6 +77,22 @@ JournalSegment::JournalSegment() {
   enter(*outer, outer->next("region")).collapsed = true;
 }
 
+Pinned pin_durably(std::string_view label, const Journal::Work& compute) {
+  JournalPlace* place = JournalPlace::current();
+  if (!place) return {compute()};
+  bool is_replayed = true;
+  Value value = place->pin(label, [&] {
+    is_replayed = false;
+    return compute();
+  });
+  place->journal.flush();
+  return {std::move(value), is_replayed};
+}
+
+void throw_if_run_is_halted() {
+  if (JournalPlace* place = JournalPlace::current()) place->journal.throw_if_halted();
+}
+
 Value journaled_call(std::string_view target, const Journal::Work& execute) {
   JournalPlace* place = JournalPlace::current();
   if (!place) return execute();
@@ -83,6 +106,8 @@ Value journaled_call(std::string_view target, const Journal::Work& execute) {
 
 bool journaled_backoff(std::string_view step, std::chrono::milliseconds delay, bool may_park) {
   if (JournalPlace* place = JournalPlace::current()) {
+    // Before the clock is read: a replay, which finds the wait over, must be refused all the same.
+    if (may_park) require_zones_to_allow_parking(step);
     const Value pinned =
         place->pin("~backoff", [&] { return (wall_clock() + delay).time_since_epoch().count(); });
     const WallTime until{std::chrono::milliseconds{pinned.as_int()}};

@@ -51,6 +51,9 @@ class Journal {
   virtual InvokeContext enter_step(const JournalPlace& place) = 0;
   virtual void flush() = 0;
   [[noreturn]] virtual void park(Wait wait) = 0;
+  /// Gives up the waits inside `path`, so that nothing is delivered to them.
+  virtual void abandon_waits(const std::string& path) = 0;
+  virtual void throw_if_halted() = 0;
 };
 
 /// Where a call is in its run. It rides the InvokeContext, and belongs to one fiber.
@@ -92,7 +95,7 @@ class [[nodiscard]] JournalSegment {
   explicit JournalSegment(std::string_view label);
   /// One of several items that may run at once.
   explicit JournalSegment(std::int64_t item);
-  /// The start of a list of steps, where a region may collapse.
+  /// The start of a body (a list of steps, a loop or a fan-out), where a region may collapse.
   JournalSegment();
 
  private:
@@ -107,6 +110,20 @@ Value decide(std::string_view label, const Compute& compute) {
   JournalPlace* place = JournalPlace::current();
   return place && !place->collapsed ? place->pin(label, compute) : Value{compute()};
 }
+
+struct Pinned {
+  Value value;
+  /// An earlier stretch made it, and may have acted on it.
+  bool is_replayed = false;
+};
+
+/// For a name that is about to be used outside the run, such as the holder of a claim: `compute()`, which in
+/// a durable run is on disk when this returns, and the same on each replay.
+Pinned pin_durably(std::string_view label, const Journal::Work& compute);
+
+/// Call it before handling a failure. If the durable run is being stopped, the failure may be only the echo
+/// of that, and this throws a suspension.
+void throw_if_run_is_halted();
 
 /// One attempt at the call of the step whose segment is current.
 Value journaled_call(std::string_view target, const Journal::Work& execute);

@@ -39,7 +39,9 @@ Kernel::Kernel(const Modules& modules, const manifest::Graph& graph, const RunOp
       options_{options},
       environment_{environment_for(*graph.root, options)} {}
 
+// Work that was abandoned may call into any module, so none goes before all of it has ended.
 Kernel::~Kernel() {
+  detached_.wait();
   for (auto& module : live_modules_) module.reset();
 }
 

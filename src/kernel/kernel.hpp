@@ -43,6 +43,8 @@ class Kernel final : public Host {
   /// Compiled once, however many resources share it. Null for null.
   const Contract* contract(const manifest::Contract* declared);
 
+  /// Counts the detached work of all resources.
+  io::WaitGroup& detached() { return detached_; }
   Inverse acquire_hold();
   /// All of the grace period, until a shutdown begins to use it up.
   std::chrono::milliseconds remaining_grace() const;
@@ -67,6 +69,7 @@ class Kernel final : public Host {
 
   EventBus events_;
   io::WaitGroup holds_;
+  io::WaitGroup detached_;
   std::atomic<bool> initialised_ = false;
   std::atomic<io::Deadline> grace_ends_ = io::kNoDeadline;
   std::mutex output_mutex_;

@@ -1,5 +1,6 @@
 """`ebb run` as a user meets it: exit codes, and what it says of bad input."""
 import signal
+import socket
 import unittest
 
 from ebb_support import EbbTest, PATIENCE, wait_for
@@ -115,6 +116,24 @@ class Shutdown(EbbTest):
         running = self.start_waiting("1h", "--grace", "50ms")
         self.assertEqual(running.stop(), 0)
         self.assertEqual(running.log.split(), ["begun"])
+
+    def test_a_signal_stops_an_init_that_waits_for_a_server(self):
+        silent = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        silent.settimeout(PATIENCE)
+        running = self.start("run", self.write("app.yaml", f"""\
+            kind: Telo.Application
+            metadata: {{ name: App }}
+            imports: {{ Console: "ebb:console", Postgres: "ebb:postgres", Tables: "ebb:durable-journal-postgres" }}
+            targets: [{{ invoke: !ref Console.writeLine, inputs: {{ output: started }} }}]
+            ---
+            kind: Tables.Journal
+            metadata: {{ name: journal }}
+            connection:
+              kind: Postgres.Connection
+              connectionString: postgres://nobody@127.0.0.1:{silent.getsockname()[1]}/none
+            """))
+        self.enterContext(silent.accept()[0])
+        self.assertEqual((running.stop(), running.log), (0, ""))
 
     def test_a_second_signal_exits_at_once(self):
         running = self.start_waiting("1h", "--grace", "1h")

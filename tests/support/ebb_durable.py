@@ -12,7 +12,8 @@ kind: Telo.Application
 metadata: { name: Runs }
 imports: { Durable: "ebb:durable", Local: "ebb:durable-local", Files: "ebb:durable-journal-file",
   Tables: "ebb:durable-journal-postgres", Postgres: "ebb:postgres", Sql: "ebb:sql", Run: "ebb:run",
-  Http: "ebb:http-server", Client: "ebb:http-client", Effect: "ebb:effect" }
+  Http: "ebb:http-server", Client: "ebb:http-client", Effect: "ebb:effect",
+  Once: "ebb:idempotency", Lease: "ebb:lease", KvSql: "ebb:kv-store-sql", SQLite: "ebb:sqlite" }
 variables: { partner: { env: PARTNER, type: string }, journal: { env: JOURNAL, type: string } }
 secrets: { key: { env: KEY, type: string, default: open-sesame } }
 ports: { http: { env: PORT } }
@@ -94,7 +95,7 @@ WORKFLOW = "kind: Local.Workflow\nmetadata: { name: flow }\njournal: !ref journa
 
 
 class Partner(http.server.ThreadingHTTPServer):
-    """Counts POSTs by path. It answers `statuses[path]`, and holds the answer while `gates[path]` is shut."""
+    """Counts POSTs by path. It answers `statuses[path]`, once `gates[path]` or `gates["*"]` is open."""
     request_queue_size = 1024
 
     def __init__(self):
@@ -114,7 +115,7 @@ class PartnerRequest(http.server.BaseHTTPRequestHandler):
         name = self.path[1:]
         status = self.server.statuses.get(name, 200)
         self.server.calls.append(name)
-        if gate := self.server.gates.get(name):
+        if gate := self.server.gates.get(name, self.server.gates.get("*")):
             gate.wait(PATIENCE)
         self.answer(status)
 
@@ -189,9 +190,9 @@ class DurableTest(EbbTest):
     def hold(self, name):
         self.partner.gates[name] = threading.Event()
 
-    def start_until_held(self, name):
+    def start_until_held(self, name, run="r"):
         """Starts the run, and returns once the partner has `name` and is not answering it."""
         self.hold(name)
-        self.call("start")
+        self.call("start", run)
         wait_for(lambda: name in self.partner.calls, name)
         return self.partner.gates.pop(name)

@@ -3,9 +3,9 @@ from ebb_durable import act, post, wait
 from ebb_support import wait_for
 
 
-def each(name, items, step, concurrency=1):
+def each(name, items, step, concurrency=1, fields=""):
     return (f"{{ name: {name}, invoke: {{ kind: Run.Projection, collection: {items}, "
-            f"concurrency: {concurrency}, steps: [{step}] }} }}")
+            f"concurrency: {concurrency}, steps: [{step}]{fields} }} }}")
 
 
 class ReplayCases:
@@ -95,6 +95,19 @@ class ReplayCases:
             wait_for(lambda: len(self.partner.calls) == count)
         self.reaches("completed")
         self.assertEqual(self.partner.calls, ["done-c", "done-a", "done-b"])
+
+    def test_a_failed_branch_ends_the_waits_of_the_others(self):
+        steps = f"{wait('go', '${{ item }}')}, {{ name: veto, throw: {{ code: VETO }} }}"
+        for run, (vetoing, waiting) in {"first": "ab", "last": "ba"}.items():
+            self.deploy([each("all", "[a, b]", steps, 2, ", catches: [{ value: [] }]"), post("next", run),
+                         wait("anew", waiting)])
+            self.call("start", run)
+            self.reaches("parked", run)
+            self.call("deliver", token=vetoing)
+            wait_for(lambda: run in self.partner.calls or self.call("result", run)["status"] == "failed")
+            self.reaches("parked", run)
+            self.assertTrue(self.call("deliver", token=waiting)["delivered"])
+            self.reaches("completed", run)
 
     def test_sleeps_timeouts_and_schedules_come_due(self):
         late = "{ name: late, invoke: !ref signal, inputs: { token: never, timeout: 50ms } }"

@@ -4,6 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ebb_durable import DurableTest, post, wait
+from ebb_support import wait_for
 from replay_cases import ReplayCases
 
 
@@ -42,6 +43,29 @@ class FileJournal(ReplayCases, DurableTest):
         self.crash_and_restart()
         self.reaches("parked")
         self.assertEqual(self.partner.calls, ["open-sesame"] * 2)
+        for file in Path(self.journal).iterdir():
+            self.assertNotIn(b"open-sesame", file.read_bytes())
+
+    def test_what_stands_beside_a_secret_is_replayed(self):
+        paid = post("pay", "${{ uuidv4() }}").replace("POST", "POST, headers: { authorization: !cel secrets.key }")
+        self.hold("*")
+        self.deploy([paid])
+        self.call("start")
+        wait_for(lambda: self.partner.calls)
+        self.partner.gates.clear()
+        self.crash_and_restart()
+        self.reaches("completed")
+        self.assertEqual(list(self.partner.counts.values()), [2])
+
+    def test_a_wait_on_a_secret_token_times_out(self):
+        self.deploy(["{ name: late, invoke: { kind: Durable.Await, token: !cel secrets.key, timeout: 50ms } }"])
+        self.call("start")
+        self.assertEqual(self.reaches("failed")["error"]["code"], "ERR_DURABLE_AWAIT_TIMEOUT")
+
+    def test_a_failure_is_stored_without_secrets(self):
+        self.deploy(["{ name: fail, throw: { code: REFUSED, data: { key: !cel secrets.key } } }"])
+        self.call("start")
+        self.assertEqual(self.reaches("failed")["error"]["data"], {"key": "[redacted]"})
         for file in Path(self.journal).iterdir():
             self.assertNotIn(b"open-sesame", file.read_bytes())
 
