@@ -41,7 +41,7 @@ tsan: SANITIZERS := thread
 asan tsan:
 	@tools/install-packages.sh build demo test sanitize
 	$(call build,build-$@,all,$(SANITIZE) -DEBB_SANITIZERS=$(SANITIZERS))
-	$(CTEST) --test-dir build-$@
+	tests/support/with_sanitizer_reports.sh build-$@/reports $(CTEST) --test-dir build-$@
 
 # The saga peers need Node.js 20 or later. Telo is measured if TELO names a command that runs a manifest.
 bench:

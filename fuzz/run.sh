@@ -27,7 +27,7 @@ status=0
 for target in "${targets[@]}"; do
   mkdir -p findings "corpus/$target"
   if "fuzz/fuzz_$target" "corpus/$target" -max_total_time="$seconds" -max_len=16384 -timeout=120 \
-    -rss_limit_mb=4096 -artifact_prefix="findings/$target-" 2>"$target.log"; then
+    -rss_limit_mb=4096 -print_funcs=0 -artifact_prefix="findings/$target-" 2>"$target.log"; then
     echo "$target: $(tail -n 1 "$target.log")"
   else
     tail -n 60 "$target.log"
