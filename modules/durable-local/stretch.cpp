@@ -138,12 +138,21 @@ void Stretch::park(kernel::Wait wait) {
   throw_suspension();
 }
 
+// Each body inside such a region asks again, but the region is reported once.
+bool Stretch::begins_per_step_region(std::string_view path) {
+  for (std::size_t end = path.find('/'); end != std::string_view::npos; end = path.find('/', end + 1)) {
+    if (per_step_regions_.contains(path.substr(0, end))) return false;
+  }
+  return per_step_regions_.emplace(path).second;
+}
+
 bool Stretch::collapses(const kernel::JournalPlace& place) {
   for (const auto& [zone, attributes] : InvokeContext::current().zone_attributes()) {
     const std::string_view attribute = attributes.contains("idempotent") ? "idempotent" : "atomic";
     const Value* reason = attributes.find(attribute);
     if (!reason) continue;
     const bool per_step = attribute == "atomic" && store_.can_join(*zone);
+    if (per_step && !begins_per_step_region(place.path)) continue;
     Map mode{{"durable.run", run_.id},
              {"durable.zone", zone->kind},
              {"durable.zone.attribute", attribute},

@@ -7,6 +7,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "io/sync.hpp"
@@ -55,6 +56,7 @@ class Stretch final : public kernel::Journal {
   void record(Entry entry);
   void record_failure(const std::string& path, Map entry, const Error& error);
   bool is_in_joined_transaction() const;
+  bool begins_per_step_region(std::string_view path);
   void write(const Ending* ending);
   void heed(Custody custody);
 
@@ -73,6 +75,7 @@ class Stretch final : public kernel::Journal {
   std::map<std::string, Value, std::less<>> unreached_;
   bool overridden_ = false;
   std::map<std::string, Value> collapsed_regions_;
+  std::set<std::string, std::less<>> per_step_regions_;
 
   io::Mutex write_mutex_;
   bool write_failed_ = false;

@@ -1,6 +1,7 @@
 #include <optional>
 
 #include "kernel/host.hpp"
+#include "kernel/steps.hpp"
 #include "modules/run/controllers.hpp"
 
 namespace ebb::modules::run {
@@ -27,7 +28,7 @@ class Sequence final : public InvokedRunnable {
     }
 
     Value run(const Value& inputs) const {
-      for (const Ref& target : targets_) target.run();
+      for (const Ref& target : targets_) kernel::run_target(target);
       return steps_(inputs);
     }
 

@@ -108,6 +108,18 @@ class InvokeStep final : public Step {
 
 }  // namespace
 
+void run_target(const Ref& target) {
+  const Instance& instance = Instance::of(target);
+  if (!JournalPlace::current() || instance.declaration().kind->capability == manifest::Capability::Service) {
+    return target.run();
+  }
+  const JournalSegment segment{"targets"};
+  journaled_call(identity_in_journal(instance), [&] {
+    target.run();
+    return Value{};
+  });
+}
+
 std::unique_ptr<const Step> compile_call_step(const Config& config, const Names& names) {
   if (config["invoke"]) return std::make_unique<InvokeStep>(config, names);
   return std::make_unique<RunStep>(config, names);

@@ -82,6 +82,10 @@ std::unique_ptr<const Step> compile_call_step(const Config& config, const Names&
 /// Any other: `value`, `if`, `while`, `switch`, `try` or `throw`.
 std::unique_ptr<const Step> compile_flow_step(const Config& config, const Names& names);
 
+/// Runs one of the `targets` of a sequence. A durable run skips on replay one that has finished, but starts
+/// a Service again.
+void run_target(const Ref& target);
+
 /// For each turn of a loop that may never wait: notices cancellation, and lets other fibers run now and then.
 void pace_loop(std::int64_t turn);
 

@@ -26,6 +26,26 @@ CHILD = """
     onConflict: reject
     steps: [%s]
 """
+LIBRARY = """
+    kind: Telo.Library
+    metadata: { name: Flows }
+    imports: { Local: "ebb:durable-local", Files: "ebb:durable-journal-file", Client: "ebb:http-client" }
+    exports: { resources: [flow] }
+    ---
+    kind: Local.Workflow
+    metadata: { name: flow }
+    journal: { kind: Files.Journal, directory: "%s" }
+    steps: [{ name: slow, invoke: { kind: Client.Request }, inputs: { method: POST, url: "%s/slow" } }]
+"""
+IMPORTER = """
+    kind: Telo.Application
+    metadata: { name: Importer }
+    imports: { Flows: ./library.yaml, Effect: "ebb:effect", Http: "ebb:http-server" }
+    ports: { http: { env: PORT } }
+    targets: [!ref server, { invoke: !ref Flows.flow }]
+    ---
+    { kind: Http.Server, metadata: { name: server }, host: 127.0.0.1, port: !cel ports.http, mounts: [] }
+"""
 
 
 class Interruptions(DurableTest):
@@ -116,6 +136,39 @@ class Interruptions(DurableTest):
         self.deploy([step % "renamed"], action)
         self.assertIn("steps/old", self.reaches("failed")["error"]["message"])
         self.assertEqual(self.partner.calls, ["charge"])
+
+    def test_a_target_that_finished_is_skipped_on_replay(self):
+        # Both items start. A replay of them would stop at the first failure, short of the second's records.
+        self.partner.statuses["item1"] = 409
+        self.deploy(["{ name: scoped, invoke: !ref seeded }"], f"""
+            kind: Run.Sequence
+            metadata: {{ name: seeded }}
+            with:
+              - kind: Run.Iteration
+                metadata: {{ name: seed }}
+                collection: [1, 2]
+                concurrency: 2
+                steps: [{post("send", "item${{ item }}")}]
+                catches: [{{ value: 0 }}]
+            targets: [!ref seed]
+            steps: [{wait("go")}]
+        """)
+        self.call("start")
+        self.reaches("parked")
+        self.call("deliver", token="go")
+        self.reaches("completed")
+        self.assertCountEqual(self.partner.calls, ["item1", "item2"])
+
+    def test_a_librarys_run_has_its_ledger_until_the_end_of_a_shutdown(self):
+        self.write("library.yaml", LIBRARY % (self.journal, self.env["PARTNER"]))
+        self.hold("slow")
+        self.app = self.start("run", self.write("importer.yaml", IMPORTER), "--grace", "50s", env=self.env)
+        wait_for(lambda: self.partner.calls and is_listening(self.app.port))
+        self.app.process.terminate()
+        wait_for(lambda: not is_listening(self.app.port))
+        self.partner.gates["slow"].set()
+        self.assertEqual(self.app.process.wait(PATIENCE), 0, self.app.log)
+        self.assertEqual(self.kill_and_query("SELECT status FROM runs"), [("completed",)])
 
     def test_a_loop_or_a_fan_out_in_a_transaction_is_one_region_with_no_entries(self):
         bodies = {"turns": "kind: Run.Loop, condition: !cel iteration < 3",

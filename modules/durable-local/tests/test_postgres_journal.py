@@ -2,7 +2,7 @@ import unittest
 
 from ebb_durable import DurableTest, post
 from ebb_postgres import psql
-from replay_cases import ReplayCases
+from replay_cases import ReplayCases, each
 
 TRANSACTION = """
     kind: Sql.Transaction
@@ -35,6 +35,13 @@ class PostgresJournal(ReplayCases, DurableTest):
                            "UPDATE telo_durable_runs SET status = 'running', due_at = 0")
         self.reaches("completed")
         self.assertEqual(psql(self.journal, "SELECT id FROM orders"), [["7"]])
+
+    def test_a_transaction_with_bodies_inside_is_reported_once(self):
+        psql(self.journal, "CREATE TABLE orders (id int)")
+        self.deploy(["{ name: pay, invoke: !ref both }"], TRANSACTION % each("all", "[1, 2]", post("item")))
+        self.call("start")
+        self.reaches("completed")
+        self.assertEqual(self.app.log.count("writesInside"), 1)
 
     def test_a_long_backoff_inside_a_transaction_is_refused_with_the_zones_reason(self):
         psql(self.journal, "CREATE TABLE orders (id int)")
