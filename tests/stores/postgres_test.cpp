@@ -49,8 +49,8 @@ TEST_F(PostgresLedger, TenMaySetItUpAtOnceWhateverTheDefaultIsolation) {
   admin_.run_script("ALTER DATABASE " + database_.name() +
                     " SET default_transaction_isolation = serializable");
   std::vector<std::future<WriteResult>> starters(10);
-  for (std::size_t number = 0; number < starters.size(); ++number) {
-    starters[number] = std::async(std::launch::async, [&, name = std::to_string(number)] {
+  for (int number = 0; auto& starter : starters) {
+    starter = std::async(std::launch::async, [&, name = std::to_string(number++)] {
       return write_one(*joined(url_, name), first_write(name, name));
     });
   }

@@ -97,8 +97,8 @@ TEST_F(SqliteLedger, AMistypedUrlIsNeitherAPathNorRepeated) {
 
 TEST_F(SqliteLedger, TenMaySetItUpAtOnce) {
   std::vector<std::future<WriteResult>> starters(10);
-  for (std::size_t number = 0; number < starters.size(); ++number) {
-    starters[number] = std::async(std::launch::async, [&, name = std::to_string(number)] {
+  for (int number = 0; auto& starter : starters) {
+    starter = std::async(std::launch::async, [&, name = std::to_string(number++)] {
       return write_one(*joined(name), first_write(name, name));
     });
   }

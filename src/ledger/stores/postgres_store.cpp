@@ -51,6 +51,7 @@ bool can_be_stored(std::string_view text) {
 
 std::vector<std::string> first_column(const db::PgResult& result) {
   std::vector<std::string> texts;
+  texts.reserve(result.rows.size());
   for (const List& row : result.rows) texts.emplace_back(row[0].as_string());
   return texts;
 }

@@ -38,6 +38,7 @@ class Page {
       add("trees WHERE true", "id");
     }
     std::vector<Head> heads;
+    heads.reserve(heads_.size());
     for (auto& [id, head] : heads_) heads.push_back(std::move(head));
     if (!query_.oldest_first) std::ranges::reverse(heads);
     return heads;
