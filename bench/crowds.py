@@ -4,6 +4,7 @@ import json
 import resource
 import subprocess
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 
 from measure import EBB, HERE, Result, fetch, scratch, serving, wait_for
@@ -12,21 +13,22 @@ CROWD = 10_000
 MANIFEST = HERE / "crowd.yaml"
 
 
-async def with_slow_partner(folder: Path) -> Result:
-    """Opens CROWD boundaries, whose partner answers none before it has heard from all."""
+async def with_slow_partner(folder: Path) -> Result | str:
+    """Opens CROWD boundaries, whose partner answers none before it has heard from all. Text is a failure."""
     _, most_descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_descriptors, most_descriptors))
     arrivals, all_wait, release = 0, asyncio.Event(), asyncio.Event()
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         nonlocal arrivals
-        await reader.readuntil(b"\r\n\r\n")
-        arrivals += 1
-        if arrivals == CROWD:
-            all_wait.set()
-        await release.wait()
-        writer.write(b"HTTP/1.1 204 No Content\r\nconnection: close\r\n\r\n")
-        writer.close()
+        # A call that breaks off is not counted, and asyncio would print a traceback for each.
+        with closing(writer), suppress(asyncio.IncompleteReadError, ConnectionError, asyncio.CancelledError):
+            await reader.readuntil(b"\r\n\r\n")
+            arrivals += 1
+            if arrivals == CROWD:
+                all_wait.set()
+            await release.wait()
+            writer.write(b"HTTP/1.1 204 No Content\r\nconnection: close\r\n\r\n")
 
     async with await asyncio.start_server(answer, "127.0.0.1", 0, backlog=CROWD) as partner:
         environment = {"EBB_LEDGER": "ledger.db", "PARTNER_PORT": partner.sockets[0].getsockname()[1]}
@@ -35,17 +37,22 @@ async def with_slow_partner(folder: Path) -> Result:
             crowd = asyncio.create_task(
                 asyncio.to_thread(fetch, server.port, "POST", "/crowd", list(range(CROWD)))
             )
-            await asyncio.wait_for(all_wait.wait(), 120)
+            everyone = asyncio.create_task(all_wait.wait())
+            await asyncio.wait([everyone, crowd], timeout=180, return_when=asyncio.FIRST_COMPLETED)
+            waited = arrivals
             release.set()
             _, kept = await crowd
-            if json.loads(kept) != CROWD:
-                raise SystemExit(f"of {CROWD} boundaries, these were kept: {kept[:200]!r}")
+            if waited != CROWD or kept != str(CROWD).encode():
+                return f"{waited} of {CROWD} boundaries reached the partner; the answer was {kept[:200]!r}"
             return Result(CROWD / (time.perf_counter() - began), memory=server.memory())
 
 
 def waiting() -> Result:
     with scratch() as folder:
-        return asyncio.run(with_slow_partner(folder))
+        outcome = asyncio.run(with_slow_partner(folder))
+    if isinstance(outcome, str):
+        raise SystemExit(outcome)
+    return outcome
 
 
 def count_scopes(folder: Path, *filters: str) -> int:

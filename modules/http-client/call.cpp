@@ -19,7 +19,7 @@ bool is_refusal(int status) { return status >= 400 && !leaves_doubt(status); }
 bool is_network_failure(const Error& error) {
   const std::string& code = error.code();
   return code == "TIMEOUT" || code == "CONNECTION_REFUSED" || code == "DNS_RESOLUTION_FAILED" ||
-         code == "SSL_ERROR";
+         code == "SSL_ERROR" || code == "ERR_OUT_OF_DESCRIPTORS";
 }
 
 Value response_value(const http::ClientResponse& response, Value body) {

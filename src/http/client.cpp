@@ -1,60 +1,58 @@
 #include "http/client.hpp"
 
-#include <algorithm>
-#include <list>
+#include <map>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "ebb/error.hpp"
 #include "http/transfer.hpp"
+#include "http/transfer_group.hpp"
+#include "io/fiber.hpp"
 
 namespace ebb::http {
 
-/// Idle transfers, each with the connection that it last used.
-class TransferPool {
+/// Each loop has groups of its own, so that loops do not wait for each other.
+class TransferGroups {
  public:
-  std::unique_ptr<Transfer> take(const std::string& origin) {
-    {
-      const std::lock_guard lock{mutex_};
-      if (const auto found = std::ranges::find(idle_, origin, &Idle::origin); found != idle_.end()) {
-        std::unique_ptr<Transfer> transfer = std::move(found->transfer);
-        idle_.erase(found);
-        return transfer;
-      }
+  /// A group that has room. Holding the pointer is what takes up a place in it.
+  std::shared_ptr<TransferGroup> join() {
+    std::unique_lock lock{mutex_};
+    if (by_loop_.empty()) {
+      lock.unlock();
+      io::run_blocking(curl);
+      lock.lock();
     }
-    return Transfer::create();
-  }
-
-  void give_back(std::string origin, std::unique_ptr<Transfer> transfer) {
-    std::unique_ptr<Transfer> evicted;  // closed after the lock is released
-    const std::lock_guard lock{mutex_};
-    idle_.push_front({std::move(origin), std::move(transfer)});
-    if (idle_.size() <= kMaxIdle) return;
-    evicted = std::move(idle_.back().transfer);
-    idle_.pop_back();
+    OfLoop& groups = by_loop_[io::loop_index()];
+    std::erase_if(groups.all, [](const auto& group) { return group.expired(); });
+    for (const auto& candidate : groups.all) {
+      if (candidate.use_count() >= TransferGroup::kMostMembers) continue;
+      if (auto group = candidate.lock()) return group;
+    }
+    auto group = std::make_shared<TransferGroup>();
+    groups.all.push_back(group);
+    if (!groups.kept) groups.kept = group;
+    return group;
   }
 
   void clear() {
     const std::lock_guard lock{mutex_};
-    idle_.clear();
+    by_loop_.clear();
   }
 
  private:
-  static constexpr std::size_t kMaxIdle = 128;
-  struct Idle {
-    std::string origin;
-    std::unique_ptr<Transfer> transfer;
+  struct OfLoop {
+    /// The first keeps its idle connections. The others end with their last transfer.
+    std::shared_ptr<TransferGroup> kept;
+    std::vector<std::weak_ptr<TransferGroup>> all;
   };
 
   std::mutex mutex_;
-  std::list<Idle> idle_;  // the most recently used first
+  std::map<std::size_t, OfLoop> by_loop_;
 };
 
-ClientResponse::ClientResponse(std::unique_ptr<Transfer> transfer, std::weak_ptr<TransferPool> pool,
-                               std::string origin)
+ClientResponse::ClientResponse(std::unique_ptr<Transfer> transfer)
     : transfer_{std::move(transfer)},
-      pool_{std::move(pool)},
-      origin_{std::move(origin)},
       status_{transfer_->progress().status},
       headers_{std::move(transfer_->progress().headers)} {}
 
@@ -79,16 +77,13 @@ std::string ClientResponse::read_body(io::Deadline deadline, const CancellationT
 
 std::string ClientResponse::take_received() {
   std::string received = std::exchange(transfer_->progress().body, {});
-  if (transfer_->progress().complete) {
-    if (const auto pool = pool_.lock()) pool->give_back(std::move(origin_), std::move(transfer_));
-    transfer_.reset();
-  }
+  if (transfer_->progress().complete) transfer_.reset();
   return received;
 }
 
-Client::Client() : pool_{std::make_shared<TransferPool>()} {}
+Client::Client() : groups_{std::make_shared<TransferGroups>()} {}
 
-void Client::close_idle() { pool_->clear(); }
+void Client::close_idle() { groups_->clear(); }
 
 ClientResponse Client::send(ClientRequest request, io::Deadline deadline,
                             const CancellationToken& cancellation) {
@@ -99,11 +94,14 @@ ClientResponse Client::send(ClientRequest request, io::Deadline deadline,
     throw Error{"ERR_HTTP_METHOD_INVALID", "A HEAD request cannot have a body."};
   }
   cancellation.throw_if_cancelled();
-  std::string origin = request.url.origin();
-  std::unique_ptr<Transfer> transfer = pool_->take(origin);
-  transfer->start(std::move(request));
+  std::unique_ptr<Transfer> transfer;
+  try {
+    transfer = Transfer::create(groups_->join(), std::move(request));
+  } catch (...) {
+    throw client_error_from(std::current_exception());
+  }
   while (!transfer->progress().has_head) transfer->advance(deadline, cancellation);
-  return {std::move(transfer), pool_, std::move(origin)};
+  return ClientResponse{std::move(transfer)};
 }
 
 }  // namespace ebb::http

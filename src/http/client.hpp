@@ -1,8 +1,9 @@
 // An HTTP/1.1 client with TLS and kept-alive connections, for fibers and plain threads.
 //
 // It sends a request once, follows no redirect and uses no proxy. A failure is an Error with the code
-// TIMEOUT, CONNECTION_REFUSED, DNS_RESOLUTION_FAILED, SSL_ERROR, ERR_HTTP_RESPONSE_TOO_LARGE or
-// ERR_INVOKE_CANCELLED. It is in doubt exactly if any of the request may have been sent.
+// TIMEOUT, CONNECTION_REFUSED, DNS_RESOLUTION_FAILED, SSL_ERROR, ERR_HTTP_RESPONSE_TOO_LARGE,
+// ERR_OUT_OF_DESCRIPTORS or ERR_INVOKE_CANCELLED. It is in doubt exactly if any of the request may have been
+// sent. A call holds one descriptor.
 #pragma once
 
 #include <cstddef>
@@ -19,7 +20,7 @@
 namespace ebb::http {
 
 class Transfer;
-class TransferPool;
+class TransferGroups;
 
 /// The most that is held of one response at a time, after decompression.
 inline constexpr std::size_t kMaxResponseBytes = std::size_t{64} * 1024 * 1024;
@@ -40,7 +41,7 @@ struct ClientRequest {
 /// before the end closes the connection.
 class ClientResponse {
  public:
-  ClientResponse(std::unique_ptr<Transfer> transfer, std::weak_ptr<TransferPool> pool, std::string origin);
+  explicit ClientResponse(std::unique_ptr<Transfer> transfer);
   ClientResponse(ClientResponse&&) noexcept;
   ClientResponse& operator=(ClientResponse&&) noexcept;
   ~ClientResponse();
@@ -55,8 +56,6 @@ class ClientResponse {
   std::string take_received();
 
   std::unique_ptr<Transfer> transfer_;
-  std::weak_ptr<TransferPool> pool_;
-  std::string origin_;
   int status_;
   Headers headers_;
 };
@@ -71,7 +70,7 @@ class Client {
   void close_idle();
 
  private:
-  std::shared_ptr<TransferPool> pool_;
+  std::shared_ptr<TransferGroups> groups_;
 };
 
 }  // namespace ebb::http

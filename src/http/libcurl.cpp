@@ -3,14 +3,18 @@
 #include <string>
 
 #include <dlfcn.h>
+#include <sys/eventfd.h>
 
 #include "ebb/error.hpp"
+#include "io/descriptor.hpp"
 
 namespace ebb::http {
 namespace {
 
 void* require_loaded(void* address) {
   if (address) return address;
+  // dlopen() does not set errno, so this asks whether it was a descriptor that it lacked.
+  const io::Descriptor probe{io::check_system_call(eventfd(0, EFD_CLOEXEC), "eventfd")};
   throw Error{"ERR_HTTP_CLIENT_UNAVAILABLE",
               std::string{"HTTP requests need libcurl 7.87 or later (Debian's libcurl4): "} + dlerror()};
 }

@@ -2,23 +2,39 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <span>
+#include <system_error>
 #include <utility>
-#include <vector>
 
 #include <fmt/format.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
 
 #include "ebb/error.hpp"
 #include "http/libcurl.hpp"
+#include "http/transfer_group.hpp"
 #include "io/descriptor.hpp"
-#include "io/fiber.hpp"
 #include "value/text.hpp"
 
 namespace ebb::http {
 namespace {
 
 constexpr std::size_t kMaxResponseHeadBytes = std::size_t{256} * 1024;
+constexpr std::size_t kReadAheadBytes = std::size_t{256} * 1024;
 // Shorter than servers keep a connection, so that a request seldom meets one that is closing.
 constexpr long kMaxIdleSeconds = 4;
+
+constexpr const char* kOutOfDescriptors = "ERR_OUT_OF_DESCRIPTORS";
+constexpr const char* kOutOfDescriptorsCause =
+    "the process has too many open files. Make fewer calls at once, or raise the limit (ulimit -Hn).";
+
+bool means_out_of_descriptors(int error) { return error == EMFILE || error == ENFILE; }
+
+/// A name look-up, or reading the authorities' certificates, does not say that it lacked a descriptor.
+bool is_out_of_descriptors() {
+  const io::Descriptor probe{eventfd(0, EFD_CLOEXEC)};
+  return !probe && means_out_of_descriptors(errno);
+}
 
 const char* code_for(CURLcode failure) {
   switch (failure) {
@@ -35,46 +51,48 @@ const char* code_for(CURLcode failure) {
   }
 }
 
-class CurlTransfer final : public Transfer {
+class CurlTransfer final : public Transfer, TransferGroup::Member {
  public:
-  CurlTransfer() {
-    if (!multi_ || !easy_) throw std::bad_alloc{};
-    curl().multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, on_socket);
-    curl().multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, this);
-  }
-  ~CurlTransfer() override { curl().multi_remove_handle(multi_.get(), easy_.get()); }
-
-  void start(ClientRequest request) override {
-    request_ = std::move(request);
-    progress_ = {};
-    attempt_ = {};
-    curl().easy_reset(easy_.get());
+  CurlTransfer(std::shared_ptr<TransferGroup> group, ClientRequest request)
+      : group_{std::move(group)}, request_{std::move(request)} {
+    if (!easy_) throw std::bad_alloc{};
     set_transport();
     set_callbacks();
     set_body();
     set_headers();
-    curl().multi_add_handle(multi_.get(), easy_.get());
+  }
+
+  ~CurlTransfer() override {
+    const TransferGroup::Lock lock = group_->lock();
+    group_->remove(easy_.get());
   }
 
   void advance(io::Deadline deadline, const CancellationToken& cancellation) override {
-    if (attempt_.failure) std::rethrow_exception(attempt_.failure);
-    std::vector<pollfd> sockets = sockets_;  // libcurl changes the list while it acts
-    wait(sockets, deadline, cancellation);
-    int running = 0;
-    for (const pollfd& socket : sockets) {
-      if (socket.revents != 0) curl().multi_socket_action(multi_.get(), socket.fd, 0, &running);
+    TransferGroup::Lock lock = group_->lock();
+    if (failure_) std::rethrow_exception(failure_);
+    try {
+      cancellation.throw_if_cancelled();
+      if (io::Clock::now() >= deadline) throw failure("TIMEOUT", "it timed out");
+      if (!std::exchange(started_, true)) group_->add(easy_.get(), *this);
+      if (upload_.wants_piece && !result_) fetch_piece(lock);
+      if (paused_ && !result_) resume();
+      if (!group_->wait(lock, *this, deadline, cancellation)) throw failure("TIMEOUT", "it timed out");
+      hand_over();
+    } catch (...) {
+      // Only once it is stopped is it certain whether anything was sent.
+      if (!lock) lock.lock();
+      group_->remove(easy_.get());
+      failure_ = std::make_exception_ptr(passed_on(std::current_exception()));
+      std::rethrow_exception(failure_);
     }
-    curl().multi_socket_action(multi_.get(), CURL_SOCKET_TIMEOUT, 0, &running);
-    if (const CURLMsg* done = curl().multi_info_read(multi_.get(), &running)) finish(done->data.result);
   }
 
  private:
-  struct Attempt {
-    int sends = 0;
-    std::size_t head_bytes = 0;
+  struct Upload {
     std::string piece;
     std::size_t piece_sent = 0;
-    std::exception_ptr failure;
+    bool wants_piece = false;
+    bool ended = false;
   };
 
   template <class Setting>
@@ -96,12 +114,13 @@ class CurlTransfer final : public Transfer {
   }
 
   void set_callbacks() {
+    set(CURLOPT_OPENSOCKETFUNCTION, open_socket);
     set(CURLOPT_PREREQFUNCTION, before_send);
     set(CURLOPT_HEADERFUNCTION, callback<&CurlTransfer::receive_header_line, CURL_WRITEFUNC_ERROR>);
     set(CURLOPT_WRITEFUNCTION, callback<&CurlTransfer::receive_body, CURL_WRITEFUNC_ERROR>);
     set(CURLOPT_READFUNCTION, callback<&CurlTransfer::provide_body, CURL_READFUNC_ABORT>);
     for (const CURLoption data :
-         {CURLOPT_PREREQDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA}) {
+         {CURLOPT_OPENSOCKETDATA, CURLOPT_PREREQDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA}) {
       set(data, this);
     }
   }
@@ -136,97 +155,118 @@ class CurlTransfer final : public Transfer {
     set(CURLOPT_HTTPHEADER, lines);
   }
 
-  void wait(std::span<pollfd> sockets, io::Deadline deadline, const CancellationToken& cancellation) {
-    long pause = -1;
-    curl().multi_timeout(multi_.get(), &pause);
-    const io::Deadline next_step = pause < 0 ? deadline : io::after(std::chrono::milliseconds{pause});
-    try {
-      cancellation.throw_if_cancelled();
-      if (pause != 0) io::wait_any(sockets, std::min(deadline, next_step), cancellation);
-    } catch (...) {
-      throw passed_on(std::current_exception());
-    }
-    if (io::Clock::now() >= deadline) throw failure("TIMEOUT", "it timed out");
+  void fetch_piece(TransferGroup::Lock& lock) {
+    lock.unlock();
+    std::optional<std::string> piece = request_.next_piece();
+    lock.lock();
+    upload_ = piece ? Upload{.piece = std::move(*piece)} : Upload{.piece = {}, .ended = true};
   }
 
-  void finish(CURLcode result) {
-    curl().multi_remove_handle(multi_.get(), easy_.get());
-    if (result == CURLE_OK && progress_.has_head) {
-      progress_.complete = true;
-      request_ = {};
-      return;
+  void resume() {
+    paused_ = false;
+    resuming_ = true;  // libcurl now gives all that it held back, which it would copy at another pause
+    const CURLcode result = curl().easy_pause(easy_.get(), CURLPAUSE_CONT);
+    resuming_ = false;
+    if (result != CURLE_OK) on_end(result);
+  }
+
+  void on_end(CURLcode result) override {
+    if (!result_) result_ = result;
+    if (result != CURLE_OK && sends_ == 0 && is_out_of_descriptors()) lacked_descriptor_ = true;
+    announce();
+  }
+
+  /// What came before a failure is handed over first, so that it does not matter who read it, or when.
+  void hand_over() {
+    const bool has_more = received_.has_head != progress_.has_head || !received_.body.empty();
+    if (received_.has_head && !std::exchange(progress_.has_head, true)) {
+      progress_.status = received_.status;
+      progress_.headers = std::move(received_.headers);
     }
-    if (!attempt_.failure) {
-      const bool lost = attempt_.sends > 0 && !progress_.has_head && result != CURLE_UNSUPPORTED_PROTOCOL;
-      attempt_.failure =
-          std::make_exception_ptr(failure(code_for(result), lost ? "the connection was lost before an answer"
-                                                                 : curl().easy_strerror(result)));
+    if (progress_.body.size() + received_.body.size() > kMaxResponseBytes) {
+      throw failure("ERR_HTTP_RESPONSE_TOO_LARGE", "the response is over 64 MiB. Read it as a stream.");
     }
-    std::rethrow_exception(attempt_.failure);
+    progress_.body += std::exchange(received_.body, {});
+    if (!result_) return;
+    progress_.complete = *result_ == CURLE_OK && progress_.has_head;
+    if (progress_.complete) return;
+    if (!has_more) throw_result(*result_);
+    announce();
+  }
+
+  [[noreturn]] void throw_result(CURLcode result) const {
+    if (callback_failure_) std::rethrow_exception(callback_failure_);
+    if (lacked_descriptor_ && sends_ == 0) throw failure(kOutOfDescriptors, kOutOfDescriptorsCause);
+    const bool lost = sends_ > 0 && !progress_.has_head && result != CURLE_UNSUPPORTED_PROTOCOL;
+    throw failure(code_for(result),
+                  lost ? "the connection was lost before an answer" : curl().easy_strerror(result));
   }
 
   Error failure(std::string code, std::string_view cause) const {
     const std::string url = request_.url.redacted();
     return {std::move(code),
             fmt::format("{} {} failed: {}", request_.method, url, cause),
-            {.data = Map{{"url", url}}, .in_doubt = attempt_.sends > 0}};
+            {.data = Map{{"url", url}}, .in_doubt = sends_ > 0}};
   }
 
   Error passed_on(const std::exception_ptr& exception) const {
-    const Error error = Error::from(exception);
+    const Error error = client_error_from(exception);
     return {error.code(),
             error.message(),
-            {.data = error.data(), .cause = error.cause(), .in_doubt = attempt_.sends > 0}};
+            {.data = error.data(), .cause = error.cause(), .in_doubt = sends_ > 0}};
   }
 
   std::size_t receive_header_line(std::span<char> bytes) {
-    attempt_.head_bytes += bytes.size();
-    if (attempt_.head_bytes > kMaxResponseHeadBytes) {
+    head_bytes_ += bytes.size();
+    if (head_bytes_ > kMaxResponseHeadBytes) {
       throw failure("ERR_HTTP_RESPONSE_TOO_LARGE", "the response's head is over 256 KiB");
     }
-    if (progress_.has_head) return bytes.size();  // a trailer
+    if (received_.has_head) return bytes.size();  // a trailer
     const std::string_view line = trim({bytes.data(), bytes.size()});
     const std::size_t colon = line.find(':');
     if (line.empty()) {
       long status = 0;
       curl().easy_getinfo(easy_.get(), CURLINFO_RESPONSE_CODE, &status);
-      progress_.status = static_cast<int>(status);
-      progress_.has_head = status >= 200;
-      if (!progress_.has_head) progress_.headers.clear();
+      received_.status = static_cast<int>(status);
+      received_.has_head = status >= 200;
+      if (received_.has_head) {
+ announce();
+ } else {
+ received_.headers.clear();
+ }
     } else if (colon != std::string_view::npos && is_token(line.substr(0, colon))) {
-      progress_.headers.add(line.substr(0, colon), trim(line.substr(colon + 1)));
+      received_.headers.add(line.substr(0, colon), trim(line.substr(colon + 1)));
     }
     return bytes.size();
   }
 
   std::size_t receive_body(std::span<char> bytes) {
-    if (progress_.body.size() + bytes.size() > kMaxResponseBytes) {
-      throw failure("ERR_HTTP_RESPONSE_TOO_LARGE", "the response is over 64 MiB. Read it as a stream.");
+    if (received_.body.size() >= kReadAheadBytes && !resuming_) {
+      paused_ = true;
+      return CURL_WRITEFUNC_PAUSE;
     }
-    progress_.body.append(bytes.data(), bytes.size());
+    received_.body.append(bytes.data(), bytes.size());
+    announce();
     return bytes.size();
   }
 
   std::size_t provide_body(std::span<char> buffer) {
-    while (attempt_.piece_sent == attempt_.piece.size()) {
-      std::optional<std::string> piece = request_.next_piece();
-      if (!piece) return 0;
-      attempt_.piece = std::move(*piece);
-      attempt_.piece_sent = 0;
-    }
-    const std::size_t count = attempt_.piece.copy(buffer.data(), buffer.size(), attempt_.piece_sent);
-    attempt_.piece_sent += count;
-    return count;
+    const std::size_t count = upload_.piece.copy(buffer.data(), buffer.size(), upload_.piece_sent);
+    upload_.piece_sent += count;
+    if (count > 0 || upload_.ended) return count;
+    upload_.wants_piece = paused_ = true;
+    announce();
+    return CURL_READFUNC_PAUSE;
   }
 
-  /// No exception may pass through libcurl: it is kept for finish().
+  /// No exception may pass through libcurl: it is kept for throw_result().
   template <auto Method, std::size_t Abort>
   static std::size_t callback(char* bytes, std::size_t size, std::size_t count, void* data) {
     auto& self = *static_cast<CurlTransfer*>(data);
     try {
       return (self.*Method)({bytes, size * count});
     } catch (...) {
-      self.attempt_.failure = std::make_exception_ptr(self.passed_on(std::current_exception()));
+      self.callback_failure_ = std::current_exception();
       return Abort;
     }
   }
@@ -235,33 +275,51 @@ class CurlTransfer final : public Transfer {
   static int before_send(void* data, char*, char*, int, int) {
     auto& self = *static_cast<CurlTransfer*>(data);
     const bool allowed =
-        ++self.attempt_.sends == 1 || (self.request_.may_resend && !self.request_.next_piece);
+        ++self.sends_ == 1 || (self.request_.may_resend && !self.request_.next_piece);
     return allowed ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
   }
 
-  static int on_socket(CURL*, curl_socket_t fd, int interest, void* data, void*) {
-    auto& sockets = static_cast<CurlTransfer*>(data)->sockets_;
-    std::erase_if(sockets, [fd](const pollfd& socket) { return socket.fd == fd; });
-    if (interest == CURL_POLL_REMOVE) return 0;
-    pollfd& socket = sockets.emplace_back(pollfd{.fd = fd});
-    if (interest & CURL_POLL_IN) socket.events |= POLLIN;
-    if (interest & CURL_POLL_OUT) socket.events |= POLLOUT;
-    return 0;
+  static curl_socket_t open_socket(void* data, curlsocktype, curl_sockaddr* address) {
+    const int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
+    if (fd < 0 && means_out_of_descriptors(errno)) static_cast<CurlTransfer*>(data)->lacked_descriptor_ = true;
+    return fd;
   }
 
+  std::shared_ptr<TransferGroup> group_;
   ClientRequest request_;
-  Attempt attempt_;
-  std::vector<pollfd> sockets_;
+  bool started_ = false;
+  std::exception_ptr failure_;
+
+  // The callbacks use these, so the group's lock guards them.
+  Progress received_;
+  Upload upload_;
+  int sends_ = 0;
+  std::size_t head_bytes_ = 0;
+  bool paused_ = false;
+  bool resuming_ = false;
+  bool lacked_descriptor_ = false;
+  std::optional<CURLcode> result_;
+  std::exception_ptr callback_failure_;
+
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> header_lines_{nullptr, curl().slist_free_all};
-  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{curl().multi_init(), curl().multi_cleanup};
   std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl().easy_init(), curl().easy_cleanup};
 };
 
 }  // namespace
 
-std::unique_ptr<Transfer> Transfer::create() {
-  io::run_blocking(curl);
-  return std::make_unique<CurlTransfer>();
+std::unique_ptr<Transfer> Transfer::create(std::shared_ptr<TransferGroup> group, ClientRequest request) {
+  return std::make_unique<CurlTransfer>(std::move(group), std::move(request));
+}
+
+Error client_error_from(const std::exception_ptr& exception) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const std::system_error& error) {
+    if (!means_out_of_descriptors(error.code().value())) return Error::from(exception);
+    return {kOutOfDescriptors, fmt::format("An HTTP request failed: {}", kOutOfDescriptorsCause)};
+  } catch (...) {
+    return Error::from(exception);
+  }
 }
 
 }  // namespace ebb::http

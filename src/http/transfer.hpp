@@ -1,14 +1,18 @@
-// One request at a time over one kept-alive connection. Its .cpp file is the only one that uses libcurl.
+// One request and its response, by libcurl.
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <string>
 
+#include "ebb/error.hpp"
 #include "http/client.hpp"
 
 namespace ebb::http {
 
-/// Whoever wants the response drives the transfer, so it belongs to no loop and never reads ahead.
+class TransferGroup;
+
+/// It belongs to no loop, and reads only a little ahead of whoever wants the response.
 class Transfer {
  public:
   struct Progress {
@@ -20,17 +24,19 @@ class Transfer {
     bool complete = false;
   };
 
-  static std::unique_ptr<Transfer> create();
+  static std::unique_ptr<Transfer> create(std::shared_ptr<TransferGroup> group, ClientRequest request);
   virtual ~Transfer() = default;
 
-  /// The previous request, if there was one, must be complete.
-  virtual void start(ClientRequest request) = 0;
-  /// Waits until some progress can be made, and makes it. Throws what http/client.hpp lists.
+  /// Waits for some progress; the first call sends the request. Throws what http/client.hpp lists, and
+  /// then the transfer is over.
   virtual void advance(io::Deadline deadline, const CancellationToken& cancellation) = 0;
   Progress& progress() { return progress_; }
 
  protected:
   Progress progress_;
 };
+
+/// ERR_OUT_OF_DESCRIPTORS if that is what `exception` comes to, and else Error::from(exception).
+Error client_error_from(const std::exception_ptr& exception);
 
 }  // namespace ebb::http

@@ -1,6 +1,12 @@
 #include "http/client.hpp"
 
+#include <array>
+#include <atomic>
+#include <filesystem>
+
 #include <gmock/gmock.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
 
 #include "http/listener.hpp"
 #include "tests/http/loopback.hpp"
@@ -160,6 +166,112 @@ TEST(Client, RefusesAnEndlessResponse) {
   Client client;
   EXPECT_EQ(error_of([&] { fetch(client, {.url = url_of(server.port())}); }).code(),
             "ERR_HTTP_RESPONSE_TOO_LARGE");
+}
+
+std::ptrdiff_t open_descriptors() { return std::ranges::distance(std::filesystem::directory_iterator{"/proc/self/fd"}); }
+
+TEST(Client, AWaitingCallHoldsOneDescriptorAndGivesItBack) {
+  constexpr int kCalls = 300;
+  ScriptedPeer peer;
+  io::run([&] {
+    const auto before = open_descriptors();
+    {
+      Client client;
+      std::vector<io::Task> calls(kCalls);
+      for (io::Task& call : calls) {
+        call = io::spawn([&] { EXPECT_EQ(fetch(client, {.url = url_of(peer.port)}), "ok"); });
+      }
+      std::vector<Wire> wires;
+      while (wires.size() < kCalls) wires.emplace_back(peer.accept()).read_until("\r\n\r\n");
+      EXPECT_LT(open_descriptors() - before - std::ssize(wires), kCalls * 11 / 10);
+      for (Wire& wire : wires) wire.send("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok");
+      calls.clear();
+    }
+    EXPECT_EQ(open_descriptors(), before);
+  });
+}
+
+TEST(Client, CallsGoOnWhenThoseBesideThemAreCancelled) {
+  const TestServer server{[](Exchange& exchange) { exchange.respond({.body = exchange.read_body()}); }};
+  const ScriptedPeer silent;
+  Client client;
+  const auto call_often = [&] {
+    for (int turn = 0; turn < 20; ++turn) {
+      const CancellationSource source;
+      const io::Task stuck = io::spawn([&] {
+        const auto call = [&] { fetch(client, {.url = url_of(silent.port)}, io::kNoDeadline, source.token()); };
+        EXPECT_EQ(error_of(call).code(), "ERR_INVOKE_CANCELLED");
+      });
+      const std::string body = std::to_string(turn);
+      EXPECT_EQ(fetch(client, {.method = "PUT", .url = url_of(server.port()), .body = body}), body);
+      source.cancel();
+    }
+  };
+  const std::array threads{io::spawn(call_often), io::spawn(call_often)};
+  io::run([&] { const std::array fibers{io::spawn(call_often), io::spawn(call_often)}; });
+}
+
+TEST(Client, AnUnreadResponseIsHeldBackWhileOtherCallsRun) {
+  constexpr std::size_t kPiece = std::size_t{1} << 20;
+  constexpr std::size_t kPieces = 80;
+  std::atomic<std::size_t> sent = 0;
+  const TestServer server{[&](Exchange& exchange) {
+    if (exchange.request().target == "/") return exchange.respond({.body = "ok"});
+    exchange.stream(200, {}, std::nullopt, [&] {
+      return ++sent > kPieces ? std::nullopt : std::optional{std::string(kPiece, 'x')};
+    });
+  }};
+  Client client;
+  ClientResponse unread = client.send({.url = url_of(server.port(), "/long")}, io::kNoDeadline, {});
+  for (int turn = 0; turn < 500; ++turn) ASSERT_EQ(fetch(client, {.url = url_of(server.port())}), "ok");
+  EXPECT_LT(sent, kPieces / 2);
+  std::size_t received = 0;
+  while (const auto piece = unread.read_piece(io::kNoDeadline, {})) {
+    EXPECT_LT(piece->size(), kPiece);
+    received += piece->size();
+  }
+  EXPECT_EQ(received, kPiece * kPieces);
+}
+
+TEST(Client, AnUploadThatWaitsHoldsUpNoOtherCall) {
+  const TestServer server{[](Exchange& exchange) { exchange.respond({.body = exchange.read_body()}); }};
+  Client client;
+  int pieces = 0;
+  const auto relay = [&]() -> std::optional<std::string> {
+    if (++pieces > 3) return std::nullopt;
+    return fetch(client, {.method = "PUT", .url = url_of(server.port()), .body = pieces == 2 ? "" : "ab"});
+  };
+  EXPECT_EQ(fetch(client, {.method = "PUT", .url = url_of(server.port()), .next_piece = relay}), "abab");
+}
+
+/// Lets the process open no descriptor while it lives.
+class DescriptorsUsedUp {
+ public:
+  DescriptorsUsedUp() {
+    getrlimit(RLIMIT_NOFILE, &usual_);
+    const rlim_t lowest_free = io::Descriptor{eventfd(0, 0)}.get();
+    const rlimit none_left{.rlim_cur = lowest_free, .rlim_max = usual_.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &none_left);
+  }
+  ~DescriptorsUsedUp() { setrlimit(RLIMIT_NOFILE, &usual_); }
+
+ private:
+  rlimit usual_{};
+};
+
+TEST(Client, RunningOutOfDescriptorsIsNamedAndNotInDoubt) {
+  const Url url = url_of(ScriptedPeer{}.port);
+  Client fresh;
+  Client used;
+  const auto call = [&](Client& client) { return error_of([&] { fetch(client, {.url = url}); }); };
+  EXPECT_EQ(call(used).code(), "CONNECTION_REFUSED");
+  for (Client* client : {&fresh, &used}) {
+    const DescriptorsUsedUp limit;
+    const Error error = call(*client);
+    EXPECT_EQ(error.code(), "ERR_OUT_OF_DESCRIPTORS");
+    EXPECT_FALSE(error.in_doubt());
+  }
+  EXPECT_EQ(call(fresh).code(), "CONNECTION_REFUSED");
 }
 
 }  // namespace

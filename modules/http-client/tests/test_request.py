@@ -162,6 +162,12 @@ class RequestTest(EbbTest):
             self.assertEqual(self.call(step, **inputs)["body"], body)
         self.assertEqual(self.call((200, as_json, b"<html>"))["code"], "ERR_INVALID_JSON")
 
+    def test_a_compressed_response_longer_than_the_read_ahead_arrives_whole(self):
+        self.configure()
+        text = "".join(f"{number}," for number in range(300_000)) + "0" * 3_000_000
+        step = (200, {"Content-Encoding": "gzip"}, gzip.compress(text.encode(), 1))
+        self.assertTrue(self.call(step, responseType="text")["body"] == text)
+
     def test_a_response_streams_into_a_request(self):
         self.configure(steps=RELAY)
         data = bytes(range(256)) * 8000
