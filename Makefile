@@ -49,6 +49,7 @@ bench:
 	$(call build,$(BUILD),ebb ledger_bench)
 	-npm install --prefix bench/peers --ignore-scripts --no-package-lock --no-audit --no-fund
 	EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/run.py $(WORK)
+	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb bench/growth.py)
 
 clean:
 	rm -rf build build-asan build-tsan

@@ -66,6 +66,21 @@ invoke:
           - { name: wait, invoke: { kind: Timer.Delay }, inputs: { duration: 1h } }
       inputs: { order: !cel "item" }
 ---
+kind: Run.Projection
+metadata: { name: sagas }
+collection: !cel "inputs.orders"
+concurrency: 64
+steps:
+  - name: saga
+    invoke:
+      kind: Effect.Boundary
+      steps:
+        - { name: reserve, invoke: !ref change, inputs: { order: !cel "inputs.order" } }
+        - { name: charge, invoke: !ref change, inputs: { order: !cel "inputs.order" } }
+        - { name: ship, invoke: !ref change, inputs: { order: !cel "inputs.order" } }
+      outputs: { kept: true }
+    inputs: { order: !cel "uuidv4()" }
+---
 kind: Effect.Boundary
 metadata: { name: wide }
 steps:
@@ -84,7 +99,7 @@ routes:
   - request: { method: POST, path: /crowd }
     handler: !ref crowd
     inputs: { orders: !cel "request.body" }
-    returns:
+    returns: &count
       - status: 200
         content: { application/json: { body: !cel "size(result)" } }
     catches: &any-error
@@ -94,6 +109,11 @@ routes:
     handler: !ref orphans
     inputs: { orders: !cel "request.body" }
     returns: [{ status: 202 }]
+  - request: { method: POST, path: /sagas }
+    handler: !ref sagas
+    inputs: { orders: !cel "request.body" }
+    returns: *count
+    catches: *any-error
   - request: { method: POST, path: /wide }
     handler: !ref wide
     inputs: { orders: !cel "request.body" }

@@ -34,6 +34,7 @@ class Result:
     p50: float | None = None  # milliseconds
     p99: float | None = None
     memory: float | None = None  # peak MiB
+    answers: int = 0
 
 
 @dataclass
@@ -101,6 +102,11 @@ class Server:
 
         return of(self.process.pid)
 
+    def cpu_seconds(self) -> float:
+        """User and system time so far, of all its threads."""
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def drive(self, request: Request, connections: int, seconds: int = SECONDS) -> Result:
         command = [
             "wrk",
@@ -123,7 +129,8 @@ class Server:
         )
         if report["wrong"] or not report["requests"]:
             raise SystemExit(f"{request.path}: {report['wrong']} of {report['requests']} answers were wrong")
-        return Result(report["requests"] / report["seconds"], report["p50"], report["p99"], self.memory())
+        rate = report["requests"] / report["seconds"]
+        return Result(rate, report["p50"], report["p99"], self.memory(), report["requests"])
 
     def load(self, request: Request, connections: int) -> Result:
         """Warms the server up first, which a JIT compiler needs."""
