@@ -35,7 +35,7 @@ inputType:
     required: [actual, pattern]
     properties:
       actual: { type: string, description: The string to search. }
-      pattern: { type: string, description: "JavaScript's syntax, without look-around and back-references." }
+      pattern: { type: string, description: "In JavaScript's syntax." }
       flags: { type: string, description: "JavaScript's flags, such as `i`, `m` and `s`." }
 ---
 kind: Telo.Definition
@@ -82,7 +82,7 @@ schema:
       items:
         type: object
         required: [type]
-        additionalProperties: false
+        x-ebb-warn-unknown: true
         properties:
           type: { type: string, description: "A name, in which `*` stands for one part, or `*` alone." }
     expect:
@@ -91,7 +91,7 @@ schema:
       items:
         type: object
         required: [event]
-        additionalProperties: false
+        x-ebb-warn-unknown: true
         properties:
           event: { type: string, description: "A name such as `charge.Invoked`, or a pattern as in `filter`." }
           payload: { type: object, description: Members that the event's payload must have. }
@@ -113,14 +113,14 @@ schema:
     expect:
       type: object
       description: Without `errors` and `loadError`, the manifest must have no error.
-      additionalProperties: false
+      x-ebb-warn-unknown: true
       properties:
         errors:
           type: array
           description: Errors that must be among those reported.
           items: &diagnostic
             type: object
-            additionalProperties: false
+            x-ebb-warn-unknown: true
             properties:
               code: { type: string, description: Its code. }
               message: { type: string, description: A part of its message. }

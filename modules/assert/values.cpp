@@ -4,8 +4,9 @@
 #include <fmt/format.h>
 
 #include "modules/assert/assertion.hpp"
-#include "schema/formats.hpp"
+#include "schema/pattern.hpp"
 #include "schema/schema.hpp"
+#include "schema/shorthand.hpp"
 
 namespace ebb::modules::assert {
 namespace {
@@ -63,24 +64,10 @@ class Contains final : public InputAssertion {
   }
 };
 
-/// A schema that says nothing of its type is short for an object with exactly these properties.
-Value expand_shorthand(const Value& written) {
-  if (!written.is_map()) return written;
-  const Map& members = written.as_map();
-  if (written["type"].is_string() || written["type"].is_list()) return written;
-  for (const char* keyword : {"allOf", "anyOf", "oneOf", "$ref"}) {
-    if (members.contains(keyword)) return written;
-  }
-  List names;
-  for (const auto& member : members) names.push_back(member.key);
-  return Map{
-      {"type", "object"}, {"properties", written}, {"required", names}, {"additionalProperties", false}};
-}
-
 class Conforms final : public InputAssertion {
  public:
   explicit Conforms(ResourceContext& ctx)
-      : schema_{schema::Schema::compile(expand_shorthand(ctx.config()["schema"].schema()))} {}
+      : schema_{schema::Schema::compile(schema::expand_shorthand(ctx.config()["schema"].schema()))} {}
 
  private:
   Faults judge(ResourceContext&, const Value& inputs) const override {

@@ -170,7 +170,7 @@ schema:
     inputs:
       type: object
       required: [url]
-      additionalProperties: false
+      x-ebb-warn-unknown: true
       description: The inputs that a call leaves out.
       properties: *parameters
       <<: &per_call

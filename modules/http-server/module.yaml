@@ -38,7 +38,7 @@ schema:
     openapi:
       type: object
       required: [info]
-      additionalProperties: false
+      x-ebb-warn-unknown: true
       x-telo-eval: compile
       description: Collects an OpenAPI document of the routes, for a Reference to serve.
       properties:
@@ -122,7 +122,7 @@ schema:
     notFoundHandler:
       type: object
       required: [invoke]
-      additionalProperties: false
+      x-ebb-warn-unknown: true
       description: Answers the requests that match no route.
       properties:
         invoke:

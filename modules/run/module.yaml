@@ -167,7 +167,7 @@ schema:
         properties: { code: { type: string }, message: { type: string }, step: { type: string }, data: {} }
       items:
         type: object
-        additionalProperties: false
+        x-ebb-warn-unknown: true
         properties:
           when: { description: "Whether it applies, given `error` and `inputs`. Without it, always.", type: boolean }
           value: { description: The result. }
@@ -220,7 +220,7 @@ schema:
         properties: { code: { type: string }, message: { type: string }, step: { type: string }, data: {} }
       items:
         type: object
-        additionalProperties: false
+        x-ebb-warn-unknown: true
         properties:
           when: { description: "Whether it applies, given `error` and `inputs`. Without it, always.", type: boolean }
           value: { description: The result. }
@@ -278,7 +278,7 @@ schema:
         properties: { code: { type: string }, message: { type: string }, step: { type: string }, data: {} }
       items:
         type: object
-        additionalProperties: false
+        x-ebb-warn-unknown: true
         properties:
           when: { description: "Whether it applies, given `error` and `inputs`. Without it, always.", type: boolean }
           value: { description: The result. }

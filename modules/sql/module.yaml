@@ -20,7 +20,6 @@ metadata:
 capability: Telo.Invocable
 schema:
   type: object
-  additionalProperties: false
   properties:
     connection:
       description: The database. Without it, the connection of `transaction`.
@@ -36,7 +35,7 @@ schema:
       description: The statement to run when a call brings no `sql` of its own.
       type: object
       required: [sql]
-      additionalProperties: false
+      x-ebb-warn-unknown: true
       x-telo-context: { type: object, properties: { inputs: {} } }
       properties:
         sql:
@@ -54,7 +53,6 @@ metadata:
 capability: Telo.Invocable
 schema:
   type: object
-  additionalProperties: false
   properties:
     connection:
       description: The database. Without it, the connection of `transaction`.
@@ -70,7 +68,7 @@ schema:
       description: The statement to run when a call brings no `sql` of its own.
       type: object
       required: [sql]
-      additionalProperties: false
+      x-ebb-warn-unknown: true
       x-telo-context: { type: object, properties: { inputs: {} } }
       properties:
         sql:
@@ -89,7 +87,6 @@ metadata:
 capability: Telo.Invocable
 schema:
   type: object
-  additionalProperties: false
   required: [connection, steps]
   properties:
     connection:
@@ -114,7 +111,6 @@ metadata:
 capability: Telo.Invocable
 schema:
   type: object
-  additionalProperties: false
   required: [from]
   properties:
     connection:
@@ -165,7 +161,7 @@ schema:
       x-telo-eval: compile
       items:
         type: object
-        additionalProperties: false
+        x-ebb-warn-unknown: true
         required: [column]
         properties:
           column: { description: The column to sort by., type: string }
@@ -185,7 +181,7 @@ schema:
   $defs:
     clause:
       type: object
-      additionalProperties: false
+      x-ebb-warn-unknown: true
       properties:
         when: { description: False leaves the clause out. }
         column: { description: The column to test., type: string }

@@ -16,7 +16,6 @@ capability: Telo.Provider
 extends: Sql.Connection
 schema:
   type: object
-  additionalProperties: false
   properties:
     file:
       description: >-

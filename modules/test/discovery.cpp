@@ -4,23 +4,17 @@
 #include <iterator>
 #include <set>
 
-#include "manifest/files.hpp"
+#include "manifest/globs.hpp"
 
 namespace ebb::modules::test {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<fs::path> files_matching(const fs::path& folder, std::string pattern) {
-  if (pattern.ends_with('/')) pattern.pop_back();
-  if (pattern.starts_with('/')) {
-    pattern.erase(0, 1);
-  } else if (pattern.find('/') == std::string::npos) {
-    pattern.insert(0, "**/");
-  }
+std::vector<fs::path> files_matching(const fs::path& folder, const std::string& pattern) {
   std::vector<fs::path> files = manifest::expand_glob(folder, pattern);
-  if (!pattern.ends_with("**")) {
-    std::ranges::move(manifest::expand_glob(folder, pattern + "/**"), std::back_inserter(files));
+  if (!pattern.ends_with("**") && !pattern.ends_with('/')) {
+    std::ranges::move(manifest::expand_glob(folder, pattern + "/"), std::back_inserter(files));
   }
   return files;
 }

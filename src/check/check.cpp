@@ -5,6 +5,7 @@
 #include "check/calls/passes.hpp"
 #include "check/expressions/pass.hpp"
 #include "check/passes.hpp"
+#include "check/private_faults.hpp"
 
 namespace ebb::check {
 namespace {
@@ -35,6 +36,7 @@ void run_passes(manifest::Loaded& loaded, std::span<const Pass> extra_passes) {
   if (!diagnostics.has_fatal()) {
     for (const auto pass : kBuiltinPasses) pass(graph, diagnostics);
     for (const auto& pass : extra_passes) pass(graph, diagnostics);
+    drop_private_call_faults(graph, diagnostics);
   }
   diagnostics.keep_warnings([root = graph.root](const manifest::Diagnostic& warning) {
     return !root || !warning.position.file || warning.position.file->module == root;

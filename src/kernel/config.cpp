@@ -6,6 +6,7 @@
 #include "kernel/instance.hpp"
 #include "kernel/lexical.hpp"
 #include "kernel/live_scope.hpp"
+#include "kernel/place.hpp"
 #include "kernel/steps.hpp"
 #include "value/text.hpp"
 
@@ -133,8 +134,8 @@ Error Config::invalid(std::string_view problem) const {
   if (!node_) return {"ERR_INVALID_VALUE", std::string{problem}};
   std::string path = node_->path();
   if (!key_.empty() && key_ != node_->key) path += (path.empty() ? "" : ".") + key_;
-  return {"ERR_INVALID_VALUE",
-          fmt::format("{}: {}{}{}", node_->position.to_string(), path, path.empty() ? "" : ": ", problem)};
+  return {"ERR_INVALID_VALUE", fmt::format("{}: {}{}{}", kernel::place_of(node_->position), path,
+                                           path.empty() ? "" : ": ", problem)};
 }
 
 }  // namespace ebb

@@ -4,10 +4,23 @@
 
 #include "ebb/error.hpp"
 #include "kernel/formula.hpp"
+#include "schema/shorthand.hpp"
 
 namespace ebb::kernel {
+namespace {
 
-Contract::Contract(const manifest::Contract& declared) : schema_{schema::Schema::compile(declared.schema)} {
+std::string describe_violation(Contract::Side side, const manifest::Resource& target,
+                               std::string_view detail) {
+  return fmt::format("{}: {}: {}", target.describe(),
+                     side == Contract::Side::Input ? "inputs do not satisfy the declared inputType"
+                                                   : "result does not satisfy the declared outputType",
+                     detail);
+}
+
+}  // namespace
+
+Contract::Contract(const manifest::Contract& declared)
+    : schema_{schema::Schema::compile(schema::expand_shorthand(declared.schema))} {
   cel::Environment environment;
   environment.define_slot("this", 0);
   for (const manifest::TypeRule& rule : declared.rules) {
@@ -17,22 +30,18 @@ Contract::Contract(const manifest::Contract& declared) : schema_{schema::Schema:
 
 Value Contract::apply(Value value, Side side, const manifest::Resource& target) const {
   const bool is_input = side == Side::Input;
-  const auto violation = [&](std::string code, std::string_view detail) {
-    return Error{std::move(code),
-                 fmt::format("{} of {} {} its {}: {}", is_input ? "the inputs" : "the result",
-                             target.describe(), is_input ? "do not satisfy" : "does not satisfy",
-                             is_input ? "inputType" : "outputType", detail)};
-  };
   value = schema_.prepare(std::move(value), {.fill_defaults = is_input});
   if (!schema_.accepts(value)) {
-    throw violation(is_input ? "ERR_INPUT_INVALID" : "ERR_OUTPUT_INVALID",
-                    schema::describe(schema_.validate(value)));
+    throw Error{is_input ? "ERR_INPUT_INVALID" : "ERR_OUTPUT_INVALID",
+                describe_violation(side, target, schema::describe(schema_.validate(value)))};
   }
   const std::array<const Value*, 1> subject{&value};
   for (const auto& [condition, rule] : rules_) {
     if (is_truthy(condition.evaluate(subject))) continue;
-    throw violation(rule->code.empty() ? "ERR_TYPE_VALIDATION_FAILED" : rule->code,
-                    rule->message.empty() ? rule->condition.source() : rule->message);
+    // A rule's own message is written for whoever catches it, so nothing is added.
+    throw Error{
+        rule->code.empty() ? "ERR_TYPE_VALIDATION_FAILED" : rule->code,
+        rule->message.empty() ? describe_violation(side, target, rule->condition.source()) : rule->message};
   }
   return value;
 }

@@ -71,6 +71,10 @@ void Instance::run() {
   require_ready();
   const auto start = [&] {
     admit();
+    if (declaration_.kind->capability == manifest::Capability::Invocable && !lineage_->kind().body) {
+      throw Error{"ERR_RESOURCE_NOT_RUNNABLE",
+                  fmt::format("{} can only be invoked: write `- invoke: !ref {}`", locate(), name_)};
+    }
     run_in_frame();
     return Value{};
   };

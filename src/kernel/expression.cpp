@@ -7,6 +7,7 @@
 #include "kernel/lexical.hpp"
 #include "kernel/live_module.hpp"
 #include "kernel/live_scope.hpp"
+#include "kernel/place.hpp"
 
 namespace ebb::kernel {
 namespace {
@@ -43,7 +44,7 @@ Value Expression::evaluate(Arguments arguments) const {
   } catch (const Error& failure) {
     if (!failure.code().starts_with("ERR_CEL_")) throw;
     if (reads_resources_) scope_.require_status(chains_);
-    throw Error{failure.code(), fmt::format("{} (at {})", failure.message(), source_.position.to_string())};
+    throw Error{failure.code(), fmt::format("{} (at {})", failure.message(), place_of(source_.position))};
   }
 }
 

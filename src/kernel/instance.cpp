@@ -5,6 +5,7 @@
 #include "kernel/kernel.hpp"
 #include "kernel/live_module.hpp"
 #include "kernel/live_scope.hpp"
+#include "kernel/place.hpp"
 
 namespace ebb::kernel {
 namespace {
@@ -39,7 +40,7 @@ Instance::Instance(const manifest::Resource& declaration, LiveScope& scope)
       output_contract_{kernel_.contract(declaration.output_type)} {}
 
 std::string Instance::locate() const {
-  return fmt::format("{}: {}", declaration_.position.to_string(), declaration_.describe());
+  return fmt::format("{}: {}", place_of(declaration_.position), declaration_.describe());
 }
 
 void Instance::initialise() {

@@ -26,7 +26,8 @@ Value view_of(const Config& config) {
 }  // namespace
 
 std::optional<Config> Self::forward(const std::vector<std::string>& path) const {
-  if (path.empty() || path.front() == "name" || path.front() == "metadata") return std::nullopt;
+  if (path.empty() || path.front() == "name" || path.front() == "kind" || path.front() == "metadata")
+    return std::nullopt;
   Config place = config;
   for (const std::string& key : path) {
     if (place.is_ref()) return std::nullopt;
@@ -45,6 +46,7 @@ Value Self::view_for(const cel::Ast& expression) const {
     if (is_read) view.set(field.key(), view_of(field));
   }
   view.set("name", name);
+  view.set("kind", kind);
   view.set("metadata", Map{{"name", name}});
   return view;
 }

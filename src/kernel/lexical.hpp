@@ -16,6 +16,8 @@ class LiveScope;
 /// The resource that a template or a `base` is being applied to: what CEL sees as `self`.
 struct Self {
   std::string name;
+  /// As written.
+  std::string_view kind;
   Config config;
 
   /// The part of the config that `!cel self.a.b` forwards. Nothing, if CEL has to compute the value.

@@ -7,6 +7,7 @@
 #include "kernel/kernel.hpp"
 #include "kernel/live_module.hpp"
 #include "kernel/live_scope.hpp"
+#include "kernel/place.hpp"
 #include "kernel/template.hpp"
 #include "schema/schema.hpp"
 
@@ -19,6 +20,16 @@ bool needs_no_controller(const manifest::Kind& kind) {
          (kind.capability == manifest::Capability::Sink && kind.module->is_builtin());
 }
 
+/// What `resources.NAME` and `self.FIELD` show of a type.
+class TypeController final : public Controller {
+ public:
+  explicit TypeController(const manifest::Contract& type) : type_{type} {}
+  Map snapshot() const override { return {{"schema", type_.schema}}; }
+
+ private:
+  const manifest::Contract& type_;
+};
+
 void validate_computed(const manifest::Node& node, const Lexical& lexical) {
   if (!node.is_computed() || node.timing == manifest::Timing::Call || node.field->is_reference) return;
   if (lexical.self && node.self_path()) return;
@@ -28,7 +39,7 @@ void validate_computed(const manifest::Node& node, const Lexical& lexical) {
     const auto issues = schema::Schema::compile(manifest::to_schema(*written)).validate(value);
     if (issues.empty()) continue;
     throw Error{"ERR_RESOURCE_SCHEMA_VALIDATION_FAILED",
-                fmt::format("{}: the value of {} is not allowed: {}", node.position.to_string(), node.path(),
+                fmt::format("{}: the value of {} is not allowed: {}", place_of(node.position), node.path(),
                             schema::describe(issues))};
   }
 }
@@ -65,7 +76,7 @@ LiveScope& Lineage::scope_of_base(Instance& instance, const Self& self) {
 }
 
 void Lineage::ascend(Instance& instance) {
-  const Self& self = selves_.emplace_back(Self{instance.name(), config_});
+  const Self& self = selves_.emplace_back(Self{instance.name(), declaration_.kind_node->text(), config_});
   const Lexical& lexical = lexicals_.emplace_back(scope_of_base(instance, self), &self);
   if (kind_->inputs || kind_->result) {
     const auto compile = [&](const manifest::Node* mapping, const Names& names) {
@@ -83,6 +94,7 @@ void Lineage::ascend(Instance& instance) {
 std::unique_ptr<Controller> Lineage::make_controller(Instance& instance) const {
   if (const auto* factory = instance.kernel().modules().controller_of(*kind_)) return (*factory)(instance);
   if (kind_->body) return std::make_unique<TemplateController>(instance);
+  if (declaration_.declared_type) return std::make_unique<TypeController>(*declaration_.declared_type);
   return std::make_unique<Controller>();
 }
 

@@ -6,6 +6,7 @@
 #include "kernel/init_loop.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/live_module.hpp"
+#include "kernel/place.hpp"
 
 namespace ebb::kernel {
 
@@ -41,7 +42,7 @@ Instance& LiveScope::resolve(const manifest::Node& reference) const {
   Instance* found = route.empty() ? instance_of(*target) : module_.follow(route).scope().instance_of(*target);
   if (!found) {
     throw Error{"ERR_SCOPE_RESOURCE_NOT_FOUND",
-                fmt::format("{}: {} exists only inside with_scope()", reference.position.to_string(),
+                fmt::format("{}: {} exists only inside with_scope()", place_of(reference.position),
                             target->describe())};
   }
   return *found;

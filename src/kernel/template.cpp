@@ -7,7 +7,7 @@
 namespace ebb::kernel {
 
 TemplateController::TemplateController(const Instance& instance)
-    : self_{instance.name(), instance.config()} {}
+    : self_{instance.name(), instance.declaration().kind_node->text(), instance.config()} {}
 
 Chain TemplateController::init(ResourceContext& ctx) {
   return ctx.effect("create the template's resources", [this, &ctx](Steps& steps) {

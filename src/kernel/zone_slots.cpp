@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "kernel/instance.hpp"
+#include "kernel/place.hpp"
 #include "manifest/zones.hpp"
 
 namespace ebb::kernel {
@@ -43,9 +44,8 @@ const ZoneRequirement& ZoneSlots::requirement(std::string_view field) {
   const auto zone = manifest::required_zone(instance_.lineage().kind(), field);
   if (!zone) throw annotation_missing(instance_, field, manifest::kRequiresZone);
   if (!zone->zone) {
-    throw Error{"ERR_ZONE_UNRESOLVED",
-                fmt::format("{}: the zone that {} requires is of no known kind",
-                            zone->annotation->position.to_string(), instance_.locate())};
+    throw Error{"ERR_ZONE_UNRESOLVED", fmt::format("{}: the zone that {} requires is of no known kind",
+                                                   place_of(zone->annotation->position), instance_.locate())};
   }
   ZoneRequirement requirement{.kind = zone->zone->canonical_name, .reason = zone->reason};
   for (const manifest::KeyPath& path : zone->keys) {

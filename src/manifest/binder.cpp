@@ -292,13 +292,19 @@ void Binder::bind_slot_map(Node& node, const Place& place) {
   }
 }
 
-/// Telo refuses the forms that `!ref` replaced, except in the resources of a `with:`.
+/// Telo refuses the forms that `!ref` replaced, except in the resources of a `with:` and in those that a
+/// library does not export.
 void Binder::bind_old_reference(Node& node, const Place& place, const std::string& name,
                                 std::string_view form) {
   auto& diagnostic = refuse("INVALID_REFERENCE_FORM", node, place,
                             fmt::format("is {}, which is not supported; write it as '!ref {}'", form, name));
-  if (!place.holder || place.holder->scope->type != Scope::Type::With) return;
-  diagnostic.severity = Severity::Warning;
+  if (!place.holder) return;
+  if (place.holder->scope->type == Scope::Type::With) {
+    diagnostic.severity = Severity::Warning;
+  } else if (node.module().is_application) {
+    return;
+  }
+  diagnostic.fix = "!ref " + name;
   node.value = name;
   resolve_reference(workspace_, node, name, subject_at(node, place));
 }

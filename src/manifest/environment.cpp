@@ -68,7 +68,7 @@ class InputBinder {
     return values;
   }
 
-  /// What the library does not declare is passed on as it is.
+  /// As in Telo, a value is passed on even if the library does not declare it, or declares another shape.
   Map from_importer(const Node* block, Map values) {
     if (!block) return values;
     for (const Node* entry : block->children) {
@@ -76,7 +76,7 @@ class InputBinder {
       if (!given || (given->is_null() && entry->find("default"))) {
         use_default(*entry, values, "this required input is not provided");
       } else {
-        accept(*entry, to_schema(*entry), Value{*given}, values, "the value");
+        values.set(entry->key, schema::Schema::compile(to_schema(*entry)).prepare(*given));
       }
     }
     return values;

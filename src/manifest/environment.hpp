@@ -34,7 +34,7 @@ struct ModuleInputs {
 
 /// Reads, converts and validates each entry of an application.
 ModuleInputs bind_environment(const Module& application, const Environment& environment);
-/// Completes the evaluated `variables` and `secrets` of an import with defaults, and validates them.
+/// Completes the evaluated `variables` and `secrets` of an import with defaults. Throws if one is missing.
 ModuleInputs bind_import(const Import& import, Map variables, Map secrets);
 
 }  // namespace ebb::manifest

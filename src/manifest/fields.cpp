@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "manifest/schemas.hpp"
-#include "schema/formats.hpp"
+#include "schema/pattern.hpp"
 
 namespace ebb::manifest {
 namespace {

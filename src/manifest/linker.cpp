@@ -76,7 +76,7 @@ void export_kinds(Workspace& workspace, Module& module) {
       names.reserve(module.kinds.size());
       for (const Kind* own : module.kinds) names.push_back(own->name);
       workspace.diagnostics
-          .error("INVALID_EXPORT", entry->position, fmt::format("this module declares no kind '{}'", name))
+          .warning("INVALID_EXPORT", entry->position, fmt::format("this module declares no kind '{}'", name))
           .with_suggestion(name, names);
     }
   }

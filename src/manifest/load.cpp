@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "manifest/files.hpp"
+#include "manifest/globs.hpp"
 #include "manifest/import_source.hpp"
 #include "manifest/linker.hpp"
 #include "manifest/tags.hpp"
@@ -53,6 +54,8 @@ class Loader {
   }
 
  private:
+  using Partial = std::pair<std::filesystem::path, const Node*>;
+
   SourceFile& add_file(const Module& module, std::string path, std::string text) {
     return storage_->files.emplace_back(std::move(path), normalise_text(std::move(text)), &module);
   }
@@ -146,23 +149,36 @@ class Loader {
   bool load_partials(const Module& module, ModuleDocuments& sorted) {
     const Node* patterns = module.document->find("include");
     if (!patterns || !patterns->is_list()) return true;
-    const auto folder = std::filesystem::path{module.file->path}.parent_path();
     std::set<std::string> seen{file_identity(module.file->path)};
     bool complete = true;
-    for (const Node* pattern : patterns->children) {
-      const auto text = pattern->text();
+    for (const auto& [path, pattern] : select_partials(*patterns)) {
+      if (seen.insert(file_identity(path)).second)
+        complete = load_partial(*pattern, path, sorted) && complete;
+    }
+    return complete;
+  }
+
+  /// Each file with the pattern that chose it, in the order of the patterns.
+  std::vector<Partial> select_partials(const Node& patterns) {
+    const auto folder = std::filesystem::path{patterns.position.file->path}.parent_path();
+    std::vector<Partial> selected;
+    for (const Node* pattern : patterns.children) {
+      const std::string text{pattern->text()};
+      if (text.starts_with('!')) {
+        const auto matches = expand_glob(folder, text.substr(1));
+        const std::set<std::filesystem::path> refused{matches.begin(), matches.end()};
+        std::erase_if(selected, [&](const Partial& partial) { return refused.contains(partial.first); });
+        continue;
+      }
       const auto paths =
           is_glob(text) ? expand_glob(folder, text) : std::vector{(folder / text).lexically_normal()};
       if (paths.empty()) {
         workspace_.diagnostics.warning("INCLUDE_MATCHES_NOTHING", pattern->position,
                                        fmt::format("no file matches '{}'", text));
       }
-      for (const auto& path : paths) {
-        if (seen.insert(file_identity(path)).second)
-          complete = load_partial(*pattern, path, sorted) && complete;
-      }
+      for (const auto& path : paths) selected.emplace_back(path, pattern);
     }
-    return complete;
+    return selected;
   }
 
   bool load_partial(const Node& pattern, const std::filesystem::path& path, ModuleDocuments& sorted) {

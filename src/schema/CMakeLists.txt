@@ -1,1 +1,1 @@
-ebb_library(schema ebb::io ebb::value Boost::url ${re2_LINK_LIBRARIES})
+ebb_library(schema ebb::cel ebb::io ebb::value Boost::url ${re2_LINK_LIBRARIES})

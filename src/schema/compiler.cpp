@@ -1,11 +1,11 @@
 // Turns schema documents into Nodes. It works from a queue, so no document can overflow the stack, and it
 // knows a subschema by its address, so one that YAML aliases repeat is compiled once.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <charconv>
 #include <map>
 #include <unordered_map>
+
+#include <fmt/format.h>
 
 #include "ebb/error.hpp"
 #include "schema/node.hpp"
@@ -251,9 +251,7 @@ class Compiler {
   static Pattern read_pattern(std::string_view source, const std::string& path) {
     Pattern pattern{source};
     if (!pattern.error().empty()) {
-      refuse_schema(path, fmt::format("is not a pattern that can run ({}); look-around and back-references "
-                                      "are not supported",
-                                      pattern.error()));
+      refuse_schema(path, fmt::format("is not a pattern that can run ({})", pattern.error()));
     }
     return pattern;
   }
@@ -284,7 +282,8 @@ class Compiler {
 
   void read_map(MapRules& rules, const Site& site) {
     rules.size = read_range(site, "minProperties", "maxProperties");
-    if (const Value* names = keyword(site, "required")) rules.required = read_names(*names, site.path + "/required");
+    if (const Value* names = keyword(site, "required"))
+      rules.required = read_names(*names, site.path + "/required");
     for (const auto& [name, member] : members(site, "properties")) {
       rules.property_index.set(name, rules.properties.size());
       rules.properties.push_back({name, node_at(member)});
@@ -323,7 +322,8 @@ class Compiler {
     for (const auto& name : split_pointer(anchored ? "" : fragment)) {
       if (target) target = child_named(*target, name);
     }
-    if (!target) refuse_schema(site.path + "/$ref", fmt::format("names '{}', which cannot be found", reference));
+    if (!target)
+      refuse_schema(site.path + "/$ref", fmt::format("names '{}', which cannot be found", reference));
     return node_at({target, start->second.base, start->second.path + (anchored ? "" : fragment)});
   }
 

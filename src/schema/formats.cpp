@@ -1,37 +1,17 @@
 #include "schema/formats.hpp"
 
-#include <arpa/inet.h>
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <array>
 #include <chrono>
 
+#include <arpa/inet.h>
+#include <re2/re2.h>
+
+#include "schema/pattern.hpp"
 #include "schema/uri.hpp"
 
 namespace ebb::schema {
 namespace {
-
-/// RE2 spells `\u00e9`, `\u{e9}` and `(?<name>` differently.
-std::string to_re2_syntax(std::string_view source) {
-  std::string translated;
-  while (!source.empty()) {
-    std::size_t taken = source.front() == '\\' ? 2 : 1;
-    if (source.starts_with("\\u{")) {
-      translated += "\\x";
-    } else if (source.starts_with("\\u")) {
-      translated.append("\\x{").append(source.substr(2, 4)).append("}");
-      taken = 6;
-    } else if (source.starts_with("(?<") && !source.starts_with("(?<=") && !source.starts_with("(?<!")) {
-      translated += "(?P<";
-      taken = 3;
-    } else {
-      translated += source.substr(0, taken);
-    }
-    source.remove_prefix(std::min(taken, source.size()));
-  }
-  return translated;
-}
 
 bool is_date(std::string_view text) {
   static const RE2 shape{R"((\d{4})-(\d\d)-(\d\d))"};
@@ -117,13 +97,6 @@ constexpr auto kFormats = std::to_array<Format>({
 });
 
 }  // namespace
-
-Pattern::Pattern(std::string_view source)
-    : source_{source}, compiled_{std::make_shared<const RE2>(to_re2_syntax(source), RE2::Quiet)} {}
-
-const std::string& Pattern::error() const { return compiled_->error(); }
-
-bool Pattern::found_in(std::string_view text) const { return RE2::PartialMatch(text, *compiled_); }
 
 const Format* find_format(std::string_view name) {
   const auto* found = std::ranges::find(kFormats, name, &Format::name);

@@ -1,30 +1,9 @@
-// What `pattern` and `format` ask of a string.
+// What `format` asks of a string.
 #pragma once
 
-#include <memory>
-#include <string>
 #include <string_view>
 
-namespace re2 {
-class RE2;
-}
-
 namespace ebb::schema {
-
-/// A regular expression in the part of ECMAScript's syntax that RE2 can run in linear time.
-class Pattern {
- public:
-  explicit Pattern(std::string_view source);
-
-  const std::string& source() const { return source_; }
-  /// Empty if it compiled.
-  const std::string& error() const;
-  bool found_in(std::string_view text) const;
-
- private:
-  std::string source_;
-  std::shared_ptr<const re2::RE2> compiled_;
-};
 
 struct Format {
   std::string_view name;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "schema/formats.hpp"
+#include "schema/pattern.hpp"
 #include "schema/schema.hpp"
 
 namespace ebb::schema {
@@ -79,7 +80,8 @@ struct MapRules {
   const Node* names = nullptr;
   std::vector<Dependency> dependencies;
 
-  /// Calls `visit` with each subschema that governs the member `key`. Returns false if only `additional` does.
+  /// Calls `visit` with each subschema that governs the member `key`. Returns false if only `additional`
+  /// does.
   template <class Visit>
   bool visit_declared(const Value& key, Visit visit) const {
     const Value* index = property_index.find_key(key);

@@ -103,12 +103,25 @@ class AsSaved(FileTest):
 
 class SeveralFiles(FileTest):
     def test_globs_reach_each_file_once(self):
-        for path, name in [("a.yaml", "a"), ("deep/er é/b.yaml", "b"), (".hidden/c.yaml", "a"),
+        for path, name in [("a.yaml", "a"), ("deep/er é/b.yaml", "b"), (".telo/c.yaml", "a"),
                            ("node_modules/d.yaml", "a"), ("e.yml", "e")]:
             self.write(path, value(name))
         calls = "".join(f"  - invoke: !ref {name}\n" for name in "abe")
         rest = f"imports: {{Run: 'ebb:run'}}\ninclude: ['**/*.yaml', a.yaml]\ntargets:\n{calls}"
         self.assert_refused(HEAD + rest, "UNRESOLVED_REFERENCE", 8, "'e' not found")
+
+    def test_globs_read_as_in_a_gitignore(self):
+        taken = {"a.part.yaml": "a", "sub/b.part.yaml": "b", ".hidden/c.part.yaml": "c", "[id].yaml": "d",
+                 "routes/deep/e.yml": "e"}
+        for path, name in taken.items():
+            self.write(path, value(name))
+        for path in ["skip.part.yaml", "sub/skip.part.yaml", "i.yaml"]:
+            self.write(path, "not: [yaml")
+        calls = "".join(f"  - invoke: !ref {name}\n" for name in taken.values())
+        patterns = "['./*.part.yaml', '!skip.part.yaml', '[id]*.yaml', routes/]"
+        text = f"{HEAD}imports: {{Run: 'ebb:run'}}\ninclude: {patterns}\ntargets:\n{calls}"
+        done = self.ebb("run", self.write("telo.yaml", text))
+        self.assertEqual(done.returncode, 0, done.stderr)
 
     def test_a_partial_holds_no_module_or_definition(self):
         self.write("part.yaml", "{kind: Telo.Definition, metadata: {name: A}}\n")

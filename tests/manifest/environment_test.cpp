@@ -87,15 +87,14 @@ TEST(Environment, ListsEveryFaultAndNoValue) {
   EXPECT_THAT(error.message(), ::testing::Not(HasSubstr("hunter2")));
 }
 
-TEST(Environment, AnImportGetsDefaultsAndIsValidated) {
+TEST(Environment, AnImportGetsDefaultsAndNeedsItsRequiredInputs) {
   const auto loaded = load_application("");
   const Import& import = *loaded.graph.root->find_import("Lib");
   EXPECT_EQ(to_json(bind_import(import, {{"size", 2}, {"colour", nullptr}}, {}).variables),
             R"({"size":2,"colour":"red"})");
   EXPECT_THAT(testing::error_of([&] { bind_import(import, {}, {}); }).message(),
               HasSubstr("size: this required"));
-  EXPECT_THAT(testing::error_of([&] { bind_import(import, {{"size", 0}}, {}); }).message(),
-              HasSubstr("size: the value must"));
+  EXPECT_EQ(to_json(bind_import(import, {{"size", 0}}, {}).variables), R"({"size":0,"colour":"red"})");
 }
 
 }  // namespace

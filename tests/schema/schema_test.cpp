@@ -86,7 +86,7 @@ TEST(Schema, RefusesAMalformedSchemaAtItsPath) {
   EXPECT_THAT(compile_fault(R"({"required": true})"), HasSubstr("/required must be a list"));
   EXPECT_THAT(compile_fault(R"({"items": 3})"), HasSubstr("/items must be a schema"));
   EXPECT_THAT(compile_fault(R"({"minLength": -1})"), HasSubstr("/minLength must be >= 0"));
-  EXPECT_THAT(compile_fault(R"x({"pattern": "(?=a)"})x"), HasSubstr("look-around"));
+  EXPECT_THAT(compile_fault(R"x({"pattern": "(?=a"})x"), HasSubstr("is not a pattern"));
   EXPECT_THAT(compile_fault(R"({"$ref": "#/$defs/gone"})"), HasSubstr("'#/$defs/gone'"));
   EXPECT_THAT(compile_fault(R"({"$ref": "#"})"), HasSubstr("back to itself"));
   EXPECT_THAT(compile_fault(R"({"x-telo-type": "Telo.Byte"})"), HasSubstr("Telo.Byte;"));

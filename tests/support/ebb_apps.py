@@ -8,7 +8,8 @@ ALIASES = {
     "Assert": "assert", "Cache": "cache", "CacheMemory": "cache-memory", "Console": "console",
     "Http": "http-server", "Idempotency": "idempotency", "KvStoreMemory": "kv-store-memory",
     "KvStoreSql": "kv-store-sql", "Lease": "lease", "PlainText": "plain-text-codec", "Run": "run",
-    "Schedule": "scheduler", "SQLite": "sqlite", "Stream": "stream", "Test": "test", "Timer": "timer"}
+    "Schedule": "scheduler", "Sql": "sql", "SQLite": "sqlite", "Stream": "stream", "Test": "test",
+    "Timer": "timer"}
 
 
 def application(text):

@@ -1,4 +1,6 @@
 // Regular expressions, in RE2's syntax. A constant pattern is compiled once.
+#include <chrono>
+#include <ctime>
 #include <memory>
 
 #include <re2/re2.h>
@@ -32,6 +34,12 @@ std::any prepare_regex(std::span<const Value* const> arguments) {
   return compile_regex(pattern->as_string(), flags->as_string());
 }
 
+std::chrono::nanoseconds thread_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
 /// The successive matches in a text.
 class Matches {
  public:
@@ -41,6 +49,7 @@ class Matches {
   bool next() {
     constexpr std::size_t kStepsPerMatch = 16;
     budget_.spend(kStepsPerMatch + groups_.size());
+    pay_for_searching();
     if (from_ > text_.size() ||
         !regex_.Match({text_.data(), text_.size()}, from_, text_.size(), RE2::UNANCHORED, groups_.data(),
                       static_cast<int>(groups_.size()))) {
@@ -58,11 +67,24 @@ class Matches {
   std::size_t end() const { return begin() + groups_[0].size(); }
 
  private:
+  /// A search may read far past the match that it finds, as `a*b|a` does, and RE2 does not say how far.
+  /// So a long run of searches pays for the processor time that it took.
+  void pay_for_searching() {
+    constexpr std::size_t kSearchesPerPayment = 32;
+    constexpr std::chrono::nanoseconds kTimePerStep{40};
+    if (++searches_ % kSearchesPerPayment != 0) return;
+    const auto now = thread_cpu_time();
+    if (searches_ > kSearchesPerPayment) budget_.spend((now - paid_until_) / kTimePerStep);
+    paid_until_ = now;
+  }
+
   const RE2& regex_;
   std::string_view text_;
   Budget& budget_;
   std::vector<re2::StringPiece> groups_;
   std::size_t from_ = 0;
+  std::size_t searches_ = 0;
+  std::chrono::nanoseconds paid_until_{};
 };
 
 Value regex_matches(Call& call, const RE2& regex) {

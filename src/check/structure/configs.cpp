@@ -34,7 +34,10 @@ class ConfigChecker {
     if (!entry->second) return;
     check_against_schema(resource, *entry->second);
     check_undeclared_fields(resource, entry->second->document());
-    resource.config->for_each([&](const manifest::Node& node) { check_schema_from_sibling(resource, node); });
+    resource.config->for_each([&](const manifest::Node& node) {
+      check_schema_from_sibling(resource, node);
+      if (node.is_map() && node.field->keyword("x-ebb-warn-unknown")) check_unknown_members(resource, node);
+    });
     if (resource.kind->capability == manifest::Capability::Sink &&
         resource.config->text_of("on_full") == "block") {
       diagnostics_
@@ -71,6 +74,14 @@ class ConfigChecker {
       } else {
         report_stray_member(diagnostics_, resource.describe(), *member, known);
       }
+    }
+  }
+
+  void check_unknown_members(const manifest::Resource& resource, const manifest::Node& map) {
+    const auto known = manifest::property_names(*map.field);
+    for (const auto* member : map.children) {
+      if (!std::ranges::binary_search(known, member->key))
+        report_stray_member(diagnostics_, resource.describe(), *member, known);
     }
   }
 

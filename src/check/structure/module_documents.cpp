@@ -71,7 +71,11 @@ void check_given_inputs(const manifest::Import& import, const manifest::Node* de
     }
     if (!value || (has_default && value->is_constant && value->value.is_null())) continue;
     if (const auto shape = try_compile(manifest::to_schema(*entry))) {
-      report_faults(diagnostics, "SCHEMA_VIOLATION", value->path(), *shape, *value);
+      // Telo hands a library whatever it is given, and applications rely on that.
+      for (const auto& fault : find_faults(*shape, *value)) {
+        fault.add_help(diagnostics.warning("SCHEMA_VIOLATION", fault.position,
+                                           fmt::format("{}: {}", value->path(), fault.text())));
+      }
     }
   }
   if (!given) return;

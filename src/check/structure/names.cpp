@@ -75,6 +75,13 @@ void check_names(const manifest::Graph& graph, manifest::Diagnostics& diagnostic
   if (root.is_unreadable) return;
   if (const auto* name = root.document->at("metadata/name")) {
     check_name("module name", root.name, name->position, Denotes::Type, diagnostics);
+    if (const auto* namesake = root.is_application ? root.scope->find(root.name) : nullptr) {
+      diagnostics
+          .error("DUPLICATE_RESOURCE_NAME", namesake->position,
+                 fmt::format("the resource name '{0}' collides with Telo.Application/{0}", root.name))
+          .with_note(name->position, "the application is named here")
+          .with_help("rename one of the two");
+    }
   }
   for (const auto* import : root.imports) {
     check_name("import alias", import->alias, import->position, Denotes::Type, diagnostics);

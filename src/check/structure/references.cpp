@@ -44,16 +44,7 @@ std::optional<std::string> find_kind_mismatch(const manifest::Node& node) {
                      fmt::join(names, "' or '"));
 }
 
-bool has_service_kind(const manifest::Graph& graph) {
-  return std::ranges::any_of(graph.modules, [](const auto* module) {
-    return std::ranges::any_of(module->kinds, [](const auto* kind) {
-      return !kind->is_abstract && kind->capability == manifest::Capability::Service;
-    });
-  });
-}
-
-void check_target_kind(const manifest::Graph& graph, const Body& body, const manifest::Node& node,
-                       manifest::Diagnostics& diagnostics) {
+void check_target_kind(const Body& body, const manifest::Node& node, manifest::Diagnostics& diagnostics) {
   const auto mismatch = find_kind_mismatch(node);
   if (!mismatch) return;
   const auto& target = *node.reference.target;
@@ -66,8 +57,8 @@ void check_target_kind(const manifest::Graph& graph, const Body& body, const man
   const bool is_started_only = node.parent->field->is_step_list || node.key == "ref";
   if (is_started_only && target.kind->capability == manifest::Capability::Invocable) {
     diagnostic.with_help(fmt::format("call it with a step: `- invoke: !ref {}`", node.text()));
-    // Telo's check passes any target while no Service kind is imported, and manifests rely on that.
-    if (!has_service_kind(graph)) diagnostic.severity = manifest::Severity::Warning;
+    // Telo's check can pass this. It fails only if the target is reached.
+    diagnostic.severity = manifest::Severity::Warning;
   } else if (const auto names = fitting_kinds(node); !names.empty()) {
     diagnostic.with_help(fmt::format("kinds that fit: {}", fmt::join(names, ", ")));
   }
@@ -90,7 +81,7 @@ void check_references(const manifest::Graph& graph, manifest::Diagnostics& diagn
   for (const auto& body : checked_bodies(graph)) {
     body.root->for_each([&](const manifest::Node& node) {
       if (!node.reference.target || !node.field->is_reference) return;
-      check_target_kind(graph, body, node, diagnostics);
+      check_target_kind(body, node, diagnostics);
       check_use_selector(body, node, diagnostics);
     });
   }

@@ -10,7 +10,7 @@ exports:
   kinds:
     - Shop.Till
     - Shop.Safe  # error: KIND_NOT_EXPORTED
-    - Absent  # error: INVALID_EXPORT no kind 'Absent'
+    - Absent  # warning: INVALID_EXPORT no kind 'Absent'
   resources:
     - Shop.price
     - Shop.margin  # error: UNRESOLVED_REFERENCE add 'margin'

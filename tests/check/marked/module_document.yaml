@@ -14,7 +14,7 @@ imports:
     source: ./libraries/shop.yaml
     runtime: nodejs  # error: UNSUPPORTED_FIELD 'runtime'
     variables:
-      currency: GBP  # error: SCHEMA_VIOLATION EUR
+      currency: GBP  # warning: SCHEMA_VIOLATION EUR
       limt: 3  # error: SCHEMA_VIOLATION did you mean 'limit'?
   Right:
     source: ./libraries/shop.yaml
