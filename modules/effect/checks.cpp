@@ -2,9 +2,11 @@
 // time.
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include <fmt/format.h>
 
+#include "cel/references.hpp"
 #include "check/calls/call_graph.hpp"
 #include "modules/effect/controllers.hpp"
 #include "value/text.hpp"
@@ -94,6 +96,36 @@ void check_duplicate_ids(const check::CallGraph& calls, manifest::Diagnostics& d
   }
 }
 
+void warn_of_secrets_in(const manifest::Node& stored, const check::Vertex& action,
+                        manifest::Diagnostics& diagnostics) {
+  stored.for_each([&](const manifest::Node& node) {
+    for (const manifest::Expression& expression : node.expressions) {
+      for (const cel::MemberChain& chain : cel::member_chains(expression.ast)) {
+        if (chain.names.front() != "secrets") continue;
+        diagnostics
+            .warning("EFFECT_SECRET_STORED", expression.position,
+                     fmt::format("{} goes into the receipt of {}, which the ledger stores as it is",
+                                 fmt::join(chain.names, "."), action.describe()))
+            .with_help("read the secret in the `inputs` of the action's own `execute` and `recover`");
+      }
+    }
+  });
+}
+
+/// An action's inputs, capture and output are stored exactly, because its undo needs them so.
+void check_stored_secrets(const check::CallGraph& calls, manifest::Diagnostics& diagnostics) {
+  std::set<const manifest::Node*> seen;
+  for (const check::Vertex& action : calls.vertices()) {
+    if (!is_effect_kind(action, "Action")) continue;
+    const auto check = [&](const manifest::Node* stored) {
+      if (stored && seen.insert(stored).second) warn_of_secrets_in(*stored, action, diagnostics);
+    };
+    for (const check::Edge* call : action.callers) check(call->site->reference.inputs);
+    for (const std::string_view path : {"capture/output", "execute/output", "execute/verify/output"})
+      check(action.resource->config->at(path));
+  }
+}
+
 }  // namespace
 
 void check_actions(const manifest::Graph& graph, manifest::Diagnostics& diagnostics) {
@@ -103,6 +135,7 @@ void check_actions(const manifest::Graph& graph, manifest::Diagnostics& diagnost
   const check::CallGraph calls{graph};
   check_recovery_required(calls, diagnostics);
   check_duplicate_ids(calls, diagnostics);
+  check_stored_secrets(calls, diagnostics);
 }
 
 }  // namespace ebb::modules::effect

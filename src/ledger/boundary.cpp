@@ -57,7 +57,7 @@ class BoundaryCall {
   bool recall_earlier_entry() {
     const bool is_decided = scope_.record.exited || (scope_.is_automatic() && scope_.is_rolled_back());
     if (!is_decided) return false;
-    if (scope_.payloads[Slot::Output]) {
+    if (scope_.payloads[Slot::Output] && !is_undone_since_it_ended()) {
       output_ = *scope_.payloads[Slot::Output];
     } else if (scope_.payloads[Slot::Failure]) {
       failure_ = restore_error(*scope_.payloads[Slot::Failure]);
@@ -71,6 +71,12 @@ class BoundaryCall {
       return false;
     }
     return true;
+  }
+
+  /// A rollback that the body asked for itself is part of its outcome. A later one voids that outcome.
+  bool is_undone_since_it_ended() const {
+    const ScopeRecord& record = scope_.record;
+    return record.exited && record.rollback_started && record.rollback_started->step > record.exited->step;
   }
 
   bool is_incomplete() const {

@@ -9,6 +9,7 @@
 #include "ledger/storable.hpp"
 #include "ledger/takeover.hpp"
 #include "ledger/upkeep.hpp"
+#include "value/text.hpp"
 
 namespace ebb::ledger {
 namespace {
@@ -26,7 +27,11 @@ Core::Core(std::shared_ptr<Store> store, Options options)
       lease_{*store_, *options_.environment, options_.lease} {
   if (options_.lease < kShortestLease)
     throw EffectError{"EFFECT_INVALID", "the ledger's lease must be at least 100ms"};
-  options_.name_space = storable_text(options_.name_space, kMaxNameBytes);
+  // Work is found again by its namespace, so that is never cut or censored.
+  const std::string& name_space = options_.name_space;
+  if (name_space.size() > kMaxNameBytes || !is_utf8(name_space) || name_space.find('\0') != std::string::npos)
+    throw EffectError{"EFFECT_INVALID",
+                      "the ledger's namespace must be at most 256 bytes of text, without NUL"};
   if (options_.background) upkeep_ = std::make_unique<Upkeep>(*this);
 }
 

@@ -23,6 +23,9 @@ void check_definition(const Definition& definition) {
   const Change& recover = definition.recover;
   require(recover.send || (recover.idempotent.empty() && !recover.verify && !recover.refused),
           "it has safeguards for its recovery, but no `recover`");
+  for (const Change* change : {&definition.execute, &recover})
+    require(change->verify || change->verify_after == Millis::zero(),
+            "it has `verify_after`, but no `verify`");
 }
 
 }  // namespace

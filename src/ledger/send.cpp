@@ -55,6 +55,9 @@ class Round {
     attempt.doubted_at = std::max(attempt.doubted_at, doubted_at_);
     attempt.error = sent_.error ? std::optional{summarize(sent_.error)} : std::nullopt;
     if (receipt.record.order == 0) receipt.record.order = attempt.ended->step;
+    if (in_doubt_ && sent_.outcome != Outcome::Unknown)
+      receipt.record.audit.push_back(
+          custody_.audit_line("resend", to_string(sent_.outcome), change_.idempotent));
 
     Tree& tree = custody_.tree();
     if (attempt.number == 0 && result_) {
@@ -102,7 +105,7 @@ class Round {
   void keep_raw(const Value& result) {
     try {
       require_within_limits(result, kMaxOutputBytes, "the result");
-      if (is_storable(result)) result_ = result;
+      result_ = without_secrets(result);  // it is for a person to read, and no undo depends on it
     } catch (const EffectError&) {
       // ignored: the receipt's error already says that the result is past a limit
     }

@@ -6,6 +6,7 @@
 #include "ledger/ids.hpp"
 #include "ledger/lookup.hpp"
 #include "ledger/plan.hpp"
+#include "ledger/position.hpp"
 #include "ledger/send.hpp"
 #include "ledger/storable.hpp"
 
@@ -47,6 +48,31 @@ void verify(Custody& custody, Lock& lock, Receipt& receipt, const Change& change
   }
 }
 
+/// The actions that a repeated executor calls join its scope, as those of the first send did, or are refused
+/// if that has ended. In a scope of their own, no rollback would reach them.
+InvokeContext context_of_repeat(Custody& custody, Receipt& receipt, Phase phase) {
+  if (phase == Phase::Recovery || receipt.scope->record.kind == ScopeKind::Implicit)
+    return protected_context();
+  const auto position = std::make_shared<Position>(Position{.custody = custody.shared_from_this(),
+                                                            .scope = receipt.scope,
+                                                            .inside_action = true,
+                                                            .key = receipt.record.name});
+  if (custody.tree().root().record.kind == ScopeKind::Run) {
+    // They replay from their receipts, and nothing inside an action suspends.
+    position->run = std::make_shared<IsSuspension>([](const std::exception_ptr&) { return false; });
+  }
+  return protected_context().with_boundary(position);
+}
+
+void send_again(Custody& custody, Lock& lock, Receipt& receipt, const Change& change, const Call& call,
+                Phase phase) {
+  const Sent sent = send(custody, lock, receipt, change, call, context_of_repeat(custody, receipt, phase));
+  const bool undo_was_refused = phase == Phase::Recovery && sent.refused;
+  const bool needs_an_open_scope =
+      sent.outcome == Outcome::Unknown && Error::from(sent.error).code() == "EFFECT_SCOPE_TERMINAL";
+  receipt.record.needs_person = undo_was_refused || needs_an_open_scope;
+}
+
 [[noreturn]] void refuse_reconciliation(const std::string& why) {
   throw EffectError{"EFFECT_OUTCOME_AMBIGUOUS", why};
 }
@@ -55,6 +81,8 @@ void check_resolution(const Resolution& resolution) {
   if (resolution.outcome != Outcome::Succeeded && resolution.outcome != Outcome::Failed) {
     refuse_reconciliation("a reconciliation's outcome must be succeeded or failed");
   }
+  if (resolution.outcome == Outcome::Failed && !resolution.output.is_null())
+    refuse_reconciliation("a reconciliation's output goes only with the outcome succeeded");
   try {
     require_within_limits(resolution.output, kMaxOutputBytes, "the output");
   } catch (const EffectError& error) {
@@ -110,10 +138,7 @@ void try_to_settle(Custody& custody, Lock& lock, Receipt& receipt, const Definit
     verify(custody, lock, receipt, change, call);
   } else if (has_payloads && !could_never_be_undone &&
              may_repeat(change, attempt.started.at, custody.core().lease().latest_now())) {
-    const Sent sent = send(custody, lock, receipt, change, call, protected_context());
-    if (sent.outcome == Outcome::Unknown) return;
-    receipt.record.needs_person = sent.refused && phase == Phase::Recovery;
-    receipt.record.audit.push_back(custody.audit_line("resend", to_string(sent.outcome), change.idempotent));
+    send_again(custody, lock, receipt, change, call, phase);
   } else {
     receipt.record.needs_person = true;
     custody.tree().touch(receipt);

@@ -47,22 +47,6 @@ class PayloadBudget {
   std::size_t bytes_ = 0;
 };
 
-/// Also puts its name in place of each Object.
-Value without_secrets(const Value& value) {
-  if (value.is_string()) return redact_secrets(value.as_string());
-  if (value.is_object()) return to_text(value);
-  if (value.is_list()) {
-    List items;
-    for (const Value& item : value.as_list()) items.push_back(without_secrets(item));
-    return items;
-  }
-  if (!value.is_map()) return value;
-  Map members;
-  members.reserve(value.as_map().size());
-  for (const auto& [key, member] : value.as_map()) members.set(key, without_secrets(member));
-  return members;
-}
-
 void check_resource(const Value& resource) {
   const auto require = [](bool holds, const char* rule) {
     if (!holds) throw EffectError{"EFFECT_INVALID", rule};
@@ -105,6 +89,21 @@ bool is_storable(const Value& value) {
   if (value.is_list()) return std::ranges::all_of(value.as_list(), is_storable);
   if (value.is_map()) return std::ranges::all_of(value.as_map(), is_storable, &Map::Entry::value);
   return !value.is_object();
+}
+
+Value without_secrets(const Value& value) {
+  if (value.is_string()) return redact_secrets(value.as_string());
+  if (value.is_object()) return to_text(value);
+  if (value.is_list()) {
+    List items;
+    for (const Value& item : value.as_list()) items.push_back(without_secrets(item));
+    return items;
+  }
+  if (!value.is_map()) return value;
+  Map members;
+  members.reserve(value.as_map().size());
+  for (const auto& [key, member] : value.as_map()) members.set(key, without_secrets(member));
+  return members;
 }
 
 std::string storable_text(std::string_view text, std::size_t max_bytes) {

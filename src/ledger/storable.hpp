@@ -23,6 +23,8 @@ void require_within_limits(const Value& value, std::size_t max_bytes, std::strin
 /// False if it holds an Object. The value must be within the limits.
 bool is_storable(const Value& value);
 
+/// Also puts its name in place of each Object. The value must be within the limits.
+Value without_secrets(const Value& value);
 /// Valid UTF-8 without NUL or secrets, cut to `max_bytes`.
 std::string storable_text(std::string_view text, std::size_t max_bytes = 2000);
 ErrorSummary summarize(const std::exception_ptr& error);

@@ -62,6 +62,8 @@ TEST(Api, ADefinitionThatContradictsItselfIsRefused) {
   EXPECT_EQ(code_for("a\nb", {}), "EFFECT_INVALID");
   EXPECT_EQ(code_for("a", {.version = 0}), "EFFECT_INVALID");
   EXPECT_EQ(code_for("a", {.on_recover = {.idempotent = "but there is no recover"}}), "EFFECT_INVALID");
+  EXPECT_EQ(code_for("a", {.on_execute = {.verify_after = Millis{5}}}), "EFFECT_INVALID");
+  EXPECT_EQ(code_for("a", {.on_recover = {.verify_after = Millis{5}}}), "EFFECT_INVALID");
 }
 
 TEST(Api, Row15_AHundredThousandActionsAreUndoneInReverse) {

@@ -127,5 +127,37 @@ TEST_P(Runs, TheWorkerLeavesAnOpenBoundaryToItsRunUntilThatEnds) {
   EXPECT_THAT(journal.undone(), ElementsAre("a"));
 }
 
+TEST_P(Runs, ARepeatedActionReplaysTheActionsThatItCalled) {
+  const Step inner = app.step("inner");
+  const auto execute = [&, first_send = only(1, doubt)] {
+    inner();
+    first_send();
+  };
+  const Step outer = app.step("outer", execute, {}, {.on_execute = {.idempotent = "keyed"}});
+  stretch(app, [&] { error_of([&] { at("pay", outer); }); });
+  stretch(app, [&] { EXPECT_EQ(at("pay", outer), Value{"outer done"}); });
+  EXPECT_THAT(journal.lines(), ElementsAre("do outer", "do inner", "do outer"));
+}
+
+TEST_P(Runs, ABoundaryUndoneSinceItClosedDoesNotReplayAsASuccess) {
+  const Step a = app.step("a");
+  ScopeRef ref;
+  const auto order = [&](bool undoes_itself) {
+    ledger.rollback_on_error([&](Boundary& boundary) {
+      ref = boundary.ref();
+      a();
+      if (undoes_itself) boundary.rollback();
+    });
+  };
+  const auto withdrawn = [&] { at("withdrawn", [&] { order(true); }); };
+  const auto placed = [&] { at("placed", [&] { order(false); }); };
+  stretch(app, withdrawn);
+  stretch(app, placed);
+  ledger.rollback(ref);
+  stretch(app, withdrawn);
+  stretch(app, [&] { EXPECT_EQ(error_of(placed).code(), "EFFECT_SCOPE_TERMINAL"); });
+  EXPECT_THAT(journal.lines(), ElementsAre("do a", "undo a", "do a", "undo a"));
+}
+
 }  // namespace
 }  // namespace ebb::ledger::tests

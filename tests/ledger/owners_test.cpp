@@ -287,5 +287,18 @@ TEST_P(Owners, AnUnreadableScopeIsListedAndStopsNoOther) {
   EXPECT_THAT(next.attention(), IsEmpty());
 }
 
+TEST_P(Owners, ANamespaceIsKeptExactlyOrRefused) {
+  Process& before = start({.name_space = "orders-of-acme"});
+  die_after(before, [&] { before.step("a")(); });
+  register_secret("orders-of-acme");  // a password that is the application's name
+  Process& next = start({.name_space = "orders-of-acme"});
+  next.step("a");
+  next.work_until_calm();
+  EXPECT_THAT(journal.undone(), ElementsAre("a"));
+
+  for (const std::string& name : {std::string(257, 'n'), std::string{"\xff"}, std::string{"a\0b", 3}})
+    EXPECT_EQ(error_of([&] { start({.name_space = name}); }).code(), "EFFECT_INVALID");
+}
+
 }  // namespace
 }  // namespace ebb::ledger::tests

@@ -1,4 +1,5 @@
 // Unknown outcomes, and the four things that settle one.
+#include "ledger/action.hpp"
 #include "tests/ledger/fixture.hpp"
 
 namespace ebb::ledger::tests {
@@ -223,6 +224,66 @@ TEST_P(Unknown, TheWorkerSettlesInsideAScopeThatIsStillOpen) {
     app.work_until_calm();
     EXPECT_EQ(ledger.receipt(receipt).outcome, Outcome::Succeeded);
   });
+}
+
+TEST_P(Unknown, ARepeatMakesNoInnerChangeThatItsRollbackWouldMiss) {
+  const Step inner = app.step("inner");
+  const auto execute = [&, first_send = only(1, doubt)] {
+    first_send();
+    inner();
+  };
+  const Step outer = app.step("outer", execute, {}, {.on_execute = {.idempotent = "keyed"}});
+  rollback_error_of([&] { ledger.rollback_on_error([&](Boundary&) { outer(); }); });
+  app.work_until([&] { return app.attention().empty() || awaits_a_person(app); });
+  EXPECT_THAT(journal.lines(), ElementsAre("do outer", "do outer"));
+  EXPECT_TRUE(awaits_a_person(app));
+}
+
+TEST_P(Unknown, TheInnerChangeOfARepeatJoinsAScopeThatIsStillOpen) {
+  const Step inner = app.step("inner");
+  const auto execute = [&, first_send = only(1, doubt)] {
+    first_send();
+    inner();
+  };
+  const Step outer = app.step("outer", execute, {}, {.on_execute = {.idempotent = "keyed"}});
+  const ScopeRef ref = in_scope([&] {
+    const ReceiptRef receipt = unknown_receipt_of(outer);
+    const ContextScope elsewhere{InvokeContext::root()};
+    app.work_until([&] { return ledger.receipt(receipt).outcome == Outcome::Succeeded; });
+  });
+  ledger.rollback(ref);
+  EXPECT_THAT(journal.undone(), ElementsAre("inner", "outer"));
+}
+
+TEST_P(Unknown, ADoubtThatTheChangesOwnRetrySettlesIsAudited) {
+  auto definition = std::make_shared<Definition>(Definition{.id = "a"});
+  definition->execute.idempotent = "keyed";
+  definition->execute.retry = [](int, const Error&) { return std::optional{Millis{1}}; };
+  definition->execute.send = [first_send = only(1, doubt)](const Call&) {
+    first_send();
+    return Value{};
+  };
+  const ReceiptRef receipt = execute(app.core, definition, {}).receipt;
+  const List audit = app.person.show(receipt.id)["receipts"].as_list()[0]["audit"].as_list();
+  ASSERT_EQ(audit.size(), 1);
+  EXPECT_EQ(audit[0]["action"], Value{"resend"});
+  EXPECT_EQ(audit[0]["outcome"], Value{"succeeded"});
+}
+
+TEST_P(Unknown, TheRawResultIsKeptWithoutItsSecrets) {
+  register_secret("hunter2-echoed");
+  auto definition = std::make_shared<Definition>(Definition{.id = "a"});
+  definition->execute.send = [](const Call&) { return Value{Map{{"echo", "Bearer hunter2-echoed"}}}; };
+  definition->execute.keep = [](const Call&, const Value&) -> Value { boom(); };
+  const Value receipt = error_of([&] { execute(app.core, definition, {}); }).data()["receipt"];
+  EXPECT_THAT(to_json(app.person.show(to_text(receipt["id"]), true)), HasSubstr("Bearer [redacted]"));
+}
+
+TEST_P(Unknown, ADenialTakesNoOutput) {
+  const ReceiptRef receipt = unknown_receipt_of(app.step("a", doubt));
+  EXPECT_THAT(error_of([&] { ledger.reconcile(receipt, {Outcome::Failed, "ch_9"}); }).message(),
+              HasSubstr("output"));
+  EXPECT_EQ(ledger.receipt(receipt).outcome, Outcome::Unknown);
 }
 
 }  // namespace

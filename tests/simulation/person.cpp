@@ -29,11 +29,11 @@ void Person::reconcile(const Value& receipt) {
   if (order.on_the_way > 0) return;
   const bool is_about_execution = receipt["outcome"] == "unknown";
   const Outcome outcome = order.stands == is_about_execution ? Outcome::Succeeded : Outcome::Failed;
+  const Value output = outcome == Outcome::Succeeded ? Value{order.number} : Value{};
   stage_.note("reconcile", "{} {} {}", receipt["id"].as_string(), is_about_execution ? "execution" : "undo",
               to_string(outcome));
   try {
-    ledger::Operator{core_}.reconcile(receipt["id"].as_string(),
-                                      {outcome, order.number, "the partner said so"});
+    ledger::Operator{core_}.reconcile(receipt["id"].as_string(), {outcome, output, "the partner said so"});
   } catch (const Error& error) {
     stage_.broken("a person was refused what the ledger had asked of them: " + error.message());
   }

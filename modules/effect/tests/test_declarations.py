@@ -95,6 +95,25 @@ class Declarations(EbbTest):
             execute = f"{{invoke: {{kind: Run.Value, value: 1}}, {fields}}}"
             self.assertEqual(len(self.errors(action("a", execute=execute))), 1, fields)
 
+    def test_a_secret_in_an_actions_inputs_draws_a_warning(self):
+        def warned_of(inputs, execute=NOTHING, callee="a"):
+            caller = resource("Run.Sequence", "main", f"steps: [{{name: call, invoke: !ref {callee} , "
+                                                      f"inputs: {inputs}}}]")
+            head = HEAD % ("", "") + "secrets: {key: {env: KEY, type: string}}"
+            documents = head, action("a", execute=execute), resource("Run.Value", "plain", "value: 1"), caller
+            done = self.ebb("check", self.write("telo.yaml", "\n---\n".join(documents)), "--json")
+            self.assertEqual(done.returncode, 0, done.stdout)
+            return [entry["message"] for entry in json.loads(done.stdout)["diagnostics"]
+                    if entry["code"] == "EFFECT_SECRET_STORED"]
+
+        for inputs in "{key: !cel secrets.key }", "{headers: [{auth: 'Bearer ${{ secrets.key }}'}]}":
+            [message] = warned_of(inputs)
+            self.assertRegex(message, "secrets.key.*Action 'a'")
+        self.assertEqual(warned_of("{key: !cel secrets.key }", callee="plain"), [])
+        reading = "{invoke: !ref plain , inputs: {key: !cel secrets.key }}"
+        self.assertEqual(warned_of("{order: 1}", execute=reading), [])
+        self.assertEqual(len(warned_of("{}", execute="{invoke: !ref plain , output: !cel secrets.key }")), 1)
+
     def test_a_wrong_setting_is_named(self):
         path = self.application(action("a"), target="a")
         for name, value in [("EBB_LEASE", "soon"), ("EBB_RETENTION", "30"), ("EBB_CAPACITY", "-1")]:
