@@ -9,6 +9,7 @@
 #include "check/structure/reference_slots.hpp"
 #include "manifest/names.hpp"
 #include "schema/schema.hpp"
+#include "value/text.hpp"
 
 namespace ebb::check {
 namespace {
@@ -76,6 +77,28 @@ void check_schema_from(const manifest::Node& annotation, manifest::Diagnostics& 
   }
 }
 
+/// Each still works as its successor does.
+void check_old_spellings(const manifest::Node& schema, manifest::Diagnostics& diagnostics) {
+  const auto superseded = [&](const manifest::Node& keyword, std::string_view name) {
+    diagnostics.warning("X_TELO_TYPE_DEPRECATED", keyword.key_position,
+                        fmt::format("`{}: {}` is now written `x-telo-type: Telo.{}`", keyword.key,
+                                    to_text(keyword.value), name));
+  };
+  for (const auto* keyword : schema.children) {
+    const auto text = keyword->text();
+    if (keyword->key == "x-telo-stream" && keyword->value == true) superseded(*keyword, "Stream");
+    if (keyword->key == "x-telo-binary" && keyword->value == true) superseded(*keyword, "Bytes");
+    if (keyword->key == "x-telo-type" && (text == "TcpPort" || text == "UdpPort")) superseded(*keyword, text);
+    const bool is_scalar = text == "string" || text == "number" || text == "integer" || text == "boolean";
+    if (keyword->key == "type" && is_scalar && schema.find("x-telo-ref")) {
+      diagnostics
+          .warning("X_TELO_REF_SCALAR_TYPE", keyword->key_position,
+                   "`type` is no longer used beside `x-telo-ref`: a reference is written with `!ref`")
+          .with_help("remove it");
+    }
+  }
+}
+
 void check_annotations(const manifest::Node& schema, manifest::Diagnostics& diagnostics) {
   if (const auto* type = schema.find("x-telo-type")) check_value_type(*type, diagnostics);
   if (const auto* ref = schema.find("$ref")) check_type_address(*ref, diagnostics);
@@ -84,6 +107,7 @@ void check_annotations(const manifest::Node& schema, manifest::Diagnostics& diag
       eval && eval->text() != "compile" && eval->text() != "runtime") {
     diagnostics.error("SCHEMA_VIOLATION", eval->position, "x-telo-eval must be 'compile' or 'runtime'");
   }
+  check_old_spellings(schema, diagnostics);
   check_reference_slot(schema, diagnostics);
   for (const auto* inner : manifest::subschemas(schema)) check_annotations(*inner, diagnostics);
 }

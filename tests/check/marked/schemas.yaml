@@ -26,6 +26,10 @@ schema:
     l: {$ref: "telo://Mall/Money"}  # error: SCHEMA_TYPE_REF_UNKNOWN_ALIAS 'Mall'
     m: {x-telo-schema-from: sibling}  # error: INVALID_SCHEMA_FROM
     n: {x-telo-schema-from: Shop.Till/$defs/Absent}  # error: SCHEMA_FROM_MISSING_PATH
+    p: {x-telo-stream: true}  # warning: X_TELO_TYPE_DEPRECATED x-telo-type: Telo.Stream
+    q: {x-telo-binary: true}  # warning: X_TELO_TYPE_DEPRECATED x-telo-type: Telo.Bytes
+    r: {x-telo-type: TcpPort}  # warning: X_TELO_TYPE_DEPRECATED x-telo-type: Telo.TcpPort
+    s: {x-telo-ref: Shop.Till, type: string}  # warning: X_TELO_REF_SCALAR_TYPE
     o: !ref Absent  # error: UNRESOLVED_REFERENCE
 ---
 kind: Telo.JsonSchema
