@@ -133,20 +133,27 @@ def body(kilobytes: int) -> Cost:
         return cost_to(server, echo)
 
 
+Series = Callable[[tuple[int, int]], Iterator[Cost]]
+
+
 @dataclass
 class Work:
     unit: str
     size: int
-    measure: Callable[[tuple[int, int]], Iterator[Cost]]
+    measure: Series
+
+
+def one_by_one(measure: Callable[[int], Cost]) -> Series:
+    return lambda sizes: map(measure, sizes)
 
 
 WORK = {
-    "actions": Work("action made and undone", 10_000, partial(map, actions)),
+    "actions": Work("action made and undone", 10_000, one_by_one(actions)),
     "scopes": Work("kept saga", 100_000, scopes),
-    "resources-check": Work("resource", 1_000, partial(map, partial(resources, "check"))),
-    "resources-run": Work("resource", 1_000, partial(map, partial(resources, "run"))),
-    "routes": Work("request to the last", 100, partial(map, routes)),
-    "body-kB": Work("kB echoed", 100, partial(map, body)),
+    "resources-check": Work("resource", 1_000, one_by_one(partial(resources, "check"))),
+    "resources-run": Work("resource", 1_000, one_by_one(partial(resources, "run"))),
+    "routes": Work("request to the last", 100, one_by_one(routes)),
+    "body-kB": Work("kB echoed", 100, one_by_one(body)),
 }
 
 

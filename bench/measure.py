@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -34,7 +34,7 @@ class Result:
     p50: float | None = None  # milliseconds
     p99: float | None = None
     memory: float | None = None  # peak MiB
-    answers: int = 0
+    answers: int = field(default=0, kw_only=True)
 
 
 @dataclass
@@ -67,7 +67,7 @@ def is_listening(port: int) -> bool:
 
 
 def fetch(port: int, method: str, path: str, body: object = None) -> tuple[int, bytes]:
-    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=300)) as link:
+    with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=1200)) as link:
         if body is None:
             link.request(method, path)
         else:
@@ -92,11 +92,11 @@ class Server:
     process: "subprocess.Popen[bytes]"
     port: int
 
-    def memory(self, field: str = "VmHWM") -> float:
+    def memory(self, line: str = "VmHWM") -> float:
         """In MiB, with its children: the peak, or with VmRSS the present."""
 
         def of(pid: int) -> float:
-            size = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+            size = re.search(rf"{line}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
             children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
             return (int(size[1]) / 1024 if size else 0) + sum(of(int(child)) for child in children)
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from measure import EBB, HERE, Server, fetch, scratch, serving
 
 CHECKOUT = HERE.parent / "examples" / "checkout"
-CUSTOMERS = 24
+CUSTOMERS = 25  # no multiple of the next, so that each has orders of both kinds
 REFUSED_ONE_IN = 4
 PERIODS = 10
 SAMPLES_A_PERIOD = 12
