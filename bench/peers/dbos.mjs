@@ -3,10 +3,9 @@ import { createServer } from "node:http";
 import { DBOS } from "@dbos-inc/dbos-sdk";
 import { saga } from "./saga.mjs";
 
-const workflow = DBOS.registerWorkflow(
-  (/** @type {boolean} */ fail) => saga((name, work) => DBOS.runStep(work, { name }), fail),
-  { name: "saga" },
-);
+/** @param {boolean} fail */
+const body = (fail) => saga((name, work) => DBOS.runStep(work, { name }), fail);
+const workflow = DBOS.registerWorkflow(body, { name: "saga" });
 
 DBOS.setConfig({
   name: "bench",

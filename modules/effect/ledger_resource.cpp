@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "kernel/host.hpp"
+#include "ledger/meters.hpp"
 #include "ledger/stores/open.hpp"
 #include "ledger/worker.hpp"
 #include "value/text.hpp"
@@ -103,16 +104,28 @@ Chain LedgerResource::init(ResourceContext& ctx) {
 }
 
 Chain LedgerResource::run(ResourceContext& ctx) {
-  return ctx.effect("run the worker", [this, &ctx] {
-    auto worker = std::make_shared<ledger::Worker>(*core_, kWorkerConcurrency);
-    warn_of_missing_handlers(*worker, ctx.log());
-    worker->start();
-    return Done{[worker, &ctx]() mutable {
-      // An application that ends by itself may be too brief for its worker ever to finish anything.
-      if (!kernel::Host::of(ctx).options().stop.is_cancelled()) worker->drain(ctx.grace());
-      worker.reset();
-    }};
-  });
+  return ctx
+      .effect("run the worker",
+              [this, &ctx] {
+                auto worker = std::make_shared<ledger::Worker>(*core_, kWorkerConcurrency);
+                warn_of_missing_handlers(*worker, ctx.log());
+                worker->start();
+                return Done{[worker, &ctx]() mutable {
+                  // An application that ends by itself may be too brief for its worker ever to finish
+                  // anything.
+                  if (!kernel::Host::of(ctx).options().stop.is_cancelled()) worker->drain(ctx.grace());
+                  worker.reset();
+                }};
+              })
+      .effect("count what wants attention", [this] {
+        const auto stop = std::make_shared<CancellationSource>();
+        const auto watcher = std::make_shared<io::Task>(
+            io::spawn([this, stop] { ledger::watch_attention(*core_, stop->token()); }));
+        return Done{[stop, watcher] {
+          stop->cancel();
+          watcher->join();
+        }};
+      });
 }
 
 }  // namespace ebb::modules::effect

@@ -17,6 +17,7 @@ class AccessLog {
   void set_route(std::string_view route, const Logger& log);
   void record_start();
   void record_end();
+  io::Deadline started() const { return started_; }
 
  private:
   Map attributes(std::string_view event);

@@ -41,7 +41,8 @@ void MountPoint::add(std::string_view method, std::string_view path, Serve serve
                 fmt::format("Two routes of this server match {} {}. Change the path of one, or of its mount.",
                             method, path)};
   }
-  site_.endpoints_.push_back({std::move(serve), pattern.spell(":", ""), log_});
+  const std::string route = pattern.spell(":", "");
+  site_.endpoints_.push_back({std::move(serve), route, log_, {std::string{method}, route}});
   if (site_.openapi_ && !operation.is_null()) site_.openapi_->add(method, pattern, operation);
 }
 
@@ -70,9 +71,10 @@ void Site::serve(http::Exchange& exchange) const {
   Visit visit{*this, exchange};
   const ContextScope scope{inbound_context(visit)};
   AccessLog access{visit, log_};
+  const Endpoint* endpoint = nullptr;
   try {
     if (!cors_ || !cors_->intercept(visit)) {
-      const Endpoint* endpoint = find_endpoint(visit);
+      endpoint = find_endpoint(visit);
       if (endpoint) access.set_route(endpoint->route, endpoint->log);
       access.record_start();
       endpoint ? endpoint->serve(visit) : answer_not_found(visit);
@@ -81,6 +83,7 @@ void Site::serve(http::Exchange& exchange) const {
     answer_failure(visit, std::current_exception());
   }
   access.record_end();
+  (endpoint ? endpoint->meters : without_route_).count(visit.status(), access.started());
 }
 
 const Site::Endpoint* Site::find_endpoint(Visit& visit) const {

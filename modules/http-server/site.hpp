@@ -11,6 +11,7 @@
 #include "modules/http-server/cors.hpp"
 #include "modules/http-server/openapi.hpp"
 #include "modules/http-server/proxy_trust.hpp"
+#include "modules/http-server/request_meters.hpp"
 #include "modules/http-server/route.hpp"
 #include "modules/http-server/router.hpp"
 
@@ -68,6 +69,7 @@ class Site {
     /// As the access log gives it.
     std::string route;
     Logger log;
+    RequestMeters meters;
   };
 
   const Endpoint* find_endpoint(Visit& visit) const;
@@ -81,6 +83,7 @@ class Site {
   std::optional<Route> not_found_;
   Router router_;
   std::vector<Endpoint> endpoints_;
+  RequestMeters without_route_{"any", "none"};
 };
 
 }  // namespace ebb::modules::http_server

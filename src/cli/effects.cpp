@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 #include <memory>
 
 #include <fmt/format.h>
@@ -41,19 +40,6 @@ void print_answer(const EffectsArguments& arguments, const Value& answer, const 
   fmt::print("{}", arguments.json ? to_json(answer, 2) + "\n" : text);
 }
 
-/// A type and an id may both hold colons, so every reading of TYPE:ID is searched.
-List list_by_resource(const ledger::Operator& books, ledger::ListQuery query, const std::string& resource) {
-  std::map<std::string, Value, std::greater<>> newest_first;
-  for (std::size_t colon = resource.find(':'); colon != std::string::npos;
-       colon = resource.find(':', colon + 1)) {
-    query.resource = {resource.substr(0, colon), resource.substr(colon + 1)};
-    for (const Value& scope : books.list(query)) newest_first.emplace(scope["id"].as_string(), scope);
-  }
-  List scopes;
-  for (const auto& [id, scope] : newest_first) scopes.push_back(scope);
-  return scopes;
-}
-
 int list_scopes(const EffectsArguments& arguments) {
   if (!arguments.resource.empty() && arguments.resource.find(':') == std::string::npos) {
     refuse_effects_usage("--resource takes TYPE:ID, such as order:17, or TYPE: for a resource without an id");
@@ -68,7 +54,7 @@ int list_scopes(const EffectsArguments& arguments) {
                                 .after = arguments.after,
                                 .limit = arguments.limit + 1};
   const List found =
-      arguments.resource.empty() ? books.list(query) : list_by_resource(books, query, arguments.resource);
+      arguments.resource.empty() ? books.list(query) : books.list_by_resource(query, arguments.resource);
   List page;
   while (page.size() < std::min(found.size(), arguments.limit)) page.push_back(found[page.size()]);
   print_answer(arguments, page, scopes_text(page));

@@ -1,9 +1,11 @@
 #include <memory>
+#include <optional>
 
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
 #include "cli/interruption.hpp"
+#include "console/monitor.hpp"
 #include "ebb/runtime.hpp"
 #include "value/text.hpp"
 
@@ -14,6 +16,7 @@ struct RunArguments {
   std::string path;
   std::string ledger;
   std::string grace;
+  std::string metrics;
   RunOptions options;
 };
 
@@ -27,6 +30,11 @@ int run_manifest(RunArguments& arguments) {
   }
   const Interruption interruption;
   options.stop = interruption.token();
+  std::optional<console::Monitor> monitor;
+  if (!arguments.metrics.empty()) {
+    monitor.emplace(arguments.metrics, options.stop);
+    options.on_ready = [&monitor](Application&) { monitor->mark_started(); };
+  }
   Runtime{}.run(arguments.path, options);
   return kDone;
 }
@@ -39,6 +47,7 @@ void add_run(Command& ebb) {
       .required("PATH", arguments->path, "A manifest, or a folder with a telo.yaml")
       .optional("--ledger", arguments->ledger, "A file, a postgres:// URL or 'memory' (default: $EBB_LEDGER)")
       .optional("--grace", arguments->grace, "How long work in hand may take after SIGTERM (default: 10s)")
+      .optional("--metrics", arguments->metrics, "Serve /metrics, /healthz and /readyz at HOST:PORT")
       .count("--loops", arguments->options.loops, "Event loops (default: one per core)")
       .flag("--trace", arguments->options.trace, "Log a span for each dispatch")
       .action([arguments] { return run_manifest(*arguments); });

@@ -14,6 +14,8 @@
 namespace ebb::metrics {
 namespace {
 
+std::atomic<bool> metrics_enabled{false};
+
 std::string escape(std::string_view text, bool quotes) {
   std::string escaped;
   for (const char c : text) {
@@ -64,6 +66,9 @@ std::string print_series(const std::string& name, const std::string& labels, con
 }
 
 }  // namespace
+
+bool is_enabled() { return metrics_enabled.load(std::memory_order_relaxed); }
+void enable() { metrics_enabled = true; }
 
 Histogram::Histogram(std::span<const double> bounds)
     : bounds_(bounds.begin(), bounds.end()), buckets_(bounds.size() + 1) {}

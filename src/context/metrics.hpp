@@ -17,6 +17,10 @@ namespace ebb::metrics {
 
 using Labels = std::vector<std::pair<std::string, std::string>>;
 
+/// Code on a hot path measures itself only in a process that has called enable(), before it loaded anything.
+bool is_enabled();
+void enable();
+
 class Counter {
  public:
   void add(std::uint64_t amount = 1) { value_.fetch_add(amount, std::memory_order_relaxed); }

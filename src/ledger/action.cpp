@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "ledger/ids.hpp"
+#include "ledger/meters.hpp"
 #include "ledger/plan.hpp"
 #include "ledger/position.hpp"
 #include "ledger/send.hpp"
@@ -159,6 +160,7 @@ class ActionCall {
     execution.ended = custody_.moment();
     execution.error = summarize(error);
     receipt.record.order = execution.ended->step;
+    count_action(definition_->id, Phase::Execution, Outcome::Failed);
     remember_failure(receipt, error);
     std::rethrow_exception(error);
   }

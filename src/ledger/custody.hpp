@@ -59,6 +59,7 @@ class Custody : public std::enable_shared_from_this<Custody> {
 
   /// Starts a tree that is stored with its first write.
   void create(Origin origin);
+  const Origin& origin() const { return origin_; }
   /// Continues a stored tree. Throws kStoreCorrupt.
   void adopt(const StoredTree& stored);
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "ledger/meters.hpp"
 #include "ledger/plan.hpp"
 #include "ledger/storable.hpp"
 #include "value/text.hpp"
@@ -32,6 +33,7 @@ void check_definition(const Definition& definition) {
 
 void Definitions::add(std::shared_ptr<const Definition> definition) {
   check_definition(*definition);
+  declare_action_meters(definition->id);
   std::string key = handler_key(definition->id, definition->version);
   const std::lock_guard lock{mutex_};
   const auto found = by_key_.find(key);

@@ -1,5 +1,7 @@
 #include "ledger/operator.hpp"
 
+#include <map>
+
 #include "ledger/ids.hpp"
 #include "ledger/lookup.hpp"
 #include "ledger/plan.hpp"
@@ -75,6 +77,28 @@ List Operator::list(ListQuery query) const {
   List rows;
   for (const Head& head : core_.store().list(query)) rows.push_back(describe(head));
   return rows;
+}
+
+List Operator::list_by_resource(ListQuery query, const std::string& resource) const {
+  std::map<std::string, Value> by_id;
+  for (std::size_t colon = resource.find(':'); colon != std::string::npos;
+       colon = resource.find(':', colon + 1)) {
+    query.resource = {resource.substr(0, colon), resource.substr(colon + 1)};
+    for (const Value& scope : list(query)) by_id.emplace(scope["id"].as_string(), scope);
+  }
+  List scopes;
+  while (!by_id.empty() && scopes.size() < query.limit) {
+    scopes.push_back(by_id.extract(query.oldest_first ? by_id.begin() : std::prev(by_id.end())).mapped());
+  }
+  return scopes;
+}
+
+List Operator::list_by_id(const ListQuery& query, const std::string& id) const {
+  // The newest head below `id~` is this one, if there is one. Its log may be long or damaged, and is not
+  // read.
+  const List found =
+      list({.attention = query.attention, .status = query.status, .after = id + "~", .limit = 1});
+  return !found.empty() && found[0]["id"] == id ? found : List{};
 }
 
 Value Operator::show(std::string_view id, bool with_payloads) const {

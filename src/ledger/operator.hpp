@@ -19,6 +19,10 @@ class Operator {
   /// Outermost scopes: `{id, namespace, name, kind, status, attention: [name], reason, createdAt, updatedAt,
   /// dueAt?, owner?, traceId?, pruned}`. A core of one namespace lists only that.
   List list(ListQuery query) const;
+  /// Those that changed TYPE:ID. A type and an id may both hold colons, so every reading is searched.
+  List list_by_resource(ListQuery query, const std::string& resource) const;
+  /// The outermost scope with this id, if it passes the query's `attention` and `status`.
+  List list_by_id(const ListQuery& query, const std::string& id) const;
 
   /// A scope, a receipt or an attempt: `{id, type: scope|receipt, root: (as in list), scopes, receipts,
   /// timeline, advice}`, with only what is inside `id`.

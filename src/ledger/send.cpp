@@ -6,6 +6,7 @@
 
 #include "ledger/attention.hpp"
 #include "ledger/core.hpp"
+#include "ledger/meters.hpp"
 #include "ledger/plan.hpp"
 #include "ledger/storable.hpp"
 
@@ -206,6 +207,8 @@ Sent send(Custody& custody, Lock& lock, Receipt& receipt, const Change& change, 
   }
 
   Sent sent = round.record(receipt);
+  count_action(call.receipt.effect_id, receipt.latest().number == 0 ? Phase::Execution : Phase::Recovery,
+               sent.outcome);
   if (sent.outcome == Outcome::Unknown && !was_unknown) {
     const std::optional<Trouble> trouble = trouble_of(receipt);
     if (trouble) custody.flag(trouble->attention, trouble->reason);

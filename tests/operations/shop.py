@@ -19,6 +19,7 @@ class Partner(http.server.ThreadingHTTPServer):
         self.calls = []  # (name, body), as they arrive
         self.statuses = {}  # by name; otherwise 200
         self.gates = {}
+        self.traces = {}  # by name, the latest `traceparent`
 
     def hold(self, name):
         """Keep the calls of that name waiting until the event that this returns is set."""
@@ -41,6 +42,7 @@ class Partner(http.server.ThreadingHTTPServer):
 class PartnerRequest(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         name = self.path.strip("/")
+        self.server.traces[name] = self.headers["traceparent"]
         self.server.calls.append((name, json.loads(self.rfile.read(int(self.headers["content-length"])))))
         if name in self.server.gates:
             self.server.gates[name].wait(PATIENCE)

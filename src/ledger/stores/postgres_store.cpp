@@ -7,6 +7,7 @@
 #include "db/postgres_pool.hpp"
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
+#include "ledger/meters.hpp"
 #include "ledger/stores/group_commit.hpp"
 #include "ledger/stores/open.hpp"
 #include "ledger/stores/postgres_schema.hpp"
@@ -220,7 +221,9 @@ class PostgresStore final : public Store {
       for (const EncodedWrite& write : job->encoded) writes.push_back(&write);
       for (WriteResult& result : job->results) results.push_back(&result);
     }
+    const io::Deadline started = io::Clock::now();
     const db::PgResult fenced = send_writes(postgres_write_statement(writes));
+    count_commit(started, batch.size());
     for (const List& row : fenced.rows) *results.at(row[0].as_uint() - 1) = WriteResult::Fenced;
   }
 

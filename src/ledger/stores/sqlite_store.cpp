@@ -6,6 +6,7 @@
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
 #include "io/sync.hpp"
+#include "ledger/meters.hpp"
 #include "ledger/stores/group_commit.hpp"
 #include "ledger/stores/open.hpp"
 #include "ledger/stores/sqlite_file.hpp"
@@ -133,10 +134,12 @@ class SqliteStore final : public Store {
   }
 
   void commit(std::span<const Work* const> changes) {
+    const io::Deadline started = io::Clock::now();
     file_.database().transaction([&] {
       const Session session = session_on(file_.database());
       for (const Work* work : changes) (*work)(session);
     });
+    count_commit(started, changes.size());
   }
 
   void read(const Work& work) {

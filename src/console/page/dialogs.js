@@ -1,0 +1,113 @@
+// The three changes that a person can make. Each says what it will do, and asks for a reason.
+import { change, messageOf, readPlan } from "./api.js";
+import { badge, byId, element, facts, mono } from "./dom.js";
+import { resourceKeys, sentence } from "./words.js";
+
+/** Sent to the document after a change. Its `detail` says what was done. */
+export const CHANGED = "ebb-changed";
+
+const dialog = byId("dialog", HTMLDialogElement);
+const form = byId("dialog-form", HTMLFormElement);
+const confirm = byId("confirm", HTMLButtonElement);
+const problem = byId("dialog-error", HTMLElement);
+byId("cancel", HTMLButtonElement).addEventListener("click", () => dialog.close());
+
+/**
+ * A refusal leaves the dialog open, with all that was typed.
+ * @param {{title: string, verb: string, body: import("./dom.js").Child[]}} question
+ * @param {(fields: import("./api.js").Fields) => Promise<string>} act returns what to tell the person
+ */
+function ask({ title, verb, body }, act) {
+  form.reset();
+  byId("dialog-title", HTMLElement).textContent = title;
+  byId("dialog-body", HTMLElement).replaceChildren(element("div", {}, ...body));
+  problem.textContent = "";
+  confirm.textContent = verb;
+  confirm.disabled = false;
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    confirm.disabled = true;
+    try {
+      const fields = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
+      const detail = await act(Object.fromEntries(fields));
+      dialog.close();
+      document.dispatchEvent(new CustomEvent(CHANGED, { detail }));
+    } catch (error) {
+      problem.textContent = messageOf(error);
+      confirm.disabled = false;
+    }
+  };
+  dialog.showModal();
+}
+
+/** @param {import("./api.js").Receipt} receipt */
+export function askToReconcile(receipt) {
+  const ofUndo = receipt.outcome !== "unknown";
+  const output = element("textarea", { id: "output", name: "output", rows: "3", spellcheck: "false" });
+  /** @param {string} value @param {string} label */
+  const choice = (value, label) => {
+    const radio = element("input", { id: value, type: "radio", name: "outcome", value, required: true });
+    radio.addEventListener("change", () => (output.disabled = value === "failed"));
+    return element("label", { class: "choice" }, radio, label);
+  };
+  const body = [
+    facts([
+      ["Resource", mono(resourceKeys(receipt.resource).join(", "))],
+      ["Sent with the key", mono(ofUndo ? receipt.recoveryKey : receipt.executionKey)],
+    ]),
+    element("div", { class: "choices", role: "radiogroup", "aria-label": "Outcome" },
+      choice("succeeded", "It happened"), choice("failed", "It did not, and will not")),
+    !ofUndo && element("label", { class: "field" }, "Output ",
+      element("small", {}, "As JSON: what the action would have returned. Its undo reads this."), output),
+  ];
+  const title = `Did ${ofUndo ? "the undo of " : ""}${receipt.effectId} happen?`;
+  ask({ title, verb: "Reconcile", body }, async (fields) => {
+    await change("reconcile", { id: receipt.id, ...fields });
+    return "Recorded. If anything is left to undo, a worker goes on with it.";
+  });
+}
+
+/** @param {string} id */
+export function askToDismiss(id) {
+  const body = [element("p", {},
+    "This records that you dealt with what is left. Nothing is undone, and the worker leaves it alone.")];
+  ask({ title: "Dismiss this scope?", verb: "Dismiss", body }, async ({ reason }) => {
+    await change("dismiss", { id, reason });
+    return "Dismissed.";
+  });
+}
+
+/** @param {import("./api.js").PlanStep} step */
+function planRow({ depth, effectId, name, resource, status }) {
+  const settled = status === "nested" || status === "already_recovered";
+  const row = element("li", { class: "line" },
+    element("strong", {}, effectId ?? name),
+    mono(resourceKeys(resource).join(", ")),
+    status === "runnable" ? badge("Will be undone", "undone") : badge(sentence(status), settled ? "plain" : "bad"));
+  row.style.setProperty("--depth", String(depth));
+  return row;
+}
+
+/** @param {import("./api.js").PlanStep[]} steps */
+function drawPlan(steps) {
+  if (steps.length === 0) return element("p", { id: "plan" }, "There is nothing to undo.");
+  const list = element("ol", { id: "plan", "aria-label": "The plan" });
+  for (const step of steps) list.append(planRow(step));
+  return list;
+}
+
+/** @param {import("./api.js").Head} head */
+export async function askToRollBack({ id, name }) {
+  let steps;
+  try {
+    steps = await readPlan(id);
+  } catch (error) {
+    document.dispatchEvent(new CustomEvent(CHANGED, { detail: messageOf(error) }));
+    return;
+  }
+  const body = [element("p", {}, "The undos run now, in this order."), drawPlan(steps)];
+  ask({ title: `Roll back ${name || "this scope"}?`, verb: "Roll back", body }, async ({ reason }) => {
+    const { status = "" } = await change("rollback", { id, reason });
+    return status === "completed" ? "Rolled back." : `${sentence(status)}: not everything was undone.`;
+  });
+}

@@ -1,0 +1,21 @@
+rule_files: [../../../packaging/alerts.yml]
+evaluation_interval: 1m
+tests:
+  - interval: 1m
+    input_series:
+      - { series: 'ebb_attention_oldest_age_seconds{job="shop", instance="a"}', values: 0+60x10 }
+      - { series: 'ebb_attention_oldest_age_seconds{job="shop", instance="b"}', values: 0+60x10 }
+      - { series: 'ebb_ledger_up{instance="a"}', values: 1 1 1 1 1 0 0 0 0 0 0 }
+    alert_rule_test:
+      - { eval_time: 4m, alertname: EbbScopeNeedsAttention }
+      - { eval_time: 4m, alertname: EbbLedgerDown }
+      - eval_time: 8m
+        alertname: EbbScopeNeedsAttention
+        exp_alerts:
+          - exp_labels: { job: shop, severity: page }
+            exp_annotations: { summary: A scope of shop is stuck. Open `ebb console` to settle it. }
+      - eval_time: 8m
+        alertname: EbbLedgerDown
+        exp_alerts:
+          - exp_labels: { instance: a, severity: page }
+            exp_annotations: { summary: "a cannot reach its ledger, so no action can start." }
