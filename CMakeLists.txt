@@ -31,15 +31,23 @@ if(EBB_TESTS)
   include(cmake/testing.cmake)
 endif()
 
+# Inside another project, only what that links is built.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  set(on_demand EXCLUDE_FROM_ALL)
+endif()
+
 # A folder may use only those before it.
 foreach(folder
     src/value src/io src/context src/lifecycle src/db src/ledger src/http src/cel src/schema src/manifest
     src/check src/kernel modules src/runtime src/console src/cli)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
+    add_subdirectory(${folder} ${on_demand})
   endif()
 endforeach()
 
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()
 if(EBB_TESTS)
   ebb_add_subdirectories(tests examples)
 endif()

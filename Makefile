@@ -2,9 +2,10 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 LAUNCHER := $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache)
 CTEST := tests/support/with_postgres.sh ctest --output-on-failure --no-tests=error -j $(JOBS)
+NPM_INSTALL := npm install --ignore-scripts --no-package-lock --no-audit --no-fund
 SANITIZE := -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Sanitize
 
-.PHONY: ebb demo test lint format sanitize asan tsan bench clean
+.PHONY: ebb package test-package docs demo test lint format sanitize asan tsan bench clean
 
 # $(call build,FOLDER,TARGET,CMAKE FLAGS)
 define build
@@ -25,8 +26,23 @@ test:
 	$(call build,$(BUILD),all)
 	$(CTEST) --test-dir $(BUILD)
 
+package: ebb
+	@tools/install-packages.sh package
+	cd $(BUILD) && rm -f ebb_*.deb && cpack
+
+# Needs root: it installs the package, and removes it again.
+test-package: package
+	tests/package/deb.sh $(BUILD)/ebb_*.deb
+	tests/package/fetched.sh
+
+docs:
+	@tools/install-packages.sh docs
+	tools/module_reference.py > docs/modules.md
+
 lint:
-	@tools/install-packages.sh build lint
+	@tools/install-packages.sh build lint $(if $(shell command -v npm),,node)
+	$(NPM_INSTALL) --prefix tools
+	$(NPM_INSTALL) --prefix bench/peers --omit optional
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(LAUNCHER)
 	tools/lint.sh $(BUILD)
 
@@ -47,7 +63,7 @@ asan tsan:
 bench:
 	@tools/install-packages.sh build bench
 	$(call build,$(BUILD),ebb ledger_bench)
-	-npm install --prefix bench/peers --ignore-scripts --no-package-lock --no-audit --no-fund
+	-$(NPM_INSTALL) --prefix bench/peers
 	EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/run.py $(WORK)
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb bench/growth.py)
 

@@ -1,7 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
 project(orders LANGUAGES CXX)
 
-if(NOT TARGET ebb::ledger)
+set(EBB_REPOSITORY "" CACHE STRING "A git URL from which to build Ebb. Without one, Ebb must be installed")
+set(EBB_REVISION main CACHE STRING "Its tag, branch or commit")
+
+if(EBB_REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(ebb GIT_REPOSITORY ${EBB_REPOSITORY} GIT_TAG ${EBB_REVISION})
+  FetchContent_MakeAvailable(ebb)
+elseif(NOT TARGET ebb::ledger)
   find_package(ebb CONFIG REQUIRED)
 endif()
 

@@ -7,6 +7,9 @@ namespace ebb::cli {
 
 void add_cel(Command& ebb);
 void add_check(Command& ebb);
+void add_console(Command& ebb);
+void add_init(Command& ebb);
+void add_schema(Command& ebb);
 void add_run(Command& ebb);
 void add_effects(Command& ebb);
 void add_test(Command& ebb);

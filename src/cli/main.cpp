@@ -29,5 +29,8 @@ int main(int argc, char** argv) {
     add_test(ebb);
     add_cel(ebb);
     add_effects(ebb);
+    add_console(ebb);
+    add_init(ebb);
+    add_schema(ebb);
   });
 }

@@ -1,0 +1,37 @@
+# `cmake --install` gives both components. The Debian package holds only `program`.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+install(TARGETS ebb COMPONENT program)
+install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY OUTPUT_FILE \"${PROJECT_BINARY_DIR}/ebb.1\"
+  COMMAND \"${PROJECT_SOURCE_DIR}/tools/man_page.py\" \"$<TARGET_FILE:ebb>\")" COMPONENT program)
+install(FILES ${PROJECT_BINARY_DIR}/ebb.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT program)
+install(FILES packaging/completion.bash RENAME ebb
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)
+install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+install(FILES packaging/alerts.yml TYPE DOC COMPONENT program)
+install(FILES LICENSE RENAME copyright TYPE DOC COMPONENT program)
+
+get_property(libraries GLOBAL PROPERTY EBB_LIBRARIES)
+list(REMOVE_ITEM libraries ebb_console)
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ebb)
+install(TARGETS ${libraries} EXPORT ebb-targets
+  ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/ebb COMPONENT development
+  INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ebb TYPE INCLUDE COMPONENT development)
+install(EXPORT ebb-targets NAMESPACE ebb:: DESTINATION ${config_folder} COMPONENT development)
+write_basic_package_version_file(ebb-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES cmake/ebb-config.cmake ${PROJECT_BINARY_DIR}/ebb-config-version.cmake
+  DESTINATION ${config_folder} COMPONENT development)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} ebb program /)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The Ebb project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+  "Runs Telo manifests, and keeps a durable receipt for each outside change,\nso that it is undone even after a crash.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# What dpkg-shlibdeps cannot see: the two libraries that are loaded on first use, and data.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= 7.87), libpq5 (>= 15), ca-certificates, tzdata")
+include(CPack)
