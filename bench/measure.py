@@ -130,7 +130,7 @@ class Server:
         if report["wrong"] or not report["requests"]:
             raise SystemExit(f"{request.path}: {report['wrong']} of {report['requests']} answers were wrong")
         rate = report["requests"] / report["seconds"]
-        return Result(rate, report["p50"], report["p99"], self.memory(), report["requests"])
+        return Result(rate, report["p50"], report["p99"], self.memory(), answers=report["requests"])
 
     def load(self, request: Request, connections: int) -> Result:
         """Warms the server up first, which a JIT compiler needs."""
