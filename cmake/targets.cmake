@@ -3,7 +3,9 @@ function(ebb_configure target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
     $<$<BOOL:${EBB_WERROR}>:-Werror>
     # GCC 12 reports these inside std::string and std::optional when it optimises correct code.
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>)
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-maybe-uninitialized>
+    # It would copy a Value's two words with one load, which stalls when they have just been stored.
+    $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${EBB_UNITY} UNITY_BUILD_BATCH_SIZE 16)
 endfunction()

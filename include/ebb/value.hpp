@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <compare>
 #include <concepts>
 #include <cstddef>
@@ -77,68 +78,66 @@ class Value {
   Value() = default;
   Value(std::nullptr_t) {}
   template <std::same_as<bool> T>
-  Value(T truth) : type_{Type::Bool} {
-    store(truth);
-  }
+  Value(T truth) : Value{Type::Bool, truth, 0} {}
   /// Every C++ integer becomes an Int, unless only a Uint can hold it. See also `uint`.
   template <std::integral T>
     requires(!std::same_as<T, bool> && !std::same_as<T, char>)
-  Value(T number) : type_{std::in_range<std::int64_t>(number) ? Type::Int : Type::Uint} {
-    store(static_cast<std::int64_t>(number));
-  }
-  Value(double number) : type_{Type::Double} { store(number); }
-  Value(Timestamp instant) : type_{Type::Timestamp} { store_time(instant); }
-  Value(Duration length) : type_{Type::Duration} { store_time(length); }
+  Value(T number)
+      : Value{std::in_range<std::int64_t>(number) ? Type::Int : Type::Uint,
+              static_cast<std::uint64_t>(number), 0} {}
+  Value(double number) : Value{Type::Double, std::bit_cast<std::uint64_t>(number), 0} {}
+  Value(Timestamp instant)
+      : Value{Type::Timestamp, static_cast<std::uint64_t>(instant.seconds),
+              static_cast<std::uint32_t>(instant.nanos)} {}
+  Value(Duration length)
+      : Value{Type::Duration, static_cast<std::uint64_t>(length.seconds),
+              static_cast<std::uint32_t>(length.nanos)} {}
   Value(std::string_view text) : Value{Type::String, text} {}
   Value(const std::string& text) : Value{Type::String, text} {}
   Value(const char* text) : Value{Type::String, text} {}
   Value(List list);
   Value(Map map);
-  static Value uint(std::uint64_t number);
+  static Value uint(std::uint64_t number) { return {Type::Uint, number, 0}; }
   static Value bytes(std::string_view bytes) { return {Type::Bytes, bytes}; }
   static Value object(std::shared_ptr<Object> object);
 
-  Value(const Value& other) noexcept {
-    copy_bits(other);
+  Value(const Value& other) noexcept : head_{other.head_}, tail_{other.tail_} {
     if (is_shared()) block()->references.fetch_add(1, std::memory_order_relaxed);
   }
-  Value(Value&& other) noexcept {
-    copy_bits(other);
-    other.forget();
-  }
+  Value(Value&& other) noexcept : head_{other.head_}, tail_{std::exchange(other.tail_, 0)} {}
   Value& operator=(Value other) noexcept {
     if (is_shared()) release();
-    copy_bits(other);
-    other.forget();
+    head_ = other.head_;
+    tail_ = std::exchange(other.tail_, 0);
     return *this;
   }
   ~Value() {
     if (is_shared()) release();
   }
 
-  Type type() const { return type_; }
+  Type type() const { return static_cast<Type>(tail_ >> kTypeShift); }
   /// "null", "bool", "int", "uint", "double", "string", "bytes", "list", "map" and so on.
   std::string_view type_name() const;
-  bool is_null() const { return type_ == Type::Null; }
-  bool is_bool() const { return type_ == Type::Bool; }
-  bool is_int() const { return type_ == Type::Int; }
-  bool is_uint() const { return type_ == Type::Uint; }
-  bool is_double() const { return type_ == Type::Double; }
+  bool is_null() const { return type() == Type::Null; }
+  bool is_bool() const { return type() == Type::Bool; }
+  bool is_int() const { return type() == Type::Int; }
+  bool is_uint() const { return type() == Type::Uint; }
+  bool is_double() const { return type() == Type::Double; }
   bool is_number() const { return is_int() || is_uint() || is_double(); }
-  bool is_timestamp() const { return type_ == Type::Timestamp; }
-  bool is_duration() const { return type_ == Type::Duration; }
-  bool is_string() const { return type_ == Type::String; }
-  bool is_bytes() const { return type_ == Type::Bytes; }
-  bool is_list() const { return type_ == Type::List; }
-  bool is_map() const { return type_ == Type::Map; }
-  bool is_object() const { return type_ == Type::Object; }
+  bool is_timestamp() const { return type() == Type::Timestamp; }
+  bool is_duration() const { return type() == Type::Duration; }
+  bool is_string() const { return type() == Type::String; }
+  bool is_bytes() const { return type() == Type::Bytes; }
+  bool is_list() const { return type() == Type::List; }
+  bool is_map() const { return type() == Type::Map; }
+  bool is_object() const { return type() == Type::Object; }
 
   // Each of these throws Error ERR_TYPE_MISMATCH for a value of another type. The three numeric ones take
   // any number that the result can hold: as_int() takes 2.0, but not 2.5.
-  bool as_bool() const { return expect(Type::Bool).load<bool>(); }
-  std::int64_t as_int() const { return is_int() ? load<std::int64_t>() : convert_to_int(); }
+  bool as_bool() const { return expect(Type::Bool).head_ != 0; }
+  std::int64_t as_int() const { return is_int() ? static_cast<std::int64_t>(head_) : convert_to_int(); }
   std::uint64_t as_uint() const;
-  double as_double() const { return is_double() ? load<double>() : convert_to_double(); }
+  double as_double() const { return is_double() ? std::bit_cast<double>(head_) : convert_to_double(); }
   Timestamp as_timestamp() const { return expect(Type::Timestamp).load_time<Timestamp>(); }
   Duration as_duration() const { return expect(Type::Duration).load_time<Duration>(); }
   /// Short text is stored in place: the view lasts only as long as this very Value, unmoved.
@@ -167,50 +166,31 @@ class Value {
  private:
   friend class Map;
   static constexpr std::size_t kInlineCapacity = 14;
-  static constexpr std::uint8_t kShared = 0xff;
+  static constexpr int kSizeShift = 48;
+  static constexpr int kTypeShift = 56;
+  /// In the place of a short text's size: the head points to a Block.
+  static constexpr std::uint64_t kShared = std::uint64_t{0x80} << kSizeShift;
 
+  Value(Type type, std::uint64_t head, std::uint64_t tail)
+      : head_{head}, tail_{tail | static_cast<std::uint64_t>(type) << kTypeShift} {}
+  /// Takes over a reference. An empty list or map has no block.
+  Value(Type type, detail::Block* block)
+      : Value{type, std::bit_cast<std::uint64_t>(block), block ? kShared : 0} {}
   Value(Type type, std::string_view text);
 
-  template <class T>
-  void store(T item, std::size_t offset = 0) {
-    std::memcpy(&storage_[offset], static_cast<const void*>(&item), sizeof(T));
-  }
-  template <class T>
-  T load(std::size_t offset = 0) const {
-    T item;
-    std::memcpy(static_cast<void*>(&item), &storage_[offset], sizeof(T));
-    return item;
-  }
-  template <class Time>
-  void store_time(Time time) {
-    store(time.seconds);
-    store(time.nanos, sizeof time.seconds);
-  }
   template <class Time>
   Time load_time() const {
-    return {load<std::int64_t>(), load<std::int32_t>(sizeof(std::int64_t))};
+    return {static_cast<std::int64_t>(head_), static_cast<std::int32_t>(tail_)};
   }
-
-  void copy_bits(const Value& other) {
-    std::memcpy(static_cast<void*>(this), static_cast<const void*>(&other), sizeof other);
-  }
-  void forget() { std::memset(static_cast<void*>(this), 0, sizeof *this); }
-  bool has_same_bits(const Value& other) const {
-    using Bits = std::array<std::uint64_t, 2>;
-    Bits mine;
-    Bits theirs;
-    std::memcpy(mine.data(), static_cast<const void*>(this), sizeof mine);
-    std::memcpy(theirs.data(), static_cast<const void*>(&other), sizeof theirs);
-    return mine[0] == theirs[0] && mine[1] == theirs[1];
-  }
-  bool is_shared() const { return inline_size_ == kShared; }
-  detail::Block* block() const { return load<detail::Block*>(); }
+  bool has_same_bits(const Value& other) const { return head_ == other.head_ && tail_ == other.tail_; }
+  bool is_shared() const { return (tail_ & kShared) != 0; }
+  detail::Block* block() const { return std::bit_cast<detail::Block*>(head_); }
   std::string_view text() const {
-    if (!is_shared()) return {storage_.data(), inline_size_};
-    return {reinterpret_cast<const char*>(block() + 1), block()->size};
+    if (is_shared()) return {reinterpret_cast<const char*>(block() + 1), block()->size};
+    return {reinterpret_cast<const char*>(this), static_cast<std::uint8_t>(tail_ >> kSizeShift)};
   }
-  const Value& expect(Type type) const {
-    if (type_ != type) throw_mismatch(type);
+  const Value& expect(Type wanted) const {
+    if (type() != wanted) throw_mismatch(wanted);
     return *this;
   }
   [[noreturn]] void throw_mismatch(Type expected) const;
@@ -218,10 +198,13 @@ class Value {
   double convert_to_double() const;
   void release() noexcept;
 
-  // Unused bytes are zero, so two short strings are equal exactly when their 16 bytes are.
-  alignas(8) std::array<char, kInlineCapacity> storage_{};
-  std::uint8_t inline_size_ = 0;  // or kShared, when storage_ points to a Block
-  Type type_ = Type::Null;
+  // Two words, always read and written whole: a processor stalls on a load that spans narrower stores.
+  // The tail's top byte is the type. Short text fills the first 14 bytes, and its size the next. Unused bytes
+  // are zero, so two short strings are equal exactly when their words are.
+  static_assert(std::endian::native == std::endian::little && sizeof(void*) == sizeof(std::uint64_t));
+  using Word [[gnu::may_alias]] = std::uint64_t;  // as_list() and as_map() read the head as a pointer
+  Word head_ = 0;
+  std::uint64_t tail_ = 0;
 };
 
 /// A sequence of values: `List{1, "two"}`.
@@ -238,7 +221,9 @@ class List {
     std::swap(block_, other.block_);
     return *this;
   }
-  ~List();
+  ~List() {
+    if (block_) release();
+  }
 
   std::size_t size() const { return block_ ? block_->size : 0; }
   bool empty() const { return size() == 0; }
@@ -253,6 +238,7 @@ class List {
 
  private:
   friend class Value;
+  void release() const noexcept;
   Value* items() const { return reinterpret_cast<Value*>(block_ + 1); }
   detail::Block* block_ = nullptr;
 };
@@ -276,7 +262,9 @@ class Map {
     std::swap(block_, other.block_);
     return *this;
   }
-  ~Map();
+  ~Map() {
+    if (block_) release();
+  }
 
   std::size_t size() const { return block_ ? block_->size : 0; }
   bool empty() const { return size() == 0; }
@@ -298,28 +286,25 @@ class Map {
  private:
   friend class Value;
   Entry* entries() const { return reinterpret_cast<Entry*>(block_ + 1); }
+  void release() const noexcept;
   template <class Key>
   Entry* search(const Key& key) const;
-  void append(Entry entry);
+  void append(Value&& key, Value&& value);
   detail::Block* block_ = nullptr;
 };
 
-inline Value::Value(List list) : inline_size_{list.block_ ? kShared : std::uint8_t{0}}, type_{Type::List} {
-  new (storage_.data()) List(std::move(list));
-}
-inline Value::Value(Map map) : inline_size_{map.block_ ? kShared : std::uint8_t{0}}, type_{Type::Map} {
-  new (storage_.data()) Map(std::move(map));
-}
+inline Value::Value(List list) : Value{Type::List, std::exchange(list.block_, nullptr)} {}
+inline Value::Value(Map map) : Value{Type::Map, std::exchange(map.block_, nullptr)} {}
 inline const List& Value::as_list() const {
-  return *std::launder(reinterpret_cast<const List*>(expect(Type::List).storage_.data()));
+  return *std::launder(reinterpret_cast<const List*>(&expect(Type::List)));
 }
 inline const Map& Value::as_map() const {
-  return *std::launder(reinterpret_cast<const Map*>(expect(Type::Map).storage_.data()));
+  return *std::launder(reinterpret_cast<const Map*>(&expect(Type::Map)));
 }
-
 inline Map Value::into_map() && {
-  Map map = std::move(const_cast<Map&>(as_map()));
-  forget();
+  Map map;
+  map.block_ = expect(Type::Map).block();
+  tail_ = 0;
   return map;
 }
 

@@ -13,8 +13,8 @@ List::List(std::initializer_list<Value> items) {
 
 List::List(const List& other) noexcept : block_{detail::share(other.block_)} {}
 
-List::~List() {
-  if (!block_ || !detail::drop_reference(block_)) return;
+void List::release() const noexcept {
+  if (!detail::drop_reference(block_)) return;
   std::destroy_n(items(), block_->size);
   detail::free_block(block_);
 }

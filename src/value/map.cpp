@@ -58,8 +58,8 @@ Map::Map(std::initializer_list<Entry> entries) {
 
 Map::Map(const Map& other) noexcept : block_{detail::share(other.block_)} {}
 
-Map::~Map() {
-  if (!block_ || !detail::drop_reference(block_)) return;
+void Map::release() const noexcept {
+  if (!detail::drop_reference(block_)) return;
   std::destroy_n(entries(), block_->size);
   detail::free_block(block_);
 }
@@ -107,16 +107,17 @@ void Map::reserve(std::size_t capacity) {
   grown.block_ = detail::allocate_block(
       capacity, capacity * sizeof(Entry) + slot_count(capacity) * sizeof(std::uint32_t));
   std::ranges::fill(index_of(grown.block_), 0);
-  for (std::size_t i = 0; i < size(); ++i)
-    grown.append(owned ? std::move(entries()[i]) : Entry{entries()[i]});
+  for (auto& [key, value] : std::span{block_ ? entries() : nullptr, size()}) {
+    owned ? grown.append(std::move(key), std::move(value)) : grown.append(Value{key}, Value{value});
+  }
   std::swap(block_, grown.block_);
 }
 
 // Needs a block of its own with room, and a key that it does not hold.
-void Map::append(Entry entry) {
-  const Entry* added = new (entries() + block_->size++) Entry{std::move(entry)};
+void Map::append(Value&& key, Value&& value) {
+  const Entry* added = new (entries() + block_->size++) Entry{std::move(key), std::move(value)};
+  if (block_->capacity <= kLargestScannedMap) return;
   const auto index = index_of(block_);
-  if (index.empty()) return;
   const std::size_t mask = index.size() - 1;
   std::size_t slot = hash_key(added->key) & mask;
   while (index[slot] != 0) slot = (slot + 1) & mask;
@@ -125,12 +126,12 @@ void Map::append(Entry entry) {
 
 void Map::set(Value key, Value value) {
   if (block_ && !detail::is_sole_owner(block_)) reserve(size() + 1);
-  if (const Value* present = find_key(key)) {
+  if (const Value* present = empty() ? nullptr : find_key(key)) {
     *const_cast<Value*>(present) = std::move(value);
     return;
   }
   if (!block_ || block_->size == block_->capacity) reserve(std::max<std::size_t>(2, 2 * size()));
-  append({std::move(key), std::move(value)});
+  append(std::move(key), std::move(value));
 }
 
 void Map::erase(std::string_view key) {
@@ -139,7 +140,7 @@ void Map::erase(std::string_view key) {
   Map rest;
   rest.reserve(size() - 1);
   for (const Entry& entry : *this) {
-    if (&entry != unwanted) rest.append(entry);
+    if (&entry != unwanted) rest.append(Value{entry.key}, Value{entry.value});
   }
   std::swap(block_, rest.block_);
 }

@@ -55,46 +55,35 @@ bool equal_maps(const Map& left, const Map& right) {
 
 }  // namespace
 
-Value::Value(Type type, std::string_view text) : type_{type} {
+Value::Value(Type type, std::string_view text) {
   if (text.size() <= kInlineCapacity) {
-    std::ranges::copy(text, storage_.begin());
-    inline_size_ = static_cast<std::uint8_t>(text.size());
+    std::array<std::uint64_t, 2> words{};
+    std::ranges::copy(text, reinterpret_cast<char*>(words.data()));
+    *this = {type, words[0], words[1] | std::uint64_t{text.size()} << kSizeShift};
     return;
   }
   detail::Block* heap = detail::allocate_block(text.size(), text.size());
   heap->size = heap->capacity;
   std::ranges::copy(text, reinterpret_cast<char*>(heap + 1));
-  store(heap);
-  inline_size_ = kShared;
-}
-
-Value Value::uint(std::uint64_t number) {
-  Value value;
-  value.type_ = Type::Uint;
-  value.store(number);
-  return value;
+  *this = {type, heap};
 }
 
 Value Value::object(std::shared_ptr<Object> object) {
   detail::Block* heap = detail::allocate_block(1, sizeof(SharedObject));
   new (heap + 1) SharedObject{std::move(object)};
-  Value value;
-  value.type_ = Type::Object;
-  value.inline_size_ = kShared;
-  value.store(heap);
-  return value;
+  return {Type::Object, heap};
 }
 
 void Value::release() noexcept {
-  if (is_list()) return as_list().~List();
-  if (is_map()) return as_map().~Map();
+  if (is_map()) return as_map().release();
+  if (is_list()) return as_list().release();
   if (!detail::drop_reference(block())) return;
   if (is_object()) as_object().~SharedObject();
   detail::free_block(block());
 }
 
 std::string_view Value::type_name() const {
-  return is_object() ? as_object()->type_name() : kTypeNames[static_cast<std::size_t>(type_)];
+  return is_object() ? as_object()->type_name() : kTypeNames[static_cast<std::size_t>(type())];
 }
 
 const std::shared_ptr<Object>& Value::as_object() const {
@@ -102,21 +91,21 @@ const std::shared_ptr<Object>& Value::as_object() const {
 }
 
 std::uint64_t Value::as_uint() const {
-  if (is_uint()) return load<std::uint64_t>();
+  if (is_uint()) return head_;
   if (!is_number()) throw_mismatch(Type::Uint);
   if (!fits_uint(*this)) throw_out_of_range(*this, "a whole number of 0 or more");
-  return is_int() ? load<std::uint64_t>() : static_cast<std::uint64_t>(load<double>());
+  return is_int() ? head_ : static_cast<std::uint64_t>(as_double());
 }
 
 std::int64_t Value::convert_to_int() const {
   if (!is_number()) throw_mismatch(Type::Int);
   if (!fits_int(*this)) throw_out_of_range(*this, "a whole number that fits 64 bits");
-  return is_uint() ? load<std::int64_t>() : static_cast<std::int64_t>(load<double>());
+  return is_uint() ? static_cast<std::int64_t>(head_) : static_cast<std::int64_t>(as_double());
 }
 
 double Value::convert_to_double() const {
   if (!is_number()) throw_mismatch(Type::Double);
-  return is_int() ? static_cast<double>(load<std::int64_t>()) : static_cast<double>(load<std::uint64_t>());
+  return is_int() ? static_cast<double>(static_cast<std::int64_t>(head_)) : static_cast<double>(head_);
 }
 
 void Value::throw_mismatch(Type expected) const {
@@ -143,8 +132,10 @@ bool operator==(const Value& left, const Value& right) {
       return equal_maps(left.as_map(), right.as_map());
     case Value::Type::Object:
       return left.as_object()->equals(*right.as_object());
+    case Value::Type::Null:
+      return true;
     default:
-      return left.storage_ == right.storage_;
+      return left.has_same_bits(right);
   }
 }
 
