@@ -4,6 +4,7 @@
 
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
+#include "io/spin.hpp"
 #include "io/sync.hpp"
 
 namespace ebb::modules::sqlite {
@@ -14,13 +15,7 @@ constexpr std::chrono::minutes kBusyTimeout{1};
 
 /// Every other call waits while a transaction's statements pass between its loop and the worker. Each takes
 /// less time than waking a thread does, so both sides look for a moment before they sleep.
-template <class Condition>
-void spin_briefly_until(const Condition& condition) {
-  static const bool has_second_core = std::thread::hardware_concurrency() > 1;
-  const io::Deadline end = io::after(std::chrono::microseconds{has_second_core ? 40 : 0});
-  while (!condition() && io::Clock::now() < end) {
-  }
-}
+constexpr std::chrono::microseconds kSpin{40};
 
 Error closed_error() { return {std::string{kCancelledCode}, "The SQLite connection has been closed."}; }
 
@@ -60,7 +55,7 @@ void Worker::stop() {
 void Worker::run(const void* owner, const Work& work, const CancellationToken& cancellation) {
   cancellation.throw_if_cancelled();
   Job job{owner, work, cancellation};
-  if (submit(job)) spin_briefly_until([&] { return last_finished_ == &job; });
+  if (submit(job)) io::spin_until(kSpin, [&] { return last_finished_ == &job; });
   try {
     job.done.wait(cancellation);
   } catch (const Error&) {
@@ -108,7 +103,7 @@ void Worker::serve() {
     }
     job->done.set();
     last_finished_ = job;
-    if (holder_ != nullptr) spin_briefly_until([this] { return holders_job_ != nullptr; });
+    if (holder_ != nullptr) io::spin_until(kSpin, [this] { return holders_job_ != nullptr; });
   }
 
   const std::lock_guard lock{mutex_};

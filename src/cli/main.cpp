@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include <sqlite3.h>
 #include <sys/resource.h>
 
 #include "cli/commands.hpp"
@@ -23,6 +24,8 @@ int main(int argc, char** argv) {
   // Past a limit on file size, a write fails with an error that names the file.
   std::signal(SIGXFSZ, SIG_IGN);
   raise_descriptor_limit();
+  // SQLite's statistics take a process-wide lock for each allocation. Only a program may turn them off.
+  sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   return parse_and_run(argc, argv, [](Command& ebb) {
     add_run(ebb);
     add_check(ebb);

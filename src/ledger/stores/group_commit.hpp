@@ -3,6 +3,7 @@
 // One commit runs at a time, and never on an event loop. No caller returns before its own has ended.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -15,6 +16,7 @@
 
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
+#include "io/spin.hpp"
 #include "io/sync.hpp"
 
 namespace ebb::ledger {
@@ -51,12 +53,14 @@ class GroupCommit {
     if (leads) commit_next(lock);
     const bool needs_thread = !committing_ && !queue_.empty();
     lock.unlock();
+    ++submitted_;
     if (needs_thread) wanted_.notify_one();
     caller.done.wait();
     if (caller.failure) std::rethrow_exception(caller.failure);
   }
 
  private:
+  static constexpr std::chrono::microseconds kSpin{150};
   static constexpr std::size_t kBatchJobs = 1024;
   static constexpr std::size_t kBatchBytes = std::size_t{4} << 20;
 
@@ -72,11 +76,17 @@ class GroupCommit {
     for (;;) {
       wanted_.wait(lock, [this] { return stopping_ || (!committing_ && !queue_.empty()); });
       if (stopping_) return;
-      commit_next(lock);
+      if (commit_next(lock) > 1 || !queue_.empty()) continue;
+      // A lone caller is often back with its next write sooner than this thread could sleep and wake.
+      const std::size_t seen = submitted_;
+      lock.unlock();
+      io::spin_until(kSpin, [&] { return submitted_ != seen; });
+      lock.lock();
     }
   }
 
-  void commit_next(std::unique_lock<std::mutex>& lock) {
+  /// Returns how many jobs it took.
+  std::size_t commit_next(std::unique_lock<std::mutex>& lock) {
     std::vector<Caller*> batch;
     for (std::size_t bytes = 0; !queue_.empty() && batch.size() < kBatchJobs && bytes < kBatchBytes;) {
       bytes += queue_.front()->bytes;
@@ -89,6 +99,7 @@ class GroupCommit {
     for (Caller* caller : batch) caller->done.set();
     lock.lock();
     committing_ = false;
+    return batch.size();
   }
 
   void commit(std::span<Caller* const> batch) {
@@ -112,6 +123,7 @@ class GroupCommit {
   std::mutex mutex_;
   std::condition_variable wanted_;
   std::deque<Caller*> queue_;
+  std::atomic<std::size_t> submitted_ = 0;
   bool committing_ = false;
   bool stopping_ = false;
   std::thread thread_;
