@@ -59,7 +59,7 @@ asan tsan:
 	$(call build,build-$@,all,$(SANITIZE) -DEBB_SANITIZERS=$(SANITIZERS))
 	tests/support/with_sanitizer_reports.sh build-$@/reports $(CTEST) --test-dir build-$@
 
-# The saga peers need Node.js 20 or later. Telo is measured if TELO names a command that runs a manifest.
+# The saga peers need Node.js 22 or later. Telo is measured if TELO names a command that runs a manifest.
 bench:
 	@tools/install-packages.sh build bench
 	$(call build,$(BUILD),ebb ledger_bench)

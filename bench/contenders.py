@@ -1,7 +1,9 @@
 """Ebb, its peers and the machine's limits. Each function takes one measurement, or raises Absent."""
+import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -21,7 +23,6 @@ from measure import (
     scratch,
     serving,
     time_command,
-    wait_for,
 )
 
 PEERS = HERE / "peers"
@@ -153,31 +154,9 @@ def dbos(request: Request, connections: int) -> Result:
 
 def restate(request: Request, connections: int) -> Result:
     program = installed("@restatedev/restate-server-linux-x64") / "bin" / "restate-server"
-    ingress, admin = free_port(), free_port()
-    settings = {
-        "RESTATE_DISABLE_TELEMETRY": "true",
-        "DO_NOT_TRACK": "1",
-        "RESTATE_DEFAULT_NUM_PARTITIONS": 1,
-        "RESTATE_LISTEN_MODE": "tcp",
-        "RESTATE_BIND_IP": "127.0.0.1",
-        "RESTATE_LOG_FILTER": "error",
-        "RESTATE_BIND_ADDRESS": f"127.0.0.1:{free_port()}",
-        "RESTATE_ADVERTISED_HOST": "127.0.0.1",
-        "RESTATE_ADMIN__BIND_ADDRESS": f"127.0.0.1:{admin}",
-        "RESTATE_INGRESS__BIND_ADDRESS": f"127.0.0.1:{ingress}",
-    }
-    with scratch() as folder, serving(
-        ["node", PEERS / "restate.mjs"], folder, {"RESTATE_LOGGING": "ERROR"}
-    ) as service:
-        with serving([program], folder, settings, ingress) as server:
-            deployment, path = {"uri": f"http://127.0.0.1:{service.port}"}, f"/saga{request.path}"
-            wait_for(
-                lambda: fetch(admin, "POST", "/deployments", deployment)[0] < 300, "Restate's admin API", 0.5
-            )
-            wait_for(lambda: fetch(ingress, "POST", path)[0] == 200, "Restate's partition", 0.5)
-            result = server.load(Request("POST", path, 200, request.path[1:]), connections)
-            result.memory = server.memory() + service.memory()
-            return result
+    isolated = ["unshare", "--net", "--map-root-user", sys.executable, str(HERE / "restate.py")]
+    report = subprocess.check_output([*isolated, str(program), request.path, str(connections)])
+    return Result(**json.loads(report))
 
 
 def bare_ledger(mode: str, threads: int) -> Result:

@@ -57,7 +57,7 @@ def waiting() -> Result:
 
 def count_scopes(folder: Path, *filters: str) -> int:
     command = [EBB, "effects", "list", "--ledger", "ledger.db", "--json", *filters]
-    return len(json.loads(subprocess.check_output(command, cwd=folder)))
+    return len(json.loads(subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL)))
 
 
 def recovery() -> Result:
