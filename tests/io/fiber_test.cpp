@@ -150,7 +150,7 @@ TEST(Fiber, KnowsWhenItsStackRunsLow) {
 }
 
 TEST(Fiber, TenThousandWaitInUnder500MiB) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef EBB_SANITIZED
   GTEST_SKIP() << "A sanitizer's own memory would be counted";
 #endif
   run([] {
