@@ -65,6 +65,7 @@ bench:
 	$(call build,$(BUILD),ebb ledger_bench)
 	-$(NPM_INSTALL) --prefix bench/peers
 	EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/run.py $(WORK)
+	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/scaling.py)
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb bench/growth.py)
 
 clean:

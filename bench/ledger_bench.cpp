@@ -73,7 +73,8 @@ int main(int argc, char** argv) {
   {
     std::vector<std::jthread> threads;
     threads.reserve(by_thread.size());
-    for (auto& latencies : by_thread) threads.emplace_back([&] { latencies = sagas.run_until(began + kLength); });
+    for (auto& latencies : by_thread)
+      threads.emplace_back([&] { latencies = sagas.run_until(began + kLength); });
   }
   const std::chrono::duration<double> took = Clock::now() - began;
 

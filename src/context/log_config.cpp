@@ -1,12 +1,12 @@
 #include "context/log_config.hpp"
 
-#include <fmt/format.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+
+#include <fmt/format.h>
+#include <unistd.h>
 
 #include "value/text.hpp"
 
@@ -59,8 +59,9 @@ Redaction read_redaction(const Value& redact) {
   for (const auto& text : read_list(redact["paths"], "logging.redact.paths")) {
     auto path = parse_redaction_path(to_text(text));
     if (!path) {
-      refuse("logging.redact.paths",
-             fmt::format(R"(has the malformed path '{}'; write a.b, a["b-c"], a.* or a[*].b)", to_text(text)));
+      refuse(
+          "logging.redact.paths",
+          fmt::format(R"(has the malformed path '{}'; write a.b, a["b-c"], a.* or a[*].b)", to_text(text)));
     }
     redaction.paths.push_back(std::move(*path));
   }

@@ -75,12 +75,15 @@ std::string encode_pretty(const Record& record, bool color) {
     return color ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : text;
   };
   const auto style = style_of(record.level);
-  auto line = fmt::format("{:%T}.{:03} {} ", fmt::localtime(record.time.seconds), record.time.nanos / 1'000'000,
-                          paint(style.color, fmt::format("{:<5}", style.name)));
-  if (!record.origin.kind.empty()) line += escape_controls(record.origin.kind + "." + record.origin.name) + "  ";
+  auto line =
+      fmt::format("{:%T}.{:03} {} ", fmt::localtime(record.time.seconds), record.time.nanos / 1'000'000,
+                  paint(style.color, fmt::format("{:<5}", style.name)));
+  if (!record.origin.kind.empty())
+    line += escape_controls(record.origin.kind + "." + record.origin.name) + "  ";
   line += escape_controls(record.message);
   for (const Value* error = &record.error; error->is_map(); error = &(*error)["cause"]) {
-    line += escape_controls(fmt::format(": {} [{}]", to_text((*error)["message"]), to_text((*error)["type"])));
+    line +=
+        escape_controls(fmt::format(": {} [{}]", to_text((*error)["message"]), to_text((*error)["type"])));
   }
   if (!record.attributes.empty() || record.trace) line += ' ';
   for (const auto& [key, value] : record.attributes) {

@@ -80,7 +80,8 @@ class Redactor {
   Value copy(const Value& value, const LivePaths& paths, std::size_t depth) const {
     if (value.is_list() || value.is_map()) {
       if (depth > kMaxLoggedDepth) return "[depth exceeded]";
-      return value.is_list() ? copy_list(value.as_list(), paths, depth) : copy_map(value.as_map(), paths, depth);
+      return value.is_list() ? copy_list(value.as_list(), paths, depth)
+                             : copy_map(value.as_map(), paths, depth);
     }
     if (value.is_object()) return to_text(value);
     if (!value.is_string() && !value.is_bytes() && !value.is_number()) return value;

@@ -21,7 +21,8 @@ ResourceHandle ResourceHandle::mint(std::string kind, std::string name) {
   static std::atomic<std::uint64_t> minted{0};
   auto id = "r" + std::to_string(minted.fetch_add(1, std::memory_order_relaxed) + 1);
   ResourceHandle handle;
-  handle.identity_ = std::make_shared<const Identity>(Identity{std::move(id), std::move(kind), std::move(name)});
+  handle.identity_ =
+      std::make_shared<const Identity>(Identity{std::move(id), std::move(kind), std::move(name)});
   return handle;
 }
 

@@ -22,9 +22,10 @@ void* require_loaded(void* address) {
 Libcurl load_libcurl() {
   void* const library = require_loaded(dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL));
   Libcurl functions{};
-#define EBB_LIBCURL_LOAD(name)                                                                     \
-  functions.name = reinterpret_cast<decltype(functions.name)>(require_loaded(dlsym(library, "curl" \
-                                                                                            "_" #name)));
+#define EBB_LIBCURL_LOAD(name)                                                              \
+  functions.name = reinterpret_cast<decltype(functions.name)>(require_loaded(dlsym(library, \
+                                                                                   "curl"   \
+                                                                                   "_" #name)));
   EBB_LIBCURL_FUNCTIONS(EBB_LIBCURL_LOAD)
 #undef EBB_LIBCURL_LOAD
   functions.global_init(CURL_GLOBAL_DEFAULT);

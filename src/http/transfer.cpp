@@ -119,8 +119,8 @@ class CurlTransfer final : public Transfer, TransferGroup::Member {
     set(CURLOPT_HEADERFUNCTION, callback<&CurlTransfer::receive_header_line, CURL_WRITEFUNC_ERROR>);
     set(CURLOPT_WRITEFUNCTION, callback<&CurlTransfer::receive_body, CURL_WRITEFUNC_ERROR>);
     set(CURLOPT_READFUNCTION, callback<&CurlTransfer::provide_body, CURL_READFUNC_ABORT>);
-    for (const CURLoption data :
-         {CURLOPT_OPENSOCKETDATA, CURLOPT_PREREQDATA, CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_READDATA}) {
+    for (const CURLoption data : {CURLOPT_OPENSOCKETDATA, CURLOPT_PREREQDATA, CURLOPT_HEADERDATA,
+                                  CURLOPT_WRITEDATA, CURLOPT_READDATA}) {
       set(data, this);
     }
   }
@@ -230,10 +230,10 @@ class CurlTransfer final : public Transfer, TransferGroup::Member {
       received_.status = static_cast<int>(status);
       received_.has_head = status >= 200;
       if (received_.has_head) {
- announce();
- } else {
- received_.headers.clear();
- }
+        announce();
+      } else {
+        received_.headers.clear();
+      }
     } else if (colon != std::string_view::npos && is_token(line.substr(0, colon))) {
       received_.headers.add(line.substr(0, colon), trim(line.substr(colon + 1)));
     }
@@ -274,14 +274,14 @@ class CurlTransfer final : public Transfer, TransferGroup::Member {
   // libcurl would send any request again when a reused connection dies unanswered.
   static int before_send(void* data, char*, char*, int, int) {
     auto& self = *static_cast<CurlTransfer*>(data);
-    const bool allowed =
-        ++self.sends_ == 1 || (self.request_.may_resend && !self.request_.next_piece);
+    const bool allowed = ++self.sends_ == 1 || (self.request_.may_resend && !self.request_.next_piece);
     return allowed ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
   }
 
   static curl_socket_t open_socket(void* data, curlsocktype, curl_sockaddr* address) {
     const int fd = socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
-    if (fd < 0 && means_out_of_descriptors(errno)) static_cast<CurlTransfer*>(data)->lacked_descriptor_ = true;
+    if (fd < 0 && means_out_of_descriptors(errno))
+      static_cast<CurlTransfer*>(data)->lacked_descriptor_ = true;
     return fd;
   }
 

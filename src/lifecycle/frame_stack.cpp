@@ -105,7 +105,8 @@ void FrameStack::dispose(Registration& registration, Refusals& refusals) {
 }
 
 Error FrameStack::closed_error(const std::string& reason, std::string_view state) const {
-  return {"ERR_EFFECT_SCOPE_CLOSED", fmt::format("{} {}, so it cannot go on with '{}'", owner_, state, reason)};
+  return {"ERR_EFFECT_SCOPE_CLOSED",
+          fmt::format("{} {}, so it cannot go on with '{}'", owner_, state, reason)};
 }
 
 Registration FrameStack::take(Registration& registration) {

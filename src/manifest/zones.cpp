@@ -1,8 +1,8 @@
 #include "manifest/zones.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+
+#include <fmt/format.h>
 
 #include "schema/schema.hpp"
 
@@ -85,7 +85,8 @@ class ZoneAnnotationReader {
   Diagnostics& diagnostics_;
 };
 
-void report_incomplete_attribute(const Node& member, const ZoneAttribute& attribute, Diagnostics& diagnostics) {
+void report_incomplete_attribute(const Node& member, const ZoneAttribute& attribute,
+                                 Diagnostics& diagnostics) {
   for (const auto& other : attribute.requires_also) {
     if (member.parent->find(other.as_string())) continue;
     diagnostics
@@ -105,7 +106,8 @@ void read_required_member(const Node& member, RequiredZone& required, ZoneAnnota
       if (auto key = reader.key(*pointer)) required.keys.push_back(std::move(*key));
     }
   } else if (member.key == "reason") {
-    if (!member.is_string()) reader.invalid(member.position, "has a `reason` that is not text", "write a sentence");
+    if (!member.is_string())
+      reader.invalid(member.position, "has a `reason` that is not text", "write a sentence");
     required.reason = member.text();
   } else if (member.key == "attributes") {
     if (!member.is_list()) {
@@ -180,7 +182,8 @@ std::optional<RequiredZone> read_required_zone(const Node& annotation, Diagnosti
     for (const auto& entry : annotation.module().visible_kinds) visible.push_back(entry.first);
     reader.diagnostics()
         .error("ZONE_PROVIDER_UNRESOLVED", name->position,
-               fmt::format("{} names '{}', which is no kind that this module can see", kRequiresZone, name->text()))
+               fmt::format("{} names '{}', which is no kind that this module can see", kRequiresZone,
+                           name->text()))
         .with_help("write Self.Kind for a kind of this module, or import the module and write Alias.Kind")
         .with_suggestion(name->text(), visible);
   }
@@ -192,7 +195,8 @@ Map read_violated_attributes(const Node& annotation, Diagnostics* diagnostics) {
   ZoneAnnotationReader reader{kViolatesZone, diagnostics};
   Map attributes;
   if (!annotation.is_map()) {
-    reader.invalid(annotation.position, "is not a map", "write `{ noSuspend: <why this kind cannot honour it> }`");
+    reader.invalid(annotation.position, "is not a map",
+                   "write `{ noSuspend: <why this kind cannot honour it> }`");
     return attributes;
   }
   for (const Node* member : annotation.children) reader.attribute_with_reason(*member, attributes);

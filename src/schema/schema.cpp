@@ -48,7 +48,8 @@ Value Schema::prepare(Value value, const Preparation& preparation) const {
 std::string describe(const std::vector<Issue>& issues) {
   std::string text;
   for (const auto& issue : issues) {
-    text += fmt::format("{}{} {}", text.empty() ? "" : "; ", issue.path.empty() ? "/" : issue.path, issue.message);
+    text += fmt::format("{}{} {}", text.empty() ? "" : "; ", issue.path.empty() ? "/" : issue.path,
+                        issue.message);
   }
   return text;
 }

@@ -1,9 +1,9 @@
 #include "schema/validator.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include <fmt/format.h>
 
 #include "io/fiber.hpp"
 #include "value/text.hpp"
@@ -100,7 +100,8 @@ Verdict Validator::check(const Node& written, const Value& value, const Trail& t
     if (written.takes_objects || node.takes_objects) return Verdict::Yes;
   }
   if (!type_fits(node, value)) {
-    tally.fail("type", [&] { return fmt::format("must be {} (got {})", type_names(node.types), found_type(value)); });
+    tally.fail("type",
+               [&] { return fmt::format("must be {} (got {})", type_names(node.types), found_type(value)); });
     return Verdict::No;
   }
   if (!budget_.enter()) return Verdict::No;
@@ -164,7 +165,8 @@ void Validator::check_size(const SizeRange& range, std::size_t size, std::string
   if (!tally.wants_issues()) return tally.add(Verdict::No);
   const bool few = size < range.min;
   tally.fail(fmt::format("{}{}", few ? "min" : "max", keyword_suffix), [&] {
-    return fmt::format("must NOT have {} than {} {}", few ? "fewer" : "more", few ? range.min : range.max, unit);
+    return fmt::format("must NOT have {} than {} {}", few ? "fewer" : "more", few ? range.min : range.max,
+                       unit);
   });
 }
 
@@ -210,7 +212,8 @@ void Validator::check_map(const MapRules& rules, const Value& value, Tally& tall
   for (const auto& name : rules.required) {
     if (map.find_key(name)) continue;
     tally.fail(
-        "required", [&] { return fmt::format("is missing required property '{}'", name.as_string()); }, &name);
+        "required", [&] { return fmt::format("is missing required property '{}'", name.as_string()); },
+        &name);
   }
   for (const auto& dependency : rules.dependencies) {
     if (tally.settled() || !map.find_key(dependency.trigger)) continue;
@@ -223,7 +226,8 @@ void Validator::check_map(const MapRules& rules, const Value& value, Tally& tall
       if (!map.find_key(name)) tally.fail("dependentRequired", words, &name);
     }
   }
-  if (rules.properties.empty() && rules.pattern_properties.empty() && !rules.additional && !rules.names) return;
+  if (rules.properties.empty() && rules.pattern_properties.empty() && !rules.additional && !rules.names)
+    return;
   for (const auto& member : map) {
     if (tally.settled()) return;
     check_member(rules, member, tally);
@@ -234,7 +238,8 @@ void Validator::check_member(const MapRules& rules, const Map::Entry& member, Ta
   const Value& key = member.key;
   if (rules.names && quietly(*rules.names, key) == Verdict::No) {
     tally.fail(
-        "propertyNames", [&] { return fmt::format("has the invalid property name '{}'", to_text(key)); }, &key);
+        "propertyNames", [&] { return fmt::format("has the invalid property name '{}'", to_text(key)); },
+        &key);
   }
   const Trail trail{&tally.trail(), &key};
   const auto apply = [&](const Node& node) { tally.add(check(node, member.value, trail)); };
@@ -275,7 +280,8 @@ void Validator::check_branches(const Nodes& branches, bool exactly_one, const Va
     doubtful = doubtful || verdict == Verdict::Maybe;
   }
   if (matches > 1) {
-    tally.fail("oneOf", [&] { return fmt::format("must match exactly one schema in oneOf, not {}", matches); });
+    tally.fail("oneOf",
+               [&] { return fmt::format("must match exactly one schema in oneOf, not {}", matches); });
   } else if (doubtful) {
     tally.add(Verdict::Maybe);
   } else if (matches == 0) {

@@ -37,7 +37,8 @@ class Budget {
 
 class Validator {
  public:
-  explicit Validator(Budget& budget, IsPlaceholder is_placeholder = nullptr, std::vector<Issue>* issues = nullptr)
+  explicit Validator(Budget& budget, IsPlaceholder is_placeholder = nullptr,
+                     std::vector<Issue>* issues = nullptr)
       : budget_{budget}, is_placeholder_{is_placeholder}, issues_{issues} {}
 
   /// The verdict means nothing if the budget is spent afterwards.

@@ -168,7 +168,9 @@ TEST(Client, RefusesAnEndlessResponse) {
             "ERR_HTTP_RESPONSE_TOO_LARGE");
 }
 
-std::ptrdiff_t open_descriptors() { return std::ranges::distance(std::filesystem::directory_iterator{"/proc/self/fd"}); }
+std::ptrdiff_t open_descriptors() {
+  return std::ranges::distance(std::filesystem::directory_iterator{"/proc/self/fd"});
+}
 
 TEST(Client, AWaitingCallHoldsOneDescriptorAndGivesItBack) {
   constexpr int kCalls = 300;
@@ -199,7 +201,9 @@ TEST(Client, CallsGoOnWhenThoseBesideThemAreCancelled) {
     for (int turn = 0; turn < 20; ++turn) {
       const CancellationSource source;
       const io::Task stuck = io::spawn([&] {
-        const auto call = [&] { fetch(client, {.url = url_of(silent.port)}, io::kNoDeadline, source.token()); };
+        const auto call = [&] {
+          fetch(client, {.url = url_of(silent.port)}, io::kNoDeadline, source.token());
+        };
         EXPECT_EQ(error_of(call).code(), "ERR_INVOKE_CANCELLED");
       });
       const std::string body = std::to_string(turn);

@@ -61,7 +61,7 @@ class FaultSweep : public Probe {
     options.environment = {{"PORT", free_port()},
                            {"PARTNER_URL", "http://127.0.0.1:1"},
                            {"SHOP_DB", folder / "shop.db"},
-{"STOCK_DB", folder / "stock.db"},
+                           {"STOCK_DB", folder / "stock.db"},
                            {"EBB_LEDGER", folder / "ledger.db"}};
     try {
       runtime_.run(manifest, options);

@@ -1,10 +1,10 @@
 #include "tests/kernel/probe.hpp"
 
+#include <fstream>
+
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
-
-#include <fstream>
 
 #include "io/sync.hpp"
 #include "value/random.hpp"

@@ -97,13 +97,15 @@ TEST_P(Zones, TheInnermostZoneOnTheRightKeyAnswers) {
   const auto result = invoke_main(resource("Probe.Tx", "main", "db: !ref a\nbody: !ref middle") +
                                   resource("Probe.MappedTx", "middle", "store: !ref a\nwork: !ref other") +
                                   resource("Probe.Tx", "other", "db: !ref b\nbody: !ref write") +
-                                  resource("Probe.Statement", "write", "tx: !ref named") + resource("Probe.Tx", "named", "db: !ref a"));
+                                  resource("Probe.Statement", "write", "tx: !ref named") +
+                                  resource("Probe.Tx", "named", "db: !ref a"));
   EXPECT_EQ(result["provider"], "middle");
 }
 
 TEST_P(Zones, TheFirstKeyThatResolvesWinsAndTheErrorNamesIt) {
   const auto error = invoke_main(resource("Probe.Tx", "main", "db: !ref a\nbody: !ref write") +
-                                 resource("Probe.Statement", "write", "db: !ref b\ntx: !ref named") + resource("Probe.Tx", "named", "db: !ref a"));
+                                 resource("Probe.Statement", "write", "db: !ref b\ntx: !ref named") +
+                                 resource("Probe.Tx", "named", "db: !ref a"));
   EXPECT_EQ(error["code"], "ERR_ZONE_REQUIRED");
   EXPECT_EQ(error["message"],
             "Probe.Statement 'write': no Probe.Tx zone open on Probe.Db 'b': it would commit alone");
@@ -203,17 +205,22 @@ TEST_P(Zones, AScheduleStartedInsideOneFiresWithNone) {
 
 TEST_P(Zones, ARouteServedFromInsideOneRunsWithNone) {
   const auto port = free_port();
-  const auto steps = "targets: [!ref server]\nsteps: [{ name: s, invoke: !ref get }, { name: t, invoke: !ref end }]";
+  const auto steps =
+      "targets: [!ref server]\nsteps: [{ name: s, invoke: !ref get }, { name: t, invoke: !ref end }]";
   scripts["end"].invoke = [&](ResourceContext&, const Value&) {
     stop.cancel();
     return Value{};
   };
-  invoke_main("  Http: ebb:http-server\n  Client: ebb:http-client\n" + resource("Probe.Tx", "main", "body: !ref sequence") +
-              resource("Run.Sequence", "sequence", steps) + resource("Probe.Part", "end") +
-              resource("Http.Server", "server", "host: 127.0.0.1\nmounts: [{ path: /, mount: !ref api }]\nport: " + port) +
-              resource("Http.Api", "api",
-                       "routes: [{ request: { path: /, method: GET }, handler: !ref look, returns: [{ status: 204 }] }]") +
-              resource("Client.Request", "get", "url: http://127.0.0.1:" + port));
+  invoke_main(
+      "  Http: ebb:http-server\n  Client: ebb:http-client\n" +
+      resource("Probe.Tx", "main", "body: !ref sequence") + resource("Run.Sequence", "sequence", steps) +
+      resource("Probe.Part", "end") +
+      resource("Http.Server", "server",
+               "host: 127.0.0.1\nmounts: [{ path: /, mount: !ref api }]\nport: " + port) +
+      resource(
+          "Http.Api", "api",
+          "routes: [{ request: { path: /, method: GET }, handler: !ref look, returns: [{ status: 204 }] }]") +
+      resource("Client.Request", "get", "url: http://127.0.0.1:" + port));
   EXPECT_THAT(journal, ElementsAre(""));
 }
 
@@ -224,13 +231,14 @@ TEST_P(Zones, AConnectionRefusesAnEntryThatItDoesNotKnow) {
     };
     return Value{error_of([&] { ctx.with_zone("steps", write); }).code()};
   };
-  const auto code = invoke_main(
-      "  Sql: ebb:sql\n  SQLite: ebb:sqlite\n" +
-      resource("Telo.Definition", "Impostor", "extends: Sql.Transaction\ncontrollers: [pkg:generic/ebb/scripted]") +
-      resource("SQLite.Connection", "db", "file: ':memory:'") +
-      resource("Self.Impostor", "main", "connection: !ref db\nsteps: !ref write") +
-      resource("Sql.Transaction", "named", "connection: !ref db\nsteps: !ref look") +
-      resource("Sql.Command", "write", "transaction: !ref named"));
+  const auto code =
+      invoke_main("  Sql: ebb:sql\n  SQLite: ebb:sqlite\n" +
+                  resource("Telo.Definition", "Impostor",
+                           "extends: Sql.Transaction\ncontrollers: [pkg:generic/ebb/scripted]") +
+                  resource("SQLite.Connection", "db", "file: ':memory:'") +
+                  resource("Self.Impostor", "main", "connection: !ref db\nsteps: !ref write") +
+                  resource("Sql.Transaction", "named", "connection: !ref db\nsteps: !ref look") +
+                  resource("Sql.Command", "write", "transaction: !ref named"));
   EXPECT_EQ(code, "ERR_SQL_ZONE_FOREIGN");
 }
 

@@ -1,10 +1,10 @@
 // The public JSON Schema Test Suite, read where it lies.
-#include <gtest/gtest.h>
-
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+
+#include <gtest/gtest.h>
 
 #include "ebb/error.hpp"
 #include "schema/schema.hpp"

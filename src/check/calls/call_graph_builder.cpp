@@ -48,10 +48,12 @@ class CallGraphBuilder {
     // No controller reads a template's config: its references count where `self` forwards them.
     for (const auto* member : config.node->children) add_field_need({member, config.layer}, vertex);
     if (!instance.body) return;
-    for (const auto* resource : instance.implementation->body->resources) instances_.find(*instance.body, resource);
+    for (const auto* resource : instance.implementation->body->resources)
+      instances_.find(*instance.body, resource);
     for (const auto& delegate : instance.implementation->delegates) {
       if (delegate.verb == manifest::Kind::Delegate::Verb::Mount) continue;
-      add_edge({.site = delegate.node, .uses = {.call = true}}, vertex, instances_.find(*instance.body, delegate.target));
+      add_edge({.site = delegate.node, .uses = {.call = true}}, vertex,
+               instances_.find(*instance.body, delegate.target));
     }
   }
 
@@ -114,7 +116,8 @@ class CallGraphBuilder {
     }
   }
 
-  void add_need(manifest::RequiredZone required, Part annotated, manifest::Position position, Vertex& vertex) {
+  void add_need(manifest::RequiredZone required, Part annotated, manifest::Position position,
+                Vertex& vertex) {
     if (!required.zone) return;
     const Vertex* key = nullptr;
     for (const auto& path : required.keys) {

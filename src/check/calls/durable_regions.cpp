@@ -1,8 +1,8 @@
 // What the attributes `idempotent` and `replayed` forbid inside their zones.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <unordered_set>
+
+#include <fmt/format.h>
 
 #include "cel/references.hpp"
 #include "check/calls/passes.hpp"
@@ -25,19 +25,21 @@ bool records_itself(const Vertex& vertex) {
 }
 
 /// Calls `explain` with each diagnostic that it adds.
-void report_nondeterminism(const manifest::Node& root, const Region& region, manifest::Diagnostics& diagnostics,
+void report_nondeterminism(const manifest::Node& root, const Region& region,
+                           manifest::Diagnostics& diagnostics,
                            const std::function<void(manifest::Diagnostic&)>& explain) {
   root.for_each([&](const manifest::Node& node) {
     for (const auto& expression : node.expressions) {
       const auto calls = cel::nondeterministic_calls(expression.ast);
       if (calls.empty()) continue;
-      explain(diagnostics
-                  .error("DURABLE_NONDETERMINISM", expression.position,
-                         fmt::format("'{}()' gives another value each time, but runs inside {}, whose zone is "
-                                     "declared idempotent: {}",
-                                     calls.front()->name, region.provider->describe(),
-                                     region.zone.attributes.find(kIdempotent)->as_string()))
-                  .with_help("compute the value before the zone, and pass it in"));
+      explain(
+          diagnostics
+              .error("DURABLE_NONDETERMINISM", expression.position,
+                     fmt::format("'{}()' gives another value each time, but runs inside {}, whose zone is "
+                                 "declared idempotent: {}",
+                                 calls.front()->name, region.provider->describe(),
+                                 region.zone.attributes.find(kIdempotent)->as_string()))
+              .with_help("compute the value before the zone, and pass it in"));
     }
   });
 }
@@ -70,12 +72,14 @@ void check_replay(const CallGraph& calls, manifest::Diagnostics& diagnostics) {
     const auto run = inside.region->provider->describe();
     for (const Edge* edge : inside.vertex->callees) {
       // Starting another durable run is the way to do work apart.
-      if (!edge->uses.detached || (edge->region && edge->region->zone.attributes.contains(kReplayed))) continue;
+      if (!edge->uses.detached || (edge->region && edge->region->zone.attributes.contains(kReplayed)))
+        continue;
       auto& diagnostic = diagnostics.error(
           "DURABLE_DETACH_FORBIDDEN", edge->site->position,
-          fmt::format("{} detaches {} inside the durable region of {}: the step would be recorded as done while "
-                      "its work could still be lost",
-                      inside.vertex->describe(), edge->callee->describe(), run));
+          fmt::format(
+              "{} detaches {} inside the durable region of {}: the step would be recorded as done while "
+              "its work could still be lost",
+              inside.vertex->describe(), edge->callee->describe(), run));
       zones.add_path(diagnostic.with_help("start another durable run for that work"), inside);
     }
     const auto* output = inside.vertex->resource->output_type;
@@ -84,7 +88,8 @@ void check_replay(const CallGraph& calls, manifest::Diagnostics& diagnostics) {
         "DURABLE_UNJOURNALABLE_RESULT", inside.edge->site->position,
         fmt::format("{} returns a stream, a live value that the journal of {} cannot record",
                     inside.vertex->describe(), run));
-    zones.add_path(diagnostic.with_help("read the stream outside the durable run, and pass in plain data"), inside);
+    zones.add_path(diagnostic.with_help("read the stream outside the durable run, and pass in plain data"),
+                   inside);
   }
 }
 

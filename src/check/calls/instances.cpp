@@ -15,7 +15,8 @@ const manifest::Scope* home_scope(const manifest::Resource& resource) {
 
 Instances::Part member_of(Instances::Part part, const std::string& name) {
   if (!part.node) return {};
-  return Instances::forwarded({part.node->is_list() ? part.node->at(name) : part.node->find(name), part.layer});
+  return Instances::forwarded(
+      {part.node->is_list() ? part.node->at(name) : part.node->find(name), part.layer});
 }
 
 }  // namespace

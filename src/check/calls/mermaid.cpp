@@ -1,9 +1,9 @@
 #include "check/calls/mermaid.hpp"
 
-#include <fmt/format.h>
-
 #include <set>
 #include <unordered_map>
+
+#include <fmt/format.h>
 
 #include "check/calls/call_graph.hpp"
 
@@ -24,7 +24,8 @@ std::string mermaid_label(std::string_view text) {
 std::string region_title(const Region& region) {
   auto title = "zone of " + region.provider->describe();
   if (region.key) title += fmt::format(" on '{}'", region.key->resource->name);
-  for (const auto& attribute : region.zone.attributes) title += fmt::format(", {}", attribute.key.as_string());
+  for (const auto& attribute : region.zone.attributes)
+    title += fmt::format(", {}", attribute.key.as_string());
   return title;
 }
 
@@ -112,7 +113,8 @@ class Flowchart {
         pending.push_back(kEndOfBox);
       }
       for (const Vertex* vertex : box.vertices) {
-        text += fmt::format("  {}n{}[{}]\n", box.region ? "  " : "", vertex->id, mermaid_label(vertex->describe()));
+        text += fmt::format("  {}n{}[{}]\n", box.region ? "  " : "", vertex->id,
+                            mermaid_label(vertex->describe()));
       }
       pending.insert(pending.end(), box.boxes.rbegin(), box.boxes.rend());
     }

@@ -8,7 +8,8 @@ namespace {
 void report_misplaced_annotation(const manifest::Node& annotation, std::string_view proper_place,
                                  manifest::Diagnostics& diagnostics) {
   diagnostics
-      .error("ZONE_ANNOTATION_INVALID", annotation.key_position, fmt::format("{} has no effect here", annotation.key))
+      .error("ZONE_ANNOTATION_INVALID", annotation.key_position,
+             fmt::format("{} has no effect here", annotation.key))
       .with_help(fmt::format("move it {}", proper_place));
 }
 
@@ -32,7 +33,8 @@ void check_zone_annotations(const manifest::Graph& graph, manifest::Diagnostics&
   for (const auto* module : graph.modules) {
     for (const auto* kind : module->kinds) {
       const auto* schema = kind->document ? kind->document->find("schema") : nullptr;
-      if (schema) schema->for_each([&](const auto& node) { check_zone_annotation(node, *schema, diagnostics); });
+      if (schema)
+        schema->for_each([&](const auto& node) { check_zone_annotation(node, *schema, diagnostics); });
     }
   }
 }

@@ -1,9 +1,9 @@
 // Carries each requirement from callee to caller until a zone discharges it or an edge loses it.
 // Resources that need the same zone travel together, so each distinct need crosses an edge at most once.
-#include <fmt/format.h>
-
 #include <map>
 #include <unordered_map>
+
+#include <fmt/format.h>
 
 #include "check/calls/passes.hpp"
 
@@ -25,7 +25,8 @@ struct OpenNeed {
 
 std::string describe_need(const OpenNeed& open) {
   const Need& need = *open.need;
-  auto text = fmt::format("{} requires a {} zone", open.requirer->describe(), need.required.zone->canonical_name);
+  auto text =
+      fmt::format("{} requires a {} zone", open.requirer->describe(), need.required.zone->canonical_name);
   if (!need.key) return text;
   const auto& key = *need.key->resource;
   return text + fmt::format(" on {} '{}'", key.kind->canonical_name, key.name);
@@ -58,7 +59,8 @@ void add_way_down(manifest::Diagnostic& diagnostic, const OpenNeed& open) {
 std::string advise_provider(const OpenNeed& open) {
   const Need& need = *open.need;
   if (const Region* zone = open.near_miss) {
-    return fmt::format("the zone of {} is {}; make it and '{}' refer to the same resource", zone->provider->describe(),
+    return fmt::format("the zone of {} is {}; make it and '{}' refer to the same resource",
+                       zone->provider->describe(),
                        zone->key ? fmt::format("on '{}'", zone->key->resource->name) : "uncorrelated",
                        open.requirer->resource->name);
   }
@@ -111,8 +113,8 @@ class RequirementWalk {
       report_unsatisfied(edge, open, "the application's boot targets, which no zone encloses");
     } else if (edge.transfer() == Transfer::Cleared) {
       report_unsatisfied(edge, open,
-                         fmt::format("{} by {}, where it is guaranteed a fresh context", describe_clearing(edge),
-                                     edge.caller->describe()));
+                         fmt::format("{} by {}, where it is guaranteed a fresh context",
+                                     describe_clearing(edge), edge.caller->describe()));
     } else if (edge.transfer() == Transfer::Unknown) {
       report_deferred(edge, open);
     } else {
@@ -121,10 +123,10 @@ class RequirementWalk {
   }
 
   void report_unsatisfied(const Edge& edge, const OpenNeed& open, std::string_view origin) {
-    auto& diagnostic = diagnostics_.error(
-        "ZONE_REQUIREMENT_UNSATISFIED", edge.site->position,
-        fmt::format("{}, but is reached ({}) from {}{}", describe_need(open), describe_way(open), origin,
-                    quote_reason(*open.need)));
+    auto& diagnostic =
+        diagnostics_.error("ZONE_REQUIREMENT_UNSATISFIED", edge.site->position,
+                           fmt::format("{}, but is reached ({}) from {}{}", describe_need(open),
+                                       describe_way(open), origin, quote_reason(*open.need)));
     add_way_down(diagnostic.with_label("no zone is open here").with_help(advise_provider(open)), open);
   }
 
@@ -136,7 +138,8 @@ class RequirementWalk {
                     describe_need(open), edge.caller->describe(), describe_way(open),
                     consumer ? "when a consumer drains its value" : "through a slot whose `use` is not known",
                     quote_reason(*open.need)));
-    diagnostic.with_label(consumer ? "whoever drains the value decides the zones" : "this may or may not be a call")
+    diagnostic
+        .with_label(consumer ? "whoever drains the value decides the zones" : "this may or may not be a call")
         .with_help((consumer ? "drain the value inside the zone, or " : "declare the slot's `use`, or ") +
                    advise_provider(open));
     add_way_down(diagnostic, open);
@@ -164,11 +167,13 @@ class RequirementWalk {
     if (exported == exports_.end() || !key || exports_.contains(key)) return;
     auto& diagnostic = diagnostics_.error(
         "ZONE_EXPORT_UNSATISFIABLE", open.vertex->resource->position,
-        fmt::format("No importer can call the export '{}' ({}): {}, and '{}' is not exported{}", exported->second,
-                    describe_way(open), describe_need(open), key->resource->name, quote_reason(*open.need)));
+        fmt::format("No importer can call the export '{}' ({}): {}, and '{}' is not exported{}",
+                    exported->second, describe_way(open), describe_need(open), key->resource->name,
+                    quote_reason(*open.need)));
     diagnostic.with_label("exported, but needs a zone")
-        .with_help(fmt::format("export '{}' too, or export instead a {} whose body is '{}'", key->resource->name,
-                               open.need->required.zone->canonical_name, open.vertex->resource->name));
+        .with_help(fmt::format("export '{}' too, or export instead a {} whose body is '{}'",
+                               key->resource->name, open.need->required.zone->canonical_name,
+                               open.vertex->resource->name));
     add_way_down(diagnostic, open);
   }
 

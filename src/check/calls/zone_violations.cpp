@@ -1,6 +1,6 @@
-#include <fmt/format.h>
-
 #include <set>
+
+#include <fmt/format.h>
 
 #include "check/calls/passes.hpp"
 
@@ -12,7 +12,8 @@ void check_zone_violations(const CallGraph& calls, manifest::Diagnostics& diagno
     for (const auto& entry : vertex.violates) violated.emplace(entry.key.as_string());
   }
   for (const auto& attribute : violated) {
-    const Containment zones{calls, [&](const Region& region) { return region.zone.attributes.contains(attribute); }};
+    const Containment zones{calls,
+                            [&](const Region& region) { return region.zone.attributes.contains(attribute); }};
     for (const auto& inside : zones.contents()) {
       const Value* rebuttal = inside.vertex->violates.find(attribute);
       if (!rebuttal) continue;
@@ -23,8 +24,8 @@ void check_zone_violations(const CallGraph& calls, manifest::Diagnostics& diagno
           fmt::format("{} runs inside {}, whose zone declares '{}' ({}), and cannot honour it: {}",
                       inside.vertex->describe(), provider, attribute, promise, rebuttal->as_string()));
       diagnostic.with_label(fmt::format("cannot honour '{}'", attribute))
-          .with_help(fmt::format("call '{}' before or after {}, not from its body", inside.vertex->resource->name,
-                                 provider));
+          .with_help(fmt::format("call '{}' before or after {}, not from its body",
+                                 inside.vertex->resource->name, provider));
       zones.add_path(diagnostic, inside);
     }
   }
