@@ -75,7 +75,7 @@ def describe_kind(kind: Node) -> Iterator[str]:
 
 
 def describe_module(path: Path) -> Iterator[str]:
-    library, *documents = filter(None, yaml.load_all(path.read_text(), yaml.CSafeLoader))
+    library, *documents = [each for each in yaml.load_all(path.read_text(), yaml.CSafeLoader) if each]
     exports = library.get("exports", {})
     yield f"## {path.parent.name}\n\n{cell(library['metadata'].get('description', ''))}\n"
     if resources := exports.get("resources"):

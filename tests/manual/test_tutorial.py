@@ -29,7 +29,7 @@ class Tutorial(EbbTest):
 
         rest = transcript.read_text()
         for line in "".join(text for language, text in blocks if language == "text").splitlines():
-            for part in line.split("…"):
+            for part in filter(None, line.split("…")):
                 self.assertIn(part, rest)
                 rest = rest.partition(part)[2]
 

@@ -64,10 +64,12 @@ class Signals(ShopTest):
     def test_requests_actions_and_commits_on_sqlite(self):
         self.check_requests_actions_and_commits()
 
-    def test_requests_actions_and_commits_on_postgres(self):
+    def test_requests_actions_and_commits_on_postgres_and_its_loss(self):
         with fresh_database() as url:
             self.env["EBB_LEDGER"] = url
             self.check_requests_actions_and_commits()
+        wait_for(lambda: self.samples()["ebb_ledger_up"] == 0, "the dropped database to be missed")
+        self.assertEqual([self.get(path).status for path in ("/readyz", "/healthz")], [503, 200])
 
     def test_an_undo_that_fails_every_time_is_in_the_list_the_log_and_a_metric(self):
         shop = self.open_watched_shop()
