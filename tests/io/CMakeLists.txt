@@ -1,2 +1,4 @@
 ebb_unit_tests(io ebb::io)
-target_compile_definitions(io_test PRIVATE $<$<BOOL:${EBB_SANITIZERS}>:EBB_SANITIZED>)
+if(EBB_SANITIZERS)
+  target_compile_definitions(io_test PRIVATE EBB_SANITIZED)
+endif()
