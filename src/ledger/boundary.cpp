@@ -112,9 +112,10 @@ class BoundaryCall {
 
 Value run_outermost(Core& core, ScopeKind kind, std::string_view label, const Body& body) {
   Hold hold = core.begin(kind, label);
-  Lock lock = hold->lock();
-  BoundaryCall call{std::make_shared<Position>(Position{hold->shared_from_this(), &hold->tree().root()}),
-                    lock};
+  // The mutex is the custody's, so this must outlive the lock: the hold is released before it.
+  const std::shared_ptr<Custody> custody = hold->shared_from_this();
+  Lock lock = custody->lock();
+  BoundaryCall call{std::make_shared<Position>(Position{custody, &custody->tree().root()}), lock};
   call.run(body);
   {
     const Unlocked unlocked{lock};
