@@ -10,8 +10,10 @@ folder=$(realpath "$1")
 shift
 rm -f "$folder"/report.*
 
+support=$(realpath "$(dirname "$0")")
 logging="log_path='$folder/report':log_exe_name=1"
-export ASAN_OPTIONS="$logging" TSAN_OPTIONS="$logging" UBSAN_OPTIONS="$logging:print_stacktrace=1"
+export ASAN_OPTIONS="$logging" UBSAN_OPTIONS="$logging:print_stacktrace=1"
+export TSAN_OPTIONS="$logging:suppressions='$support/tsan.supp'"
 
 status=0
 "$@" || status=$?
