@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from contenders import KEPT, database, psql
-from measure import EBB, WORKLOADS, scratch, serving
+from measure import EBB, Server, WORKLOADS, scratch, serving
 
 CONNECTIONS = 64
 ROUNDS = 3
@@ -16,13 +16,16 @@ def measure(processes: int) -> list[float]:
     """Sagas a second; then rows, bytes of WAL and bytes of tables with their indexes, for one saga."""
     with database() as url, scratch() as folder, ExitStack() as running, ThreadPoolExecutor(processes) as clients:
         command = [EBB, "run", str(WORKLOADS / "saga.yaml")]
-        servers = [running.enter_context(serving(command, folder, {"EBB_LEDGER": url})) for _ in range(processes)]
+        servers: list[Server] = [
+            running.enter_context(serving(command, folder, {"EBB_LEDGER": url})) for _ in range(processes)
+        ]
         start, size = psql(url, "SELECT pg_current_wal_lsn(), pg_database_size(current_database())").split("|")
-        results = list(clients.map(lambda server: server.load(KEPT, CONNECTIONS // processes), servers))
+        loads = [clients.submit(server.load, KEPT, CONNECTIONS // processes) for server in servers]
+        rate = sum(load.result().rate for load in loads)
         rows = [int(count) for count in psql(url, ROWS).split("|")]
         growth = f"SELECT pg_current_wal_lsn() - '{start}', pg_database_size(current_database()) - {size}"
         totals = [sum(rows), *map(int, psql(url, growth).split("|"))]
-        return [sum(result.rate for result in results), *(total / rows[0] for total in totals)]
+    return [rate, *(total / rows[0] for total in totals)]
 
 
 def main() -> None:

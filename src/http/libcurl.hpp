@@ -6,13 +6,13 @@
 
 namespace ebb::http {
 
-#define EBB_LIBCURL_FUNCTIONS(EACH)                                                               \
-  EACH(easy_cleanup)                                                                              \
-  EACH(easy_getinfo)                                                                              \
-  EACH(easy_init)                                                                                 \
-  EACH(easy_pause) EACH(easy_setopt) EACH(easy_strerror) EACH(global_init) EACH(multi_add_handle) \
-      EACH(multi_cleanup) EACH(multi_info_read) EACH(multi_init) EACH(multi_remove_handle)        \
-          EACH(multi_setopt) EACH(multi_socket_action) EACH(slist_append) EACH(slist_free_all)
+// clang-format off
+#define EBB_LIBCURL_FUNCTIONS(EACH) \
+  EACH(easy_cleanup) EACH(easy_getinfo) EACH(easy_init) EACH(easy_pause) \
+  EACH(easy_setopt) EACH(easy_strerror) EACH(global_init) EACH(multi_add_handle) \
+  EACH(multi_cleanup) EACH(multi_info_read) EACH(multi_init) EACH(multi_remove_handle) \
+  EACH(multi_setopt) EACH(multi_socket_action) EACH(slist_append) EACH(slist_free_all)
+// clang-format on
 
 /// Each function under its name less `curl_`.
 struct Libcurl {
