@@ -23,7 +23,7 @@ Value outcome_of(const Value& entry) {
 }
 
 Value stow_decision(const Value& value, std::string_view path) {
-  const Value bytes = stow(Map{{"value", value}}, path);
+  Value bytes = stow(Map{{"value", value}}, path);
   if (!holds_secret(bytes.as_bytes())) return bytes;
   return stow(Map{{"value", withhold_secrets(value)}, {"withheld", true}}, path);
 }
