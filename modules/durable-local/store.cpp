@@ -137,6 +137,7 @@ std::vector<Entry> Store::entries(std::string_view id) {
 
 Custody Store::commit(const RunRecord& run, const Progress& progress, const Ending* ending) {
   std::vector<Statement> batch;
+  batch.reserve(progress.entries.size() + 3);
   for (const auto& [path, bytes] : progress.entries) {
     batch.push_back({sql_.append, {run.id, run.holder, path, bytes}});
   }
