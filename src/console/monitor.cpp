@@ -16,8 +16,7 @@ http::ServerOptions listening_at(std::string_view address) {
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   const std::string_view digits = colon == std::string_view::npos ? "" : address.substr(colon + 1);
   std::uint16_t port = 0;
-  const char* end = digits.data() + digits.size();
-  if (host.empty() || std::from_chars(digits.data(), end, port).ptr != end || port == 0) {
+  if (host.empty() || std::from_chars(digits.begin(), digits.end(), port).ptr != digits.end() || port == 0) {
     throw Error{"ERR_USAGE",
                 fmt::format("--metrics takes HOST:PORT, such as 127.0.0.1:9464, not '{}'", address)};
   }
