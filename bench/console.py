@@ -24,8 +24,9 @@ imports: { Effect: ebb:effect }
 # One scope in 5,000 wants attention. Order numbers come in no order.
 FILL = f"""
 WITH RECURSIVE each (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM each LIMIT {SCOPES})
-INSERT INTO trees (id, namespace, name, kind, created_at, trace_id, status, attention, reason, updated_at)
-SELECT printf('%026d', n), 'Shop', 'checkout', 0, n, '', 1, n % 5000 = 0, '', n FROM each;
+INSERT INTO trees (id, namespace, name, kind, created_at, trace_id, status, attention, reason, updated_at,
+  last_entry)
+SELECT printf('%026d', n), 'Shop', 'checkout', 0, n, '', 1, n % 5000 = 0, '', n, 0 FROM each;
 INSERT INTO resources
 SELECT created_at / {RESOURCES_IN_A_SEGMENT} + 1, 'order', created_at * 7919 % {SCOPES}, id FROM trees;
 """

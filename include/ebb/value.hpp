@@ -16,6 +16,7 @@
 #include <iosfwd>
 #include <memory>
 #include <new>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -184,6 +185,7 @@ class Value {
   }
   bool has_same_bits(const Value& other) const { return head_ == other.head_ && tail_ == other.tail_; }
   bool is_shared() const { return (tail_ & kShared) != 0; }
+  bool is_short_string() const { return is_string() && !is_shared(); }
   detail::Block* block() const { return std::bit_cast<detail::Block*>(head_); }
   std::string_view text() const {
     if (is_shared()) return {reinterpret_cast<const char*>(block() + 1), block()->size};
@@ -274,7 +276,13 @@ class Map {
   /// Null if absent.
   const Value* find(std::string_view key) const;
   /// The same for a key of any type. The faster of the two, when the key is made once.
-  const Value* find_key(const Value& key) const;
+  const Value* find_key(const Value& key) const {
+    if (!key.is_short_string() || size() > kLargestScanned) return search_key(key);
+    for (const Entry& entry : *this) {
+      if (entry.key.has_same_bits(key)) return &entry.value;
+    }
+    return nullptr;
+  }
   bool contains(std::string_view key) const { return find(key) != nullptr; }
 
   void reserve(std::size_t capacity);
@@ -285,11 +293,19 @@ class Map {
 
  private:
   friend class Value;
+  /// Past this, a map has a hash index.
+  static constexpr std::size_t kLargestScanned = 16;
+
+  static detail::Block* allocate(std::size_t capacity);
+  static std::span<std::uint32_t> index_of(detail::Block* block);
   Entry* entries() const { return reinterpret_cast<Entry*>(block_ + 1); }
   void release() const noexcept;
   template <class Key>
   Entry* search(const Key& key) const;
+  const Value* search_key(const Value& key) const;
+  void move_to(std::size_t capacity);
   void append(Value&& key, Value&& value);
+  void index_last_entry();
   detail::Block* block_ = nullptr;
 };
 

@@ -36,6 +36,7 @@ class SlotOperation final : public Operation {
     if (index_ < evaluation.slots.size() && evaluation.slots[index_]) return evaluation.slots[index_];
     return evaluation.fail("Unknown variable: " + name_);
   }
+  std::size_t slot() const override { return index_; }
 
  private:
   std::size_t index_;
@@ -75,12 +76,15 @@ class PathOperation final : public Operation {
     for (PathStep& step : steps) {
       const Value* fixed_key = step.key->constant();
       steps_.push_back({fixed_key, std::move(step.key), step.node, step.node->optional});
+      is_plain_ = is_plain_ && fixed_key && !step.node->optional;
     }
   }
 
   const Value* evaluate(Evaluation& evaluation, Value& scratch) const override {
+    const Value* start = operand_.evaluate(evaluation, scratch);
+    if (const Value* field = is_plain_ ? follow_fields(start) : nullptr) return field;
     bool optional = false;
-    const Value* member = walk(evaluation, scratch, optional);
+    const Value* member = walk(start, evaluation, optional);
     if (member && tests_presence_) return store(scratch, member != &kAbsent);
     return optional ? wrap_optional(member, scratch) : member;
   }
@@ -88,7 +92,7 @@ class PathOperation final : public Operation {
   const Value* evaluate_optional(Evaluation& evaluation, Value& scratch) const override {
     if (tests_presence_) return Operation::evaluate_optional(evaluation, scratch);
     bool optional = false;
-    const Value* member = walk(evaluation, scratch, optional);
+    const Value* member = walk(operand_.evaluate(evaluation, scratch), evaluation, optional);
     return optional ? member : unwrap_optional(member, evaluation);
   }
 
@@ -100,18 +104,20 @@ class PathOperation final : public Operation {
     bool optional;
   };
 
+  /// The usual case: maps that have each key. Null for any other, which walk() then explains.
+  const Value* follow_fields(const Value* current) const {
+    for (const Step& step : steps_) {
+      if (!current || !current->is_map()) return nullptr;
+      current = current->as_map().find_key(*step.fixed_key);
+    }
+    return current;
+  }
+
   /// Sets `optional` on passing a `?` or an optional. From there on, a missing member gives &kAbsent.
-  const Value* walk(Evaluation& evaluation, Value& scratch, bool& optional) const {
-    const Value* current = operand_->evaluate(evaluation, scratch);
+  const Value* walk(const Value* current, Evaluation& evaluation, bool& optional) const {
     for (const Step& step : steps_) {
       if (!current) return nullptr;
       optional = optional || step.optional;
-      if (step.fixed_key && current->is_map()) {
-        if (const Value* member = current->as_map().find_key(*step.fixed_key)) {
-          current = member;
-          continue;
-        }
-      }
       current = take_step(step, current, evaluation, optional);
       if (current == &kAbsent) break;
     }
@@ -147,9 +153,10 @@ class PathOperation final : public Operation {
     return fmt::format("No such key: {}, as its operand is of type {}", name, container.type_name());
   }
 
-  OperationPtr operand_;
+  Operand operand_;
   std::vector<Step> steps_;
   bool tests_presence_;
+  bool is_plain_ = !tests_presence_;
 };
 
 }  // namespace

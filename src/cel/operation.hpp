@@ -49,10 +49,29 @@ class Operation {
   virtual const Value* evaluate_optional(Evaluation& evaluation, Value& scratch) const;
   /// The result, if it is known without evaluating.
   virtual const Value* constant() const { return nullptr; }
+  /// The slot that holds the result, or kNoSlot.
+  virtual std::size_t slot() const { return kNoSlot; }
+  static constexpr std::size_t kNoSlot = SIZE_MAX;
 };
 
 using OperationPtr = std::unique_ptr<const Operation>;
 using Operations = std::vector<OperationPtr>;
+
+/// An operation as part of another. Most are a constant or a slot, which it reads without a call.
+class Operand {
+ public:
+  explicit Operand(OperationPtr operation) : operation_{std::move(operation)} {}
+
+  [[gnu::always_inline]] const Value* evaluate(Evaluation& evaluation, Value& scratch) const {
+    if (slot_ < evaluation.slots.size() && evaluation.slots[slot_]) return evaluation.slots[slot_];
+    return constant_ ? constant_ : operation_->evaluate(evaluation, scratch);
+  }
+
+ private:
+  OperationPtr operation_;
+  const Value* constant_ = operation_->constant();
+  std::size_t slot_ = operation_->slot();
+};
 
 /// A result as a value of its own.
 inline Value own(const Value* result, Value& scratch) {
@@ -60,7 +79,7 @@ inline Value own(const Value* result, Value& scratch) {
   return *result;
 }
 
-inline const Value* store(Value& scratch, Value result) {
+[[gnu::always_inline]] inline const Value* store(Value& scratch, Value result) {
   scratch = std::move(result);
   return &scratch;
 }

@@ -23,7 +23,7 @@ struct Operands {
   bool are(Value::Type left_type, Value::Type right_type) const {
     return left.type() == left_type && right.type() == right_type;
   }
-  const Value* give(Value result) const { return store(scratch, std::move(result)); }
+  [[gnu::always_inline]] const Value* give(Value result) const { return store(scratch, std::move(result)); }
   [[gnu::cold]] const Value* no_overload() const {
     return evaluation.fail(
         fmt::format("no such overload: {} {} {}", left.type_name(), symbol, right.type_name()));
@@ -172,18 +172,17 @@ class BinaryOperation final : public Operation {
       : symbol_{symbol}, left_{std::move(operands[0])}, right_{std::move(operands[1])} {}
 
   const Value* evaluate(Evaluation& evaluation, Value& scratch) const override {
-    const Value* left = left_->evaluate(evaluation, scratch);
+    const Value* left = left_.evaluate(evaluation, scratch);
     if (!left) return nullptr;
     Value right_scratch;
-    const Value* right = fixed_right_ ? fixed_right_ : right_->evaluate(evaluation, right_scratch);
+    const Value* right = right_.evaluate(evaluation, right_scratch);
     return right ? Apply({*left, *right, symbol_, evaluation, scratch}) : nullptr;
   }
 
  private:
   std::string_view symbol_;
-  OperationPtr left_;
-  OperationPtr right_;
-  const Value* fixed_right_ = right_->constant();
+  Operand left_;
+  Operand right_;
 };
 
 class NegateOperation final : public Operation {

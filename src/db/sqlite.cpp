@@ -128,7 +128,7 @@ SqliteStatement Sqlite::prepare(std::string_view sql) {
 
 SqliteStatement& Sqlite::cached(std::string_view sql) {
   if (SqliteStatement* statement = state_->statements.find(sql)) {
-    statement->reset();
+    if (statement->is_unfinished()) statement->reset();
     return *statement;
   }
   SqliteStatement& statement = state_->statements.add(sql, prepare(sql));
@@ -179,8 +179,6 @@ void Sqlite::stop_when(std::function<bool()> should_stop) {
       handle(), state_->should_stop ? kInstructionsBetweenStopChecks : 0,
       [](void* state) -> int { return static_cast<State*>(state)->should_stop(); }, state_.get());
 }
-
-std::int64_t Sqlite::last_insert_rowid() const { return sqlite3_last_insert_rowid(handle()); }
 
 const std::string& Sqlite::path() const { return state_->path; }
 

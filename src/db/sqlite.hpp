@@ -69,6 +69,7 @@ class SqliteStatement {
   SqliteStatement(const Sqlite& database, sqlite3_stmt* statement)
       : database_{&database}, statement_{statement} {}
   void check_binding(int result_code);
+  bool is_unfinished() const;
 
   const Sqlite* database_;
   std::unique_ptr<sqlite3_stmt, Finalize> statement_;
@@ -99,8 +100,8 @@ class Sqlite {
 
   /// Throws ERR_SQL_STATEMENT unless `sql` is exactly one statement.
   SqliteStatement prepare(std::string_view sql);
-  /// The same, reset, from a cache of those most recently used. The reference lasts until kCachedStatements
-  /// other texts have been asked for.
+  /// The same, ready to run, from a cache of those most recently used. The reference lasts until
+  /// kCachedStatements other texts have been asked for.
   SqliteStatement& cached(std::string_view sql);
   static constexpr std::size_t kCachedStatements = 256;
 
@@ -125,7 +126,6 @@ class Sqlite {
   /// SQLITE_BUSY.
   void stop_when(std::function<bool()> should_stop);
 
-  std::int64_t last_insert_rowid() const;
   const std::string& path() const;
   sqlite3* handle() const;
 

@@ -170,6 +170,8 @@ Value SqliteStatement::value_at(int column) const {
   }
 }
 
+bool SqliteStatement::is_unfinished() const { return sqlite3_stmt_busy(statement_.get()) != 0; }
+
 bool SqliteStatement::is_read_only() const { return sqlite3_stmt_readonly(statement_.get()) != 0; }
 
 }  // namespace ebb::db

@@ -169,20 +169,21 @@ class ThrowStep final : public Step {
   ThrowStep(const Config& config, const Names& names)
       : Step{config}, error_{config["throw"].formula(names)} {}
 
-  void run(Frame& frame) const override {
+  void run(Frame& frame) const override { throw error_for(frame); }
+
+ private:
+  Error error_for(const Frame& frame) const {
     const Value error = frame.decide("throw", error_);
     const Value& code = error["code"];
     if (!code.is_string() || code.as_string().empty()) {
-      throw Error{
-          "INVALID_THROW_STEP",
-          fmt::format("the `code` of step '{}' must resolve to a non-empty string", name().as_string()),
-          {.data = Map{{"step", name()}, {"code", code}}}};
+      return {"INVALID_THROW_STEP",
+              fmt::format("the `code` of step '{}' must resolve to a non-empty string", name().as_string()),
+              {.data = Map{{"step", name()}, {"code", code}}}};
     }
     const Value& message = error["message"].is_string() ? error["message"] : code;
-    throw Error{to_text(code), to_text(message), {.data = error["data"]}};
+    return {to_text(code), to_text(message), {.data = error["data"]}};
   }
 
- private:
   Formula error_;
 };
 

@@ -23,7 +23,7 @@ Value Frame::decide_in_journal(std::string_view label, const Formula& formula) c
   return kernel::decide(label, [&] { return formula.evaluate(arguments()); });
 }
 
-void Frame::record(const Value& name, Map entry) {
+void Frame::record(const Value& name, Map&& entry) {
   Map steps = std::move(steps_).into_map();
   steps.set(name, std::move(entry));
   steps_ = std::move(steps);
@@ -38,24 +38,31 @@ Block::Block(const Config& config, const Names& names) : caller_names_{names.siz
 
 Value Block::run(Arguments arguments, const CancellationToken* gate) const {
   Frame frame{arguments, caller_names_, steps_.size()};
-  std::optional<JournalSegment> body;
-  if (frame.journaled()) body.emplace();
-  run_steps(frame, gate);
+  if (frame.journaled()) {
+    const JournalSegment body;
+    run_steps(frame, gate);
+  } else {
+    run_steps(frame, gate);
+  }
   return frame.take_steps();
 }
 
 void Block::run_in(Frame& frame, std::string_view label) const {
-  std::optional<JournalSegment> branch;
-  if (frame.journaled()) branch.emplace(label);
+  if (!frame.journaled()) return run_steps(frame, nullptr);
+  const JournalSegment branch{label};
   run_steps(frame, nullptr);
 }
 
+// An exception pays for each frame that has something to destroy, so outside a durable run this has nothing.
 void Block::run_steps(Frame& frame, const CancellationToken* gate) const {
   for (const auto& step : steps_) {
     if (gate) gate->throw_if_cancelled();
-    std::optional<JournalSegment> segment;
-    if (frame.journaled()) segment.emplace(step->name().as_string());
-    step->run(frame);
+    if (frame.journaled()) {
+      const JournalSegment segment{step->name().as_string()};
+      step->run(frame);
+    } else {
+      step->run(frame);
+    }
   }
 }
 

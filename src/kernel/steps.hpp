@@ -32,7 +32,7 @@ class Frame {
     return !guard || is_truthy(decide(label, guard));
   }
   /// Sets `steps.NAME`.
-  void record(const Value& name, Map entry);
+  void record(const Value& name, Map&& entry);
   /// Binds `error`, and returns what it was. Null leaves it undefined.
   const Value* exchange_error(const Value* error) { return std::exchange(slots_[names_ + 1], error); }
   Value take_steps() { return std::move(steps_); }

@@ -1,5 +1,7 @@
 #include "ledger/boundary.hpp"
 
+#include <variant>
+
 #include <fmt/format.h>
 
 #include "ledger/rollback.hpp"
@@ -7,6 +9,9 @@
 
 namespace ebb::ledger {
 namespace {
+
+/// Handed back as a value and thrown only from the last frame: unwinding is most of what a rollback costs.
+using Conclusion = std::variant<Value, std::exception_ptr>;
 
 /// Lives on its caller's stack, with the lock held except while it waits or runs the author's code.
 class BoundaryCall {
@@ -29,10 +34,10 @@ class BoundaryCall {
   }
 
   /// What the caller gets, once the scope's end is durable or the tree is lost. Needs the lock.
-  Value conclude() const {
+  Conclusion conclude() const {
     if (custody_.loss()) throw_for_lost_tree();
     if (is_incomplete()) throw RollbackError{pass_->result, pass_->first_error, failure_};
-    if (failure_) std::rethrow_exception(failure_);
+    if (failure_) return failure_;
     return output_;
   }
 
@@ -110,7 +115,7 @@ class BoundaryCall {
   std::shared_ptr<Pass> pass_;
 };
 
-Value run_outermost(Core& core, ScopeKind kind, std::string_view label, const Body& body) {
+Conclusion run_outermost(Core& core, ScopeKind kind, std::string_view label, const Body& body) {
   Hold hold = core.begin(kind, label);
   // The mutex is the custody's, so this must outlive the lock: the hold is released before it.
   const std::shared_ptr<Custody> custody = hold->shared_from_this();
@@ -148,7 +153,7 @@ Scope& enter_nested(Position& outer, ScopeKind kind, std::string_view label) {
   return *earlier;
 }
 
-Value run_nested(Position& outer, ScopeKind kind, std::string_view label, const Body& body) {
+Conclusion run_nested(Position& outer, ScopeKind kind, std::string_view label, const Body& body) {
   Custody& custody = *outer.custody;
   Lock lock = custody.lock();
   Scope& scope = enter_nested(outer, kind, label);
@@ -167,8 +172,12 @@ Value run_nested(Position& outer, ScopeKind kind, std::string_view label, const 
 
 Value run_boundary(Core& core, ScopeKind kind, std::string_view label, const Body& body) {
   Position* outer = Position::of(InvokeContext::current());
-  if (outer && &outer->custody->core() == &core) return run_nested(*outer, kind, label, body);
-  return run_outermost(core, kind, label, body);
+  const bool nests = outer && &outer->custody->core() == &core;
+  Conclusion conclusion =
+      nests ? run_nested(*outer, kind, label, body) : run_outermost(core, kind, label, body);
+  if (auto* failure = std::get_if<std::exception_ptr>(&conclusion))
+    std::rethrow_exception(std::move(*failure));
+  return std::get<Value>(std::move(conclusion));
 }
 
 ScopeRef ref_of(const Position& position) { return position.custody->tree().ref(*position.scope); }

@@ -232,9 +232,7 @@ class MemoryStore final : public Store {
     std::vector<Head> heads;
     for (; next != end && heads.size() < query.limit; ++next) {
       Head head = as_read(next->second.stored.head);
-      if (query.name_space && head.origin.name_space != *query.name_space) continue;
-      if (query.attention && head.summary.attention == 0) continue;
-      if (query.status && head.summary.status != *query.status) continue;
+      if (!query.admits(head)) continue;
       if (query.resource && !next->second.resources.contains(*query.resource)) continue;
       heads.push_back(std::move(head));
     }

@@ -1,7 +1,7 @@
 // The records in a tree's log. Each replaces the earlier one with its name.
 //
-// A record is stored as a list of its members in the order declared here, after a tag: 0 for a scope, 1 for a
-// receipt. A Moment, an Attempt, an AuditLine and an ErrorSummary are lists too; an absent member is null; a
+// A record is stored as a list of its members in the order declared here, after a RecordTag.
+// A Moment, an Attempt, an AuditLine and an ErrorSummary are lists too; an absent member is null; a
 // time counts milliseconds from the epoch. New members go at the end.
 #pragma once
 
@@ -12,8 +12,16 @@
 
 #include "ebb/effects.hpp"
 #include "ledger/head.hpp"
+#include "value/encoding.hpp"
 
 namespace ebb::ledger {
+
+enum class RecordTag : std::uint8_t {
+  Scope = 0,
+  Receipt = 1,
+  /// A receipt's name, and its members from `execution` on. The others never change.
+  Progress = 2
+};
 
 /// When something happened. `step` counts events within the tree, so it orders them whatever the clocks said.
 struct Moment {
@@ -103,15 +111,17 @@ struct LateOutcome {
   Attempt attempt{};
 };
 
-Value encode(const ScopeRecord& record);
-Value encode(const ReceiptRecord& record);
-Value encode(const LateOutcome& news);
+void encode(ValueEncoder& out, const ScopeRecord& record);
+void encode(ValueEncoder& out, const ReceiptRecord& record);
+void encode_progress(ValueEncoder& out, const ReceiptRecord& record);
+std::string encode(const LateOutcome& news);
 
 // These throw an Error for a value of another shape.
-bool is_scope_record(const Value& stored);
+RecordTag record_tag(const Value& stored);
 std::string_view record_name(const Value& stored);
 ScopeRecord decode_scope(const Value& stored);
-ReceiptRecord decode_receipt(const Value& stored);
-LateOutcome decode_late_outcome(const Value& stored);
+/// `progress` is the latest record of it that came after `stored`, or null.
+ReceiptRecord decode_receipt(const Value& stored, const Value& progress);
+LateOutcome decode_late_outcome(std::string_view stored);
 
 }  // namespace ebb::ledger

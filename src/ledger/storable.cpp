@@ -1,6 +1,7 @@
 #include "ledger/storable.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include <fmt/format.h>
 
@@ -66,9 +67,9 @@ void check_resource(const Value& resource) {
       "a resource's `attributes` must map names to text, numbers and booleans");
 }
 
-List as_resources(const Value& resource) {
+std::span<const Value> as_resources(const Value& resource) {
   if (resource.is_null()) return {};
-  return resource.is_list() ? resource.as_list() : List{resource};
+  return resource.is_list() ? std::span<const Value>{resource.as_list()} : std::span{&resource, 1};
 }
 
 Value error_with_causes(const std::exception_ptr& exception, int causes) {
@@ -107,7 +108,8 @@ Value without_secrets(const Value& value) {
 }
 
 std::string storable_text(std::string_view text, std::size_t max_bytes) {
-  std::string clean = repair_utf8(redact_secrets(text));
+  std::string clean = redact_secrets(text);
+  if (!is_utf8(clean)) clean = repair_utf8(clean);
   std::ranges::replace(clean, '\0', ' ');
   if (clean.size() > max_bytes) {
     const auto continues_a_character = [](char byte) { return (byte & 0xc0) == 0x80; };

@@ -30,8 +30,8 @@ inline constexpr int kMaxStoredDepth = 160;
 struct Entry {
   /// From 1 in each tree. Compaction leaves gaps.
   std::int64_t sequence = 0;
-  /// Replacements of scope and receipt records; see records.hpp.
-  Value records{};
+  /// Replacements of scope and receipt records; see records.hpp. Any bytes.
+  std::string records{};
   /// Inputs, captures and outputs, or null. Retention sets it to null.
   Value payloads{};
 };
@@ -67,7 +67,7 @@ enum class WriteResult {
 
 /// What a fenced owner's call in flight came to. Retention sets `payloads` to null.
 struct News {
-  Value record{};
+  std::string record{};
   Value payloads{};
 };
 
@@ -101,6 +101,12 @@ struct ListQuery {
   /// The last id of the page before.
   std::string after{};
   std::size_t limit = 100;
+
+  /// Tests all that a head shows: not the resource, and not the page.
+  bool admits(const Head& head) const {
+    return (!name_space || head.origin.name_space == *name_space) &&
+           (!attention || head.summary.attention != 0) && (!status || head.summary.status == *status);
+  }
 };
 
 struct Pruned {

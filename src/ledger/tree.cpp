@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include "ledger/storable.hpp"
 
@@ -30,6 +30,27 @@ std::int64_t last_step(const ReceiptRecord& record) {
   for (const Attempt& attempt : record.recoveries)
     last = std::max({last, attempt.started.step, step_of(attempt.ended)});
   return last;
+}
+
+struct LatestRecords {
+  Value whole;
+  Value progress{};
+};
+
+std::unordered_map<std::string, LatestRecords> latest_records(const std::vector<Entry>& entries) {
+  std::unordered_map<std::string, LatestRecords> by_name;
+  for (const Entry& entry : entries) {
+    const Value records = decode_value(entry.records);
+    for (const Value& record : records.as_list()) {
+      LatestRecords& latest = by_name[std::string{record_name(record)}];
+      if (record_tag(record) == RecordTag::Progress) {
+        latest.progress = record;
+      } else {
+        latest = {record};
+      }
+    }
+  }
+  return by_name;
 }
 
 }  // namespace
@@ -80,17 +101,14 @@ void Tree::read(const StoredTree& stored) {
 }
 
 void Tree::read_records(const std::vector<Entry>& entries) {
-  std::unordered_map<std::string_view, const Value*> latest;
-  for (const Entry& entry : entries) {
-    for (const Value& record : entry.records.as_list()) latest[record_name(record)] = &record;
-  }
   std::vector<ScopeRecord> scopes;
   std::vector<ReceiptRecord> receipts;
-  for (const auto& [name, record] : latest) {
-    if (is_scope_record(*record)) {
-      step_ = std::max(step_, last_step(scopes.emplace_back(decode_scope(*record))));
+  for (const auto& [name, latest] : latest_records(entries)) {
+    if (record_tag(latest.whole) == RecordTag::Scope) {
+      step_ = std::max(step_, last_step(scopes.emplace_back(decode_scope(latest.whole))));
     } else {
-      step_ = std::max(step_, last_step(receipts.emplace_back(decode_receipt(*record))));
+      step_ =
+          std::max(step_, last_step(receipts.emplace_back(decode_receipt(latest.whole, latest.progress))));
     }
   }
   std::ranges::sort(scopes, {}, [](const ScopeRecord& record) { return record.opened.step; });
@@ -109,7 +127,7 @@ void Tree::read_records(const std::vector<Entry>& entries) {
   if (scopes_.empty()) throw Error{kStoreCorrupt, "it has no outermost scope"};
   for (ReceiptRecord& record : receipts) {
     Scope& scope = scope_named(record.scope);
-    link(std::move(record), scope);
+    link(std::move(record), scope).in_log = true;
   }
 }
 
@@ -133,7 +151,7 @@ Unit Tree::find(std::string_view name) const {
 }
 
 std::string Tree::id_of(std::string_view name) const {
-  return name.empty() ? id_ : fmt::format("{}-{}", id_, name);
+  return name.empty() ? id_ : fmt::format(FMT_COMPILE("{}-{}"), id_, name);
 }
 
 Scope& Tree::link(ScopeRecord record, Scope* parent) {
@@ -179,6 +197,7 @@ void Tree::touch(Receipt& receipt) {
 
 bool Tree::queue_payload(const std::string& name, Slot slot, const Value& value) {
   if (!is_storable(value)) return false;
+  if (new_payloads_.empty()) new_payloads_.reserve(6);  // as a rule, an output and the next input
   new_payloads_.push_back(name);
   new_payloads_.push_back(static_cast<int>(slot));
   new_payloads_.push_back(value);
@@ -204,14 +223,20 @@ void Tree::take_changes(Write& write) {
     for (Receipt& receipt : receipts_) touch(receipt);
     entries_without_payloads_ = 0;
   }
-  List records;
-  records.reserve(changed_.size());
+  ValueEncoder records;
+  records.open_list(changed_.size());
   for (const auto& [receipt, scope] : changed_) {
-    records.push_back(receipt ? encode(receipt->record) : encode(scope->record));
     (receipt ? receipt->changed : scope->changed) = false;
+    if (scope) {
+      encode(records, scope->record);
+    } else if (std::exchange(receipt->in_log, true) && !write.compact) {
+      encode_progress(records, receipt->record);
+    } else {
+      encode(records, receipt->record);
+    }
   }
   changed_.clear();
-  write.entry = {++sequence_, std::move(records)};
+  write.entry = {++sequence_, std::string{records.bytes()}};
   if (new_payloads_.empty()) {
     ++entries_without_payloads_;
   } else {

@@ -46,6 +46,8 @@ struct Receipt {
   Scope* scope = nullptr;
   Payloads payloads{};
   bool changed = false;
+  /// An entry has its whole record, so later ones need only its progress.
+  bool in_log = false;
 
   /// Someone is sending or verifying it, without the lock.
   bool busy = false;

@@ -122,6 +122,9 @@ struct Node {
   const Node* then = nullptr;
   const Node* otherwise = nullptr;
 
+  bool has_combinations() const {
+    return !all_of.empty() || !any_of.empty() || !one_of.empty() || negated || condition;
+  }
   const Node& resolved() const { return ref ? *ref : *this; }
 };
 

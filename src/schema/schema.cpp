@@ -1,14 +1,30 @@
 #include "schema/schema.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "schema/validator.hpp"
 
 namespace ebb::schema {
+namespace {
+
+/// A map in which there is nothing to descend into, and no number to make an int of.
+bool is_flat_and_whole(const Value& value) {
+  return value.is_map() && std::ranges::all_of(value.as_map(), [](const Map::Entry& member) {
+           return member.value.is_int() || member.value.is_string() || member.value.is_bool();
+         });
+}
+
+}  // namespace
 
 struct Schema::Compiled {
   Value document;
   std::deque<Node> nodes;
+  /// No node has a default, or would make a double of an int.
+  bool is_passive = std::ranges::none_of(nodes, [](const Node& node) {
+    return node.default_value || (node.types & (kNumber | kInteger)) == kNumber;
+  });
 };
 
 Schema Schema::compile(const Value& document, const CompileOptions& options) {
@@ -42,6 +58,8 @@ std::vector<Issue> Schema::validate(const Value& value, IsPlaceholder is_placeho
 
 Value Schema::prepare(Value value, const Preparation& preparation) const {
   if (!compiled_) return value;
+  const bool only_fills = !preparation.coerce_types && !preparation.drop_forbidden;
+  if (only_fills && compiled_->is_passive && is_flat_and_whole(value)) return value;
   return prepare_value(compiled_->nodes.front(), std::move(value), preparation);
 }
 

@@ -105,7 +105,7 @@ Verdict Validator::check(const Node& written, const Value& value, const Trail& t
     return Verdict::No;
   }
   if (!budget_.enter()) return Verdict::No;
-  check_general(node, value, tally);
+  if (node.constant || node.allowed) check_general(node, value, tally);
   if (value.is_string()) {
     check_string(node.string, value.as_string(), tally);
   } else if (value.is_number()) {
@@ -115,7 +115,7 @@ Verdict Validator::check(const Node& written, const Value& value, const Trail& t
   } else if (value.is_list()) {
     check_list(node.list, value, tally);
   }
-  if (!tally.settled()) check_combinations(node, value, tally);
+  if (node.has_combinations() && !tally.settled()) check_combinations(node, value, tally);
   budget_.leave();
   return tally.verdict();
 }

@@ -8,10 +8,12 @@
 
 namespace ebb::detail {
 
+[[noreturn, gnu::cold]] inline void throw_too_large() {
+  throw Error{"ERR_VALUE_TOO_LARGE", "a value may hold at most 2,147,483,647 bytes or elements"};
+}
+
 inline Block* allocate_block(std::size_t capacity, std::size_t bytes) {
-  if (capacity > std::numeric_limits<std::int32_t>::max()) {
-    throw Error{"ERR_VALUE_TOO_LARGE", "a value may hold at most 2,147,483,647 bytes or elements"};
-  }
+  if (capacity > std::numeric_limits<std::int32_t>::max()) throw_too_large();
   return new (::operator new(sizeof(Block) + bytes)) Block{.capacity = static_cast<std::uint32_t>(capacity)};
 }
 

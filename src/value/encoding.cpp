@@ -29,108 +29,64 @@ enum class StoredTag : std::uint8_t {
 constexpr std::uint8_t kVarintContinues = 0x80;
 constexpr std::uint8_t kVarintDigit = 0x7f;
 
-class ValueEncoder {
- public:
-  explicit ValueEncoder(std::size_t max_bytes) : max_bytes_{max_bytes} {}
+/// Tags that hold a small number themselves: an int, or the size of a string, list or map.
+struct ShortTags {
+  std::uint8_t first;
+  std::uint8_t count;
+  StoredTag otherwise;
 
-  std::string encode(const Value& value) && {
-    put_value(value, 0);
-    return std::move(out_);
-  }
-
- private:
-  void put_value(const Value& value, int depth) {
-    put_tagged(value, depth);
-    expect_room(0);
-  }
-
-  void put_tagged(const Value& value, int depth) {
-    switch (value.type()) {
-      case Value::Type::Null:
-        return put_tag(StoredTag::Null);
-      case Value::Type::Bool:
-        return put_tag(value.as_bool() ? StoredTag::True : StoredTag::False);
-      case Value::Type::Int:
-        put_tag(StoredTag::Int);
-        return put_signed(value.as_int());
-      case Value::Type::Uint:
-        put_tag(StoredTag::Uint);
-        return put_varint(value.as_uint());
-      case Value::Type::Double:
-        return put_double(value.as_double());
-      case Value::Type::Timestamp:
-        return put_time(StoredTag::Timestamp, value.as_timestamp());
-      case Value::Type::Duration:
-        return put_time(StoredTag::Duration, value.as_duration());
-      case Value::Type::String:
-        return put_text(StoredTag::String, value.as_string());
-      case Value::Type::Bytes:
-        return put_text(StoredTag::Bytes, value.as_bytes());
-      case Value::Type::List:
-        open(StoredTag::List, value.as_list().size(), depth);
-        for (const Value& item : value.as_list()) put_value(item, depth + 1);
-        return;
-      case Value::Type::Map:
-        open(StoredTag::Map, value.as_map().size(), depth);
-        for (const auto& [key, member] : value.as_map()) {
-          put_value(key, depth + 1);
-          put_value(member, depth + 1);
-        }
-        return;
-      case Value::Type::Object:
-        refuse(fmt::format("it holds a {}, which is not data", value.type_name()));
-    }
-  }
-
-  void put_tag(StoredTag tag) { out_.push_back(static_cast<char>(tag)); }
-
-  void put_varint(std::uint64_t number) {
-    for (; number > kVarintDigit; number >>= 7) out_.push_back(static_cast<char>(number | kVarintContinues));
-    out_.push_back(static_cast<char>(number));
-  }
-
-  /// Zigzag: 0, -1, 1, -2 become 0, 1, 2, 3.
-  void put_signed(std::int64_t number) {
-    put_varint((static_cast<std::uint64_t>(number) << 1) ^ static_cast<std::uint64_t>(number >> 63));
-  }
-
-  void put_double(double number) {
-    put_tag(StoredTag::Double);
-    const auto bits = std::bit_cast<std::uint64_t>(number);
-    for (int shift = 0; shift < 64; shift += 8) out_.push_back(static_cast<char>(bits >> shift));
-  }
-
-  template <class Time>
-  void put_time(StoredTag tag, Time time) {
-    put_tag(tag);
-    put_signed(time.seconds);
-    put_varint(static_cast<std::uint64_t>(time.nanos));
-  }
-
-  void put_text(StoredTag tag, std::string_view text) {
-    put_tag(tag);
-    put_varint(text.size());
-    expect_room(text.size());
-    out_.append(text);
-  }
-
-  void open(StoredTag tag, std::size_t count, int depth) {
-    if (depth == kMaxEncodedDepth) refuse(fmt::format("it nests more than {} levels deep", kMaxEncodedDepth));
-    put_tag(tag);
-    put_varint(count);
-  }
-
-  void expect_room(std::size_t more) const {
-    if (out_.size() + more > max_bytes_) refuse(fmt::format("it takes more than {} bytes", max_bytes_));
-  }
-
-  [[noreturn]] static void refuse(std::string_view why) {
-    throw Error{"ERR_NOT_SERIALIZABLE", fmt::format("The value cannot be stored: {}.", why)};
-  }
-
-  std::size_t max_bytes_;
-  std::string out_;
+  bool has(std::uint8_t tag) const { return tag >= first && tag - first < count; }
 };
+
+constexpr ShortTags kShortInts{64, 64, StoredTag::Int};
+constexpr ShortTags kShortStrings{128, 64, StoredTag::String};
+constexpr ShortTags kShortLists{192, 32, StoredTag::List};
+constexpr ShortTags kShortMaps{224, 32, StoredTag::Map};
+
+inline void put_tag(fmt::memory_buffer& out, StoredTag tag) { out.push_back(static_cast<char>(tag)); }
+
+void put_varint(fmt::memory_buffer& out, std::uint64_t number) {
+  for (; number > kVarintDigit; number >>= 7) out.push_back(static_cast<char>(number | kVarintContinues));
+  out.push_back(static_cast<char>(number));
+}
+
+inline void put_counted(fmt::memory_buffer& out, const ShortTags& tags, std::uint64_t number) {
+  if (number < tags.count) return out.push_back(static_cast<char>(tags.first + number));
+  put_tag(out, tags.otherwise);
+  put_varint(out, number);
+}
+
+/// 0, -1, 1, -2 become 0, 1, 2, 3.
+std::uint64_t zigzag(std::int64_t number) {
+  return (static_cast<std::uint64_t>(number) << 1) ^ static_cast<std::uint64_t>(number >> 63);
+}
+
+std::int64_t from_zigzag(std::uint64_t bits) {
+  return static_cast<std::int64_t>((bits >> 1) ^ (0 - (bits & 1)));
+}
+
+void put_double(fmt::memory_buffer& out, double number) {
+  put_tag(out, StoredTag::Double);
+  const auto bits = std::bit_cast<std::uint64_t>(number);
+  for (int shift = 0; shift < 64; shift += 8) out.push_back(static_cast<char>(bits >> shift));
+}
+
+template <class Time>
+void put_time(fmt::memory_buffer& out, StoredTag tag, Time time) {
+  put_tag(out, tag);
+  put_varint(out, zigzag(time.seconds));
+  put_varint(out, static_cast<std::uint64_t>(time.nanos));
+}
+
+template <class Detail>
+[[noreturn, gnu::cold]] void refuse_to_store(fmt::format_string<Detail&> why, Detail detail) {
+  throw Error{"ERR_NOT_SERIALIZABLE",
+              fmt::format("The value cannot be stored: {}.", fmt::format(why, detail))};
+}
+
+void expect_room_to_nest(int depth) {
+  if (depth == kMaxEncodedDepth) refuse_to_store("it nests more than {} levels deep", kMaxEncodedDepth);
+}
 
 class ValueDecoder {
  public:
@@ -147,7 +103,12 @@ class ValueDecoder {
   static constexpr std::uint64_t kMostReserved = 256;
 
   Value take_value(int depth) {
-    switch (static_cast<StoredTag>(take_byte())) {
+    const std::uint8_t tag = take_byte();
+    if (kShortInts.has(tag)) return from_zigzag(tag - kShortInts.first);
+    if (kShortStrings.has(tag)) return take_bytes(tag - kShortStrings.first);
+    if (kShortLists.has(tag)) return take_list(tag - kShortLists.first, depth);
+    if (kShortMaps.has(tag)) return take_map(tag - kShortMaps.first, depth);
+    switch (static_cast<StoredTag>(tag)) {
       case StoredTag::Null:
         return nullptr;
       case StoredTag::False:
@@ -169,9 +130,9 @@ class ValueDecoder {
       case StoredTag::Bytes:
         return Value::bytes(take_bytes(take_varint()));
       case StoredTag::List:
-        return take_list(depth);
+        return take_list(take_varint(), depth);
       case StoredTag::Map:
-        return take_map(depth);
+        return take_map(take_varint(), depth);
     }
     refuse("a type is unknown");
   }
@@ -194,10 +155,7 @@ class ValueDecoder {
     }
   }
 
-  std::int64_t take_signed() {
-    const std::uint64_t zigzag = take_varint();
-    return static_cast<std::int64_t>((zigzag >> 1) ^ (0 - (zigzag & 1)));
-  }
+  std::int64_t take_signed() { return from_zigzag(take_varint()); }
 
   double take_double() {
     std::uint64_t bits = 0;
@@ -213,21 +171,16 @@ class ValueDecoder {
     return {seconds, static_cast<std::int32_t>(nanos)};
   }
 
-  std::uint64_t take_count(int depth) {
+  List take_list(std::uint64_t count, int depth) {
     if (depth == kMaxEncodedDepth) refuse("it nests too deeply");
-    return take_varint();
-  }
-
-  List take_list(int depth) {
-    const std::uint64_t count = take_count(depth);
     List list;
     list.reserve(std::min(count, kMostReserved));
     while (list.size() < count) list.push_back(take_value(depth + 1));
     return list;
   }
 
-  Map take_map(int depth) {
-    const std::uint64_t count = take_count(depth);
+  Map take_map(std::uint64_t count, int depth) {
+    if (depth == kMaxEncodedDepth) refuse("it nests too deeply");
     Map map;
     map.reserve(std::min(count, kMostReserved));
     for (std::uint64_t taken = 1; taken <= count; ++taken) {
@@ -249,8 +202,79 @@ class ValueDecoder {
 
 }  // namespace
 
+void ValueEncoder::put_int(std::int64_t number) { put_counted(out_, kShortInts, zigzag(number)); }
+
+void ValueEncoder::put_string(std::string_view text) {
+  put_counted(out_, kShortStrings, text.size());
+  put_bytes(text);
+}
+
+void ValueEncoder::open_list(std::size_t count) { put_counted(out_, kShortLists, count); }
+
+void ValueEncoder::put_value(const Value& value, int depth) {
+  put_tagged(value, depth);
+  expect_room(0);
+}
+
+void ValueEncoder::put_tagged(const Value& value, int depth) {
+  switch (value.type()) {
+    case Value::Type::Null:
+      return put_tag(out_, StoredTag::Null);
+    case Value::Type::Bool:
+      return put_tag(out_, value.as_bool() ? StoredTag::True : StoredTag::False);
+    case Value::Type::Int:
+      return put_int(value.as_int());
+    case Value::Type::Uint:
+      put_tag(out_, StoredTag::Uint);
+      return put_varint(out_, value.as_uint());
+    case Value::Type::Double:
+      return put_double(out_, value.as_double());
+    case Value::Type::Timestamp:
+      return put_time(out_, StoredTag::Timestamp, value.as_timestamp());
+    case Value::Type::Duration:
+      return put_time(out_, StoredTag::Duration, value.as_duration());
+    case Value::Type::String:
+      return put_string(value.as_string());
+    case Value::Type::Bytes:
+      put_tag(out_, StoredTag::Bytes);
+      put_varint(out_, value.as_bytes().size());
+      return put_bytes(value.as_bytes());
+    case Value::Type::List:
+      expect_room_to_nest(depth);
+      open_list(value.as_list().size());
+      for (const Value& item : value.as_list()) put_value(item, depth + 1);
+      return;
+    case Value::Type::Map:
+      return put_map(value.as_map(), depth);
+    case Value::Type::Object:
+      refuse_to_store("it holds a {}, which is not data", value.type_name());
+  }
+}
+
+void ValueEncoder::put_map(const Map& map, int depth) {
+  expect_room_to_nest(depth);
+  put_counted(out_, kShortMaps, map.size());
+  for (const auto& [key, member] : map) {
+    put_value(key, depth + 1);
+    put_value(member, depth + 1);
+  }
+}
+
+void ValueEncoder::put_bytes(std::string_view bytes) {
+  expect_room(bytes.size());
+  const std::size_t at = out_.size();
+  out_.resize(at + bytes.size());
+  std::ranges::copy(bytes, out_.data() + at);
+}
+
+void ValueEncoder::expect_room(std::size_t more) const {
+  if (out_.size() + more > max_bytes_) refuse_to_store("it takes more than {} bytes", max_bytes_);
+}
+
 std::string encode_value(const Value& value, std::size_t max_bytes) {
-  return ValueEncoder{max_bytes}.encode(value);
+  ValueEncoder encoder{max_bytes};
+  encoder.put(value);
+  return std::string{encoder.bytes()};
 }
 
 Value decode_value(std::string_view bytes) { return ValueDecoder{bytes}.decode(); }

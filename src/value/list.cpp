@@ -7,8 +7,10 @@
 namespace ebb {
 
 List::List(std::initializer_list<Value> items) {
+  if (items.size() == 0) return;
   reserve(items.size());
-  for (const Value& item : items) push_back(item);
+  std::uninitialized_copy(items.begin(), items.end(), this->items());
+  block_->size = static_cast<std::uint32_t>(items.size());
 }
 
 List::List(const List& other) noexcept : block_{detail::share(other.block_)} {}
@@ -36,8 +38,11 @@ void List::reserve(std::size_t capacity) {
 }
 
 void List::push_back(Value item) {
-  const bool full = !block_ || block_->size == block_->capacity;
-  reserve(full ? std::max<std::size_t>(4, 2 * size()) : size() + 1);
+  if (!block_ || block_->size == block_->capacity) {
+    reserve(std::max<std::size_t>(4, 2 * size()));
+  } else if (!detail::is_sole_owner(block_)) {
+    reserve(size() + 1);
+  }
   new (items() + block_->size++) Value{std::move(item)};
 }
 

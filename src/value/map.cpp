@@ -11,16 +11,7 @@
 namespace ebb {
 namespace {
 
-constexpr std::size_t kLargestScannedMap = 16;
-
-std::size_t slot_count(std::size_t capacity) {
-  return capacity > kLargestScannedMap ? std::bit_ceil(2 * capacity) : 0;
-}
-
-std::span<std::uint32_t> index_of(detail::Block* block) {
-  auto* past_entries = reinterpret_cast<Map::Entry*>(block + 1) + block->capacity;
-  return {reinterpret_cast<std::uint32_t*>(past_entries), slot_count(block->capacity)};
-}
+std::size_t slots_for(std::size_t capacity) { return std::bit_ceil(2 * capacity); }
 
 // Keyed by a secret of this process, so that a request cannot choose keys that collide.
 std::uint64_t hash_key(std::string_view bytes) {
@@ -50,6 +41,20 @@ bool is_same_key(const Value& stored, std::string_view key) {
 bool is_same_key(const Value& stored, const Value& key) { return stored == key; }
 
 }  // namespace
+
+detail::Block* Map::allocate(std::size_t capacity) {
+  if (capacity <= kLargestScanned) return detail::allocate_block(capacity, capacity * sizeof(Entry));
+  const std::size_t index_bytes = slots_for(capacity) * sizeof(std::uint32_t);
+  detail::Block* block = detail::allocate_block(capacity, capacity * sizeof(Entry) + index_bytes);
+  std::ranges::fill(index_of(block), 0);
+  return block;
+}
+
+std::span<std::uint32_t> Map::index_of(detail::Block* block) {
+  if (block->capacity <= kLargestScanned) return {};
+  auto* past_entries = reinterpret_cast<Entry*>(block + 1) + block->capacity;
+  return {reinterpret_cast<std::uint32_t*>(past_entries), slots_for(block->capacity)};
+}
 
 Map::Map(std::initializer_list<Entry> entries) {
   reserve(entries.size());
@@ -87,50 +92,55 @@ const Value* Map::find(std::string_view key) const {
   return entry ? &entry->value : nullptr;
 }
 
-const Value* Map::find_key(const Value& key) const {
-  if (key.is_string() && !key.is_shared() && block_ && block_->capacity <= kLargestScannedMap) {
-    for (const Entry& entry : std::span{entries(), size()}) {
-      if (entry.key.has_same_bits(key)) return &entry.value;
-    }
-    return nullptr;
-  }
+const Value* Map::search_key(const Value& key) const {
   const Entry* entry = search(key);
   return entry ? &entry->value : nullptr;
 }
 
+// Needs a block of its own with room, and a key that it does not hold.
+inline void Map::append(Value&& key, Value&& value) {
+  new (entries() + block_->size++) Entry{std::move(key), std::move(value)};
+  if (block_->capacity > kLargestScanned) index_last_entry();
+}
+
+void Map::index_last_entry() {
+  const auto index = index_of(block_);
+  const std::size_t mask = index.size() - 1;
+  std::size_t slot = hash_key(entries()[size() - 1].key) & mask;
+  while (index[slot] != 0) slot = (slot + 1) & mask;
+  index[slot] = block_->size;
+}
+
 // Afterwards the block is this map's alone.
 void Map::reserve(std::size_t capacity) {
-  const bool owned = block_ && detail::is_sole_owner(block_);
-  capacity = std::max(capacity, size());
-  if (capacity == 0 || (owned && capacity <= block_->capacity)) return;
+  if (!block_) {
+    if (capacity > 0) block_ = allocate(capacity);
+  } else if (capacity > block_->capacity || !detail::is_sole_owner(block_)) {
+    move_to(std::max(capacity, size()));
+  }
+}
+
+void Map::move_to(std::size_t capacity) {
+  const bool owned = detail::is_sole_owner(block_);
   Map grown;
-  grown.block_ = detail::allocate_block(
-      capacity, capacity * sizeof(Entry) + slot_count(capacity) * sizeof(std::uint32_t));
-  std::ranges::fill(index_of(grown.block_), 0);
-  for (auto& [key, value] : std::span{block_ ? entries() : nullptr, size()}) {
+  grown.block_ = allocate(capacity);
+  for (auto& [key, value] : std::span{entries(), size()}) {
     owned ? grown.append(std::move(key), std::move(value)) : grown.append(Value{key}, Value{value});
   }
   std::swap(block_, grown.block_);
 }
 
-// Needs a block of its own with room, and a key that it does not hold.
-void Map::append(Value&& key, Value&& value) {
-  const Entry* added = new (entries() + block_->size++) Entry{std::move(key), std::move(value)};
-  if (block_->capacity <= kLargestScannedMap) return;
-  const auto index = index_of(block_);
-  const std::size_t mask = index.size() - 1;
-  std::size_t slot = hash_key(added->key) & mask;
-  while (index[slot] != 0) slot = (slot + 1) & mask;
-  index[slot] = block_->size;
-}
-
 void Map::set(Value key, Value value) {
-  if (block_ && !detail::is_sole_owner(block_)) reserve(size() + 1);
-  if (const Value* present = empty() ? nullptr : find_key(key)) {
-    *const_cast<Value*>(present) = std::move(value);
-    return;
+  if (!block_) {
+    block_ = allocate(2);
+  } else {
+    if (!detail::is_sole_owner(block_)) move_to(size() + 1);
+    if (const Value* present = find_key(key)) {
+      *const_cast<Value*>(present) = std::move(value);
+      return;
+    }
+    if (block_->size == block_->capacity) move_to(std::max<std::size_t>(2, 2 * size()));
   }
-  if (!block_ || block_->size == block_->capacity) reserve(std::max<std::size_t>(2, 2 * size()));
   append(std::move(key), std::move(value));
 }
 

@@ -92,6 +92,7 @@ std::chrono::milliseconds parse_duration(std::string_view text) {
 }
 
 bool is_utf8(std::string_view bytes) {
+  bytes = {std::ranges::find_if(bytes, [](char byte) { return (byte & 0x80) != 0; }), bytes.end()};
   while (!bytes.empty()) {
     const std::size_t length = character_length(bytes);
     if (length == 0) return false;

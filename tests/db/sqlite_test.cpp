@@ -2,10 +2,12 @@
 
 #include <filesystem>
 #include <fstream>
+#include <optional>
 #include <thread>
 
 #include <gmock/gmock.h>
 
+#include "db/sqlite_gathered_log.hpp"
 #include "tests/support/errors.hpp"
 #include "value/random.hpp"
 
@@ -22,6 +24,32 @@ class SqliteFile : public ::testing::Test {
   std::filesystem::path folder_ = std::filesystem::temp_directory_path() / ("ebb-test-" + uuid_v4());
   std::string path_ = folder_ / "data.db";
 };
+
+TEST_F(SqliteFile, AGatheredCommitIsWholeInTheLog) {
+  Sqlite database{path_};
+  database.use_wal();
+  // The small cache makes SQLite log pages early, and then read and rewrite them during the commit.
+  database.run_script("CREATE TABLE pages (text); PRAGMA cache_size = 16; PRAGMA wal_autocheckpoint = 0");
+  std::string buffer;
+  for (const int rows : {1, 10, 500}) {
+    std::optional<GatheredLog> gathered;
+    database.transaction([&] {
+      for (int row = 0; row < rows; ++row)
+        database.run("INSERT INTO pages VALUES (?)", {std::string(3000, 'a')});
+      database.run("UPDATE pages SET text = ?", {std::string(3000, 'b')});
+      gathered.emplace(database, buffer);
+    });
+    EXPECT_EQ(buffer, "");
+  }
+
+  // Without its index, as after a power cut, the log counts only as far as its checksums hold.
+  const std::string copy = folder_ / "copy.db";
+  std::filesystem::copy_file(path_, copy);
+  std::filesystem::copy_file(path_ + "-wal", copy + "-wal");
+  EXPECT_EQ(
+      Sqlite{copy}.query("SELECT count(*) AS n FROM pages WHERE text = ?", {std::string(3000, 'b')})[0]["n"],
+      511);
+}
 
 TEST(Sqlite, ValuesComeBackExactly) {
   Sqlite database{":memory:"};

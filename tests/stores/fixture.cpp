@@ -87,7 +87,8 @@ Write first_write(const std::string& tree, const std::string& owner) {
 }
 
 Write next_write(const std::string& tree, std::int64_t sequence, const std::string& owner) {
-  return {.tree = tree, .owner = owner, .id = sequence, .entry = {sequence, List{"step", sequence}}};
+  return {
+      .tree = tree, .owner = owner, .id = sequence, .entry = {sequence, "step " + std::to_string(sequence)}};
 }
 
 Write releasing(Write write, const Summary& summary) {

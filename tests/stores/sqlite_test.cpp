@@ -164,7 +164,7 @@ TEST_F(SqliteLedger, DamagedRowsHideNoOthers) {
   for (const char* tree : {"bad entry", "bad head", "good"})
     write_one(*store, releasing(first_write(tree), {.due_at = at(0)}));
   db::Sqlite{path_}.run_script(
-      "UPDATE entries SET records = x'0aff' WHERE tree = 'bad entry';"
+      "UPDATE entries SET payloads = x'0aff' WHERE tree = 'bad entry';"
       "UPDATE trees SET status = 9, needs = '[' WHERE id = 'bad head'");
 
   const Error error = error_of([&] { store->load("bad entry"); });
@@ -172,6 +172,50 @@ TEST_F(SqliteLedger, DamagedRowsHideNoOthers) {
   EXPECT_THAT(error.message(), HasSubstr("bad entry"));
   EXPECT_EQ(store->list({}).at(1).summary.attention, kUnreadable);
   EXPECT_THAT(store->claim_due("ann", {"shop"}), ElementsAre("bad entry", "bad head", "good"));
+}
+
+TEST_F(SqliteLedger, ADamagedNoteIsListedAndHidesNoOtherTree) {
+  const std::shared_ptr<Store> alive = joined("ann");
+  for (const char* tree : {"cut", "empty", "good", "other shape"}) write_one(*alive, first_write(tree));
+  db::Sqlite{path_}.run_script(
+      "UPDATE entries SET note = substr(note, 1, 9) WHERE tree = 'cut';"
+      "UPDATE entries SET note = NULL WHERE tree = 'empty';"
+      "UPDATE entries SET note = x'c1c0' WHERE tree = 'other shape'");
+
+  const std::shared_ptr<Store> store = open_store(path_);
+  EXPECT_THAT(ids_of(store->list({.attention = true})), ElementsAre("other shape", "empty", "cut"));
+  store->join("bob", kLongLease);  // which files them
+  EXPECT_THAT(ids_of(store->list({.attention = true})), ElementsAre("other shape", "empty", "cut"));
+  EXPECT_EQ(write_one(*alive, next_write("good", 2)), WriteResult::Done);
+}
+
+TEST_F(SqliteLedger, ALogWithAGapOrACircleIsNotTakenForWhole) {
+  const std::shared_ptr<Store> store = joined("ann");
+  for (const char* tree : {"gap", "circle"}) {
+    write_one(*store, first_write(tree));
+    write_one(*store, next_write(tree, 2));
+    write_one(*store, releasing(next_write(tree, 3), {ScopeStatus::Closed}));
+  }
+  store->renew("ann", kLongLease);
+  db::Sqlite{path_}.run_script(
+      "DELETE FROM entries WHERE tree = 'gap' AND sequence = 2;"
+      "UPDATE entries SET previous = position + 1 WHERE tree = 'circle' AND sequence = 2");
+
+  for (const char* tree : {"gap", "circle"})
+    EXPECT_EQ(error_of([&] { store->load(tree); }).code(), kStoreCorrupt);
+  EXPECT_EQ(store->prune("shop", Time::max(), 10).trees, 2);
+}
+
+TEST_F(SqliteLedger, ASteadyStreamOfWritesIsFiledByItself) {
+  const std::shared_ptr<Store> store = joined("ann");
+  const auto filed = [&] { return db::Sqlite{path_}.query("SELECT count(*) AS n FROM trees")[0]["n"]; };
+  std::vector<Write> writes;
+  writes.reserve(2047);
+  while (writes.size() < 2047) writes.push_back(first_write(std::to_string(writes.size())));
+  store->write(writes);
+  EXPECT_EQ(filed(), 0);
+  write_one(*store, first_write("last"));
+  EXPECT_EQ(filed(), 2048);
 }
 
 TEST_F(SqliteLedger, TheLogStaysShortBesideASecondWriter) {

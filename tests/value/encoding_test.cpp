@@ -38,16 +38,19 @@ Value nested_lists(int depth) {
 
 TEST(Encoding, KeepsItsBytes) {
   EXPECT_EQ(encode_hex(encode_value(one_of_each_type())),
-            "0a0b"
+            "cb"
             "000102"
-            "0303"
+            "43"
             "04ac02"
             "05000000000000f03f"
             "060105"
             "070400"
-            "080161"
+            "8161"
             "090162"
-            "0b0108016b0a00");
+            "e1816bc0");
+  EXPECT_EQ(encode_hex(encode_value(List{-32, 31, 32})), "c37f7e0340");
+  EXPECT_THAT(encode_hex(encode_value(std::string(63, 'a'))), ::testing::StartsWith("bf61"));
+  EXPECT_THAT(encode_hex(encode_value(std::string(64, 'a'))), ::testing::StartsWith("084061"));
 }
 
 TEST(Encoding, GivesBackEachValueWithItsType) {
@@ -91,8 +94,8 @@ TEST(Encoding, RefusesWhatItCouldNotGiveBack) {
 }
 
 TEST(Encoding, StopsAtTheSizeLimit) {
-  EXPECT_EQ(encode_value("12345678", 10).size(), 10);
-  EXPECT_THAT(error_of([] { encode_value("123456789", 10); }).message(), HasSubstr("more than 10 bytes"));
+  EXPECT_EQ(encode_value("123456789", 10).size(), 10);
+  EXPECT_THAT(error_of([] { encode_value("1234567890", 10); }).message(), HasSubstr("more than 10 bytes"));
 
   Value doubling = 1;
   for (int level = 0; level < 100; ++level) doubling = List{doubling, doubling};

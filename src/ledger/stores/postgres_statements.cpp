@@ -131,8 +131,8 @@ db::PgStatement postgres_write_statement(std::span<const EncodedWrite* const> wr
   for (const EncodedWrite* encoded : writes) {
     const Write& write = *encoded->write;
     ++place;
-    entries.add({write.tree, write.owner, write.id, write.entry.sequence, encoded->records, encoded->payloads,
-                 write.compact});
+    entries.add({write.tree, write.owner, write.id, write.entry.sequence, Value::bytes(write.entry.records),
+                 encoded->payloads, write.compact});
     origins.add(origin_columns(write.origin));
     summaries.add(summary_columns(write));
     for (const ResourceKey& resource : write.resources) resources.add({place, resource.type, resource.id});

@@ -114,7 +114,7 @@ class PostgresStore final : public Store {
          "ebb_now(), "
          "  needs = NULL WHERE id = $1 RETURNING id, news) "
          "INSERT INTO ebb_news SELECT id, news, $3, $4 FROM flagged",
-         {tree, kLateNews, value_column(news.record), value_column(news.payloads)}});
+         {tree, kLateNews, Value::bytes(news.record), value_column(news.payloads)}});
   }
 
   ClaimResult claim(const std::string& owner, const std::string& tree) override {

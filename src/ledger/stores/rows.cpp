@@ -56,10 +56,32 @@ Head head_from_row(const List& row) {
   try {
     read_head_fields(row, head);
   } catch (const Error& error) {
-    head.summary.attention |= kUnreadable;
-    head.summary.reason = "Its head is damaged: " + error.message();
+    mark_damaged(head, error);
   }
   return head;
+}
+
+List row_without_id(const Head& head) {
+  const auto& [origin, summary] = std::tie(head.origin, head.summary);
+  return {nullptr,
+          origin.name_space,
+          origin.name,
+          static_cast<int>(origin.kind),
+          time_column(origin.created_at),
+          origin.trace_id,
+          static_cast<int>(summary.status),
+          summary.attention,
+          summary.reason,
+          time_column(summary.due_at),
+          names_column(summary.needs),
+          head.owner.empty() ? Value{} : Value{head.owner},
+          time_column(head.updated_at),
+          head.pruned ? 1 : 0};
+}
+
+void mark_damaged(Head& head, const Error& why) {
+  head.summary.attention |= kUnreadable;
+  head.summary.reason = "Its head is damaged: " + why.message();
 }
 
 Value time_column(const std::optional<Time>& time) { return time ? Value{time_column(*time)} : Value{}; }
@@ -71,7 +93,12 @@ Value names_column(const std::vector<std::string>& names) {
   return to_json(list);
 }
 
-Value value_column(const Value& value) { return value.is_null() ? value : Value::bytes(encode_value(value)); }
+Value value_column(const Value& value) {
+  if (value.is_null()) return value;
+  ValueEncoder encoder;
+  encoder.put(value);
+  return Value::bytes(encoder.bytes());
+}
 
 StoredTree tree_from_rows(const Head& head, const std::vector<List>& entries, const std::vector<List>& news) {
   const auto decode = [](const Value& column) {
@@ -80,8 +107,8 @@ StoredTree tree_from_rows(const Head& head, const std::vector<List>& entries, co
   StoredTree stored{head};
   try {
     for (const List& row : entries)
-      stored.entries.push_back({row[0].as_int(), decode(row[1]), decode(row[2])});
-    for (const List& row : news) stored.news.push_back({decode(row[0]), decode(row[1])});
+      stored.entries.push_back({row[0].as_int(), std::string{row[1].as_bytes()}, decode(row[2])});
+    for (const List& row : news) stored.news.push_back({std::string{row[0].as_bytes()}, decode(row[1])});
   } catch (const Error& error) {
     throw Error{kStoreCorrupt,
                 fmt::format("A row of the scope {} cannot be read. {}", head.id, error.message())};
@@ -93,15 +120,15 @@ std::vector<EncodedWrite> encode_writes(std::span<const Write> writes) {
   std::vector<EncodedWrite> encoded;
   encoded.reserve(writes.size());
   for (const Write& write : writes) {
-    encoded.push_back({&write, value_column(write.entry.records), value_column(write.entry.payloads)});
+    encoded.push_back({&write, value_column(write.entry.payloads)});
   }
   return encoded;
 }
 
 std::size_t encoded_size(std::span<const EncodedWrite> writes) {
-  const auto size_of = [](const Value& column) { return column.is_null() ? 0 : column.as_bytes().size(); };
   std::size_t size = 0;
-  for (const EncodedWrite& write : writes) size += size_of(write.records) + size_of(write.payloads);
+  for (const auto& [write, payloads] : writes)
+    size += write->entry.records.size() + (payloads.is_null() ? 0 : payloads.as_bytes().size());
   return size;
 }
 

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ebb/error.hpp"
 #include "ledger/store.hpp"
 
 namespace ebb::ledger {
@@ -29,6 +30,9 @@ inline constexpr std::size_t kHeadColumnCount = 14;
 
 /// A damaged row gives what could be read of it, with kUnreadable, so that it hides no other from a listing.
 Head head_from_row(const List& row);
+/// The same row, with null for the id.
+List row_without_id(const Head& head);
+void mark_damaged(Head& head, const Error& why);
 
 // Columns from fields. Null stands for absence in both databases.
 inline std::int64_t time_column(Time time) { return time.time_since_epoch().count(); }
@@ -43,10 +47,9 @@ Value value_column(const Value& value);
 /// From rows of (sequence, records, payloads) and of (record, payloads). Throws kStoreCorrupt.
 StoredTree tree_from_rows(const Head& head, const std::vector<List>& entries, const std::vector<List>& news);
 
-/// A write with its values encoded, which its caller does so that the committing thread need not.
+/// A write with its payloads encoded, which its caller does so that the committing thread need not.
 struct EncodedWrite {
   const Write* write;
-  Value records;
   Value payloads;
 };
 std::vector<EncodedWrite> encode_writes(std::span<const Write> writes);

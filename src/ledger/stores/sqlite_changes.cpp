@@ -3,37 +3,21 @@
 #include <fmt/format.h>
 
 #include "ledger/stores/sqlite_file.hpp"
-#include "ledger/stores/sqlite_session.hpp"
+#include "ledger/stores/sqlite_intake.hpp"
 
 namespace ebb::ledger::sqlite {
 namespace {
 
-constexpr std::int64_t kResourcesInASegment = 4096;
-
-Value owner_after(const Write& write) { return write.release ? Value{} : Value{write.owner}; }
-
-void insert_head(const Session& session, const Write& write) {
-  const Origin& origin = *write.origin;
-  const Summary& summary = write.summary.value();
-  session.run(
-      "INSERT INTO trees (id, namespace, name, kind, created_at, trace_id, status, attention, reason, "
-      "due_at, "
-      "needs, owner, updated_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {write.tree, origin.name_space, origin.name, static_cast<std::int64_t>(origin.kind),
-       time_column(origin.created_at), origin.trace_id, static_cast<std::int64_t>(summary.status),
-       summary.attention, summary.reason, time_column(summary.due_at), names_column(summary.needs),
-       owner_after(write), time_column(session.now)});
-}
-
-void update_head(const Session& session, const Write& write) {
+void update_head(const Session& session, const Write& write, std::int64_t last_entry) {
+  if (!write.summary)
+    return session.run("UPDATE trees SET last_entry = ? WHERE id = ?", {last_entry, write.tree});
   const Summary& summary = *write.summary;
   session.run(
-      "UPDATE trees SET status = ?, attention = ?, reason = ?, due_at = ?, needs = ?, owner = ?, updated_at "
-      "= ? "
-      "WHERE id = ?",
+      "UPDATE trees SET status = ?, attention = ?, reason = ?, due_at = ?, needs = ?, owner = ?, "
+      "  updated_at = ?, last_entry = ? WHERE id = ?",
       {static_cast<std::int64_t>(summary.status), summary.attention, summary.reason,
-       time_column(summary.due_at), names_column(summary.needs), owner_after(write), time_column(session.now),
-       write.tree});
+       time_column(summary.due_at), names_column(summary.needs), write.release ? Value{} : Value{write.owner},
+       time_column(session.now), last_entry, write.tree});
 }
 
 void flag_late_news(const Session& session, const std::string& tree) {
@@ -41,23 +25,40 @@ void flag_late_news(const Session& session, const std::string& tree) {
               {kLateNews, time_column(session.now), tree});
 }
 
-// Users' keys come in no order, so one index of them all would cost each tree a page of its own to read, log
-// and write. They are appended instead, and sorted a segment at a time; a search probes every segment.
-void index_resource(const Session& session, const std::string& tree, const ResourceKey& resource) {
-  session.run("INSERT INTO recent_resources VALUES (?, ?, ?)", {resource.type, resource.id, tree});
-  if (session.database.last_insert_rowid() < kResourcesInASegment) return;
-  const Value segment = session.rows("SELECT coalesce(max(segment), 0) + 1 FROM resources")[0][0];
-  session.run("INSERT OR IGNORE INTO resources SELECT ?, * FROM recent_resources ORDER BY type, key, tree",
-              {segment});
-  session.run("DELETE FROM recent_resources");
+/// Nothing if the write is to be applied.
+std::optional<WriteResult> refusal_or_repeat(const Session& session, const Write& write, const LogEnd& end,
+                                             bool is_owner) {
+  if (write.entry.sequence <= end.sequence)
+    return has_entry_of(session, write, end.position) ? WriteResult::Done : WriteResult::Fenced;
+  return is_owner ? std::nullopt : std::optional{WriteResult::Fenced};
 }
 
-void append_entry(const Session& session, const EncodedWrite& encoded) {
+WriteResult write_to_filed_tree(const Session& session, Intake& intake, const EncodedWrite& encoded) {
   const Write& write = *encoded.write;
-  if (write.compact) session.run("DELETE FROM entries WHERE tree = ? AND payloads IS NULL", {write.tree});
-  session.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
-              {write.tree, write.entry.sequence, write.id, encoded.records, encoded.payloads});
-  for (const ResourceKey& resource : write.resources) index_resource(session, write.tree, resource);
+  const std::vector<List> found = session.rows(
+      "SELECT owner IS ?2, news > ?3, CAST(last_entry AS integer), CAST(coalesce(sequence, 0) AS integer) "
+      "FROM trees LEFT JOIN entries ON position = last_entry WHERE id = ?1",
+      {write.tree, write.owner, write.news_read});
+  if (found.empty()) return WriteResult::Fenced;
+  const bool is_owner = found[0][0] == 1;
+  const bool has_unread_news = found[0][1] == 1;
+  const LogEnd end{found[0][2].as_int(), found[0][3].as_int()};
+  if (const auto result = refusal_or_repeat(session, write, end, is_owner)) return *result;
+
+  const std::int64_t position = intake.next_position();
+  insert_entry(session, encoded, position, end.position);
+  index_resources(session, write.tree, write.resources, position);
+  if (write.compact) compact_log(session, write.tree, position);
+  update_head(session, write, position);
+  if (write.summary && has_unread_news) flag_late_news(session, write.tree);
+  return WriteResult::Done;
+}
+
+bool may_create(const Session& session, const Write& write) {
+  return write.origin && session.number(
+                             "SELECT count(*) FROM owners WHERE id = ? "
+                             "AND NOT EXISTS (SELECT 1 FROM trees WHERE id = ?)",
+                             {write.owner, write.tree}) == 1;
 }
 
 void set_owner(const Session& session, const std::string& tree, const std::string& owner) {
@@ -73,31 +74,22 @@ void remove_owner(const Session& session, const std::string& owner) {
       {kOwnerLost, time_column(session.now), owner});
 }
 
-WriteResult write(const Session& session, const EncodedWrite& encoded) {
+WriteResult write(const Session& session, Intake& intake, const EncodedWrite& encoded) {
   const Write& write = *encoded.write;
-  const std::vector<List> found = session.rows(
-      "SELECT owner IS ?2, news > ?3, (SELECT sequence = ?4 AND write_id = ?5 FROM entries "
-      "  WHERE tree = ?1 AND sequence >= ?4 ORDER BY sequence LIMIT 1) FROM trees WHERE id = ?1",
-      {write.tree, write.owner, write.news_read, write.entry.sequence, write.id});
-  if (found.empty()) {
-    if (!write.origin || !has_owner(session, write.owner)) return WriteResult::Fenced;
-    insert_head(session, write);
-  } else {
-    const bool is_owner = found[0][0] == 1;
-    const bool has_unread_news = found[0][1] == 1;
-    const Value& is_repeat = found[0][2];  // null while the log has not reached this sequence
-    if (!is_repeat.is_null()) return is_repeat == 1 ? WriteResult::Done : WriteResult::Fenced;
-    if (!is_owner) return WriteResult::Fenced;
-    if (write.summary) update_head(session, write);
-    if (write.summary && has_unread_news) flag_late_news(session, write.tree);
+  if (write.compact) intake.file(session);
+  if (const Intake::Tree* tree = intake.find(write.tree)) {
+    const bool is_owner = tree->head.owner == write.owner;
+    if (const auto result = refusal_or_repeat(session, write, tree->end, is_owner)) return *result;
+  } else if (!may_create(session, write)) {
+    return write_to_filed_tree(session, intake, encoded);
   }
-  append_entry(session, encoded);
+  intake.append(session, encoded);
   return WriteResult::Done;
 }
 
 void post_news(const Session& session, const std::string& tree, const News& news) {
   session.run("INSERT INTO news SELECT id, news + 1, ?, ? FROM trees WHERE id = ?",
-              {value_column(news.record), value_column(news.payloads), tree});
+              {Blob{news.record}, value_column(news.payloads), tree});
   session.run("UPDATE trees SET news = news + 1 WHERE id = ?", {tree});
   flag_late_news(session, tree);
 }
@@ -148,7 +140,7 @@ Pruned prune(const Session& session, const std::string& name_space, Time before,
       {name_space, time_column(before), limit_column(limit)});
   const Pruned pruned{std::min(trees.size(), limit), trees.size() > limit};
   for (const std::string& tree : std::span{trees}.first(pruned.trees)) {
-    session.run("UPDATE entries SET payloads = NULL WHERE tree = ? AND payloads IS NOT NULL", {tree});
+    drop_payloads(session, tree, session.number("SELECT last_entry FROM trees WHERE id = ?", {tree}));
     session.run("UPDATE news SET payloads = NULL WHERE tree = ?", {tree});
     session.run("UPDATE trees SET pruned = 1 WHERE id = ?", {tree});
   }

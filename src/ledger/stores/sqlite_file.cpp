@@ -1,10 +1,12 @@
 #include "ledger/stores/sqlite_file.hpp"
 
 #include <filesystem>
+#include <optional>
 
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include "db/sqlite_gathered_log.hpp"
 #include "ebb/error.hpp"
 #include "io/clock.hpp"
 #include "ledger/stores/open.hpp"
@@ -14,7 +16,7 @@ namespace ebb::ledger {
 namespace {
 
 constexpr std::int64_t kLedgerApplicationId = 0x4562624c;  // "EbbL"
-constexpr int kCheckpointPages = 4096;
+constexpr int kCheckpointPages = 2048;
 constexpr Millis kLongestWaitForReaders{50};
 
 // Each index either has only the few trees that are at work or in trouble, or grows at its end. So a commit
@@ -28,7 +30,7 @@ CREATE TABLE trees (
   id TEXT PRIMARY KEY, namespace TEXT NOT NULL, name TEXT NOT NULL, kind INTEGER NOT NULL,
   created_at INTEGER NOT NULL, trace_id TEXT NOT NULL, status INTEGER NOT NULL, attention INTEGER NOT NULL,
   reason TEXT NOT NULL, due_at INTEGER, needs TEXT, owner TEXT, updated_at INTEGER NOT NULL,
-  pruned INTEGER NOT NULL DEFAULT 0, news INTEGER NOT NULL DEFAULT 0
+  last_entry INTEGER NOT NULL, pruned INTEGER NOT NULL DEFAULT 0, news INTEGER NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
 CREATE INDEX trees_by_status ON trees (namespace, status, id);
 CREATE INDEX trees_owned ON trees (owner, id) WHERE owner IS NOT NULL;
@@ -37,15 +39,16 @@ CREATE INDEX trees_wanting_attention ON trees (id) WHERE attention != 0;
 CREATE INDEX trees_at_rest ON trees (namespace, updated_at) WHERE {at_rest};
 
 CREATE TABLE entries (
-  tree TEXT NOT NULL, sequence INTEGER NOT NULL, write_id INTEGER NOT NULL, records BLOB, payloads BLOB
+  position INTEGER PRIMARY KEY, previous INTEGER NOT NULL, tree TEXT NOT NULL, sequence INTEGER NOT NULL,
+  write_id INTEGER NOT NULL, note BLOB, records BLOB, payloads BLOB
 );
-CREATE UNIQUE INDEX entries_in_order ON entries (tree, sequence);
+CREATE TABLE filed (position INTEGER NOT NULL);
+INSERT INTO filed VALUES (0);
 
 CREATE TABLE news (
   tree TEXT NOT NULL, position INTEGER NOT NULL, record BLOB, payloads BLOB, PRIMARY KEY (tree, position)
 );
 
-CREATE TABLE recent_resources (type TEXT NOT NULL, key TEXT NOT NULL, tree TEXT NOT NULL);
 CREATE TABLE resources (
   segment INTEGER, type TEXT, key TEXT, tree TEXT, PRIMARY KEY (segment, type, key, tree)
 ) WITHOUT ROWID;
@@ -111,10 +114,9 @@ LedgerFile::LedgerFile(const std::string& path, bool create)
     throw;
   }
   if (!exists && !create) throw_no_ledger_file(path);
-  // A lone commit logs a few whole pages to change a few bytes, so small pages sync sooner.
-  if (!exists) database_->run_script("PRAGMA page_size = 2048");
   if (create) database_->use_wal();
   if (!exists) set_up();
+  has_log_ = database_->query("PRAGMA journal_mode")[0]["journal_mode"] == "wal";
 
   database_->run_script("PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 33554432");
   const auto after_commit = [](void* self, sqlite3*, const char*, int log_pages) {
@@ -122,6 +124,14 @@ LedgerFile::LedgerFile(const std::string& path, bool create)
     return SQLITE_OK;
   };
   sqlite3_wal_hook(database_->handle(), after_commit, this);
+}
+
+void LedgerFile::transaction(const std::function<void()>& body) {
+  std::optional<db::GatheredLog> gathered;
+  database_->transaction([&] {
+    body();
+    if (has_log_) gathered.emplace(*database_, log_buffer_);
+  });
 }
 
 /// False for a database with nothing in it.

@@ -1,6 +1,7 @@
 // The ledger's SQLite file: recognising one, setting one up, and keeping its write-ahead log short.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ class LedgerFile {
   LedgerFile& operator=(const LedgerFile&) = delete;
 
   db::Sqlite& database() { return *database_; }
+  /// As Sqlite::transaction().
+  void transaction(const std::function<void()>& body);
   /// Absolute and without symbolic links, so that every process means the same file by it.
   const std::string& real_path() const { return real_path_; }
 
@@ -33,6 +36,8 @@ class LedgerFile {
   std::string path_;
   std::string real_path_;
   std::unique_ptr<db::Sqlite> database_;
+  bool has_log_ = false;
+  std::string log_buffer_;
   int pages_at_last_restart_try_ = 0;
 };
 

@@ -3,18 +3,34 @@
 
 #include <fmt/format.h>
 
-#include "ledger/stores/sqlite_session.hpp"
+#include "ledger/stores/sqlite_intake.hpp"
 
 namespace ebb::ledger::sqlite {
 namespace {
 
-Head head_with_lost_owner(const List& row, const std::vector<std::string>& lapsed) {
-  Head head = head_from_row(row);
+Head with_lost_owner(Head head, const std::vector<std::string>& lapsed) {
   if (std::ranges::count(lapsed, head.owner) > 0) head.summary.attention |= kOwnerLost;
   return head;
 }
 
-/// One page of a listing, merged from ranges of indexes that are each in the order of ids.
+Intake read_intake(const Session& session, const Value& only = {}) {
+  Intake intake;
+  intake.catch_up(session, only);
+  return intake;
+}
+
+std::optional<Intake::Tree> find_tree(const Session& session, const std::string& id) {
+  static const std::string select_head =
+      fmt::format("SELECT {}, CAST(last_entry AS integer) FROM trees WHERE id = ?", kHeadColumns);
+  const std::vector<List> filed = session.rows(select_head, {id});
+  if (!filed.empty()) return Intake::Tree{head_from_row(filed[0]), {filed[0][kHeadColumnCount].as_int()}};
+  Intake intake = read_intake(session, id);
+  const Intake::Tree* unfiled = intake.find(id);
+  return unfiled ? std::optional{*unfiled} : std::nullopt;
+}
+
+/// One page of a listing, merged from the intake and from ranges of indexes that are each in the order of
+/// ids.
 class Page {
  public:
   Page(const Session& session, const ListQuery& query)
@@ -26,6 +42,7 @@ class Page {
   }
 
   std::vector<Head> read() && {
+    add_intake();
     if (query_.resource) {
       add_by_resource(*query_.resource);
     } else if (query_.attention) {
@@ -45,11 +62,19 @@ class Page {
   }
 
  private:
+  void add_intake() {
+    const Intake intake = read_intake(session_);
+    for (const auto& [id, tree] : intake.trees()) {
+      if (id <= above_ || id >= below_) continue;
+      if (query_.resource && std::ranges::count(tree.resources, *query_.resource) == 0) continue;
+      Head head = with_lost_owner(tree.head, lapsed_);
+      if (query_.admits(head)) heads_.emplace(id, std::move(head));
+    }
+    trim();
+  }
+
   void add_by_resource(const ResourceKey& resource) {
-    add("trees WHERE id IN (SELECT tree FROM recent_resources WHERE type = ?8 AND key = ?9)", "id",
-        resource.type, resource.id);
-    const std::int64_t segments =
-        session_.rows("SELECT coalesce(max(segment), 0) FROM resources")[0][0].as_int();
+    const std::int64_t segments = session_.number("SELECT coalesce(max(segment), 0) FROM resources");
     for (std::int64_t step = 0; step < segments; ++step) {
       add("resources CROSS JOIN trees ON id = tree WHERE type = ?8 AND key = ?9 AND segment = ?10", "tree",
           resource.type, resource.id, query_.oldest_first ? step + 1 : segments - step);
@@ -93,7 +118,7 @@ class Page {
     for (const List& row :
          session_.rows(sql, {above_, below_, name_space, status, query_.attention, lapsed_names_,
                              limit_column(query_.limit), first, second, third})) {
-      Head head = head_with_lost_owner(row, lapsed_);
+      Head head = with_lost_owner(head_from_row(row), lapsed_);
       heads_.emplace(std::string{head.id}, std::move(head));
     }
     trim();
@@ -136,7 +161,13 @@ std::vector<std::string> lapsed_owners(const Session& session) {
 }
 
 std::vector<std::string> owned_by(const Session& session, const std::string& owner) {
-  return session.texts("SELECT id FROM trees WHERE owner = ? ORDER BY id", {owner});
+  std::vector<std::string> owned = session.texts("SELECT id FROM trees WHERE owner = ?", {owner});
+  const Intake intake = read_intake(session);
+  for (const auto& [id, tree] : intake.trees()) {
+    if (tree.head.owner == owner) owned.push_back(id);
+  }
+  std::ranges::sort(owned);
+  return owned;
 }
 
 std::vector<std::string> due_trees(const Session& session, const DueQuery& query) {
@@ -150,13 +181,10 @@ std::vector<std::string> due_trees(const Session& session, const DueQuery& query
 }
 
 std::optional<StoredTree> load(const Session& session, const std::string& tree) {
-  static const std::string select_head = fmt::format("SELECT {} FROM trees WHERE id = ?", kHeadColumns);
-  const std::vector<List> heads = session.rows(select_head, {tree});
-  if (heads.empty()) return std::nullopt;
+  const std::optional<Intake::Tree> found = find_tree(session, tree);
+  if (!found) return std::nullopt;
   return tree_from_rows(
-      head_with_lost_owner(heads.front(), lapsed_owners(session)),
-      session.rows("SELECT sequence, records, payloads FROM entries WHERE tree = ? ORDER BY sequence",
-                   {tree}),
+      with_lost_owner(found->head, lapsed_owners(session)), read_log(session, tree, found->end.position),
       session.rows("SELECT record, payloads FROM news WHERE tree = ? ORDER BY position", {tree}));
 }
 

@@ -1,5 +1,6 @@
 #include "ledger/stores/sqlite_session.hpp"
 
+#include "ebb/error.hpp"
 #include "value/text.hpp"
 
 namespace ebb::ledger::sqlite {
@@ -16,9 +17,10 @@ db::SqliteStatement& bound(db::Sqlite& database, std::string_view sql,
 }  // namespace
 
 void Parameter::bind(db::SqliteStatement& statement, int index) const {
-  if (text_) return statement.bind_text(index, *text_);
-  if (value_) return statement.bind(index, *value_);
-  statement.bind_int(index, number_);
+  if (const auto* number = std::get_if<std::int64_t>(&content_)) return statement.bind_int(index, *number);
+  if (const auto* text = std::get_if<std::string_view>(&content_)) return statement.bind_text(index, *text);
+  if (const auto* blob = std::get_if<Blob>(&content_)) return statement.bind_bytes(index, blob->bytes);
+  statement.bind(index, *std::get<const Value*>(content_));
 }
 
 void Session::run(std::string_view sql, std::initializer_list<Parameter> parameters) const {
@@ -34,6 +36,14 @@ std::vector<List> Session::rows(std::string_view sql, std::initializer_list<Para
     row.reserve(columns);
     for (int column = 0; column < columns; ++column) row.push_back(statement.value_at(column));
   }
+  return found;
+}
+
+std::int64_t Session::number(std::string_view sql, std::initializer_list<Parameter> parameters) const {
+  db::SqliteStatement& statement = bound(database, sql, parameters);
+  if (!statement.step()) throw Error{kStoreCorrupt, "A row that it must have is missing."};
+  const std::int64_t found = statement.int_at(0);
+  statement.reset();
   return found;
 }
 

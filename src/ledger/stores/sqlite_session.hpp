@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "db/sqlite.hpp"
@@ -16,19 +17,24 @@
 
 namespace ebb::ledger::sqlite {
 
+class Intake;
+
+struct Blob {
+  std::string_view bytes;
+};
+
 /// A statement's parameter. It refers to text without copying it.
 class Parameter {
  public:
-  Parameter(std::int64_t number) : number_{number} {}
-  Parameter(const std::string& text) : text_{&text} {}
-  Parameter(const Value& value) : value_{&value} {}
+  Parameter(std::int64_t number) : content_{number} {}
+  Parameter(const std::string& text) : content_{std::string_view{text}} {}
+  Parameter(Blob blob) : content_{blob} {}
+  Parameter(const Value& value) : content_{&value} {}
 
   void bind(db::SqliteStatement& statement, int index) const;
 
  private:
-  std::int64_t number_ = 0;
-  const std::string* text_ = nullptr;
-  const Value* value_ = nullptr;
+  std::variant<std::int64_t, std::string_view, Blob, const Value*> content_;
 };
 
 struct Session {
@@ -39,6 +45,8 @@ struct Session {
 
   void run(std::string_view sql, std::initializer_list<Parameter> parameters = {}) const;
   std::vector<List> rows(std::string_view sql, std::initializer_list<Parameter> parameters = {}) const;
+  /// The first column of the first row. Throws kStoreCorrupt if there is none.
+  std::int64_t number(std::string_view sql, std::initializer_list<Parameter> parameters = {}) const;
   /// The first column of each row.
   std::vector<std::string> texts(std::string_view sql,
                                  std::initializer_list<Parameter> parameters = {}) const;
@@ -53,9 +61,9 @@ std::vector<std::string> due_trees(const Session& session, const DueQuery& query
 std::optional<StoredTree> load(const Session& session, const std::string& tree);
 std::vector<Head> list(const Session& session, const ListQuery& query);
 
-// sqlite_changes.cpp
+// sqlite_changes.cpp. All but write() need the intake to be filed.
+WriteResult write(const Session& session, Intake& intake, const EncodedWrite& encoded);
 void remove_owner(const Session& session, const std::string& owner);
-WriteResult write(const Session& session, const EncodedWrite& encoded);
 void post_news(const Session& session, const std::string& tree, const News& news);
 ClaimResult claim(const Session& session, const std::string& owner, const std::string& tree);
 std::vector<std::string> claim_due(const Session& session, const std::string& owner, const DueQuery& query);

@@ -10,7 +10,7 @@
 #include "ledger/stores/group_commit.hpp"
 #include "ledger/stores/open.hpp"
 #include "ledger/stores/sqlite_file.hpp"
-#include "ledger/stores/sqlite_session.hpp"
+#include "ledger/stores/sqlite_intake.hpp"
 
 namespace ebb::ledger {
 namespace {
@@ -61,10 +61,11 @@ class SqliteStore final : public Store {
     const auto encoded = with_store_errors(path_, [&] { return encode_writes(writes); });
     std::vector<WriteResult> results(writes.size());
     const auto apply_all = [&](const Session& session) {
-      std::ranges::transform(encoded, results.begin(),
-                             [&](const EncodedWrite& write) { return sqlite::write(session, write); });
+      std::ranges::transform(encoded, results.begin(), [&](const EncodedWrite& write) {
+        return sqlite::write(session, intake_, write);
+      });
     };
-    change(apply_all, encoded_size(encoded));
+    submit(std::cref(apply_all), encoded_size(encoded));
     return results;
   }
 
@@ -129,16 +130,32 @@ class SqliteStore final : public Store {
     return {database, locks_, std::chrono::floor<Millis>(environment_->now())};
   }
 
-  void change(const Work& work, std::size_t bytes = 0) {
+  void submit(const Work& work, std::size_t bytes) {
     with_store_errors(path_, [&] { commits_.submit(work, bytes); });
+  }
+
+  /// For any change but a write. It finds every tree in `trees`.
+  void change(const Work& work) {
+    const auto after_filing = [&](const Session& session) {
+      intake_.file(session);
+      work(session);
+    };
+    submit(after_filing, 0);
   }
 
   void commit(std::span<const Work* const> changes) {
     const io::Deadline started = io::Clock::now();
-    file_.database().transaction([&] {
-      const Session session = session_on(file_.database());
-      for (const Work* work : changes) (*work)(session);
-    });
+    try {
+      file_.transaction([&] {
+        const Session session = session_on(file_.database());
+        intake_.catch_up(session);
+        for (const Work* work : changes) (*work)(session);
+        if (intake_.is_full()) intake_.file(session);
+      });
+    } catch (...) {
+      intake_ = {};
+      throw;
+    }
     count_commit(started, changes.size());
   }
 
@@ -175,6 +192,7 @@ class SqliteStore final : public Store {
   std::shared_ptr<Environment> environment_;
   LedgerFile file_;  // closed after the readers, as only a writer can remove the log
   OwnerLocks locks_;
+  sqlite::Intake intake_;  // used only within a commit
   io::Semaphore reader_permits_{kMostReaders};
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<db::Sqlite>> idle_readers_;
