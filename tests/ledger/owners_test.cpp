@@ -270,7 +270,7 @@ TEST_P(Owners, AnUnreadableScopeIsListedAndStopsNoOther) {
   store->join("vandal", Millis{60'000});
   const Write write{.tree = corrupt,
                     .owner = "vandal",
-                    .entry = {1, List{"rubbish"}},
+                    .entry = {1, "rubbish"},
                     .origin = Origin{"local"},
                     .summary = Summary{}};
   store->write({&write, 1});
