@@ -2,12 +2,13 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from measure import (
@@ -68,12 +69,12 @@ def nginx() -> Result:
             }}"""
         )
         with serving(["/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf"], folder, {}, port) as server:
-            return server.load(GREETING, 32)
+            return server.load_unread(GREETING, 32)
 
 
 def api(name: str) -> Result:
     with scratch() as folder, serving([*runner(name), WORKLOADS / "api.yaml"], folder, {}) as server:
-        return server.load(GREETING, 32)
+        return server.load_unread(GREETING, 32)
 
 
 def hello(name: str) -> Result:
@@ -99,7 +100,10 @@ def transfer(name: str) -> Result:
             )
             if b'"total":100000000' not in fetch(server.port, "GET", "/total")[1]:
                 raise SystemExit("transfer.yaml lost money")
-            return result
+        with closing(sqlite3.connect(folder / "bank.db")) as bank:
+            if bank.execute("SELECT count(*) FROM transfers").fetchone()[0] < result.answers:
+                raise SystemExit("transfer.yaml answered for transfers that it did not store")
+        return result
 
 
 def durable(name: str) -> Result:
@@ -132,6 +136,23 @@ def saga(request: Request, connections: int, ledger: str = "ledger.db") -> Resul
     with scratch() as folder:
         with serving([EBB, "run", WORKLOADS / "saga.yaml"], folder, {"EBB_LEDGER": ledger}) as server:
             return server.load(request, connections)
+
+
+def syncs_per_saga() -> float:
+    """Kept sagas, one at a time. They are too few for a checkpoint, and the lease too long for a renewal."""
+    sagas = 100
+    environment = {"EBB_LEDGER": "ledger.db", "EBB_LEASE": "10m"}
+    with scratch() as folder, serving([EBB, "run", WORKLOADS / "saga.yaml"], folder, environment) as server:
+        fetch(server.port, KEPT.method, KEPT.path)
+        watch = ["strace", "-f", "-e", "trace=fsync,fdatasync", "-o", "syncs", "-p", str(server.process.pid)]
+        with subprocess.Popen(watch, cwd=folder, stderr=subprocess.PIPE) as strace:
+            assert strace.stderr
+            strace.stderr.readline()  # it has attached
+            statuses = {fetch(server.port, KEPT.method, KEPT.path)[0] for _ in range(sagas)}
+            strace.terminate()
+        if statuses != {KEPT.status}:
+            raise SystemExit(f"sagas under strace were answered with {statuses}")
+        return (folder / "syncs").read_text().count("sync(") / sagas
 
 
 def saga_on_postgres(request: Request, connections: int) -> Result:

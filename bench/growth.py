@@ -141,6 +141,7 @@ class Work:
     unit: str
     size: int
     measure: Series
+    by_rate: bool = False  # and not by CPU time, which would miss waits for the disk
 
 
 def one_by_one(measure: Callable[[int], Cost]) -> Series:
@@ -149,7 +150,7 @@ def one_by_one(measure: Callable[[int], Cost]) -> Series:
 
 WORK = {
     "actions": Work("action made and undone", 10_000, one_by_one(actions)),
-    "scopes": Work("kept saga", 100_000, scopes),
+    "scopes": Work("kept saga", 100_000, scopes, by_rate=True),
     "resources-check": Work("resource", 1_000, one_by_one(partial(resources, "check"))),
     "resources-run": Work("resource", 1_000, one_by_one(partial(resources, "run"))),
     "routes": Work("request to the last", 100, one_by_one(routes)),
@@ -160,9 +161,9 @@ WORK = {
 def growth_of(name: str, work: Work) -> float:
     sizes, costs = (work.size, 10 * work.size), []
     for cost, size in zip(work.measure(sizes), sizes):
-        costs.append(cost.microseconds_each())
         rate = cost.units / cost.wall_seconds
-        cells = f"{costs[-1]:.1f} | {costs[-1] / costs[0]:.2f} | {rate:,.0f} | {cost.memory:.0f}"
+        costs.append(1 / rate if work.by_rate else cost.microseconds_each())
+        cells = f"{cost.microseconds_each():.1f} | {costs[-1] / costs[0]:.2f} | {rate:,.0f} | {cost.memory:.0f}"
         print(f"| {name} | {size:,} | {work.unit} | {cells} |", flush=True)
     return costs[1] / costs[0]
 

@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -137,6 +137,11 @@ class Server:
         self.drive(request, connections, 2)
         return self.drive(request, connections)
 
+    def load_unread(self, request: Request, connections: int) -> Result:
+        """Reads the answers only while it warms up: that would hold the fastest servers to wrk's pace."""
+        self.drive(request, connections, 2)
+        return self.drive(replace(request, status=0), connections)
+
 
 @contextmanager
 def serving(command: Command, folder: Path, environment: Environment, port: int = 0) -> Iterator[Server]:
@@ -180,4 +185,4 @@ def time_command(command: Command, expected: str, environment: Environment, runs
         ["/usr/bin/time", "-f", "%M", *command], env=variables, capture_output=True, check=True
     )
     median = statistics.median(times)
-    return Result(1000 / median, median, max(times), int(peak.stderr.split()[-1]) / 1024)
+    return Result(1000 / median, median, memory=int(peak.stderr.split()[-1]) / 1024)

@@ -3,6 +3,7 @@
 import argparse
 import statistics
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import contenders as c
@@ -40,6 +41,34 @@ WORK: dict[str, Contenders] = {
 }
 
 
+@dataclass
+class Target:
+    """The least that the rate of `ours` over the best of `theirs` should be."""
+
+    work: str
+    theirs: tuple[str, ...]
+    ratio: float
+    ours: str = "Ebb"
+
+
+TARGETS = [
+    Target("saga-kept-64", ("DBOS", "Restate"), 20),
+    Target("saga-kept-64", ("limit: fdatasync",), 1),
+    Target("saga-kept-64", ("DBOS",), 10, "Ebb on PostgreSQL"),
+    Target("saga-undone-64", ("DBOS", "Restate"), 20),
+    Target("saga-undone-64", ("DBOS",), 10, "Ebb on PostgreSQL"),
+    Target("saga-undone-64", ("Ebb",), 0.5, "Ebb, recovering 10,000"),
+    Target("saga-kept-1", ("limit: fdatasync",), 0.5 / 4),
+    Target("api", ("limit: nginx",), 0.6),
+    Target("loop", ("Telo",), 20),
+    Target("hello", ("Telo",), 80),
+    Target("transfer", ("Telo",), 5),
+    Target("durable", ("Telo",), 10),
+]
+
+Rounds = dict[str, list[Result]]
+
+
 def median_cell(values: list[float | None]) -> str:
     known = [value for value in values if value is not None]
     if not known:
@@ -48,8 +77,8 @@ def median_cell(values: list[float | None]) -> str:
     return f"{median:,.0f}" if median >= 100 else f"{median:.3g}"
 
 
-def compare(work: str, contenders: Contenders, rounds: int) -> None:
-    results: dict[str, list[Result]] = {name: [] for name in contenders}
+def compare(work: str, contenders: Contenders, rounds: int) -> Rounds:
+    results: Rounds = {name: [] for name in contenders}
     for _ in range(rounds):
         for name, measure in contenders.items():
             try:
@@ -57,14 +86,30 @@ def compare(work: str, contenders: Contenders, rounds: int) -> None:
             except Absent:
                 continue
     for name, runs in results.items():
-        if not runs:
-            print(f"| {work} | {name} | absent | | | | |")
-            continue
-        ratios: list[float | None] = [ours.rate / theirs.rate for ours, theirs in zip(results["Ebb"], runs)]
         cells = [
             median_cell([getattr(run, field) for run in runs]) for field in ("rate", "p50", "p99", "memory")
         ]
-        print(f"| {work} | {name} | {' | '.join(cells)} | {median_cell(ratios)} |", flush=True)
+        print(f"| {work} | {name} | {' | '.join(cells) if runs else 'absent | | |'} |", flush=True)
+    return results
+
+
+def judge(target: Target, results: Rounds) -> str:
+    """The median of each round's ratio, then the least and the most."""
+    if not all(results.get(name) for name in (target.ours, *target.theirs)):
+        return "absent | |"
+    rounds = zip(*(results[name] for name in (target.ours, *target.theirs)))
+    ratios = [ours.rate / max(other.rate for other in theirs) for ours, *theirs in rounds]
+    ratio = statistics.median(ratios)
+    verdict = "met" if ratio >= target.ratio else "missed"
+    return f"{ratio:.3g} | {min(ratios):.3g} to {max(ratios):.3g} | {target.ratio:.3g}: {verdict}"
+
+
+def print_targets(results: dict[str, Rounds]) -> None:
+    print("\n| Work | Who | Over | Ratio | Range | Target |\n" + "|---" * 6 + "|")
+    for target in TARGETS:
+        if target.work in results:
+            verdict = judge(target, results[target.work])
+            print(f"| {target.work} | {target.ours} | {' or '.join(target.theirs)} | {verdict} |")
 
 
 def main() -> None:
@@ -77,16 +122,18 @@ def main() -> None:
         parser.error(f"no such work: {', '.join(unknown)}")
     if not WORKLOADS.is_dir():
         raise SystemExit(f"the workloads are absent: {WORKLOADS}")
-    print(
-        "| Work | Who | A second | p50 ms | p99 ms | Peak MiB | Ebb's rate over this |\n" + "|---" * 7 + "|"
-    )
+    print("| Work | Who | A second | p50 ms | p99 ms | Peak MiB |\n" + "|---" * 6 + "|")
+    results = {}
     for work in arguments.work or WORK:
         wanted = {
             name: measure
             for name, measure in WORK[work].items()
             if name.startswith(("Ebb", "limit")) or not arguments.only_ebb
         }
-        compare(work, wanted, arguments.rounds)
+        results[work] = compare(work, wanted, arguments.rounds)
+    print_targets(results)
+    if "saga-kept-1" in results:
+        print(f"\nSyncs for a kept saga, one at a time: {c.syncs_per_saga():.2f}")
 
 
 if __name__ == "__main__":

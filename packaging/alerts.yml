@@ -15,3 +15,10 @@ groups:
         labels: { severity: page }
         annotations:
           summary: "{{ $labels.instance }} cannot reach its ledger, so no action can start."
+      # With no process there are no gauges, and no worker finishes what a crash left.
+      - alert: EbbNoProcess
+        expr: max by (job) (up) == 0 and on (job) max_over_time(ebb_ledger_up[1d])
+        for: 1m
+        labels: { severity: page }
+        annotations:
+          summary: No process of {{ $labels.job }} answers, so nothing is being undone.

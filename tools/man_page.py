@@ -17,10 +17,19 @@ TAIL = """.SH ENVIRONMENT
 .TP
 .B EBB_LEDGER
 The ledger, unless \\-\\-ledger names it: a file, a postgres:// URL or memory.
+.TP
+.B EBB_LEASE
+How long a silent process keeps its work. The default is 10s.
+.TP
+.B EBB_RETENTION
+How long a finished scope can be undone, or false for ever. The default is 30d.
+.TP
+.B EBB_CAPACITY
+How many outermost scopes one process keeps open at once. The default is 16384.
 .SH EXIT STATUS
 0 when done, 1 when the manifest or the work failed, 2 for wrong usage.
 .SH SEE ALSO
-The manual is in /usr/share/doc/ebb. Begin with tutorial.md."""
+The manual is in share/doc/ebb, below the prefix of the installation. Begin with tutorial.md."""
 ENTRY = re.compile(r"^  (\S.*?)(?: {2,}|\n +)(\S.*)$", re.MULTILINE)
 
 

@@ -124,7 +124,10 @@ void Workflow::start(RunRecord run, bool is_new, const std::function<void()>& do
         ctx_.effect("keep the application up for a run", [this] { return Done{ctx_.acquire_hold()}; })
             .perform()
             .dispose;
-    ctx_.run_detached([this, claimed, is_new, release_hold, done] {
+    const Trace trace = is_new ? InvokeContext::current().trace() : Trace{};
+    ctx_.run_detached([this, claimed, is_new, trace, release_hold, done] {
+      const InvokeContext& detached = InvokeContext::current();
+      const ContextScope traced{trace ? detached.with_trace(trace.child()) : detached};
       execute(*claimed, is_new);
       release_hold();
       if (done) done();

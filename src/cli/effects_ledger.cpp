@@ -30,8 +30,13 @@ std::string ledger_location(const LedgerChoice& choice) {
 }  // namespace
 
 std::unique_ptr<ledger::Core> open_ledger(const LedgerChoice& choice) {
+  std::shared_ptr<ledger::Store> store = ledger::open_store(ledger_location(choice), {.create = false});
+  if (!choice.name_space.empty() && store->list({.name_space = choice.name_space, .limit = 1}).empty()) {
+    fmt::print(stderr, "The ledger has no scope in the namespace {}. A namespace is an application's name.\n",
+               to_json(choice.name_space));
+  }
   return std::make_unique<ledger::Core>(
-      ledger::open_store(ledger_location(choice), {.create = false}),
+      std::move(store),
       ledger::Options{.name_space = choice.name_space, .all_namespaces = choice.name_space.empty()});
 }
 

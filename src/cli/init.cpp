@@ -34,8 +34,8 @@ int write_starter(const std::filesystem::path& folder) {
     throw Error{"ERR_INIT_FAILED", fmt::format("{} cannot be made: {}. Name another folder.",
                                                manifest.string(), failure.code().message())};
   }
-  fmt::print("Wrote {}. Start it with `ebb run`, then POST {} to /orders on port 8080.\n", manifest.string(),
-             R"({"order": "1", "to": "Lyon"})");
+  fmt::print("Wrote {}. Start it in that folder with `ebb run .`, then POST {} to /orders on port 8080.\n",
+             manifest.string(), R"({"order": "1", "to": "Lyon"})");
   return kDone;
 }
 

@@ -38,7 +38,7 @@ http::Response page_file(std::string_view name) {
 
 /// Any port will do, because a tunnel may change it. It is the name that a rebinding of DNS would give away.
 bool is_loopback_host(std::string_view host) {
-  const std::string_view name = host.substr(0, host.rfind(':'));
+  const std::string_view name = host.ends_with(']') ? host : host.substr(0, host.rfind(':'));
   return name == "127.0.0.1" || name == "localhost" || name == "[::1]";
 }
 

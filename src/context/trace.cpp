@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t kTraceparentSize = 55;
 
 std::optional<std::uint64_t> hex_field(std::string_view text, std::size_t offset, std::size_t size) {
+  if (text.substr(offset, size).find_first_of("ABCDEF") != std::string_view::npos) return std::nullopt;
   const char* end = text.data() + offset + size;
   std::uint64_t number = 0;
   if (std::from_chars(text.data() + offset, end, number, 16).ptr != end) return std::nullopt;

@@ -8,6 +8,14 @@ constexpr std::size_t kMostGathered = std::size_t{124} << 10;
 
 }  // namespace
 
+bool GatheredLog::suits(Sqlite& database) {
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(database.handle(), "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
+  // Without this property SQLite pads a commit to a whole sector, and syncs in the middle of the padding.
+  return (file->pMethods->xDeviceCharacteristics(file) & SQLITE_IOCAP_POWERSAFE_OVERWRITE) != 0 &&
+         database.query("PRAGMA journal_mode")[0]["journal_mode"] == "wal";
+}
+
 GatheredLog::GatheredLog(Sqlite& database, std::string& buffer) : sqlite3_io_methods{}, held_{buffer} {
   held_.clear();
   held_.reserve(kMostGathered);

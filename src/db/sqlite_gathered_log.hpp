@@ -17,6 +17,9 @@ namespace ebb::db {
 /// does a sync come before other connections are told of the commit.
 class GatheredLog : private sqlite3_io_methods {
  public:
+  /// False unless the database has a log, and a sync is each commit's last write to it.
+  static bool suits(Sqlite& database);
+
   /// `buffer` is scratch space, which the caller may keep for the next commit.
   GatheredLog(Sqlite& database, std::string& buffer);
   GatheredLog(const GatheredLog&) = delete;

@@ -159,6 +159,12 @@ bool Core::pause(Millis length, const CancellationToken& cancellation) {
 
 void Core::renew_lease() { lease_.renew(options_.lease / 4); }
 
+bool Core::takes_writes() const {
+  const std::optional<Millis> renewed = lease_.renewed();
+  return !renewed ||
+         (*renewed > write_failed_.load() && options_.environment->uptime() - *renewed < options_.lease / 2);
+}
+
 std::vector<WriteResult> Core::commit(std::span<const Write> writes) {
   std::optional<Millis> deadline;
   for (Millis pause = kFirstPause;; pause = std::min(pause * 2, kLongestPause)) {
@@ -166,6 +172,7 @@ std::vector<WriteResult> Core::commit(std::span<const Write> writes) {
     try {
       results = store_->write(writes);
     } catch (const Error& error) {
+      write_failed_ = environment().uptime();
       if (!deadline && !error.in_doubt()) throw;
       if (!deadline) deadline = environment().uptime() + options_.lease;
       if (environment().uptime() >= *deadline) throw Error{error.code(), error.message(), {.in_doubt = true}};

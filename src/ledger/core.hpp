@@ -80,6 +80,8 @@ class Core {
 
   /// Renews the lease if a quarter of it has passed.
   void renew_lease();
+  /// False if a renewal is overdue, or a write has failed since the last one. It does not wait.
+  bool takes_writes() const;
   /// Writes, in one batch, the changes that have waited at least `age` for a write to ride. False if none
   /// remain.
   bool flush_settlements(Millis age = {});
@@ -122,6 +124,7 @@ class Core {
   Lease lease_;
   Definitions definitions_;
   Unstored unstored_;
+  std::atomic<Millis> write_failed_{Millis::min()};  // an uptime
 
   mutable std::mutex mutex_;
   std::unordered_map<std::string, std::shared_ptr<Custody>> trees_;

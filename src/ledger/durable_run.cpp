@@ -45,6 +45,11 @@ DurableRun::~DurableRun() {
   }
 }
 
+InvokeContext DurableRun::enter(const InvokeContext& context) const {
+  const InvokeContext inside = context.with_boundary(position_);
+  return context.trace() ? inside : in_trace_of(inside, hold_->origin());
+}
+
 InvokeContext DurableRun::at_step(const InvokeContext& context, std::string_view path, int attempt) {
   const Position* position = Position::of(context);
   if (!position || !position->run || position->inside_action) return context;

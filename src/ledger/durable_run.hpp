@@ -35,8 +35,9 @@ class DurableRun {
   /// Suspends, if neither suspend() nor finish() was called.
   ~DurableRun();
 
-  /// The context of the run's body.
-  InvokeContext enter(const InvokeContext& context) const { return context.with_boundary(position_); }
+  /// The context of the run's body. If `context` has no trace, it goes on with the one in which the run
+  /// began.
+  InvokeContext enter(const InvokeContext& context) const;
   /// The context of one attempt at a journaled step, at any depth. Outside a run it changes nothing.
   static InvokeContext at_step(const InvokeContext& context, std::string_view path, int attempt);
 

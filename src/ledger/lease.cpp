@@ -27,6 +27,11 @@ void Lease::leave() {
   if (owner && !owner->fenced.exchange(true)) store_.leave(owner->id);
 }
 
+std::optional<Millis> Lease::renewed() const {
+  const auto owner = current();
+  return owner ? std::optional{owner->renewed.load()} : std::nullopt;
+}
+
 Time Lease::now() const { return earliest_time_at_boot_.load() + environment_.uptime(); }
 
 Time Lease::latest_now() const { return latest_time_at_boot_.load() + environment_.uptime(); }

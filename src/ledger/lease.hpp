@@ -7,6 +7,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "io/sync.hpp"
@@ -35,6 +36,8 @@ class Lease {
   /// Renews the lease, if there is one and it is at least `age` old.
   void renew(Millis age);
   void leave();
+  /// The uptime of the last renewal. Absent before the first.
+  std::optional<Millis> renewed() const;
 
   // The store read its clock at some moment of the last renewal, so its time lies between these two. A wait
   // that must not be cut short starts at latest_now() and ends by now().

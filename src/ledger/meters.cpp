@@ -94,15 +94,19 @@ void watch_attention(Core& core, const CancellationToken& stop) {
   if (!metrics::is_enabled()) return;
   metrics::Gauge& up =
       metrics::Registry::global().gauge("ebb_ledger_up", "1 if the ledger's store answered last, else 0.");
-  up.set(1);
+  const auto report = [&up](bool answers) {
+    store_answers = answers;
+    up.set(answers ? 1 : 0);
+  };
+  report(true);
   do {
+    if (!core.takes_writes()) report(false);  // first, as the count may have to wait for the store
     try {
       count_attention(core);
-      store_answers = true;
+      report(core.takes_writes());
     } catch (const Error&) {
-      store_answers = false;  // the worker logs why
+      report(false);  // the worker logs why
     }
-    up.set(store_answers ? 1 : 0);
   } while (!io::wait_for_cancellation(stop, io::after(kBetweenCounts)));
 }
 

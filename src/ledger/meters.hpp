@@ -21,7 +21,7 @@ void count_commit(io::Deadline started, std::size_t callers);
 
 /// Keeps the gauges of the attention list up to date until cancelled. Outlasts any failure of the store.
 void watch_attention(Core& core, const CancellationToken& stop);
-/// False while the store does not answer watch_attention().
+/// False while the store does not answer watch_attention(), or takes no writes.
 bool is_store_answering();
 
 }  // namespace ebb::ledger

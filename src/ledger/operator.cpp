@@ -137,7 +137,7 @@ EffectReceipt Operator::reconcile(std::string_view receipt_id, const Resolution&
   const Reading reading{core_, receipt_id};
   const ReceiptRef ref = reading.receipt_ref(core_);
   const bool has_unread_news = reading.head.summary.attention & kLateNews;
-  if (!has_unread_news) require_unknown(*reading.found.receipt, ref);
+  if (!has_unread_news) require_reconcilable(*reading.found.receipt, ref, resolution);
   return ledger::reconcile(core_, ref, resolution);
 }
 

@@ -27,6 +27,14 @@ void Position::require_open(std::string_view what) const {
   }
 }
 
+InvokeContext in_trace_of(const InvokeContext& context, const Origin& origin) {
+  const std::optional<Trace> trace = Trace::parse(fmt::format("00-{}-{:016x}-01", origin.trace_id, 1));
+  if (!trace) return context;
+  Trace span = trace->child();
+  span.parent_span = 0;
+  return context.with_trace(span);
+}
+
 void close_scope(Custody& custody, Scope& scope) {
   scope.live = false;
   if (!scope.record.exited) scope.record.exited = custody.moment();

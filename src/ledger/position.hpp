@@ -59,4 +59,7 @@ class [[nodiscard]] Pending {
   Scope& scope_;
 };
 
+/// Adds a new span of the trace in which a tree began. Only the trace's id is stored, so it has no parent.
+InvokeContext in_trace_of(const InvokeContext& context, const Origin& origin);
+
 }  // namespace ebb::ledger

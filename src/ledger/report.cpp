@@ -8,6 +8,7 @@
 #include "ledger/attention.hpp"
 #include "ledger/plan.hpp"
 #include "ledger/send.hpp"
+#include "ledger/settle.hpp"
 
 namespace ebb::ledger {
 namespace {
@@ -47,12 +48,15 @@ List commands_for(const Tree& tree, const Receipt& receipt) {
   for (const Scope* around = outermost; around; around = around->parent) {
     if (around->is_rolled_back() || around->record.interrupted) outermost = around;
   }
-  if (!outermost->is_rolled_back() && !outermost->record.interrupted) {
-    return {fmt::format("ebb effects recover {} --app PATH --reason REASON", id), dismiss};
-  }
-  return {
-      fmt::format("ebb effects rollback {} --app PATH --reason REASON", tree.id_of(outermost->record.name)),
-      dismiss};
+  const bool is_alone = !outermost->is_rolled_back() && !outermost->record.interrupted;
+  List commands{is_alone ? fmt::format("ebb effects recover {} --app PATH --reason REASON", id)
+                         : fmt::format("ebb effects rollback {} --app PATH --reason REASON",
+                                       tree.id_of(outermost->record.name))};
+  if (may_correct_output(receipt))
+    commands.push_back(
+        fmt::format("ebb effects reconcile {} --outcome succeeded --output JSON --reason REASON", id));
+  commands.push_back(dismiss);
+  return commands;
 }
 
 class Report {

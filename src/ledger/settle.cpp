@@ -1,5 +1,7 @@
 #include "ledger/settle.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "ledger/attention.hpp"
@@ -13,9 +15,8 @@
 namespace ebb::ledger {
 namespace {
 
-void conclude(Custody& custody, Receipt& receipt, const Finding& finding, std::string action,
-              std::string_view reason) {
-  Attempt& attempt = receipt.latest();
+void conclude(Custody& custody, Receipt& receipt, Attempt& attempt, const Finding& finding,
+              std::string action, std::string_view reason) {
   attempt.outcome = finding.outcome;
   attempt.error.reset();
   if (attempt.number == 0 && finding.outcome == Outcome::Succeeded)
@@ -44,7 +45,7 @@ void verify(Custody& custody, Lock& lock, Receipt& receipt, const Change& change
   if (finding.outcome == Outcome::Failed && asked < provable) {
     receipt.waits_until = provable;
   } else if (finding.outcome == Outcome::Succeeded || finding.outcome == Outcome::Failed) {
-    conclude(custody, receipt, finding, "verify", "the other side was asked");
+    conclude(custody, receipt, receipt.latest(), finding, "verify", "the other side was asked");
   }
 }
 
@@ -145,10 +146,22 @@ void try_to_settle(Custody& custody, Lock& lock, Receipt& receipt, const Definit
   }
 }
 
-void require_unknown(const Receipt& receipt, const ReceiptRef& ref) {
+bool may_correct_output(const Receipt& receipt) {
+  const ReceiptRecord& record = receipt.record;
+  const auto vouched = [](const AuditLine& line) {
+    return line.action == "reconcile" && line.outcome == "succeeded";
+  };
+  return record.execution.outcome == Outcome::Succeeded && receipt.latest().outcome == Outcome::Failed &&
+         record.rearmed == 0 && receipt.payloads[Slot::Output] && std::ranges::any_of(record.audit, vouched);
+}
+
+void require_reconcilable(const Receipt& receipt, const ReceiptRef& ref, const Resolution& resolution) {
   const Attempt& target = receipt.latest();
   const std::int64_t attempt = parse_id(ref.id).attempt;
   if (target.outcome == Outcome::Unknown && (attempt == 0 || attempt == target.number)) return;
+  const bool is_new_output =
+      !resolution.output.is_null() && resolution.output != receipt.payloads[Slot::Output];
+  if (attempt == 0 && is_new_output && may_correct_output(receipt)) return;
   refuse_reconciliation(
       fmt::format("receipt {} has no unknown outcome, so there is nothing to reconcile", ref.id));
 }
@@ -165,9 +178,10 @@ EffectReceipt reconcile(Core& core, const ReceiptRef& ref, const Resolution& res
     refuse_reconciliation(no_such_receipt(core, ref).message());
 
   hold->wait(lock, [&] { return !receipt->busy || receipt->record.order == 0; });
-  require_unknown(*receipt, ref);
+  require_reconcilable(*receipt, ref, resolution);
   const Attempt& target = receipt->latest();
-  conclude(*hold, *receipt, {resolution.outcome, resolution.output}, "reconcile", resolution.reason);
+  Attempt& settled = target.outcome == Outcome::Unknown ? receipt->latest() : receipt->record.execution;
+  conclude(*hold, *receipt, settled, {resolution.outcome, resolution.output}, "reconcile", resolution.reason);
   tree.root().record.visits = 0;
   hold->reassess();
 

@@ -12,8 +12,12 @@ inline constexpr Millis kLongestInlineWait{60'000};
 /// Does nothing for a receipt that is busy or not unknown. The outcome may stay unknown.
 void try_to_settle(Custody& custody, Lock& lock, Receipt& receipt, const Definition& definition);
 
-/// Throws EFFECT_OUTCOME_AMBIGUOUS unless what `ref` names of the receipt awaits reconciliation.
-void require_unknown(const Receipt& receipt, const ReceiptRef& ref);
+/// True if a person supplied its output and its undo fails, which that output may be the cause of.
+bool may_correct_output(const Receipt& receipt);
+
+/// Throws EFFECT_OUTCOME_AMBIGUOUS unless what `ref` names of the receipt awaits reconciliation, or the
+/// resolution corrects its output.
+void require_reconcilable(const Receipt& receipt, const ReceiptRef& ref, const Resolution& resolution);
 
 /// `ref` may also name a recovery attempt. Every refusal is EFFECT_OUTCOME_AMBIGUOUS.
 EffectReceipt reconcile(Core& core, const ReceiptRef& ref, const Resolution& resolution);

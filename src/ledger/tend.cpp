@@ -8,6 +8,7 @@
 #include "ledger/attention.hpp"
 #include "ledger/core.hpp"
 #include "ledger/plan.hpp"
+#include "ledger/position.hpp"
 #include "ledger/rollback.hpp"
 #include "ledger/settle.hpp"
 
@@ -25,15 +26,6 @@ bool has_undoing_left(const Scope& scope) {
            return unit.scope ? has_undoing_left(*unit.scope)
                              : !fixed_status(*unit.receipt) && awaits_worker(*unit.receipt);
          });
-}
-
-/// A new span of the trace in which the tree began. Only the trace's id is stored, so it has no parent.
-InvokeContext in_trace_of(const Origin& origin) {
-  const std::optional<Trace> trace = Trace::parse(fmt::format("00-{}-{:016x}-01", origin.trace_id, 1));
-  if (!trace) return InvokeContext::current();
-  Trace span = trace->child();
-  span.parent_span = 0;
-  return InvokeContext::current().with_trace(span);
 }
 
 class Visit {
@@ -104,7 +96,7 @@ class Visit {
 void tend(Custody& custody, const CancellationToken& stopping) {
   Lock lock = custody.lock();
   if (std::exchange(custody.tended, true)) return;
-  const ContextScope traced{in_trace_of(custody.origin())};
+  const ContextScope traced{in_trace_of(InvokeContext::current(), custody.origin())};
   Visit{custody, lock, stopping}.run();
   custody.tended = false;
 

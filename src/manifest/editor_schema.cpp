@@ -102,7 +102,7 @@ Value editor_schema(const Catalogue& catalogue) {
   for (const auto& [pattern, schemas] : by_pattern) {
     const Map kind{{"pattern", pattern}, {"not", Map{{"pattern", "^Self\\."}}}};
     cases.push_back(Map{{"if", Map{{"required", List{"kind"}}, {"properties", Map{{"kind", kind}}}}},
-                        {"then", Map{{"anyOf", schemas}}}});
+                        {"then", schemas.size() == 1 ? schemas[0] : Value{Map{{"anyOf", schemas}}}}});
   }
   return Map{{"$schema", "http://json-schema.org/draft-07/schema#"},
              {"title", "A document of an Ebb manifest"},

@@ -60,6 +60,19 @@ class Page(ConsoleTest):
         self.wait_for_rows([first])
         self.assertEqual(browser.errors(), [])
 
+    def test_an_output_is_corrected_when_the_undo_cannot_use_it(self):
+        self.leave_unknown_charges(self.shop, "A-1")
+        [scope] = self.effects_json("list", "--attention")
+        self.effects_text("reconcile", scope["id"] + "-r2", "--outcome", "succeeded", "--reason", "seen")
+        self.open_page()
+        self.browser.click(".row")
+        self.browser.wait_for_text(".trouble", "Correct the output")
+        self.browser.click(".trouble button")
+        self.browser.wait_for_text("dialog", "What did payment.charge return?")
+        self.browser.press('{"id": "ch_9"}' + TAB + "looked it up" + ENTER)
+        [refund] = wait_for(lambda: self.partner.bodies("refund"), "the worker's refund")
+        self.assertEqual((refund["charge"], self.browser.errors()), ("ch_9", []))
+
     def test_stored_text_stays_text_and_payloads_stay_hidden_until_asked_for(self):
         browser = self.browser
         self.open_page()

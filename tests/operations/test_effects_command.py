@@ -155,6 +155,24 @@ class Repairing(OperatorTest):
         self.assertEqual([body["charge"] for body in self.partner.bodies("refund")], [2 ** 64 - 1])
         self.assertIn("seen in the gateway", self.effects_text("show", scope))
 
+    def test_a_forgotten_output_can_be_given_while_the_undo_fails(self):
+        _, scope, charge = self.order_with_unknown_charge()
+        happened = ("reconcile", charge, "--outcome", "succeeded", "--reason", "seen")
+        self.effects_text(*happened)
+        wait_for(lambda: "its undo failed" in (shown := self.effects_text("show", scope)) and "--output JSON" in shown)
+        self.assertEqual(self.effects(*happened).returncode, 1)
+        self.assertEqual(self.effects("reconcile", charge, "--outcome", "failed", "--reason", "no").returncode, 1)
+
+        self.effects_text(*happened, "--output", '{"id": "ch_9"}')
+        self.wait_until_nothing_wants_attention()
+        self.assertEqual([body["charge"] for body in self.partner.bodies("refund")], ["ch_9"])
+        self.assertEqual(self.effects(*happened, "--output", '{"id": "ch_10"}').returncode, 1)
+
+    def test_a_namespace_without_scopes_is_not_taken_for_all_clear(self):
+        self.kept_order()
+        self.assertIn('no scope in the namespace "Shpo"', self.effects("list", "--namespace", "Shpo").stderr)
+        self.assertEqual(self.effects("list", "--attention", "--namespace", "Shop").stderr, "")
+
     def test_a_charge_reconciled_as_failed_is_not_refunded(self):
         _, _, charge = self.order_with_unknown_charge()
         receipt = self.effects_json("reconcile", charge, "--outcome", "failed", "--reason", "never arrived")

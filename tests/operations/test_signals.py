@@ -2,8 +2,10 @@
 import json
 import re
 import socket
+import sqlite3
 import subprocess
 import unittest
+from contextlib import closing
 
 from ebb_postgres import fresh_database
 from ebb_support import ROOT, free_port, is_listening, request, wait_for
@@ -94,6 +96,14 @@ class Signals(ShopTest):
         self.assertEqual([self.get(path).status for path in ("/readyz", "/healthz", "/")], [503, 200, 404])
         gate.set()
         self.assertEqual(shop.process.wait(), 0)
+
+    def test_it_is_not_ready_while_the_ledger_can_be_read_but_not_written(self):
+        self.env["EBB_LEASE"] = "2s"
+        self.open_watched_shop()
+        with closing(sqlite3.connect(self.env["EBB_LEDGER"])) as blocker:
+            blocker.execute("BEGIN IMMEDIATE")
+            wait_for(lambda: self.get("/readyz").status == 503 and self.samples()["ebb_ledger_up"] == 0)
+        wait_for(lambda: self.get("/readyz").status == 200 and self.samples()["ebb_ledger_up"] == 1)
 
     def test_it_is_not_ready_before_its_targets_have_run(self):
         self.monitor = free_port()

@@ -174,19 +174,34 @@ TEST_F(SqliteLedger, DamagedRowsHideNoOthers) {
   EXPECT_THAT(store->claim_due("ann", {"shop"}), ElementsAre("bad entry", "bad head", "good"));
 }
 
-TEST_F(SqliteLedger, ADamagedNoteIsListedAndHidesNoOtherTree) {
+TEST_F(SqliteLedger, ADamagedNewTreeIsListedAndHidesNoOther) {
   const std::shared_ptr<Store> alive = joined("ann");
-  for (const char* tree : {"cut", "empty", "good", "other shape"}) write_one(*alive, first_write(tree));
+  for (const char* tree : {"beheaded", "cut", "empty", "good", "other shape"})
+    write_one(*alive, first_write(tree));
+  write_one(*alive, next_write("beheaded", 2));
   db::Sqlite{path_}.run_script(
+      "DELETE FROM entries WHERE tree = 'beheaded' AND sequence = 1;"
       "UPDATE entries SET note = substr(note, 1, 9) WHERE tree = 'cut';"
       "UPDATE entries SET note = NULL WHERE tree = 'empty';"
       "UPDATE entries SET note = x'c1c0' WHERE tree = 'other shape'");
 
   const std::shared_ptr<Store> store = open_store(path_);
-  EXPECT_THAT(ids_of(store->list({.attention = true})), ElementsAre("other shape", "empty", "cut"));
+  const ListQuery troubles{.name_space = "shop", .attention = true};
+  const auto are_the_damaged = ElementsAre("other shape", "empty", "cut", "beheaded");
+  EXPECT_THAT(ids_of(store->list(troubles)), are_the_damaged);
   store->join("bob", kLongLease);  // which files them
-  EXPECT_THAT(ids_of(store->list({.attention = true})), ElementsAre("other shape", "empty", "cut"));
+  EXPECT_THAT(ids_of(store->list(troubles)), are_the_damaged);
   EXPECT_EQ(write_one(*alive, next_write("good", 2)), WriteResult::Done);
+}
+
+TEST_F(SqliteLedger, ATreeIsNeverFiledTwice) {
+  const std::shared_ptr<Store> store = joined("ann");
+  write_one(*store, first_write("t"));
+  store->renew("ann", kLongLease);
+  write_one(*store, releasing(next_write("t", 2), {ScopeStatus::Closed}));
+  db::Sqlite{path_}.run_script("UPDATE filed SET position = 0");
+
+  EXPECT_THAT(ids_of(joined("bob")->list({.status = ScopeStatus::Closed})), ElementsAre("t"));
 }
 
 TEST_F(SqliteLedger, ALogWithAGapOrACircleIsNotTakenForWhole) {

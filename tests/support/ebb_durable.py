@@ -100,7 +100,7 @@ class Partner(http.server.ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), PartnerRequest)
-        self.calls, self.statuses, self.gates = [], {}, {}
+        self.calls, self.statuses, self.gates, self.traces = [], {}, {}, {}
 
     @property
     def counts(self):
@@ -114,6 +114,7 @@ class PartnerRequest(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         name = self.path[1:]
         status = self.server.statuses.get(name, 200)
+        self.server.traces[name] = self.headers["traceparent"]
         self.server.calls.append(name)
         if gate := self.server.gates.get(name, self.server.gates.get("*")):
             gate.wait(PATIENCE)

@@ -21,6 +21,16 @@ class Scenarios(DurableTest):
         self.assertEqual(self.roll_back(effects)["status"], "completed")
         self.assertEqual(self.partner.calls, ["a", "b", "undo-b", "undo-a"])
 
+    def test_a_run_keeps_its_callers_trace_across_a_suspension_and_a_crash(self):
+        trace = "4bf92f3577b34da6a3ce929d0e0e4736"
+        self.deploy([act("before"), wait("go"), act("after")])
+        self.app.request("POST", "/start", {"run": "r"}, {"traceparent": f"00-{trace}-00f067aa0ba902b7-01"})
+        self.reaches("parked")
+        self.crash_and_restart()
+        self.call("deliver", token="go")
+        self.reaches("completed")
+        self.assertEqual([self.partner.traces[name].split("-")[1] for name in ("before", "after")], [trace] * 2)
+
     def test_45_a_failed_run_undoes_nothing_and_a_later_rollback_is_partial(self):
         self.deploy([act("a", "forGood"), act("b"), "{ name: fail, throw: { code: NO } }"])
         self.call("start")

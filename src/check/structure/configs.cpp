@@ -44,7 +44,7 @@ class ConfigChecker {
           .error("LOG_SINK_ON_FULL_UNSUPPORTED", resource.config->find("on_full")->position,
                  fmt::format("{}: on_full: block is not supported, since it would stall a loop",
                              resource.describe()))
-          .with_help("use drop_new or drop_old");
+          .with_help("leave it out");
     }
   }
 

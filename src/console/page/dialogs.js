@@ -40,10 +40,25 @@ function ask({ title, verb, body }, act) {
   dialog.showModal();
 }
 
+const outputBox = () => element("textarea", { id: "output", name: "output", rows: "3", spellcheck: "false" });
+
+/** @param {HTMLElement} box */
+const outputField = (box) => element("label", { class: "field" }, "Output ",
+  element("small", {}, "As JSON: what the action would have returned. Its undo reads this."), box);
+
+/** @param {import("./api.js").Receipt} receipt */
+export function askToCorrectOutput(receipt) {
+  const title = `What did ${receipt.effectId} return?`;
+  ask({ title, verb: "Correct", body: [outputField(outputBox())] }, async (fields) => {
+    await change("reconcile", { id: receipt.id, outcome: "succeeded", ...fields });
+    return "Recorded. A worker tries the undo again.";
+  });
+}
+
 /** @param {import("./api.js").Receipt} receipt */
 export function askToReconcile(receipt) {
   const ofUndo = receipt.outcome !== "unknown";
-  const output = element("textarea", { id: "output", name: "output", rows: "3", spellcheck: "false" });
+  const output = outputBox();
   /** @param {string} value @param {string} label */
   const choice = (value, label) => {
     const radio = element("input", { id: value, type: "radio", name: "outcome", value, required: true });
@@ -57,8 +72,7 @@ export function askToReconcile(receipt) {
     ]),
     element("div", { class: "choices", role: "radiogroup", "aria-label": "Outcome" },
       choice("succeeded", "It happened"), choice("failed", "It did not, and will not")),
-    !ofUndo && element("label", { class: "field" }, "Output ",
-      element("small", {}, "As JSON: what the action would have returned. Its undo reads this."), output),
+    !ofUndo && outputField(output),
   ];
   const title = `Did ${ofUndo ? "the undo of " : ""}${receipt.effectId} happen?`;
   ask({ title, verb: "Reconcile", body }, async (fields) => {

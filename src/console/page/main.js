@@ -123,7 +123,8 @@ function announce(event) {
 /** @param {Event} event */
 function applyFilter(event) {
   event.preventDefault();
-  goTo({ view: "all", search: search.value.trim(), status: status.value, after: "", id: "" });
+  const filter = { search: search.value.trim(), status: status.value, after: "", id: "" };
+  goTo(filter.search ? { ...filter, view: "all" } : filter);
   if (event.type === "submit") search.blur();
 }
 

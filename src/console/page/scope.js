@@ -1,6 +1,6 @@
 // One scope: what is wrong and how to settle it, then what happened.
 import { messageOf } from "./api.js";
-import { askToDismiss, askToReconcile, askToRollBack } from "./dialogs.js";
+import { askToCorrectOutput, askToDismiss, askToReconcile, askToRollBack } from "./dialogs.js";
 import { button, element, facts, mono, placeholder } from "./dom.js";
 import { drawAudit, drawHistory } from "./history.js";
 import { linkTo } from "./place.js";
@@ -48,9 +48,10 @@ function heading(report, canRollBack) {
 }
 
 /** @param {import("./api.js").Advice} advice @param {Report} report */
-function trouble({ subject, why }, report) {
+function trouble({ subject, why, commands }, report) {
   const receipt = report.receipts.find(({ id }) => id === subject);
   const unknown = receipt?.recovery === "ambiguous";
+  const correctable = receipt && !unknown && commands.some((command) => command.includes("--output"));
   const wayOut = unknown
     ? "Ask the other side what happened, then record the answer."
     : report.root.dueAt === undefined
@@ -58,7 +59,8 @@ function trouble({ subject, why }, report) {
       : "A running worker tries again by itself. Remove the cause, or deal with it yourself and dismiss it.";
   return element("div", { class: `trouble ${unknown ? "doubt" : "bad"}` },
     element("div", {}, element("strong", {}, why), element("p", {}, wayOut)),
-    unknown && button("Reconcile…", { id: `reconcile-${subject}`, class: "primary" }, () => askToReconcile(receipt)));
+    unknown && button("Reconcile…", { id: `reconcile-${subject}`, class: "primary" }, () => askToReconcile(receipt)),
+    correctable && button("Correct the output…", { id: `correct-${subject}` }, () => askToCorrectOutput(receipt)));
 }
 
 /** @param {string} title @param {HTMLElement | undefined} content */

@@ -116,7 +116,7 @@ LedgerFile::LedgerFile(const std::string& path, bool create)
   if (!exists && !create) throw_no_ledger_file(path);
   if (create) database_->use_wal();
   if (!exists) set_up();
-  has_log_ = database_->query("PRAGMA journal_mode")[0]["journal_mode"] == "wal";
+  gathers_log_ = db::GatheredLog::suits(*database_);
 
   database_->run_script("PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 33554432");
   const auto after_commit = [](void* self, sqlite3*, const char*, int log_pages) {
@@ -130,7 +130,7 @@ void LedgerFile::transaction(const std::function<void()>& body) {
   std::optional<db::GatheredLog> gathered;
   database_->transaction([&] {
     body();
-    if (has_log_) gathered.emplace(*database_, log_buffer_);
+    if (gathers_log_) gathered.emplace(*database_, log_buffer_);
   });
 }
 

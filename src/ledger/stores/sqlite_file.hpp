@@ -36,7 +36,7 @@ class LedgerFile {
   std::string path_;
   std::string real_path_;
   std::unique_ptr<db::Sqlite> database_;
-  bool has_log_ = false;
+  bool gathers_log_ = false;
   std::string log_buffer_;
   int pages_at_last_restart_try_ = 0;
 };

@@ -62,15 +62,15 @@ void Intake::catch_up(const Session& session, const Value& only) {
                                       {seen_, only})) {
     seen_ = row[0].as_int();
     const std::string id = to_text(row[1]);
-    const bool creates = row[2] == 1;
-    if (creates) trees_.try_emplace(id, Tree{{id}});
-    Tree* tree = find(id);
-    if (!tree) continue;
-    tree->end = {seen_, row[2].as_int()};
+    const bool is_first = !trees_.contains(id);
+    if (is_first && session.number("SELECT count(*) FROM trees WHERE id = ?", {id}) > 0) continue;
+    Tree& tree = trees_.try_emplace(id, Tree{{id}}).first->second;
+    tree.end = {seen_, row[2].as_int()};
     try {
-      if (creates || !row[3].is_null()) read_note(row[3], *tree);
+      if (is_first && tree.end.sequence != 1) throw Error{kStoreCorrupt, "its first entry is missing"};
+      if (is_first || !row[3].is_null()) read_note(row[3], tree);
     } catch (const Error& error) {
-      mark_damaged(tree->head, error);
+      mark_damaged(tree.head, error);
     }
   }
 }

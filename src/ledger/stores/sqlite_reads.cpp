@@ -13,6 +13,11 @@ Head with_lost_owner(Head head, const std::vector<std::string>& lapsed) {
   return head;
 }
 
+/// Nobody can tell whose it is, so it wants attention in every namespace.
+bool has_lost_its_namespace(const Head& head) {
+  return head.origin.name_space.empty() && (head.summary.attention & kUnreadable) != 0;
+}
+
 Intake read_intake(const Session& session, const Value& only = {}) {
   Intake intake;
   intake.catch_up(session, only);
@@ -68,7 +73,8 @@ class Page {
       if (id <= above_ || id >= below_) continue;
       if (query_.resource && std::ranges::count(tree.resources, *query_.resource) == 0) continue;
       Head head = with_lost_owner(tree.head, lapsed_);
-      if (query_.admits(head)) heads_.emplace(id, std::move(head));
+      if (query_.admits(head) || (query_.attention && has_lost_its_namespace(head)))
+        heads_.emplace(id, std::move(head));
     }
     trim();
   }
@@ -107,12 +113,13 @@ class Page {
   void add(std::string_view range, std::string_view id_column, const Value& first = {},
            const Value& second = {}, const Value& third = {}) {
     const std::string sql = fmt::format(
-        "SELECT {columns}, ?10 FROM {range} AND {id} > ?1 AND {id} < ?2 AND (?3 IS NULL OR namespace = ?3) "
+        "SELECT {columns}, ?10 FROM {range} AND {id} > ?1 AND {id} < ?2 "
+        "AND (?3 IS NULL OR namespace = ?3 OR (?5 AND namespace = '' AND attention & {unreadable})) "
         "AND (?4 IS NULL OR status = ?4) "
         "AND (NOT ?5 OR attention != 0 OR owner IN (SELECT value FROM json_each(?6))) "
         "ORDER BY {id} {direction} LIMIT ?7",
         fmt::arg("columns", kHeadColumns), fmt::arg("range", range), fmt::arg("id", id_column),
-        fmt::arg("direction", query_.oldest_first ? "ASC" : "DESC"));
+        fmt::arg("unreadable", kUnreadable), fmt::arg("direction", query_.oldest_first ? "ASC" : "DESC"));
     const Value name_space = query_.name_space ? Value{*query_.name_space} : Value{};
     const Value status = query_.status ? Value{static_cast<int>(*query_.status)} : Value{};
     for (const List& row :

@@ -19,3 +19,16 @@ tests:
         exp_alerts:
           - exp_labels: { instance: a, severity: page }
             exp_annotations: { summary: "a cannot reach its ledger, so no action can start." }
+  - interval: 1m
+    input_series:
+      - { series: 'up{job="shop", instance="a"}', values: 1 0 0 0 0 0 0 0 0 }
+      - { series: 'up{job="shop", instance="b"}', values: 1 1 1 1 1 0 0 0 0 }
+      - { series: 'up{job="other", instance="c"}', values: 0x8 }
+      - { series: 'ebb_ledger_up{job="shop", instance="b"}', values: 1 1 1 1 1 stale }
+    alert_rule_test:
+      - { eval_time: 4m, alertname: EbbNoProcess }
+      - eval_time: 8m
+        alertname: EbbNoProcess
+        exp_alerts:
+          - exp_labels: { job: shop, severity: page }
+            exp_annotations: { summary: "No process of shop answers, so nothing is being undone." }
