@@ -140,6 +140,8 @@ const Value* arithmetic(const Operands& operands) {
 
 template <bool Wanted>
 const Value* equality(const Operands& operands) {
+  if (operands.are(Value::Type::Int, Value::Type::Int))
+    return operands.give((operands.left.as_int() == operands.right.as_int()) == Wanted);
   return operands.give(equal(operands.left, operands.right, operands.evaluation.budget) == Wanted);
 }
 
