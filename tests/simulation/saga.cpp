@@ -60,6 +60,7 @@ void Saga::boundary(Process& process, Frame& frame) {
     ledger::run_boundary(process.core(), frame.kind, "", guarded_body);
   } catch (const Error& error) {
     if (is_automatic && body_threw) doom(frame);
+    if (process.machine().is_dead()) throw;  // it only unwinds, and has no caller left to tell
     const auto* own = dynamic_cast<const ChangeOfMind*>(&error);
     for (const Order* order : frame.orders) {
       if (is_automatic && own && own->frame == &frame && order->stands) {
