@@ -1,4 +1,5 @@
 // Fails each lifecycle step of the checkout application in turn, and looks for what is left behind.
+#include <future>
 #include <thread>
 
 #include <gmock/gmock.h>
@@ -18,6 +19,13 @@ struct Footprint {
   std::ptrdiff_t threads = count_entries("/proc/self/task");
   bool operator==(const Footprint&) const = default;
 };
+
+/// Counted from a second thread, since TSan starts one of its own along with the first that a program starts.
+Footprint initial_footprint() {
+  auto footprint = std::async(std::launch::async, [] { return Footprint{}; }).get();
+  --footprint.threads;
+  return footprint;
+}
 
 /// A thread that has been joined may stay listed for a moment.
 Footprint settled_footprint(const Footprint& expected) {
@@ -72,7 +80,7 @@ class FaultSweep : public Probe {
   }
 
   void sweep(const std::filesystem::path& manifest) {
-    const Footprint before;
+    const auto before = initial_footprint();
     saboteur = {};
     ASSERT_EQ(boot(manifest), "");
     ASSERT_EQ(settled_footprint(before), before);
