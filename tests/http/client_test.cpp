@@ -264,6 +264,9 @@ class DescriptorsUsedUp {
 };
 
 TEST(Client, RunningOutOfDescriptorsIsNamedAndNotInDoubt) {
+#ifdef EBB_UBSAN
+  GTEST_SKIP() << "UBSan opens a pipe to check an object's type, and calls the object invalid if it cannot";
+#endif
   const Url url = url_of(ScriptedPeer{}.port);
   Client fresh;
   Client used;
