@@ -1,7 +1,9 @@
 """The crash drill on PostgreSQL: workers killed, workers frozen, and the server itself crashed."""
+import tempfile
 import unittest
+from pathlib import Path
 
-from drills import move_to_own_cluster, start_drill
+from drills import ListingGate, move_to_own_cluster, start_drill
 from ebb_postgres import crash_and_restart_server, fresh_database, psql
 from ebb_support import skip_without_shared, wait_for
 
@@ -27,9 +29,11 @@ class PostgresDrills(unittest.TestCase):
             self.expect_pass(start_drill(url, "--mode", "pause", "--rounds", "4"))
 
     def test_server_crash(self):
-        with fresh_database() as url, start_drill(url, "--mode", "kill") as drill:
+        gate = ListingGate(Path(self.enterContext(tempfile.TemporaryDirectory())))
+        with fresh_database() as url, start_drill(url, "--mode", "kill", ebb=gate.ebb) as drill:
             wait_for(lambda: count_scopes(url) >= 50, "orders to flow")
-            crash_and_restart_server()
+            with gate.closed():
+                crash_and_restart_server()
             after_restart = count_scopes(url)
             self.expect_pass(drill)
             self.assertGreater(count_scopes(url), after_restart, "no order came after the restart")
