@@ -36,7 +36,3 @@ def move_to_own_cluster():
     if "EBB_TEST_OWN_CLUSTER" not in os.environ:
         wrapper = ROOT / "tests" / "support" / "with_postgres.sh"
         os.execve(wrapper, [wrapper, sys.executable, *sys.argv], {**os.environ, "EBB_TEST_OWN_CLUSTER": "1"})
-
-
-def control_server(*arguments):
-    subprocess.run([os.environ["EBB_TEST_POSTGRES_CTL"], *arguments], check=True)

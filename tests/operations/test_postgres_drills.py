@@ -1,11 +1,9 @@
 """The crash drill on PostgreSQL: workers killed, workers frozen, and the server itself crashed."""
-import tempfile
 import unittest
-from pathlib import Path
 
 from drills import ListingGate, move_to_own_cluster, start_drill
-from ebb_postgres import crash_and_restart_server, fresh_database, psql
-from ebb_support import skip_without_shared, wait_for
+from ebb_postgres import control_server, fresh_database, psql
+from ebb_support import EbbTest, skip_without_shared, wait_for
 
 
 def count_scopes(url):
@@ -14,7 +12,7 @@ def count_scopes(url):
     return int(psql(url, "SELECT count(*) FROM ebb_trees")[0][0])
 
 
-class PostgresDrills(unittest.TestCase):
+class PostgresDrills(EbbTest):
     def expect_pass(self, drill):
         output = drill.communicate()[0]
         self.assertEqual(drill.returncode, 0, output)
@@ -29,11 +27,11 @@ class PostgresDrills(unittest.TestCase):
             self.expect_pass(start_drill(url, "--mode", "pause", "--rounds", "4"))
 
     def test_server_crash(self):
-        gate = ListingGate(Path(self.enterContext(tempfile.TemporaryDirectory())))
+        gate = ListingGate(self.folder)
         with fresh_database() as url, start_drill(url, "--mode", "kill", ebb=gate.ebb) as drill:
             wait_for(lambda: count_scopes(url) >= 50, "orders to flow")
             with gate.closed():
-                crash_and_restart_server()
+                control_server("restart", "-m", "immediate")
             after_restart = count_scopes(url)
             self.expect_pass(drill)
             self.assertGreater(count_scopes(url), after_restart, "no order came after the restart")

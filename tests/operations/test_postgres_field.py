@@ -3,8 +3,8 @@ import contextlib
 import unittest
 import urllib.parse
 
-from drills import control_server, move_to_own_cluster
-from ebb_postgres import fresh_database, psql
+from drills import move_to_own_cluster
+from ebb_postgres import control_server, fresh_database, psql
 from ebb_support import wait_for
 from shop import SHOP, ShopTest
 

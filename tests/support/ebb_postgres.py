@@ -35,6 +35,6 @@ def fresh_database():
         psql(admin_url(), f"DROP DATABASE {name} WITH (FORCE)")
 
 
-def crash_and_restart_server():
-    """For a test that has a cluster to itself. Returns when the server accepts connections again."""
-    subprocess.run([_setting("EBB_TEST_POSTGRES_CTL"), "restart", "-m", "immediate"], check=True)
+def control_server(*arguments):
+    """Runs pg_ctl and waits for it to take effect. For a test that has a cluster to itself."""
+    subprocess.run([_setting("EBB_TEST_POSTGRES_CTL"), *arguments], check=True)
