@@ -40,6 +40,8 @@ struct Trace {
   bool operator==(const Trace&) const = default;
 };
 
+struct Sending;
+
 class InvokeContext {
  public:
   /// The root context.
@@ -66,12 +68,18 @@ class InvokeContext {
   /// True in the `invoke` of an action's `execute` or `recover`. There a driver never repeats a send whose
   /// outcome is in doubt, and an HTTP status outside `success` always throws.
   bool inside_change() const;
+  /// The ledger's innermost call for a receipt, which only Ebb's own drivers can look into. Null if none.
+  const std::shared_ptr<Sending>& sending() const;
+  /// For a controller whose call has just changed the outside world. If the action around it then fails, its
+  /// outcome is unknown rather than failed. Outside a change it does nothing.
+  void mark_applied() const;
 
   [[nodiscard]] InvokeContext with_cancellation(CancellationToken token) const;
   [[nodiscard]] InvokeContext with_trace(const Trace& trace) const;
   [[nodiscard]] InvokeContext with_boundary(std::shared_ptr<void> boundary) const;
   [[nodiscard]] InvokeContext with_durable_run(std::shared_ptr<void> run) const;
   [[nodiscard]] InvokeContext with_inside_change(bool inside) const;
+  [[nodiscard]] InvokeContext with_sending(std::shared_ptr<Sending> sending, bool inside_change) const;
   /// Opens a zone. Its new entry is the result's innermost_zone().
   [[nodiscard]] InvokeContext with_zone(std::shared_ptr<const ZoneDeclaration> declaration,
                                         ResourceHandle provider, ResourceHandle key = {}) const;

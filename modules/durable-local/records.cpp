@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "kernel/sql_template.hpp"
-#include "ledger/storable.hpp"
+#include "ledger/tree/storable.hpp"
 #include "modules/durable-local/rewrite.hpp"
 #include "value/encoding.hpp"
 #include "value/text.hpp"

@@ -49,7 +49,7 @@ Statements journal_statements(const Dialect& dialect) {
       .expire = fill("UPDATE {p}runs SET due_at = 0 WHERE due_at IS NOT NULL AND holder IS NOT NULL"),
       .until_due = fill("SELECT min(due_at) - {now} FROM {p}runs WHERE workflow = $1 AND due_at IS NOT NULL"),
       .entries = fill("SELECT path, entry FROM {p}entries WHERE run = $1"),
-      .custody = fill("SELECT status FROM {p}runs WHERE id = $1 AND holder = $2"),
+      .owned = fill("SELECT status FROM {p}runs WHERE id = $1 AND holder = $2"),
       .append = fill("INSERT INTO {p}entries SELECT id, $3, $4 FROM {p}runs WHERE id = $1 AND holder = $2"),
       .wait = fill("INSERT INTO {p}waits SELECT id, $3, $4 FROM {p}runs WHERE id = $1 AND holder = $2 ON "
                    "CONFLICT DO NOTHING"),

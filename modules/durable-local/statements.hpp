@@ -27,7 +27,7 @@ struct Statements {
   std::string expire;
   std::string until_due;
   std::string entries;
-  std::string custody;
+  std::string owned;
   std::string append;
   std::string wait;
   std::string leave;

@@ -135,7 +135,7 @@ std::vector<Entry> Store::entries(std::string_view id) {
   return entries;
 }
 
-Custody Store::commit(const RunRecord& run, const Progress& progress, const Ending* ending) {
+OwnedTree Store::commit(const RunRecord& run, const Progress& progress, const Ending* ending) {
   std::vector<Statement> batch;
   batch.reserve(progress.entries.size() + 3);
   for (const auto& [path, bytes] : progress.entries) {
@@ -147,8 +147,8 @@ Custody Store::commit(const RunRecord& run, const Progress& progress, const Endi
   for (const kernel::Wait& wait : progress.waits) {
     batch.push_back({sql_.wait, {run.id, run.holder, wait.delivery_path, wait.token}});
   }
-  const std::size_t custody = batch.size();
-  batch.push_back({sql_.custody, {run.id, run.holder}});
+  const std::size_t owned = batch.size();
+  batch.push_back({sql_.owned, {run.id, run.holder}});
   const bool goes_on = ending && (ending->status == status::kParked || ending->status == status::kRunning);
   if (ending) {
     batch.push_back({sql_.leave,
@@ -156,15 +156,15 @@ Custody Store::commit(const RunRecord& run, const Progress& progress, const Endi
                       millis_or_null(ending->due_at)}});
     if (!goes_on) batch.push_back({sql_.drop_waits, {run.id}});
   }
-  const Rows held = (goes_on ? execute_and_announce(std::move(batch)) : execute(batch))[custody];
+  const Rows held = (goes_on ? execute_and_announce(std::move(batch)) : execute(batch))[owned];
   if (ending && !goes_on) signals_.ended.raise(run.id);
-  if (held.empty()) return Custody::Lost;
-  return held.front()[0] == status::kCancelled ? Custody::Cancelled : Custody::Held;
+  if (held.empty()) return OwnedTree::Lost;
+  return held.front()[0] == status::kCancelled ? OwnedTree::Cancelled : OwnedTree::Held;
 }
 
-Custody Store::append_in_transaction(const RunRecord& run, const Entry& entry) {
+OwnedTree Store::append_in_transaction(const RunRecord& run, const Entry& entry) {
   const auto added = execute_in_transaction({sql_.append, {run.id, run.holder, entry.path, entry.bytes}});
-  return added == 0 ? Custody::Lost : Custody::Held;
+  return added == 0 ? OwnedTree::Lost : OwnedTree::Held;
 }
 
 std::optional<std::string> Store::deliver(std::string_view token, const Value& payload) {

@@ -40,7 +40,7 @@ struct Progress {
   bool empty() const { return entries.empty() && abandoned.empty() && waits.empty(); }
 };
 
-enum class Custody : std::uint8_t { Held, Cancelled, Lost };
+enum class OwnedTree : std::uint8_t { Held, Cancelled, Lost };
 
 class Store : public Controller {
  public:
@@ -58,7 +58,7 @@ class Store : public Controller {
 
   std::vector<Entry> entries(std::string_view id);
   /// Records the progress and, if given, ends the stretch.
-  Custody commit(const RunRecord& run, const Progress& progress, const Ending* ending);
+  OwnedTree commit(const RunRecord& run, const Progress& progress, const Ending* ending);
 
   /// Returns the id of the run that was waiting for it.
   std::optional<std::string> deliver(std::string_view token, const Value& payload);
@@ -70,7 +70,7 @@ class Store : public Controller {
   /// True if the zone is a transaction that this journal's entries can be part of.
   virtual bool can_join(const ZoneEntry&) const { return false; }
   /// Appends inside the current context's transaction.
-  Custody append_in_transaction(const RunRecord& run, const Entry& entry);
+  OwnedTree append_in_transaction(const RunRecord& run, const Entry& entry);
   /// Raises signals().due whenever another process makes a run due. Returns when cancelled, or if it cannot.
   virtual void listen(const Logger&) {}
 

@@ -112,9 +112,9 @@ void Stretch::write(const Ending* ending) {
   write_failed_ = false;
 }
 
-void Stretch::heed(Custody custody) {
-  if (custody == Custody::Lost) throw Error{"ERR_DURABLE_CLAIM_LOST", "another process has taken the run"};
-  if (custody == Custody::Cancelled && !halted_) halted_ = Ending{status::kCancelled};
+void Stretch::heed(OwnedTree owned) {
+  if (owned == OwnedTree::Lost) throw Error{"ERR_DURABLE_CLAIM_LOST", "another process has taken the run"};
+  if (owned == OwnedTree::Cancelled && !halted_) halted_ = Ending{status::kCancelled};
 }
 
 void Stretch::flush() {

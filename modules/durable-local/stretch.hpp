@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "io/sync.hpp"
-#include "ledger/durable_run.hpp"
+#include "ledger/calls/durable_run.hpp"
 #include "modules/durable-local/store.hpp"
 
 namespace ebb::modules::durable_local {
@@ -58,7 +58,7 @@ class Stretch final : public kernel::Journal {
   bool is_in_joined_transaction() const;
   bool begins_per_step_region(std::string_view path);
   void write(const Ending* ending);
-  void heed(Custody custody);
+  void heed(OwnedTree owned);
 
   [[noreturn]] void halt(Ending ending);
   [[noreturn]] void interrupt(const Error& cause);

@@ -5,7 +5,7 @@
 #include <functional>
 #include <mutex>
 
-#include "ledger/core.hpp"
+#include "ledger/owner/core.hpp"
 #include "modules/durable-local/store.hpp"
 
 namespace ebb::modules::durable_local {

@@ -1,4 +1,4 @@
-#include "ledger/action.hpp"
+#include "ledger/calls/action.hpp"
 
 #include "io/sync.hpp"
 #include "kernel/host.hpp"

@@ -1,4 +1,4 @@
-#include "ledger/boundary.hpp"
+#include "ledger/calls/boundary.hpp"
 #include "modules/effect/controllers.hpp"
 #include "modules/effect/ledger_resource.hpp"
 

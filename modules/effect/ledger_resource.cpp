@@ -8,7 +8,7 @@
 #include "kernel/host.hpp"
 #include "ledger/meters.hpp"
 #include "ledger/stores/open.hpp"
-#include "ledger/worker.hpp"
+#include "ledger/worker/worker.hpp"
 #include "value/text.hpp"
 
 namespace ebb::modules::effect {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "ebb/controller.hpp"
-#include "ledger/core.hpp"
+#include "ledger/owner/core.hpp"
 
 namespace ebb::modules::effect {
 

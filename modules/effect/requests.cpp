@@ -1,9 +1,9 @@
 // Effect.Rollback, Effect.Recover and Effect.Reconcile.
 #include <fmt/format.h>
 
-#include "ledger/lookup.hpp"
-#include "ledger/rollback.hpp"
-#include "ledger/settle.hpp"
+#include "ledger/calls/lookup.hpp"
+#include "ledger/calls/rollback.hpp"
+#include "ledger/calls/settle.hpp"
 #include "modules/effect/controllers.hpp"
 #include "modules/effect/ledger_resource.hpp"
 #include "value/text.hpp"

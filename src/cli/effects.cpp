@@ -7,9 +7,9 @@
 #include "cli/effects_ledger.hpp"
 #include "cli/effects_text.hpp"
 #include "cli/interruption.hpp"
-#include "ledger/ids.hpp"
-#include "ledger/operator.hpp"
-#include "ledger/plan.hpp"
+#include "ledger/operator/operator.hpp"
+#include "ledger/rules/plan.hpp"
+#include "ledger/tree/ids.hpp"
 #include "value/text.hpp"
 
 namespace ebb::cli {

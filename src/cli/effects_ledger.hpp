@@ -6,7 +6,7 @@
 #include <string>
 
 #include "ebb/cancellation.hpp"
-#include "ledger/core.hpp"
+#include "ledger/owner/core.hpp"
 
 namespace ebb::cli {
 

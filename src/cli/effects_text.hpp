@@ -1,4 +1,5 @@
-// The answers of ledger/operator.hpp as text for people. Stored text cannot move the cursor or add a line.
+// The answers of ledger/operator/operator.hpp as text for people. Stored text cannot move the cursor or add a
+// line.
 #pragma once
 
 #include <string>

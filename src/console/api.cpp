@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "http/exchange.hpp"
-#include "ledger/ids.hpp"
+#include "ledger/tree/ids.hpp"
 #include "value/text.hpp"
 
 namespace ebb::console {

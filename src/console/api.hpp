@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "ledger/operator.hpp"
+#include "ledger/operator/operator.hpp"
 
 namespace ebb::console {
 

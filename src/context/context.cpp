@@ -31,6 +31,7 @@ struct InvokeContext::Members {
   std::shared_ptr<const detail::ZoneLink> zones;
   std::shared_ptr<void> boundary;
   std::shared_ptr<void> durable_run;
+  std::shared_ptr<Sending> sending;
   bool inside_change = false;
 };
 
@@ -74,6 +75,7 @@ const Trace& InvokeContext::trace() const { return members().trace; }
 const std::shared_ptr<void>& InvokeContext::boundary() const { return members().boundary; }
 const std::shared_ptr<void>& InvokeContext::durable_run() const { return members().durable_run; }
 bool InvokeContext::inside_change() const { return members().inside_change; }
+const std::shared_ptr<Sending>& InvokeContext::sending() const { return members().sending; }
 
 InvokeContext InvokeContext::with_cancellation(CancellationToken token) const {
   return derive([&](Members& members) { members.cancellation = std::move(token); });
@@ -94,6 +96,13 @@ InvokeContext InvokeContext::with_durable_run(std::shared_ptr<void> run) const {
 InvokeContext InvokeContext::with_inside_change(bool inside) const {
   if (inside == inside_change()) return *this;
   return derive([&](Members& members) { members.inside_change = inside; });
+}
+
+InvokeContext InvokeContext::with_sending(std::shared_ptr<Sending> sending, bool inside_change) const {
+  return derive([&](Members& members) {
+    members.sending = std::move(sending);
+    members.inside_change = inside_change;
+  });
 }
 
 InvokeContext InvokeContext::with_zone(std::shared_ptr<const ZoneDeclaration> declaration,

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "ledger/head.hpp"
+#include "ledger/stores/head.hpp"
 
 namespace ebb::ledger {
 

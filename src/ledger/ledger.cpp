@@ -1,12 +1,12 @@
 #include "ebb/ledger.hpp"
 
-#include "ledger/action.hpp"
-#include "ledger/boundary.hpp"
-#include "ledger/lookup.hpp"
-#include "ledger/memory_store.hpp"
-#include "ledger/rollback.hpp"
-#include "ledger/settle.hpp"
-#include "ledger/worker.hpp"
+#include "ledger/calls/action.hpp"
+#include "ledger/calls/boundary.hpp"
+#include "ledger/calls/lookup.hpp"
+#include "ledger/calls/rollback.hpp"
+#include "ledger/calls/settle.hpp"
+#include "ledger/stores/memory_store.hpp"
+#include "ledger/worker/worker.hpp"
 
 namespace ebb {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "context/metrics.hpp"
 #include "io/fiber.hpp"
-#include "ledger/core.hpp"
-#include "ledger/send.hpp"
+#include "ledger/calls/send.hpp"
+#include "ledger/owner/core.hpp"
 
 namespace ebb::ledger {
 namespace {

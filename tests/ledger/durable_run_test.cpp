@@ -1,7 +1,7 @@
 // The ledger's side of a durable run: suspension and replay.
-#include "ledger/durable_run.hpp"
+#include "ledger/calls/durable_run.hpp"
 
-#include "ledger/boundary.hpp"
+#include "ledger/calls/boundary.hpp"
 #include "tests/ledger/fixture.hpp"
 
 namespace ebb::ledger::tests {

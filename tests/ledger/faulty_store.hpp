@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "ebb/error.hpp"
-#include "ledger/store.hpp"
+#include "ledger/stores/store.hpp"
 
 namespace ebb::ledger::tests {
 

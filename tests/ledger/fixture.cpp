@@ -1,6 +1,6 @@
 #include "tests/ledger/fixture.hpp"
 
-#include "ledger/memory_store.hpp"
+#include "ledger/stores/memory_store.hpp"
 #include "ledger/stores/open.hpp"
 
 namespace ebb::ledger::tests {

@@ -14,8 +14,8 @@
 
 #include "ebb/ledger.hpp"
 #include "io/sync.hpp"
-#include "ledger/operator.hpp"
-#include "ledger/worker.hpp"
+#include "ledger/operator/operator.hpp"
+#include "ledger/worker/worker.hpp"
 #include "tests/ledger/faulty_store.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/postgres.hpp"

@@ -1,6 +1,6 @@
 // One effect: what its handlers are given, and what `recover` makes of its receipt.
 // A name that starts with S or Row is that scenario or row of docs/conformance.md.
-#include "ledger/storable.hpp"
+#include "ledger/tree/storable.hpp"
 #include "tests/ledger/fixture.hpp"
 
 namespace ebb::ledger::tests {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "ledger/lease.hpp"
-#include "ledger/memory_store.hpp"
+#include "ledger/owner/lease.hpp"
+#include "ledger/stores/memory_store.hpp"
 
 namespace ebb::ledger {
 namespace {

@@ -1,5 +1,5 @@
 // Unknown outcomes, and the four things that settle one.
-#include "ledger/action.hpp"
+#include "ledger/calls/action.hpp"
 #include "tests/ledger/fixture.hpp"
 
 namespace ebb::ledger::tests {

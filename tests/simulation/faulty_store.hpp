@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "ledger/store.hpp"
+#include "ledger/stores/store.hpp"
 #include "tests/simulation/machine.hpp"
 
 namespace ebb::simulation {

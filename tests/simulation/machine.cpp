@@ -1,7 +1,7 @@
 #include "tests/simulation/machine.hpp"
 
 #include "ebb/error.hpp"
-#include "ledger/store.hpp"
+#include "ledger/stores/store.hpp"
 
 namespace ebb::simulation {
 

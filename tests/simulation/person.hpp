@@ -1,7 +1,7 @@
 // The operator: reads the attention list, asks the partner what really happened, and reconciles.
 #pragma once
 
-#include "ledger/operator.hpp"
+#include "ledger/operator/operator.hpp"
 #include "tests/simulation/process.hpp"
 
 namespace ebb::simulation {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "ledger/core.hpp"
-#include "ledger/worker.hpp"
+#include "ledger/owner/core.hpp"
+#include "ledger/worker/worker.hpp"
 #include "tests/simulation/machine.hpp"
 #include "tests/simulation/world.hpp"
 

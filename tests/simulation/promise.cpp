@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "ledger/attention.hpp"
-#include "ledger/ids.hpp"
-#include "ledger/tree.hpp"
+#include "ledger/rules/attention.hpp"
+#include "ledger/tree/ids.hpp"
+#include "ledger/tree/tree.hpp"
 
 namespace ebb::simulation {
 namespace {

@@ -1,8 +1,8 @@
 #include "tests/simulation/saga.hpp"
 
-#include "ledger/action.hpp"
-#include "ledger/boundary.hpp"
-#include "ledger/rollback.hpp"
+#include "ledger/calls/action.hpp"
+#include "ledger/calls/boundary.hpp"
+#include "ledger/calls/rollback.hpp"
 
 namespace ebb::simulation {
 namespace {

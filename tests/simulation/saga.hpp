@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "ledger/position.hpp"
+#include "ledger/calls/position.hpp"
 #include "tests/simulation/process.hpp"
 
 namespace ebb::simulation {

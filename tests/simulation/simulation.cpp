@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "ledger/memory_store.hpp"
+#include "ledger/stores/memory_store.hpp"
 #include "tests/simulation/person.hpp"
 #include "tests/simulation/promise.hpp"
 

@@ -1,6 +1,6 @@
 #include "tests/simulation/world.hpp"
 
-#include "ledger/ids.hpp"
+#include "ledger/tree/ids.hpp"
 
 namespace ebb::simulation {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "ebb/detail/effect_definition.hpp"
-#include "ledger/store.hpp"
+#include "ledger/stores/store.hpp"
 #include "tests/simulation/machine.hpp"
 
 namespace ebb::simulation {

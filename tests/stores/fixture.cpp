@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ledger/memory_store.hpp"
+#include "ledger/stores/memory_store.hpp"
 #include "ledger/stores/open.hpp"
 #include "tests/support/postgres.hpp"
 #include "value/random.hpp"

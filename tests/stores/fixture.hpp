@@ -11,7 +11,7 @@
 #include <gtest/gtest.h>
 
 #include "ledger/environment.hpp"
-#include "ledger/store.hpp"
+#include "ledger/stores/store.hpp"
 #include "tests/support/errors.hpp"
 
 namespace ebb::ledger {

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "ledger/memory_store.hpp"
+#include "ledger/stores/memory_store.hpp"
 #include "tests/stores/fixture.hpp"
 
 namespace ebb::ledger {

@@ -2,7 +2,7 @@
 
 #include "db/postgres_url.hpp"
 #include "ebb/error.hpp"
-#include "ledger/memory_store.hpp"
+#include "ledger/stores/memory_store.hpp"
 
 namespace ebb {
 

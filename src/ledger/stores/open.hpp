@@ -6,7 +6,7 @@
 #include <string>
 
 #include "ledger/environment.hpp"
-#include "ledger/store.hpp"
+#include "ledger/stores/store.hpp"
 
 namespace ebb::ledger {
 

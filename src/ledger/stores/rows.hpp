@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "ebb/error.hpp"
-#include "ledger/store.hpp"
+#include "ledger/stores/store.hpp"
 
 namespace ebb::ledger {
 

@@ -1,0 +1,28 @@
+// One call that the ledger makes for a receipt, as drivers see it through InvokeContext::sending(): the send
+// of a change or of its undo, or a `verify`.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "context/evidence.hpp"
+#include "ebb/context.hpp"
+
+namespace ebb {
+
+/// Thrown by a driver that an undo would have to wait in for its own caller's transaction.
+inline constexpr const char* kZoneViolated = "EFFECT_ZONE_VIOLATED";
+
+struct Sending {
+  std::string receipt_id;
+  /// Who waits for this call to end, and may itself be inside another Sending. An undo inherits nothing from
+  /// it, so what its zones hold is out of the undo's reach until then.
+  InvokeContext caller;
+  /// False once the process may have lost the right to send. It does not wait. A driver that had to queue for
+  /// a connection asks just before the wire, and throws ERR_INVOKE_CANCELLED instead of sending.
+  std::function<bool()> may_send;
+  /// Drivers add to it only while InvokeContext::inside_change().
+  Evidence evidence{};
+};
+
+}  // namespace ebb

@@ -1,0 +1,273 @@
+#include "ledger/calls/action.hpp"
+
+#include <fmt/format.h>
+
+#include "ledger/calls/position.hpp"
+#include "ledger/calls/send.hpp"
+#include "ledger/calls/settle.hpp"
+#include "ledger/meters.hpp"
+#include "ledger/rules/plan.hpp"
+#include "ledger/tree/ids.hpp"
+#include "ledger/tree/storable.hpp"
+#include "value/text.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+void require_no_atomic_zone(const InvokeContext& context, const Definition& definition) {
+  if (!context.innermost_zone()) return;
+  for (const ZoneAttributes& zone : context.zone_attributes()) {
+    const Value* reason = zone.attributes.find("atomic");
+    if (!reason) continue;
+    throw EffectError{
+        "EFFECT_ZONE_VIOLATED",
+        fmt::format("{} cannot run inside {} '{}', which is atomic ({}): its receipt would outlive what the "
+                    "zone discards. "
+                    "Put the transaction inside the action's `execute`",
+                    definition.id, zone.entry->kind, zone.entry->provider.name(), to_text(*reason))};
+  }
+}
+
+OutcomeUnknownError unknown_outcome(const ReceiptRef& receipt, std::string_view why,
+                                    std::exception_ptr cause) {
+  return OutcomeUnknownError{fmt::format("it is unknown whether {} happened: {}; see `ebb effects show {}`",
+                                         receipt.effect_id, why, receipt.id),
+                             Map{{"receipt", to_value(receipt)}}, std::move(cause)};
+}
+
+/// An error that already says so is passed on. One that a manifest threw without data gains the receipt.
+[[noreturn]] void throw_unknown(const ReceiptRef& receipt, const std::exception_ptr& why) {
+  try {
+    std::rethrow_exception(why);
+  } catch (const OutcomeUnknownError&) {
+    throw;
+  } catch (...) {
+    const Error error = Error::from(why);
+    if (error.code() == "EFFECT_OUTCOME_AMBIGUOUS" && !error.data().is_null()) throw;
+    throw unknown_outcome(receipt, error.message(), why);
+  }
+}
+
+/// Lives on its caller's stack, with the lock held except while it waits or runs the author's code.
+class ActionCall {
+ public:
+  ActionCall(Position& position, const std::shared_ptr<const Definition>& definition)
+      : position_{position}, owned_{*position.owned}, definition_{definition}, lock_{owned_.lock()} {}
+
+  ActionResult run(Value input) {
+    admit();
+    const Pending pending{owned_, *position_.scope};
+    std::string name = position_.next_name('r', definition_->id);
+    while (Receipt* earlier = position_.run ? owned_.tree().find(name).receipt : nullptr) {
+      if (std::optional<ActionResult> result = replay(*earlier)) return std::move(*result);
+      name = derived_name('r', name);
+    }
+    return perform(name, std::move(input));
+  }
+
+ private:
+  void admit() const {
+    position_.require_open(definition_->id);
+    const ScopeRecord& scope = position_.scope->record;
+    if (scope.kind != ScopeKind::Required || definition_->recover.send) return;
+    throw EffectError{
+        "EFFECT_RECOVERY_REQUIRED",
+        fmt::format(
+            "{} cannot be undone, but boundary '{}' requires that. Give it a `recover`, call it outside "
+            "the boundary, or make the boundary best-effort",
+            definition_->id, scope.label.empty() ? owned_.tree().id_of(scope.name) : scope.label)};
+  }
+
+  ActionResult perform(const std::string& name, Value input) {
+    Tree& tree = owned_.tree();
+    Call call{.input = std::move(input),
+              .receipt = {tree.id_of(name), definition_->id},
+              .scope = tree.ref(*position_.scope)};
+    call.idempotency_key = idempotency_key(call.receipt.id, Phase::Execution);
+    const InvokeContext context = context_inside(name);
+    const std::exception_ptr unprepared = prepare(call, context);
+
+    Receipt& receipt = add_receipt(name, call);
+    if (unprepared) fail_unsent(receipt, unprepared);
+    // The input goes last and only if the capture is storable, so that its presence vouches for both.
+    if (definition_->capture) tree.keep(receipt, Slot::Captured, call.captured);
+    if (receipt.record.durable) {
+      tree.keep(receipt, Slot::Input, call.input);
+    } else {
+      receipt.payloads[Slot::Input] = call.input;
+    }
+
+    const Busy busy{owned_, receipt};
+    const Sent sent = send(owned_, lock_, receipt, definition_->execute, call, context);
+    if (sent.outcome == Outcome::Failed) {
+      if (sent.sends > 0) remember_failure(receipt, sent.error);
+      std::rethrow_exception(sent.error);
+    }
+    if (const std::exception_ptr why = sent.error ? sent.error : owned_.loss()) {
+      throw_unknown(call.receipt, why);
+    }
+    return {*receipt.payloads[Slot::Output], std::move(call.receipt)};
+  }
+
+  /// A scope of the action's own is not inherited, and no step inside an action is journaled.
+  InvokeContext context_inside(const std::string& name) const {
+    InvokeContext context = InvokeContext::current();
+    if (position_.scope->record.kind != ScopeKind::Implicit)
+      context = context.with_boundary(position_.nested(*position_.scope, name, true));
+    return context.durable_run() ? context.with_durable_run(nullptr) : context;
+  }
+
+  std::exception_ptr prepare(Call& call, const InvokeContext& context) {
+    if (!definition_->resource && !definition_->capture) return nullptr;
+    const Unlocked unlocked{lock_};
+    const ContextScope inside{context.inside_change() ? context.with_inside_change(false) : context};
+    bool capturing = false;
+    try {
+      if (definition_->resource) call.resource = storable_resource(definition_->resource(call));
+      capturing = true;
+      if (definition_->capture) call.captured = definition_->capture(call);
+      require_within_limits(call.captured, kMaxInputBytes, "the captured state");
+      return nullptr;
+    } catch (...) {
+      // The cause keeps its code and data, but a read that timed out puts no change in doubt.
+      const Error cause = Error::from(std::current_exception());
+      return std::make_exception_ptr(
+          EffectError{capturing ? "EFFECT_CAPTURE_FAILED" : "EFFECT_RESOURCE_FAILED",
+                      fmt::format("{} did not run, because its {} failed: {}", definition_->id,
+                                  capturing ? "capture" : "resource", cause.message()),
+                      {.cause = cause.in_doubt() ? restore_error(storable_error(std::current_exception()))
+                                                 : std::current_exception()}});
+    }
+  }
+
+  Receipt& add_receipt(const std::string& name, const Call& call) {
+    const Trace& trace = InvokeContext::current().trace();
+    Receipt& receipt = owned_.tree().add({.name = name,
+                                          .effect_id = definition_->id,
+                                          .version = definition_->version,
+                                          .recoverable = definition_->recover.send != nullptr,
+                                          .resource = call.resource,
+                                          .trace_id = trace ? trace.trace_id() : "",
+                                          .execution = {.started = owned_.moment()}},
+                                         *position_.scope);
+    receipt.definition = definition_;
+    return receipt;
+  }
+
+  [[noreturn]] void fail_unsent(Receipt& receipt, const std::exception_ptr& error) {
+    Attempt& execution = receipt.record.execution;
+    execution.outcome = Outcome::Failed;
+    execution.ended = owned_.moment();
+    execution.error = summarize(error);
+    receipt.record.order = execution.ended->step;
+    count_action(definition_->id, Phase::Execution, Outcome::Failed);
+    remember_failure(receipt, error);
+    std::rethrow_exception(error);
+  }
+
+  /// A replay throws the same again, unless the call was merely interrupted.
+  void remember_failure(Receipt& receipt, const std::exception_ptr& error) {
+    if (!position_.run || InvokeContext::current().cancellation().is_cancelled()) return;
+    owned_.tree().keep(receipt, Slot::Failure, storable_error(error));
+  }
+
+  /// What an earlier entry of the same run came to. Nothing if it is proven not to have happened, and nobody
+  /// was told.
+  std::optional<ActionResult> replay(Receipt& receipt) {
+    owned_.wait(lock_, [&] { return !receipt.busy; });
+    const ReceiptRef ref = owned_.tree().ref(receipt);
+    const Attempt& execution = receipt.record.execution;
+    if (execution.outcome == Outcome::Unknown) settle_now(receipt);
+    if (execution.outcome == Outcome::Unknown) {
+      throw unknown_outcome(ref, execution.error ? execution.error->message : "its process was lost",
+                            nullptr);
+    }
+    if (execution.outcome == Outcome::Failed) {
+      if (receipt.payloads[Slot::Failure])
+        std::rethrow_exception(restore_error(*receipt.payloads[Slot::Failure]));
+      return std::nullopt;
+    }
+    if (!receipt.record.recoveries.empty()) {
+      throw EffectError{"EFFECT_SCOPE_TERMINAL",
+                        fmt::format("{} cannot be replayed, because the undo of receipt {} has begun",
+                                    ref.effect_id, ref.id)};
+    }
+    if (!receipt.payloads[Slot::Output]) {
+      throw EffectError{
+          "EFFECT_RECOVERY_NOT_DURABLE",
+          fmt::format("{} happened, but its output could not be stored for a replay", ref.effect_id)};
+    }
+    return ActionResult{*receipt.payloads[Slot::Output], ref};
+  }
+
+  void settle_now(Receipt& receipt) {
+    Core& core = owned_.core();
+    const std::shared_ptr<const Definition> definition = core.definitions().find(receipt);
+    if (!definition) return;
+    try_to_settle(owned_, lock_, receipt, *definition);
+    if (receipt.waits_until && *receipt.waits_until - core.now() <= kLongestInlineWait) {
+      const Millis wait = *receipt.waits_until - core.now() + kClockSlack;
+      {
+        const Unlocked unlocked{lock_};
+        core.pause(wait, InvokeContext::current().cancellation());
+      }
+      InvokeContext::current().cancellation().throw_if_cancelled();
+      owned_.wait(lock_, [&] { return !receipt.busy; });
+      try_to_settle(owned_, lock_, receipt, *definition);
+    }
+    owned_.throw_if_lost();
+  }
+
+  /// The store's time, as this process knows it, moves a little with each renewal.
+  static constexpr Millis kClockSlack{50};
+
+  Position& position_;
+  OwnedTree& owned_;
+  const std::shared_ptr<const Definition>& definition_;
+  Lock lock_;
+};
+
+ActionResult execute_alone(Core& core, const std::shared_ptr<const Definition>& definition, Value input) {
+  Hold hold = core.begin(ScopeKind::Implicit, definition->id);
+  Position position{hold->shared_from_this(), &hold->tree().root()};
+  const auto close = [&] {
+    const Lock lock = hold->lock();
+    close_scope(*hold, *position.scope);
+  };
+
+  ActionResult result;
+  try {
+    result = ActionCall{position, definition}.run(std::move(input));
+  } catch (...) {
+    close();
+    throw;
+  }
+  close();
+  try {
+    hold.release();
+  } catch (const Error& error) {
+    throw unknown_outcome(result.receipt, error.message(), std::current_exception());
+  }
+  return result;
+}
+
+}  // namespace
+
+ActionResult execute(Core& core, const std::shared_ptr<const Definition>& definition, Value input) {
+  const InvokeContext& context = InvokeContext::current();
+  require_no_atomic_zone(context, *definition);
+  context.cancellation().throw_if_cancelled();
+  require_within_limits(input, kMaxInputBytes, "the action's input");
+
+  Position* position = Position::of(context);
+  if (!position) return execute_alone(core, definition, std::move(input));
+  if (&position->owned->core() != &core) {
+    throw EffectError{
+        "EFFECT_SCOPE_NOT_FOUND",
+        fmt::format("{} was called inside a boundary of another ledger, which could not undo it",
+                    definition->id)};
+  }
+  return ActionCall{*position, definition}.run(std::move(input));
+}
+
+}  // namespace ebb::ledger

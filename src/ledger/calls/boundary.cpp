@@ -1,0 +1,182 @@
+#include "ledger/calls/boundary.hpp"
+
+#include <variant>
+
+#include <fmt/format.h>
+
+#include "ledger/calls/rollback.hpp"
+#include "ledger/tree/storable.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+/// Handed back as a value and thrown only from the last frame: unwinding is most of what a rollback costs.
+using Conclusion = std::variant<Value, std::exception_ptr>;
+
+/// Lives on its caller's stack, with the lock held except while it waits or runs the author's code.
+class BoundaryCall {
+ public:
+  BoundaryCall(std::shared_ptr<Position> position, Lock& lock)
+      : position_{std::move(position)}, owned_{*position_->owned}, scope_{*position_->scope}, lock_{lock} {}
+
+  /// Runs the body, rolls back if that is due, and ends the scope. Throws only a suspension.
+  void run(const Body& body) {
+    if (!recall_earlier_entry()) run_body(body);
+    if (failure_ && position_->run) owned_.tree().keep(scope_, Slot::Failure, storable_error(failure_));
+    if (failure_ && scope_.is_automatic() && !scope_.first_pass) Undo{owned_, lock_, {}}.scope(scope_);
+    owned_.wait(lock_, [&] { return scope_.pending == 0 && !scope_.running_pass; });
+    pass_ = scope_.first_pass;
+    if (!failure_ && position_->run && !is_incomplete()) owned_.tree().keep(scope_, Slot::Output, output_);
+    close_scope(owned_, scope_);
+  }
+
+  /// What the caller gets, once the scope's end is durable or the tree is lost. Needs the lock.
+  Conclusion conclude() const {
+    if (owned_.loss()) throw_for_lost_tree();
+    if (is_incomplete()) throw RollbackError{pass_->result, pass_->first_error, failure_};
+    if (failure_) return failure_;
+    return output_;
+  }
+
+ private:
+  void run_body(const Body& body) {
+    scope_.live = true;
+    try {
+      const Unlocked unlocked{lock_};
+      const ContextScope inside{InvokeContext::current().with_boundary(position_)};
+      output_ = body(*position_);
+      if (position_->run) require_within_limits(output_, kMaxOutputBytes, "the boundary's output");
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    if (failure_ && position_->run && (*position_->run)(failure_)) {
+      owned_.wait(lock_, [&] { return scope_.pending == 0; });
+      scope_.live = false;
+      std::rethrow_exception(failure_);
+    }
+  }
+
+  bool recall_earlier_entry() {
+    const bool is_decided = scope_.record.exited || (scope_.is_automatic() && scope_.is_rolled_back());
+    if (!is_decided) return false;
+    if (scope_.payloads[Slot::Output] && !is_undone_since_it_ended()) {
+      output_ = *scope_.payloads[Slot::Output];
+    } else if (scope_.payloads[Slot::Failure]) {
+      failure_ = restore_error(*scope_.payloads[Slot::Failure]);
+    } else if (scope_.is_rolled_back()) {
+      failure_ = std::make_exception_ptr(EffectError{
+          "EFFECT_SCOPE_TERMINAL", fmt::format("scope {} cannot go on, because it is rolled back", id())});
+    } else {
+      // Closed with an output that no store can hold: its steps replay from their own records.
+      scope_.record.status = ScopeStatus::Open;
+      scope_.record.exited.reset();
+      return false;
+    }
+    return true;
+  }
+
+  /// A rollback that the body asked for itself is part of its outcome. A later one voids that outcome.
+  bool is_undone_since_it_ended() const {
+    const ScopeRecord& record = scope_.record;
+    return record.exited && record.rollback_started && record.rollback_started->step > record.exited->step;
+  }
+
+  bool is_incomplete() const {
+    if (!pass_ || !scope_.is_automatic()) return false;
+    if (!pass_->result) return true;
+    const bool must_complete = failure_ || scope_.record.kind == ScopeKind::Required;
+    return must_complete && pass_->result->status != RollbackStatus::Completed;
+  }
+
+  [[noreturn]] void throw_for_lost_tree() const {
+    const std::exception_ptr& loss = owned_.loss();
+    const Error error = Error::from(loss);
+    if (!owned_.may_be_stored() && !error.in_doubt()) std::rethrow_exception(failure_ ? failure_ : loss);
+    if (pass_ && scope_.is_automatic() && !error.in_doubt()) {
+      throw RollbackError{std::nullopt, loss, failure_ == loss ? nullptr : failure_};
+    }
+    if (failure_ && (!scope_.is_automatic() || failure_ == loss)) std::rethrow_exception(failure_);
+    throw OutcomeUnknownError{
+        fmt::format("the end of scope {} could not be recorded: {}", id(), error.message()),
+        Map{{"scope", to_value(ref_of(*position_))}}, failure_ ? failure_ : loss};
+  }
+
+  std::string id() const { return owned_.tree().id_of(scope_.record.name); }
+
+  std::shared_ptr<Position> position_;
+  OwnedTree& owned_;
+  Scope& scope_;
+  Lock& lock_;
+  Value output_;
+  std::exception_ptr failure_;
+  std::shared_ptr<Pass> pass_;
+};
+
+Conclusion run_outermost(Core& core, ScopeKind kind, std::string_view label, const Body& body) {
+  Hold hold = core.begin(kind, label);
+  // The mutex is the owned's, so this must outlive the lock: the hold is released before it.
+  const std::shared_ptr<OwnedTree> owned = hold->shared_from_this();
+  Lock lock = owned->lock();
+  BoundaryCall call{std::make_shared<Position>(Position{owned, &owned->tree().root()}), lock};
+  call.run(body);
+  {
+    const Unlocked unlocked{lock};
+    const Hold released = std::move(hold);
+  }
+  return call.conclude();
+}
+
+Scope& enter_nested(Position& outer, ScopeKind kind, std::string_view label) {
+  OwnedTree& owned = *outer.owned;
+  outer.require_open(label.empty() ? "a boundary" : label);
+  if (outer.scope->depth >= Tree::kMaxDepth) {
+    throw EffectError{
+        "EFFECT_LIMIT_EXCEEDED",
+        fmt::format("boundaries nest deeper than {} levels; look for a recursion without an end",
+                    Tree::kMaxDepth)};
+  }
+  std::string name = outer.next_name('s', label);
+  Scope* earlier = owned.tree().find(name).scope;
+  if (!earlier) {
+    return owned.tree().add({.name = std::move(name),
+                             .label = storable_text(label, kMaxNameBytes),
+                             .kind = kind,
+                             .opened = owned.moment()},
+                            outer.scope);
+  }
+  if (earlier->live)
+    throw EffectError{"EFFECT_SCOPE_BUSY",
+                      fmt::format("scope {} is already running", owned.tree().id_of(name))};
+  return *earlier;
+}
+
+Conclusion run_nested(Position& outer, ScopeKind kind, std::string_view label, const Body& body) {
+  OwnedTree& owned = *outer.owned;
+  Lock lock = owned.lock();
+  Scope& scope = enter_nested(outer, kind, label);
+  const Pending pending{owned, *outer.scope};
+  BoundaryCall call{outer.nested(scope, "", false), lock};
+  call.run(body);
+  try {
+    owned.save(lock);
+  } catch (const Error&) {
+    // ignored: conclude() reports the loss
+  }
+  return call.conclude();
+}
+
+}  // namespace
+
+Value run_boundary(Core& core, ScopeKind kind, std::string_view label, const Body& body) {
+  Position* outer = Position::of(InvokeContext::current());
+  const bool nests = outer && &outer->owned->core() == &core;
+  Conclusion conclusion =
+      nests ? run_nested(*outer, kind, label, body) : run_outermost(core, kind, label, body);
+  if (auto* failure = std::get_if<std::exception_ptr>(&conclusion))
+    std::rethrow_exception(std::move(*failure));
+  return std::get<Value>(std::move(conclusion));
+}
+
+ScopeRef ref_of(const Position& position) { return position.owned->tree().ref(*position.scope); }
+
+}  // namespace ebb::ledger

@@ -1,0 +1,22 @@
+// Running a body inside a scope, and what follows from how it ends.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "ledger/calls/position.hpp"
+#include "ledger/owner/core.hpp"
+
+namespace ebb::ledger {
+
+/// It runs with its position as the current context's boundary.
+using Body = std::function<Value(const Position&)>;
+
+/// Nests in the current context's boundary, if that is of this ledger. `kind` is Required, BestEffort or
+/// Passive. Returns the body's result once the scope's end is durable. Only inside a durable run is that
+/// result stored, and there an earlier entry's outcome is returned or thrown without running the body.
+Value run_boundary(Core& core, ScopeKind kind, std::string_view label, const Body& body);
+
+ScopeRef ref_of(const Position& position);
+
+}  // namespace ebb::ledger

@@ -1,0 +1,45 @@
+#include "ledger/calls/position.hpp"
+
+#include <fmt/format.h>
+
+#include "ledger/tree/ids.hpp"
+
+namespace ebb::ledger {
+
+std::shared_ptr<Position> Position::nested(Scope& inner, std::string inner_key, bool in_action) const {
+  return std::make_shared<Position>(Position{owned, &inner, in_action, run, std::move(inner_key)});
+}
+
+std::string Position::next_name(char prefix, std::string_view label) {
+  if (!run) return prefix + std::to_string(owned->tree().next_name());
+  const int occurrence = ++occurrences[std::string{label}];
+  return derived_name(prefix, fmt::format("{}\n{}\n{}\n{}", scope->record.name, key, label, occurrence));
+}
+
+void Position::require_open(std::string_view what) const {
+  owned->throw_if_lost();
+  for (const Scope* around = scope; around; around = around->parent) {
+    if (around->live && around->record.status == ScopeStatus::Open) continue;
+    throw EffectError{"EFFECT_SCOPE_TERMINAL",
+                      fmt::format("{} cannot start, because scope {} {}; start it in a new boundary", what,
+                                  owned->tree().id_of(around->record.name),
+                                  around->is_rolled_back() ? "is rolled back" : "has ended")};
+  }
+}
+
+InvokeContext in_trace_of(const InvokeContext& context, const Origin& origin) {
+  const std::optional<Trace> trace = Trace::parse(fmt::format("00-{}-{:016x}-01", origin.trace_id, 1));
+  if (!trace) return context;
+  Trace span = trace->child();
+  span.parent_span = 0;
+  return context.with_trace(span);
+}
+
+void close_scope(OwnedTree& owned, Scope& scope) {
+  scope.live = false;
+  if (!scope.record.exited) scope.record.exited = owned.moment();
+  if (scope.record.status == ScopeStatus::Open) scope.record.status = ScopeStatus::Closed;
+  owned.tree().touch(scope);
+}
+
+}  // namespace ebb::ledger

@@ -1,0 +1,65 @@
+// Where a call stands in the ledger. It is the opaque `boundary` of an InvokeContext.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "ebb/context.hpp"
+#include "ledger/owner/owned_tree.hpp"
+
+namespace ebb::ledger {
+
+/// Tells the exception that parks a durable run from a failure.
+using IsSuspension = std::function<bool(const std::exception_ptr&)>;
+
+struct Position {
+  std::shared_ptr<OwnedTree> owned;
+  Scope* scope = nullptr;
+  /// Inside an executor, for which its scope waits.
+  bool inside_action = false;
+
+  // Inside a durable run, names derive from `key`, and from how often a label has occurred under it.
+  std::shared_ptr<const IsSuspension> run{};
+  std::string key{};
+  std::map<std::string, int, std::less<>> occurrences{};
+
+  /// Null outside any boundary.
+  static Position* of(const InvokeContext& context) {
+    return static_cast<Position*>(context.boundary().get());
+  }
+  /// A position in the same tree and run.
+  std::shared_ptr<Position> nested(Scope& inner, std::string inner_key, bool in_action) const;
+
+  // These need the owned's lock.
+
+  /// The name of the next scope ('s') or receipt ('r') that starts here.
+  std::string next_name(char prefix, std::string_view label);
+  /// Throws EFFECT_SCOPE_TERMINAL unless the scope and all its ancestors are open, or the tree's loss.
+  void require_open(std::string_view what) const;
+};
+
+/// Records that a scope's body has ended. Unless its rollback has begun, it closes. Needs the lock.
+void close_scope(OwnedTree& owned, Scope& scope);
+
+/// Counts as work under way in a scope until the end of the block. Made and destroyed under the lock.
+class [[nodiscard]] Pending {
+ public:
+  Pending(OwnedTree& owned, Scope& scope) : owned_{owned}, scope_{scope} { ++scope_.pending; }
+  Pending(const Pending&) = delete;
+  Pending& operator=(const Pending&) = delete;
+  ~Pending() {
+    if (--scope_.pending == 0) owned_.notify();
+  }
+
+ private:
+  OwnedTree& owned_;
+  Scope& scope_;
+};
+
+/// Adds a new span of the trace in which a tree began. Only the trace's id is stored, so it has no parent.
+InvokeContext in_trace_of(const InvokeContext& context, const Origin& origin);
+
+}  // namespace ebb::ledger

@@ -1,0 +1,226 @@
+#include "ledger/operator/report.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "ledger/calls/send.hpp"
+#include "ledger/calls/settle.hpp"
+#include "ledger/rules/attention.hpp"
+#include "ledger/rules/plan.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+Value millis_of(Time time) { return time.time_since_epoch().count(); }
+
+std::string reason_of(const Summary& summary) {
+  if (!summary.reason.empty()) return summary.reason;
+  if (summary.attention & kOwnerLost) return "its process was lost, and no worker has finished it yet";
+  return summary.attention & kLateNews
+             ? "a fenced process has reported on a call, and no worker has read that yet"
+             : "";
+}
+
+Value describe_payloads(const Payloads& payloads) {
+  constexpr std::array<std::string_view, Payloads::kSlots> kNames{"input", "captured", "output", "rawResult",
+                                                                  "failure"};
+  Map fields;
+  for (std::size_t slot = 0; slot < kNames.size(); ++slot) {
+    if (const std::optional<Value>& payload = payloads[static_cast<Slot>(slot)])
+      fields.set(kNames[slot], *payload);
+  }
+  return fields;
+}
+
+List commands_for(const Tree& tree, const Receipt& receipt) {
+  const std::string id = tree.id_of(receipt.record.name);
+  const std::string dismiss = fmt::format("ebb effects dismiss {} --reason REASON", tree.id());
+  const std::optional<UnitStatus> status = fixed_status(receipt);
+  if (status == UnitStatus::Ambiguous) {
+    const char* output = receipt.latest().number == 0 ? " --output JSON" : "";
+    return {fmt::format("ebb effects reconcile {} --outcome succeeded{} --reason REASON", id, output),
+            fmt::format("ebb effects reconcile {} --outcome failed --reason REASON", id)};
+  }
+  if (status) return List{dismiss};
+  const Scope* outermost = receipt.scope;
+  for (const Scope* around = outermost; around; around = around->parent) {
+    if (around->is_rolled_back() || around->record.interrupted) outermost = around;
+  }
+  const bool is_alone = !outermost->is_rolled_back() && !outermost->record.interrupted;
+  List commands{is_alone ? fmt::format("ebb effects recover {} --app PATH --reason REASON", id)
+                         : fmt::format("ebb effects rollback {} --app PATH --reason REASON",
+                                       tree.id_of(outermost->record.name))};
+  if (may_correct_output(receipt))
+    commands.push_back(
+        fmt::format("ebb effects reconcile {} --outcome succeeded --output JSON --reason REASON", id));
+  commands.push_back(dismiss);
+  return commands;
+}
+
+class Report {
+ public:
+  Report(const Tree& tree, bool with_payloads) : tree_{tree}, with_payloads_{with_payloads} {}
+
+  void add(const Scope& scope) {
+    const ScopeRecord& record = scope.record;
+    const Subject subject{tree_.id_of(record.name), record.label, scope.depth};
+    Map fields{{"id", subject.id},
+               {"name", record.label},
+               {"kind", to_string(record.kind)},
+               {"status", to_string(record.status)},
+               {"depth", scope.depth},
+               {"openedAt", millis_of(record.opened.at)},
+               {"audit", add_audit(subject, record.audit)}};
+    if (scope.parent) fields.set("parent", tree_.id_of(record.parent));
+    if (record.exited) fields.set("exitedAt", millis_of(record.exited->at));
+    scopes_.push_back(std::move(fields));
+
+    add_event(subject, record.opened, "opened", to_string(record.kind));
+    const bool closed_first =
+        record.exited && (!record.rollback_started || record.exited->step < record.rollback_started->step);
+    const auto is_loss = [](const AuditLine& line) { return line.action == "owner_lost"; };
+    if (closed_first && std::ranges::none_of(record.audit, is_loss))
+      add_event(subject, *record.exited, "closed", "");
+    if (record.rollback_started) add_event(subject, *record.rollback_started, "rollback_started", "");
+    if (record.rollback_ended)
+      add_event(subject, *record.rollback_ended, "rollback_ended",
+                is_undone(scope) ? "all undone" : "incomplete");
+  }
+
+  void add(const Receipt& receipt) {
+    const ReceiptRecord& record = receipt.record;
+    const Subject subject{tree_.id_of(record.name), record.effect_id, receipt.scope->depth + 1};
+    List attempts{add_attempt(subject, record.execution)};
+    for (const Attempt& recovery : record.recoveries) attempts.push_back(add_attempt(subject, recovery));
+
+    Map fields = to_value(snapshot(tree_, receipt)).as_map();
+    fields.set("executionKey", idempotency_key(subject.id, Phase::Execution));
+    fields.set("recoveryKey", idempotency_key(subject.id, Phase::Recovery));
+    fields.set("attempts", attempts);
+    fields.set("audit", add_audit(subject, record.audit));
+    fields.set("dismissed", record.dismissed);
+    if (with_payloads_) fields.set("payloads", describe_payloads(receipt.payloads));
+    if (const std::optional<Trouble> trouble = trouble_of(receipt)) {
+      fields.set("attention", trouble->reason);
+      advice_.push_back(
+          Map{{"subject", subject.id}, {"why", trouble->reason}, {"commands", commands_for(tree_, receipt)}});
+    }
+    receipts_.push_back(std::move(fields));
+  }
+
+  Value finish(const Head& head, Unit subject) {
+    if (advice_.empty() && head.summary.attention != 0 && subject.scope == &tree_.root()) {
+      const List commands{fmt::format("ebb effects rollback {} --app PATH --reason REASON", head.id),
+                          fmt::format("ebb effects dismiss {} --reason REASON", head.id)};
+      advice_.push_back(Map{{"subject", head.id}, {"why", reason_of(head.summary)}, {"commands", commands}});
+    }
+    List timeline;
+    for (const auto& [step, event] : events_) timeline.push_back(event);
+    return Map{{"id", tree_.id_of(subject.scope ? subject.scope->record.name : subject.receipt->record.name)},
+               {"type", subject.scope ? "scope" : "receipt"},
+               {"root", describe(head)},
+               {"scopes", scopes_},
+               {"receipts", receipts_},
+               {"timeline", timeline},
+               {"advice", advice_}};
+  }
+
+ private:
+  struct Subject {
+    std::string id;
+    std::string name;
+    int depth;
+  };
+
+  void add_event(const Subject& subject, Moment moment, std::string_view event, std::string_view detail) {
+    events_.emplace(moment.step, Map{{"at", millis_of(moment.at)},
+                                     {"depth", subject.depth},
+                                     {"subject", subject.id},
+                                     {"name", subject.name},
+                                     {"event", event},
+                                     {"detail", detail}});
+  }
+
+  Value add_attempt(const Subject& subject, const Attempt& attempt) {
+    const std::string_view phase = attempt.number == 0 ? "execute" : "recover";
+    Map fields{{"id", attempt.number == 0 ? subject.id : fmt::format("{}-a{}", subject.id, attempt.number)},
+               {"phase", phase},
+               {"outcome", to_string(attempt.outcome)},
+               {"startedAt", millis_of(attempt.started.at)},
+               {"owner", attempt.owner},
+               {"sends", attempt.sends}};
+    if (attempt.ended) fields.set("endedAt", millis_of(attempt.ended->at));
+    std::string detail =
+        attempt.doubted_at && attempt.outcome != Outcome::Unknown ? "after being in doubt" : "";
+    if (attempt.error) {
+      fields.set("error", Map{{"code", attempt.error->code}, {"message", attempt.error->message}});
+      detail = fmt::format("{}: {}", attempt.error->code, attempt.error->message);
+    }
+    add_event(subject, attempt.started, fmt::format("{}_started", phase), "");
+    if (attempt.outcome != Outcome::Running) {
+      add_event(subject, attempt.ended.value_or(attempt.started),
+                fmt::format("{}_{}", phase, to_string(attempt.outcome)), detail);
+    }
+    return fields;
+  }
+
+  List add_audit(const Subject& subject, const std::vector<AuditLine>& audit) {
+    List lines;
+    for (const AuditLine& line : audit) {
+      lines.push_back(Map{{"at", millis_of(line.moment.at)},
+                          {"action", line.action},
+                          {"owner", line.owner},
+                          {"outcome", line.outcome},
+                          {"reason", line.reason}});
+      add_event(subject, line.moment, line.action,
+                line.outcome.empty() ? line.reason : fmt::format("{}: {}", line.outcome, line.reason));
+    }
+    return lines;
+  }
+
+  const Tree& tree_;
+  bool with_payloads_;
+  List scopes_;
+  List receipts_;
+  List advice_;
+  std::multimap<std::int64_t, Value> events_;
+};
+
+}  // namespace
+
+Value describe(const Head& head) {
+  List attention;
+  for (const std::string_view name : attention_names(head.summary.attention)) attention.push_back(name);
+  Map fields{{"id", head.id},
+             {"namespace", head.origin.name_space},
+             {"name", head.origin.name},
+             {"kind", to_string(head.origin.kind)},
+             {"status", to_string(head.summary.status)},
+             {"attention", attention},
+             {"reason", reason_of(head.summary)},
+             {"createdAt", millis_of(head.origin.created_at)},
+             {"updatedAt", millis_of(head.updated_at)},
+             {"pruned", head.pruned}};
+  if (head.summary.due_at) fields.set("dueAt", millis_of(*head.summary.due_at));
+  if (!head.owner.empty()) fields.set("owner", head.owner);
+  if (!head.origin.trace_id.empty()) fields.set("traceId", head.origin.trace_id);
+  return fields;
+}
+
+Value report(const Head& head, const Tree& tree, Unit subject, bool with_payloads) {
+  Report result{tree, with_payloads};
+  const auto is_shown = [&](const Scope& scope) {
+    return subject.scope && (&scope == subject.scope || scope.is_inside(*subject.scope));
+  };
+  for (const Scope& scope : tree.scopes()) {
+    if (is_shown(scope)) result.add(scope);
+  }
+  for (const Receipt& receipt : tree.receipts()) {
+    if (&receipt == subject.receipt || is_shown(*receipt.scope)) result.add(receipt);
+  }
+  return result.finish(head, subject);
+}
+
+}  // namespace ebb::ledger

@@ -1,0 +1,139 @@
+// One process's ledger: its store, its lease, its definitions, and the trees in its owned.
+// The C++ API and the Effect module are both thin layers over it. Any thread or fiber may call it.
+//
+// A owned's lock is taken before the core's, never after.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "ebb/log.hpp"
+#include "ledger/environment.hpp"
+#include "ledger/owner/definitions.hpp"
+#include "ledger/owner/lease.hpp"
+#include "ledger/owner/owned_tree.hpp"
+#include "ledger/owner/unstored.hpp"
+#include "ledger/stores/store.hpp"
+
+namespace ebb::ledger {
+
+class Upkeep;
+
+struct Options {
+  std::string name_space = "local";
+  Millis lease = std::chrono::seconds{10};
+  std::optional<Millis> retention = std::chrono::days{30};
+  std::size_t capacity = 16'384;
+  /// For an operator: refs of other namespaces resolve too.
+  bool all_namespaces = false;
+  /// Whether threads call renew_lease(), flush_settlements() and wind_up(). If not, the program must.
+  bool background = true;
+  /// Once cancelled, every rollback stops after the unit in hand.
+  CancellationToken shutdown{};
+  std::shared_ptr<Environment> environment = system_environment();
+  Logger log = Logger::global();
+};
+
+class Core {
+ public:
+  /// How long a call waits for a tree that another process holds.
+  static constexpr Millis kPatience{5000};
+
+  /// Touches the store only when there is work. Throws EFFECT_INVALID.
+  Core(std::shared_ptr<Store> store, Options options);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  /// Hands over what it can, and leaves the store. No call may be under way.
+  ~Core();
+
+  const Options& options() const { return options_; }
+  Store& store() const { return *store_; }
+  Environment& environment() const { return *options_.environment; }
+  const Logger& log() const { return options_.log; }
+  Lease& lease() { return lease_; }
+  Definitions& definitions() { return definitions_; }
+  Unstored& unstored() { return unstored_; }
+  /// The store's time. Valid once there is an owner.
+  Time now() const { return lease_.now(); }
+
+  /// A new tree, with a new id unless given one. Throws EFFECT_OVERLOADED.
+  Hold begin(ScopeKind kind, std::string_view name, std::string id = {});
+  /// An existing tree, taken from the store unless this process holds it. Empty if there is none.
+  /// Throws EFFECT_SCOPE_BUSY if another process keeps it for longer than `patience`.
+  Hold hold(const std::string& id, Millis patience = kPatience);
+  /// The same for a tree that claim_due() returned. Empty if it has gone elsewhere since.
+  Hold hold_claimed(const std::string& id);
+  /// Empty unless this process holds the tree now.
+  Hold hold_if_live(const std::string& id);
+  /// Reads a tree of a namespace that this ledger may see, without taking it.
+  std::optional<StoredTree> load(const std::string& id);
+
+  /// Sleeps. False as soon as the token is cancelled, or the ledger is shutting down.
+  bool pause(Millis length, const CancellationToken& cancellation);
+
+  /// Renews the lease if a quarter of it has passed.
+  void renew_lease();
+  /// False if a renewal is overdue, or a write has failed since the last one. It does not wait.
+  bool takes_writes() const;
+  /// Writes, in one batch, the changes that have waited at least `age` for a write to ride. False if none
+  /// remain.
+  bool flush_settlements(Millis age = {});
+  /// Hands lost trees over to the worker, if the store allows it by now.
+  void wind_up();
+
+  /// The trees in owned that are due for the worker.
+  std::vector<std::string> due_in_hand() const;
+  bool has_in_hand(const std::string& id) const;
+
+  // For OwnedTree.
+
+  /// Repeats writes that got no answer for as long as a lease lasts. Throws an error in doubt if that is not
+  /// enough.
+  std::vector<WriteResult> commit(std::span<const Write> writes);
+  void queue_for_saving(std::weak_ptr<OwnedTree> owned, std::int64_t revision);
+  void queue_for_winding_up(std::shared_ptr<OwnedTree> owned);
+  void watch(const std::string& id);
+  void forget(const OwnedTree& owned);
+
+ private:
+  struct Unsaved {
+    std::weak_ptr<OwnedTree> owned;
+    std::int64_t revision;
+    Millis since;
+  };
+  struct Taken {
+    Hold hold{};
+    bool busy = false;
+  };
+
+  Taken try_take(const std::string& id, bool claim);
+  Hold take_patiently(const std::string& id, bool claim, Millis patience);
+  Taken fetch(const std::shared_ptr<OwnedTree>& owned, bool claim);
+  bool may_see(const Head& head) const;
+  std::vector<Unsaved> take_unsaved(Millis age);
+
+  std::shared_ptr<Store> store_;
+  Options options_;
+  Lease lease_;
+  Definitions definitions_;
+  Unstored unstored_;
+  std::atomic<Millis> write_failed_{Millis::min()};  // an uptime
+
+  mutable std::mutex mutex_;
+  std::unordered_map<std::string, std::shared_ptr<OwnedTree>> trees_;
+  std::set<std::string> watched_;
+  std::deque<Unsaved> unsaved_;
+  std::vector<std::shared_ptr<OwnedTree>> lost_;
+  bool flusher_awake_ = false;
+
+  std::unique_ptr<Upkeep> upkeep_;
+};
+
+}  // namespace ebb::ledger

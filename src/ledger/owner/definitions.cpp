@@ -1,0 +1,75 @@
+#include "ledger/owner/definitions.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "ledger/meters.hpp"
+#include "ledger/rules/plan.hpp"
+#include "ledger/tree/storable.hpp"
+#include "value/text.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+void check_definition(const Definition& definition) {
+  const auto require = [&](bool holds, std::string_view rule) {
+    if (!holds) throw EffectError{"EFFECT_INVALID", fmt::format("effect '{}': {}", definition.id, rule)};
+  };
+  const std::string& id = definition.id;
+  const auto is_control = [](unsigned char byte) { return byte < 0x20; };
+  require(!id.empty() && id.size() <= kMaxNameBytes && is_utf8(id) && std::ranges::none_of(id, is_control),
+          "its id must be 1 to 256 bytes of text, without control characters");
+  require(definition.version >= 1, "its version must be at least 1");
+  const Change& recover = definition.recover;
+  require(recover.send || (recover.idempotent.empty() && !recover.verify && !recover.refused),
+          "it has safeguards for its recovery, but no `recover`");
+  for (const Change* change : {&definition.execute, &recover})
+    require(change->verify || change->verify_after == Millis::zero(),
+            "it has `verify_after`, but no `verify`");
+}
+
+}  // namespace
+
+void Definitions::add(std::shared_ptr<const Definition> definition) {
+  check_definition(*definition);
+  declare_action_meters(definition->id);
+  std::string key = handler_key(definition->id, definition->version);
+  const std::lock_guard lock{mutex_};
+  const auto found = by_key_.find(key);
+  if (found != by_key_.end() &&
+      (!definition->declaration || definition->declaration != found->second->declaration)) {
+    throw EffectError{
+        "EFFECT_DUPLICATE_ID",
+        fmt::format("version {} of effect '{}' is defined twice; give one of them another id or version",
+                    definition->version, definition->id)};
+  }
+  by_key_.emplace(std::move(key), std::move(definition));
+}
+
+void Definitions::remove(const Definition& definition) {
+  const std::lock_guard lock{mutex_};
+  const auto [first, last] = by_key_.equal_range(handler_key(definition.id, definition.version));
+  const auto found =
+      std::find_if(first, last, [&](const auto& entry) { return entry.second.get() == &definition; });
+  if (found != last) by_key_.erase(found);
+}
+
+std::shared_ptr<const Definition> Definitions::find(const Receipt& receipt) const {
+  if (auto own = receipt.definition.lock()) return own;
+  const std::lock_guard lock{mutex_};
+  const auto found = by_key_.find(handler_key(receipt.record.effect_id, receipt.record.version));
+  if (found == by_key_.end() || (receipt.record.recoverable && !found->second->recover.send)) return nullptr;
+  return found->second;
+}
+
+std::vector<std::string> Definitions::keys() const {
+  const std::lock_guard lock{mutex_};
+  std::vector<std::string> keys;
+  for (const auto& [key, definition] : by_key_) {
+    if (keys.empty() || keys.back() != key) keys.push_back(key);
+  }
+  return keys;
+}
+
+}  // namespace ebb::ledger

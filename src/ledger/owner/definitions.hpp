@@ -1,0 +1,32 @@
+// The effects that this process can execute and undo. Any thread may use it.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "ebb/detail/effect_definition.hpp"
+#include "ledger/tree/tree.hpp"
+
+namespace ebb::ledger {
+
+class Definitions {
+ public:
+  /// Throws EFFECT_DUPLICATE_ID, or EFFECT_INVALID for a definition that contradicts itself.
+  void add(std::shared_ptr<const Definition> definition);
+  void remove(const Definition& definition);
+
+  /// The definition that made the receipt, or else one with exactly its id and version. Null if there is
+  /// none.
+  std::shared_ptr<const Definition> find(const Receipt& receipt) const;
+  /// Each as `id@version`.
+  std::vector<std::string> keys() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::multimap<std::string, std::shared_ptr<const Definition>> by_key_;
+};
+
+}  // namespace ebb::ledger

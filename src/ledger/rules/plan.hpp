@@ -1,0 +1,36 @@
+// What a rollback would do, read from the records alone.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ledger/tree/tree.hpp"
+
+namespace ebb::ledger {
+
+/// The scope's units in the order of undoing: the last to end comes first. Failed executions are left out.
+std::vector<Unit> undo_order(const Scope& scope);
+
+/// What undoing the receipt comes to without calling a handler. Absent if a handler has to run.
+std::optional<UnitStatus> fixed_status(const Receipt& receipt);
+/// True if late news has put a finished undo in question, and nobody has acted on that yet.
+bool is_rearmed(const Receipt& receipt);
+/// True if the payloads that a recovery needs are at hand.
+bool has_envelope(const Receipt& receipt);
+
+/// True if the scope's rollback ran, and left nothing.
+bool is_undone(const Scope& scope);
+/// The distinct effects on the stacks of the scope and those inside it, in the order in which they ended.
+std::vector<std::string> effect_ids(const Scope& scope);
+
+bool is_good(UnitStatus status);
+RollbackStatus aggregate_status(const std::vector<UnitResult>& units);
+/// The status of a nested scope's one row in its parent's result.
+UnitStatus nested_status(const RollbackResult& result);
+
+EffectReceipt snapshot(const Tree& tree, const Receipt& receipt);
+/// `id@version`.
+std::string handler_key(std::string_view effect_id, std::int64_t version);
+
+}  // namespace ebb::ledger

@@ -1,0 +1,255 @@
+#include "ledger/stores/memory_store.hpp"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <set>
+#include <utility>
+
+namespace ebb::ledger {
+namespace {
+
+struct MemoryTree {
+  StoredTree stored;
+  std::map<std::int64_t, std::int64_t> write_ids;  // by sequence
+  std::set<ResourceKey> resources;
+};
+
+class MemoryStore final : public Store {
+ public:
+  explicit MemoryStore(std::shared_ptr<Environment> environment) : environment_{std::move(environment)} {}
+
+  std::string name() const override { return "memory"; }
+
+  Time join(const std::string& owner, Millis lease) override {
+    const std::lock_guard lock{mutex_};
+    leases_[owner] = now() + lease;
+    return now();
+  }
+
+  std::optional<Time> renew(const std::string& owner, Millis lease) override {
+    const std::lock_guard lock{mutex_};
+    if (!leases_.contains(owner)) return std::nullopt;
+    leases_[owner] = now() + lease;
+    return now();
+  }
+
+  void leave(const std::string& owner) override {
+    const std::lock_guard lock{mutex_};
+    remove(owner);
+  }
+
+  std::vector<WriteResult> write(std::span<const Write> writes) override {
+    const std::lock_guard lock{mutex_};
+    std::vector<WriteResult> results;
+    results.reserve(writes.size());
+    for (const Write& write : writes) results.push_back(apply(write));
+    return results;
+  }
+
+  void post_news(const std::string& id, const News& news) override {
+    const std::lock_guard lock{mutex_};
+    MemoryTree* tree = find(id);
+    if (!tree) return;
+    tree->stored.news.push_back(news);
+    flag(tree->stored.head, kLateNews);
+  }
+
+  ClaimResult claim(const std::string& owner, const std::string& id) override {
+    const std::lock_guard lock{mutex_};
+    MemoryTree* tree = find(id);
+    if (!tree) return ClaimResult::Missing;
+    if (!leases_.contains(owner)) return ClaimResult::Busy;
+    Head& head = tree->stored.head;
+    if (!head.owner.empty() && head.owner != owner) {
+      if (!has_lapsed(head.owner)) return ClaimResult::Busy;
+      remove(std::string{head.owner});
+    }
+    head.owner = owner;
+    active_.insert(id);
+    return ClaimResult::Claimed;
+  }
+
+  std::vector<std::string> claim_due(const std::string& owner, const DueQuery& query) override {
+    const std::lock_guard lock{mutex_};
+    if (!leases_.contains(owner)) return {};
+    for (const auto& [other, expiry] : std::map{leases_}) {
+      if (other != owner && has_lapsed(other)) remove(other);
+    }
+    std::set<std::pair<Time, std::string>> due;
+    for (const std::string& id : active_) {
+      const Head& head = trees_.at(id).stored.head;
+      if (is_due(head, query)) due.emplace(*head.summary.due_at, id);
+    }
+    std::vector<std::string> claimed;
+    for (const auto& [due_at, id] : due) {
+      if (claimed.size() == query.limit) break;
+      trees_.at(id).stored.head.owner = owner;
+      claimed.push_back(id);
+    }
+    return claimed;
+  }
+
+  std::vector<std::string> owned_by(const std::string& owner) override {
+    const std::lock_guard lock{mutex_};
+    return held_by(owner);
+  }
+
+  void give_up(const std::string& owner, const std::string& id, const Summary& summary) override {
+    const std::lock_guard lock{mutex_};
+    MemoryTree* tree = find(id);
+    if (!tree || tree->stored.head.owner != owner) return;
+    Head& head = tree->stored.head;
+    const bool keeps_news = (head.summary.attention & kLateNews) && !(summary.attention & kUnreadable);
+    head.summary = {head.summary.status, summary.attention, summary.reason, summary.due_at, summary.needs};
+    if (keeps_news) flag(head, kLateNews);
+    head.updated_at = now();
+    release(head);
+  }
+
+  std::optional<StoredTree> load(const std::string& id) override {
+    const std::lock_guard lock{mutex_};
+    const MemoryTree* tree = find(id);
+    if (!tree) return std::nullopt;
+    return StoredTree{as_read(tree->stored.head), tree->stored.entries, tree->stored.news};
+  }
+
+  std::vector<Head> list(const ListQuery& query) override {
+    const std::lock_guard lock{mutex_};
+    if (query.oldest_first) return page(trees_.upper_bound(query.after), trees_.end(), query);
+    const auto end = query.after.empty() ? trees_.end() : trees_.lower_bound(query.after);
+    return page(std::make_reverse_iterator(end), trees_.rend(), query);
+  }
+
+  Pruned prune(const std::string& name_space, Time before, std::size_t limit) override {
+    const std::lock_guard lock{mutex_};
+    Pruned pruned;
+    for (auto& [id, tree] : trees_) {
+      Head& head = tree.stored.head;
+      const bool ended =
+          head.summary.status == ScopeStatus::Closed || head.summary.status == ScopeStatus::Completed;
+      const bool at_rest = ended && !active_.contains(id) && head.summary.attention == 0;
+      if (!at_rest || head.pruned || head.updated_at >= before || head.origin.name_space != name_space)
+        continue;
+      if (pruned.trees == limit) return {limit, true};
+      for (Entry& entry : tree.stored.entries) entry.payloads = nullptr;
+      for (News& news : tree.stored.news) news.payloads = nullptr;
+      head.pruned = true;
+      ++pruned.trees;
+    }
+    return pruned;
+  }
+
+ private:
+  Time now() const { return std::chrono::floor<Millis>(environment_->now()); }
+
+  MemoryTree* find(const std::string& id) {
+    const auto found = trees_.find(id);
+    return found == trees_.end() ? nullptr : &found->second;
+  }
+
+  bool has_lapsed(const std::string& owner) const { return leases_.at(owner) <= now(); }
+
+  std::vector<std::string> held_by(const std::string& owner) const {
+    std::vector<std::string> ids;
+    std::ranges::copy_if(active_, std::back_inserter(ids),
+                         [&](const std::string& id) { return trees_.at(id).stored.head.owner == owner; });
+    return ids;
+  }
+
+  void remove(const std::string& owner) {
+    leases_.erase(owner);
+    for (const std::string& id : held_by(owner)) {
+      Head& head = trees_.at(id).stored.head;
+      head.owner.clear();
+      flag(head, kOwnerLost);
+    }
+  }
+
+  void flag(Head& head, Attention attention) {
+    head.summary.attention |= attention;
+    head.summary.due_at = now();
+    head.summary.needs.clear();
+    active_.insert(head.id);
+  }
+
+  void release(Head& head) {
+    head.owner.clear();
+    if (!head.summary.due_at) active_.erase(head.id);
+  }
+
+  WriteResult apply(const Write& write) {
+    MemoryTree* tree = find(write.tree);
+    if (!tree) {
+      if (!write.origin || !leases_.contains(write.owner)) return WriteResult::Fenced;
+      tree = &trees_[write.tree];
+      tree->stored.head = {.id = write.tree, .origin = *write.origin, .owner = write.owner};
+      active_.insert(write.tree);
+    }
+    const auto later = tree->write_ids.lower_bound(write.entry.sequence);
+    if (later != tree->write_ids.end()) {
+      const bool repeat = later->first == write.entry.sequence && later->second == write.id;
+      return repeat ? WriteResult::Done : WriteResult::Fenced;
+    }
+    Head& head = tree->stored.head;
+    if (head.owner != write.owner) return WriteResult::Fenced;
+
+    if (write.compact) compact(*tree);
+    tree->stored.entries.push_back(write.entry);
+    tree->write_ids[write.entry.sequence] = write.id;
+    tree->resources.insert(write.resources.begin(), write.resources.end());
+    if (write.summary) {
+      head.summary = *write.summary;
+      head.updated_at = now();
+      if (std::ssize(tree->stored.news) > write.news_read) flag(head, kLateNews);
+    }
+    if (write.release) release(head);
+    return WriteResult::Done;
+  }
+
+  static void compact(MemoryTree& tree) {
+    for (const Entry& entry : tree.stored.entries) {
+      if (entry.payloads.is_null()) tree.write_ids.erase(entry.sequence);
+    }
+    std::erase_if(tree.stored.entries, [](const Entry& entry) { return entry.payloads.is_null(); });
+  }
+
+  bool is_due(const Head& head, const DueQuery& query) const {
+    const auto is_handled = [&](const std::string& need) {
+      return std::ranges::count(query.handlers, need) > 0;
+    };
+    return head.owner.empty() && head.origin.name_space == query.name_space && head.summary.due_at &&
+           *head.summary.due_at <= now() && std::ranges::all_of(head.summary.needs, is_handled);
+  }
+
+  Head as_read(Head head) const {
+    if (!head.owner.empty() && has_lapsed(head.owner)) head.summary.attention |= kOwnerLost;
+    return head;
+  }
+
+  template <class Iterator>
+  std::vector<Head> page(Iterator next, const Iterator& end, const ListQuery& query) const {
+    std::vector<Head> heads;
+    for (; next != end && heads.size() < query.limit; ++next) {
+      Head head = as_read(next->second.stored.head);
+      if (!query.admits(head)) continue;
+      if (query.resource && !next->second.resources.contains(*query.resource)) continue;
+      heads.push_back(std::move(head));
+    }
+    return heads;
+  }
+
+  std::shared_ptr<Environment> environment_;
+  std::mutex mutex_;
+  std::map<std::string, Time> leases_;
+  std::map<std::string, MemoryTree> trees_;
+  std::set<std::string> active_;  // the trees that have an owner or a due time
+};
+
+}  // namespace
+
+std::shared_ptr<Store> make_memory_store(std::shared_ptr<Environment> environment) {
+  return std::make_shared<MemoryStore>(std::move(environment));
+}
+
+}  // namespace ebb::ledger

@@ -1,0 +1,27 @@
+// The two statements of the PostgreSQL store that take work to put together.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "db/postgres.hpp"
+#include "ledger/stores/rows.hpp"
+#include "ledger/stores/store.hpp"
+
+namespace ebb::ledger {
+
+/// A call of ebb_write(), whose rows are the places, from 1, of the writes that were fenced.
+db::PgStatement postgres_write_statement(std::span<const EncodedWrite* const> writes);
+
+/// A SELECT list over ebb_trees: kHeadColumns, then whether the owner has lapsed.
+const std::string& postgres_head_columns();
+Head head_from_postgres_row(const List& row);
+
+struct PostgresListing {
+  std::string sql;
+  List parameters;
+};
+PostgresListing postgres_listing(const ListQuery& query);
+
+}  // namespace ebb::ledger

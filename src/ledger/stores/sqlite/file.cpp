@@ -1,0 +1,172 @@
+#include "ledger/stores/sqlite/file.hpp"
+
+#include <filesystem>
+#include <optional>
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+#include "db/sqlite_gathered_log.hpp"
+#include "ebb/error.hpp"
+#include "io/clock.hpp"
+#include "ledger/stores/open.hpp"
+#include "ledger/stores/rows.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+constexpr std::int64_t kLedgerApplicationId = 0x4562624c;  // "EbbL"
+constexpr int kCheckpointPages = 2048;
+constexpr Millis kLongestWaitForReaders{50};
+
+// Each index either has only the few trees that are at work or in trouble, or grows at its end. So a commit
+// touches the same few pages however large the ledger is.
+constexpr std::string_view kSqliteSchema = R"sql(
+CREATE TABLE owners (
+  id TEXT PRIMARY KEY, expires_at INTEGER NOT NULL, lock_inode INTEGER NOT NULL, lock_offset INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE trees (
+  id TEXT PRIMARY KEY, namespace TEXT NOT NULL, name TEXT NOT NULL, kind INTEGER NOT NULL,
+  created_at INTEGER NOT NULL, trace_id TEXT NOT NULL, status INTEGER NOT NULL, attention INTEGER NOT NULL,
+  reason TEXT NOT NULL, due_at INTEGER, needs TEXT, owner TEXT, updated_at INTEGER NOT NULL,
+  last_entry INTEGER NOT NULL, pruned INTEGER NOT NULL DEFAULT 0, news INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+CREATE INDEX trees_by_status ON trees (namespace, status, id);
+CREATE INDEX trees_owned ON trees (owner, id) WHERE owner IS NOT NULL;
+CREATE INDEX trees_due ON trees (namespace, due_at) WHERE owner IS NULL AND due_at IS NOT NULL;
+CREATE INDEX trees_wanting_attention ON trees (id) WHERE attention != 0;
+CREATE INDEX trees_at_rest ON trees (namespace, updated_at) WHERE {at_rest};
+
+CREATE TABLE entries (
+  position INTEGER PRIMARY KEY, previous INTEGER NOT NULL, tree TEXT NOT NULL, sequence INTEGER NOT NULL,
+  write_id INTEGER NOT NULL, note BLOB, records BLOB, payloads BLOB
+);
+CREATE TABLE filed (position INTEGER NOT NULL);
+INSERT INTO filed VALUES (0);
+
+CREATE TABLE news (
+  tree TEXT NOT NULL, position INTEGER NOT NULL, record BLOB, payloads BLOB, PRIMARY KEY (tree, position)
+);
+
+CREATE TABLE resources (
+  segment INTEGER, type TEXT, key TEXT, tree TEXT, PRIMARY KEY (segment, type, key, tree)
+) WITHOUT ROWID;
+
+PRAGMA application_id = {application_id};
+PRAGMA user_version = {version};
+)sql";
+
+[[noreturn]] void throw_not_a_ledger(std::string_view path, std::string_view what) {
+  throw Error{kStoreFormat,
+              fmt::format("'{}' is {}, not a ledger. It was left untouched. Name another path with "
+                          "--ledger or EBB_LEDGER.",
+                          path, what)};
+}
+
+[[noreturn]] void throw_no_ledger_file(std::string_view path) {
+  throw Error{kStoreMissing,
+              fmt::format("There is no ledger at '{}'. An application makes its ledger when it "
+                          "first runs; name that one with --ledger or EBB_LEDGER.",
+                          path)};
+}
+
+std::unique_ptr<db::Sqlite> open_ledger_database(const std::string& path, bool create) {
+  namespace fs = std::filesystem;
+  const fs::file_status status = fs::status(path);
+  if (!fs::exists(status)) {
+    if (!create) throw_no_ledger_file(path);
+  } else if (!fs::is_regular_file(status)) {
+    throw_not_a_ledger(path, fs::is_directory(status) ? "a folder" : "a special file");
+  } else if (fs::file_size(path) == 1) {
+    // SQLite would take it for an empty database, and overwrite it.
+    throw_not_a_ledger(path, "some other file");
+  }
+  using Access = db::SqliteOptions::Access;
+  try {
+    // Made absolute, a path that starts with "file:" is not taken for a URI.
+    return std::make_unique<db::Sqlite>(
+        fs::absolute(path).string(),
+        db::SqliteOptions{.access = create ? Access::Create : Access::ReadWrite});
+  } catch (const Error& error) {
+    if (error.code() == "SQLITE_NOTADB") throw_not_a_ledger(path, "some other file");
+    throw;
+  }
+}
+
+/// Closing a database folds its log into it, which is not ours to do to one that we refuse.
+void leave_log_alone(db::Sqlite& database, const std::string& real_path) {
+  std::error_code absent;
+  if (std::filesystem::file_size(real_path + "-wal", absent) == 0 || absent) return;
+  sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+}
+
+}  // namespace
+
+LedgerFile::LedgerFile(const std::string& path, bool create)
+    : path_{path}, database_{open_ledger_database(path, create)} {
+  real_path_ = std::filesystem::canonical(path).string();
+  bool exists = false;
+  try {
+    exists = holds_ledger();
+  } catch (const Error&) {
+    leave_log_alone(*database_, real_path_);
+    throw;
+  }
+  if (!exists && !create) throw_no_ledger_file(path);
+  if (create) database_->use_wal();
+  if (!exists) set_up();
+  gathers_log_ = db::GatheredLog::suits(*database_);
+
+  database_->run_script("PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 33554432");
+  const auto after_commit = [](void* self, sqlite3*, const char*, int log_pages) {
+    static_cast<LedgerFile*>(self)->checkpoint_if_long(log_pages);
+    return SQLITE_OK;
+  };
+  sqlite3_wal_hook(database_->handle(), after_commit, this);
+}
+
+void LedgerFile::transaction(const std::function<void()>& body) {
+  std::optional<db::GatheredLog> gathered;
+  database_->transaction([&] {
+    body();
+    if (gathers_log_) gathered.emplace(*database_, log_buffer_);
+  });
+}
+
+/// False for a database with nothing in it.
+bool LedgerFile::holds_ledger() {
+  const Value found = database_->query(
+      "SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_schema) AS has_tables "
+      "FROM pragma_application_id, pragma_user_version")[0];
+  if (found["application_id"] == kLedgerApplicationId) {
+    check_format_version(path_, found["user_version"].as_int());
+    return true;
+  }
+  if (found["application_id"] == 0 && found["user_version"] == 0 && found["has_tables"] == 0) return false;
+  throw_not_a_ledger(path_, "another program's SQLite database");
+}
+
+void LedgerFile::set_up() {
+  database_->transaction([&] {
+    if (holds_ledger()) return;  // another process was quicker
+    database_->run_script(fmt::format(kSqliteSchema, fmt::arg("at_rest", kSqliteAtRest),
+                                      fmt::arg("application_id", kLedgerApplicationId),
+                                      fmt::arg("version", kFormatVersion)));
+  });
+}
+
+// SQLite's own checkpoints never hold anyone up, so beside a second busy process they never catch up, and the
+// log grows for ever. This one holds up writers, and waits briefly for readers. If it fails, the commit
+// stands and it is tried again once the log has grown further.
+void LedgerFile::checkpoint_if_long(int log_pages) {
+  if (log_pages < pages_at_last_restart_try_) pages_at_last_restart_try_ = 0;
+  if (log_pages < kCheckpointPages || log_pages < pages_at_last_restart_try_ + kCheckpointPages / 8) return;
+  pages_at_last_restart_try_ = log_pages;
+  database_->stop_when(
+      [deadline = io::after(kLongestWaitForReaders)] { return io::Clock::now() > deadline; });
+  sqlite3_wal_checkpoint_v2(database_->handle(), nullptr, SQLITE_CHECKPOINT_RESTART, nullptr, nullptr);
+  database_->stop_when(nullptr);
+}
+
+}  // namespace ebb::ledger

@@ -1,0 +1,93 @@
+#include "ledger/stores/sqlite/log.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "ebb/error.hpp"
+
+namespace ebb::ledger::sqlite {
+namespace {
+
+constexpr std::int64_t kEntriesForASegment = 16'384;
+
+struct Link {
+  std::int64_t position;
+  std::int64_t previous;
+  bool has_payloads;
+};
+
+/// Newest first. It stops early where an entry is missing or points forwards.
+std::vector<Link> links_of(const Session& session, const std::string& tree, std::int64_t last) {
+  std::vector<Link> links;
+  for (std::int64_t position = last; position != 0; position = links.back().previous) {
+    const std::vector<List> found = session.rows(
+        "SELECT CAST(previous AS integer), payloads IS NOT NULL FROM entries "
+        "WHERE position = ? AND tree = ? AND previous < position",
+        {position, tree});
+    if (found.empty()) break;
+    links.push_back({position, found[0][0].as_int(), found[0][1] == 1});
+  }
+  return links;
+}
+
+}  // namespace
+
+void insert_entry(const Session& session, const EncodedWrite& encoded, std::int64_t position,
+                  std::int64_t previous, const Value& note) {
+  const Write& write = *encoded.write;
+  session.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+              {position, previous, write.tree, write.entry.sequence, write.id, note,
+               Blob{write.entry.records}, encoded.payloads});
+}
+
+// Users' keys come in no order, so in one index of them all each would cost a page of its own to read, log
+// and write. Each stretch of the log has its own segment instead, and a search probes every segment.
+void index_resources(const Session& session, const std::string& tree, std::span<const ResourceKey> resources,
+                     std::int64_t position) {
+  for (const ResourceKey& resource : resources) {
+    session.run("INSERT OR IGNORE INTO resources VALUES (?, ?, ?, ?)",
+                {position / kEntriesForASegment + 1, resource.type, resource.id, tree});
+  }
+}
+
+bool has_entry_of(const Session& session, const Write& write, std::int64_t last) {
+  return std::ranges::any_of(links_of(session, write.tree, last), [&](const Link& link) {
+    return session.number("SELECT sequence = ? AND write_id = ? FROM entries WHERE position = ?",
+                          {write.entry.sequence, write.id, link.position}) == 1;
+  });
+}
+
+std::vector<List> read_log(const Session& session, const std::string& tree, std::int64_t last) {
+  const std::vector<Link> links = links_of(session, tree, last);
+  if (links.empty() || links.back().previous != 0)
+    throw Error{kStoreCorrupt, fmt::format("An entry of the scope {} is missing.", tree)};
+  std::vector<List> log;
+  log.reserve(links.size());
+  for (std::size_t left = links.size(); left > 0; --left) {
+    log.push_back(session.rows("SELECT sequence, records, payloads FROM entries WHERE position = ?",
+                               {links[left - 1].position})[0]);
+  }
+  return log;
+}
+
+void compact_log(const Session& session, const std::string& tree, std::int64_t last) {
+  std::int64_t kept = last;
+  for (const Link& link : links_of(session, tree, last)) {
+    if (link.has_payloads || link.position == last) {
+      kept = link.position;
+    } else {
+      session.run("UPDATE entries SET previous = ? WHERE position = ?", {link.previous, kept});
+      session.run("DELETE FROM entries WHERE position = ?", {link.position});
+    }
+  }
+}
+
+void drop_payloads(const Session& session, const std::string& tree, std::int64_t last) {
+  for (const Link& link : links_of(session, tree, last)) {
+    if (link.has_payloads)
+      session.run("UPDATE entries SET payloads = NULL WHERE position = ?", {link.position});
+  }
+}
+
+}  // namespace ebb::ledger::sqlite

@@ -1,0 +1,200 @@
+#include <algorithm>
+#include <map>
+
+#include <fmt/format.h>
+
+#include "ledger/stores/sqlite/unfiled.hpp"
+
+namespace ebb::ledger::sqlite {
+namespace {
+
+Head with_lost_owner(Head head, const std::vector<std::string>& lapsed) {
+  if (std::ranges::count(lapsed, head.owner) > 0) head.summary.attention |= kOwnerLost;
+  return head;
+}
+
+/// Nobody can tell whose it is, so it wants attention in every namespace.
+bool has_lost_its_namespace(const Head& head) {
+  return head.origin.name_space.empty() && (head.summary.attention & kUnreadable) != 0;
+}
+
+Unfiled read_unfiled(const Session& session, const Value& only = {}) {
+  Unfiled unfiled;
+  unfiled.catch_up(session, only);
+  return unfiled;
+}
+
+std::optional<Unfiled::Tree> find_tree(const Session& session, const std::string& id) {
+  static const std::string select_head =
+      fmt::format("SELECT {}, CAST(last_entry AS integer) FROM trees WHERE id = ?", kHeadColumns);
+  const std::vector<List> filed = session.rows(select_head, {id});
+  if (!filed.empty()) return Unfiled::Tree{head_from_row(filed[0]), {filed[0][kHeadColumnCount].as_int()}};
+  Unfiled unfiled = read_unfiled(session, id);
+  const Unfiled::Tree* tree = unfiled.find(id);
+  return tree ? std::optional{*tree} : std::nullopt;
+}
+
+/// One page of a listing, merged from the unfiled trees and from ranges of indexes that are each in the order
+/// of ids.
+class Page {
+ public:
+  Page(const Session& session, const ListQuery& query)
+      : session_{session},
+        query_{query},
+        lapsed_{lapsed_owners(session)},
+        lapsed_names_{names_column(lapsed_)} {
+    if (!query.after.empty()) (query.oldest_first ? above_ : below_) = query.after;
+  }
+
+  std::vector<Head> read() && {
+    add_unfiled();
+    if (query_.resource) {
+      add_by_resource(*query_.resource);
+    } else if (query_.attention) {
+      add("trees INDEXED BY trees_wanting_attention WHERE attention != 0", "id");
+      for (const std::string& owner : lapsed_)
+        add("trees INDEXED BY trees_owned WHERE owner = ?8", "id", owner);
+    } else if (query_.name_space || query_.status) {
+      add_by_status();
+    } else {
+      add("trees WHERE true", "id");
+    }
+    std::vector<Head> heads;
+    heads.reserve(heads_.size());
+    for (auto& [id, head] : heads_) heads.push_back(std::move(head));
+    if (!query_.oldest_first) std::ranges::reverse(heads);
+    return heads;
+  }
+
+ private:
+  void add_unfiled() {
+    const Unfiled unfiled = read_unfiled(session_);
+    for (const auto& [id, tree] : unfiled.trees()) {
+      if (id <= above_ || id >= below_) continue;
+      if (query_.resource && std::ranges::count(tree.resources, *query_.resource) == 0) continue;
+      Head head = with_lost_owner(tree.head, lapsed_);
+      if (query_.admits(head) || (query_.attention && has_lost_its_namespace(head)))
+        heads_.emplace(id, std::move(head));
+    }
+    trim();
+  }
+
+  void add_by_resource(const ResourceKey& resource) {
+    const std::int64_t segments = session_.number("SELECT coalesce(max(segment), 0) FROM resources");
+    for (std::int64_t step = 0; step < segments; ++step) {
+      add("resources CROSS JOIN trees ON id = tree WHERE type = ?8 AND key = ?9 AND segment = ?10", "tree",
+          resource.type, resource.id, query_.oldest_first ? step + 1 : segments - step);
+    }
+  }
+
+  void add_by_status() {
+    for (const std::string& name_space :
+         query_.name_space ? std::vector{*query_.name_space} : name_spaces()) {
+      for (const ScopeStatus status :
+           {ScopeStatus::Open, ScopeStatus::Closed, ScopeStatus::RollingBack, ScopeStatus::Completed}) {
+        if (query_.status.value_or(status) != status) continue;
+        add("trees INDEXED BY trees_by_status WHERE namespace = ?8 AND status = ?9", "id", name_space,
+            static_cast<int>(status));
+      }
+    }
+  }
+
+  /// Skips from each to the next in the index, without reading the trees between.
+  std::vector<std::string> name_spaces() const {
+    return session_.texts(
+        "WITH RECURSIVE found (name_space) AS (SELECT min(namespace) FROM trees UNION ALL "
+        "  SELECT (SELECT min(namespace) FROM trees WHERE namespace > name_space) FROM found "
+        "  WHERE name_space IS NOT NULL) "
+        "SELECT name_space FROM found WHERE name_space IS NOT NULL");
+  }
+
+  /// `range` is a FROM clause with its WHERE, whose own parameters are ?8 to ?10. The last is also selected,
+  /// so that it can be bound where the range has no use for it.
+  void add(std::string_view range, std::string_view id_column, const Value& first = {},
+           const Value& second = {}, const Value& third = {}) {
+    const std::string sql = fmt::format(
+        "SELECT {columns}, ?10 FROM {range} AND {id} > ?1 AND {id} < ?2 "
+        "AND (?3 IS NULL OR namespace = ?3 OR (?5 AND namespace = '' AND attention & {unreadable})) "
+        "AND (?4 IS NULL OR status = ?4) "
+        "AND (NOT ?5 OR attention != 0 OR owner IN (SELECT value FROM json_each(?6))) "
+        "ORDER BY {id} {direction} LIMIT ?7",
+        fmt::arg("columns", kHeadColumns), fmt::arg("range", range), fmt::arg("id", id_column),
+        fmt::arg("unreadable", kUnreadable), fmt::arg("direction", query_.oldest_first ? "ASC" : "DESC"));
+    const Value name_space = query_.name_space ? Value{*query_.name_space} : Value{};
+    const Value status = query_.status ? Value{static_cast<int>(*query_.status)} : Value{};
+    for (const List& row :
+         session_.rows(sql, {above_, below_, name_space, status, query_.attention, lapsed_names_,
+                             limit_column(query_.limit), first, second, third})) {
+      Head head = with_lost_owner(head_from_row(row), lapsed_);
+      heads_.emplace(std::string{head.id}, std::move(head));
+    }
+    trim();
+  }
+
+  /// Once the page is full, a later range can only add what lies before its last id.
+  void trim() {
+    const auto last = [&] { return query_.oldest_first ? std::prev(heads_.end()) : heads_.begin(); };
+    while (heads_.size() > query_.limit) heads_.erase(last());
+    if (!heads_.empty() && heads_.size() == query_.limit)
+      (query_.oldest_first ? below_ : above_) = last()->first;
+  }
+
+  const Session& session_;
+  const ListQuery& query_;
+  std::vector<std::string> lapsed_;
+  Value lapsed_names_;
+  std::string above_;
+  std::string below_ = "\xff";  // after all UTF-8
+  std::map<std::string, Head> heads_;
+};
+
+}  // namespace
+
+bool has_owner(const Session& session, const std::string& owner) {
+  return !session.rows("SELECT 1 FROM owners WHERE id = ?", {owner}).empty();
+}
+
+std::vector<std::string> lapsed_owners(const Session& session) {
+  std::vector<std::string> lapsed;
+  for (const List& row :
+       session.rows("SELECT CAST(id AS text), expires_at <= ?, CAST(lock_inode AS integer), "
+                    "CAST(lock_offset AS integer) FROM owners",
+                    {time_column(session.now)})) {
+    if (row[1] == 1 || session.locks.is_abandoned({row[2].as_int(), row[3].as_int()})) {
+      lapsed.emplace_back(row[0].as_string());
+    }
+  }
+  return lapsed;
+}
+
+std::vector<std::string> owned_by(const Session& session, const std::string& owner) {
+  std::vector<std::string> owned = session.texts("SELECT id FROM trees WHERE owner = ?", {owner});
+  const Unfiled unfiled = read_unfiled(session);
+  for (const auto& [id, tree] : unfiled.trees()) {
+    if (tree.head.owner == owner) owned.push_back(id);
+  }
+  std::ranges::sort(owned);
+  return owned;
+}
+
+std::vector<std::string> due_trees(const Session& session, const DueQuery& query) {
+  // Damaged needs count as none: json_each() would fail on them, and hide every other tree.
+  return session.texts(
+      "SELECT id FROM trees INDEXED BY trees_due WHERE namespace = ? AND owner IS NULL AND due_at <= ? "
+      "AND NOT EXISTS (SELECT 1 FROM json_each(iif(json_valid(needs), needs, NULL)) "
+      "  WHERE value NOT IN (SELECT value FROM json_each(?))) "
+      "ORDER BY due_at, id LIMIT ?",
+      {query.name_space, time_column(session.now), names_column(query.handlers), limit_column(query.limit)});
+}
+
+std::optional<StoredTree> load(const Session& session, const std::string& tree) {
+  const std::optional<Unfiled::Tree> found = find_tree(session, tree);
+  if (!found) return std::nullopt;
+  return tree_from_rows(
+      with_lost_owner(found->head, lapsed_owners(session)), read_log(session, tree, found->end.position),
+      session.rows("SELECT record, payloads FROM news WHERE tree = ? ORDER BY position", {tree}));
+}
+
+std::vector<Head> list(const Session& session, const ListQuery& query) { return Page{session, query}.read(); }
+
+}  // namespace ebb::ledger::sqlite

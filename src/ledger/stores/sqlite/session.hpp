@@ -1,0 +1,74 @@
+// One transaction on the ledger's SQLite file, and what can be read and changed in it.
+//
+// The functions here follow the methods of Store that have their names.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "db/sqlite.hpp"
+#include "ledger/stores/rows.hpp"
+#include "ledger/stores/sqlite/owner_locks.hpp"
+#include "ledger/stores/store.hpp"
+
+namespace ebb::ledger::sqlite {
+
+class Unfiled;
+
+struct Blob {
+  std::string_view bytes;
+};
+
+/// A statement's parameter. It refers to text without copying it.
+class Parameter {
+ public:
+  Parameter(std::int64_t number) : content_{number} {}
+  Parameter(const std::string& text) : content_{std::string_view{text}} {}
+  Parameter(Blob blob) : content_{blob} {}
+  Parameter(const Value& value) : content_{&value} {}
+
+  void bind(db::SqliteStatement& statement, int index) const;
+
+ private:
+  std::variant<std::int64_t, std::string_view, Blob, const Value*> content_;
+};
+
+struct Session {
+  db::Sqlite& database;
+  const OwnerLocks& locks;
+  /// Read once the transaction had begun.
+  Time now;
+
+  void run(std::string_view sql, std::initializer_list<Parameter> parameters = {}) const;
+  std::vector<List> rows(std::string_view sql, std::initializer_list<Parameter> parameters = {}) const;
+  /// The first column of the first row. Throws kStoreCorrupt if there is none.
+  std::int64_t number(std::string_view sql, std::initializer_list<Parameter> parameters = {}) const;
+  /// The first column of each row.
+  std::vector<std::string> texts(std::string_view sql,
+                                 std::initializer_list<Parameter> parameters = {}) const;
+};
+
+// reads.cpp
+bool has_owner(const Session& session, const std::string& owner);
+std::vector<std::string> lapsed_owners(const Session& session);
+std::vector<std::string> owned_by(const Session& session, const std::string& owner);
+/// The trees that claim_due() would take, were no owner lapsed.
+std::vector<std::string> due_trees(const Session& session, const DueQuery& query);
+std::optional<StoredTree> load(const Session& session, const std::string& tree);
+std::vector<Head> list(const Session& session, const ListQuery& query);
+
+// changes.cpp. All but write() need the unfiled to be filed.
+WriteResult write(const Session& session, Unfiled& unfiled, const EncodedWrite& encoded);
+void remove_owner(const Session& session, const std::string& owner);
+void post_news(const Session& session, const std::string& tree, const News& news);
+ClaimResult claim(const Session& session, const std::string& owner, const std::string& tree);
+std::vector<std::string> claim_due(const Session& session, const std::string& owner, const DueQuery& query);
+void give_up(const Session& session, const std::string& owner, const std::string& tree,
+             const Summary& summary);
+Pruned prune(const Session& session, const std::string& name_space, Time before, std::size_t limit);
+
+}  // namespace ebb::ledger::sqlite

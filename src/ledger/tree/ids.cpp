@@ -1,0 +1,79 @@
+#include "ledger/tree/ids.hpp"
+
+#include <array>
+#include <charconv>
+
+#include <openssl/sha.h>
+
+namespace ebb::ledger {
+namespace {
+
+constexpr std::string_view kIdAlphabet = "0123456789abcdefghjkmnpqrstvwxyz";
+constexpr std::size_t kTreeIdLength = 26;
+
+void append_base32(std::string& out, std::uint64_t bits, int digits) {
+  for (int digit = digits - 1; digit >= 0; --digit) out += kIdAlphabet[(bits >> (5 * digit)) & 31];
+}
+
+std::string tree_id(std::chrono::sys_time<std::chrono::microseconds> time, std::uint64_t high,
+                    std::uint64_t low) {
+  std::string id;
+  id.reserve(kTreeIdLength);
+  append_base32(id, static_cast<std::uint64_t>(time.time_since_epoch().count()), 11);
+  append_base32(id, high, 12);
+  append_base32(id, low, 3);
+  return id;
+}
+
+std::array<std::uint64_t, 2> digest_of(std::string_view seed) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
+  SHA256(reinterpret_cast<const unsigned char*>(seed.data()), seed.size(), bytes.data());
+  std::array<std::uint64_t, 2> words{};
+  for (std::size_t index = 0; index < 16; ++index) words[index / 8] = words[index / 8] << 8 | bytes[index];
+  return words;
+}
+
+}  // namespace
+
+std::string new_tree_id(Environment& environment) {
+  const auto now = environment.now();
+  const std::uint64_t high = environment.random();
+  return tree_id(now, high, environment.random());
+}
+
+std::string new_owner_id(Environment& environment) {
+  std::string id;
+  append_base32(id, environment.random(), 13);
+  return id;
+}
+
+std::string derived_tree_id(Time created_at, std::string_view seed) {
+  const auto [high, low] = digest_of(seed);
+  return tree_id(created_at, high, low);
+}
+
+std::string derived_name(char prefix, std::string_view seed) {
+  std::string name{prefix};
+  append_base32(name, digest_of(seed)[0], 13);
+  return name;
+}
+
+ParsedId parse_id(std::string_view id) {
+  const std::string_view tree = id.substr(0, id.find('-'));
+  if (tree.size() != kTreeIdLength || tree.find_first_not_of(kIdAlphabet) != std::string_view::npos)
+    return {};
+  if (tree.size() == id.size()) return {std::string{tree}};
+
+  const std::string_view rest = id.substr(tree.size() + 1);
+  const std::size_t attempt_at = rest.find("-a");
+  ParsedId parsed{std::string{tree}, std::string{rest.substr(0, attempt_at)}};
+  if (parsed.name.empty()) return {};
+  if (attempt_at != std::string_view::npos) {
+    const char* end = rest.data() + rest.size();
+    if (std::from_chars(rest.data() + attempt_at + 2, end, parsed.attempt).ptr != end || parsed.attempt < 1)
+      return {};
+  }
+  return parsed;
+}
+
+}  // namespace ebb::ledger

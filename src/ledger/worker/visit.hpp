@@ -1,0 +1,12 @@
+// One visit of the worker to one tree.
+#pragma once
+
+#include "ledger/owner/owned_tree.hpp"
+
+namespace ebb::ledger {
+
+/// Settles what it can, then goes on with each rollback that has begun. It does neither unless this process
+/// has every handler that the tree needs. Called without the lock. Throws the tree's loss.
+void tend(OwnedTree& owned, const CancellationToken& stopping);
+
+}  // namespace ebb::ledger
