@@ -34,7 +34,8 @@ def type_of(schema: Node) -> str:
     if "enum" in schema:
         return ", ".join(map(code, schema["enum"]))
     if isinstance(schema.get("items"), dict):
-        return f"list of {type_of(schema['items'])}"
+        others = [name for name in as_list(schema.get("type", [])) if name != "array"]
+        return " or ".join([*others, f"list of {type_of(schema['items'])}"])
     if "$ref" in schema:
         return str(schema["$ref"]).rsplit("/", 1)[1]
     if "type" in schema:
@@ -52,7 +53,8 @@ def rows(schema: Any, prefix: str = "") -> Iterator[str]:
         meaning = cell(field.get("description", "")) + default
         yield f"| {bold}`{prefix}{name}`{bold} | {type_of(field)} | {meaning.strip()} |"
         yield from rows(field, f"{prefix}{name}.")
-    yield from rows(schema.get("items"), prefix.removesuffix(".") + "[].")
+    if "properties" not in schema:  # "one or a list of them" has shown its fields already
+        yield from rows(schema.get("items"), prefix.removesuffix(".") + "[].")
     yield from rows(schema.get("additionalProperties"), prefix + "*.")
 
 

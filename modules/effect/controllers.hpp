@@ -9,7 +9,7 @@ void add_action(Registry& registry);
 void add_boundaries(Registry& registry);
 void add_requests(Registry& registry);
 
-/// EFFECT_RECOVERY_REQUIRED and EFFECT_DUPLICATE_ID.
+/// The pass of `ebb check` that runs all that checks/checks.hpp declares.
 void check_actions(const manifest::Graph& graph, manifest::Diagnostics& diagnostics);
 
 }  // namespace ebb::modules::effect

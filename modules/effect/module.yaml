@@ -19,7 +19,9 @@ throws:
       x-ebb-optional: true
     EFFECT_RESOURCE_FAILED: { description: "`resource` failed, so nothing was sent.", x-ebb-optional: true }
     EFFECT_CAPTURE_FAILED: { description: "`capture` failed, so nothing was sent.", x-ebb-optional: true }
-    EFFECT_RECOVERY_REQUIRED: { description: It is irreversible and its boundary is required., x-ebb-optional: true }
+    EFFECT_RECOVERY_REQUIRED:
+      description: It is irreversible and its boundary is required, or a boundary outlives the `with:` that declares it.
+      x-ebb-optional: true
     EFFECT_ZONE_VIOLATED: { description: It was called inside an atomic zone., x-ebb-optional: true }
     EFFECT_SCOPE_TERMINAL: { description: The scope has ended or is rolled back., x-ebb-optional: true }
     EFFECT_LIMIT_EXCEEDED: { description: A payload or a nesting is past the ledger's limit., x-ebb-optional: true }
@@ -50,15 +52,15 @@ schema:
       description: What the result must be.
       x-telo-ref: { kind: Telo.Type, use: schema }
     resource:
-      description: What it changes, computed from `inputs`. Operators search by its type and id.
-      type: object
+      description: What it changes, computed from `inputs`. One resource, or a list of them. Operators search by type and id.
+      type: [object, array]
       additionalProperties: false
       required: [type]
       x-telo-context:
         type: object
         properties:
           inputs: &inputs { type: object, x-telo-context-from: inputType }
-      properties:
+      properties: &resource-fields
         type: { description: "The sort of thing, as in `order`.", type: string }
         id: { description: Which one., type: [string, integer] }
         namespace: { description: Where it lives., type: string }
@@ -66,6 +68,7 @@ schema:
           description: More about it.
           type: object
           additionalProperties: { type: [string, number, boolean] }
+      items: { type: object, additionalProperties: false, required: [type], properties: *resource-fields }
     capture:
       description: A read that runs first. `recover` sees what it gives as `captured`.
       type: object
@@ -82,6 +85,10 @@ schema:
               idempotencyKey: { type: string }
               receiptId: { type: string }
               conflict: { type: string }
+              scope: { description: "The ref of the action's scope, as `boundary.ref` gives it.", type: object }
+              attempt:
+                description: Counts from 1. It is stored, and rises only when every send under it has certainly failed.
+                type: integer
       properties:
         invoke: &call
           description: What to call.
@@ -150,13 +157,16 @@ schema:
             nonRetryable: { description: Codes that end the retries., type: array, items: { type: string } }
       dependentRequired: &needs-idempotent { idempotentFor: [idempotent] }
     recover:
-      description: The change that undoes it. It also sees `output` and `captured`. Without it, the action is irreversible.
+      description: >-
+        The change that undoes it, which needs an `invoke` unless it is `unneeded`. It also sees `output`, `captured`
+        and `resource`. Without it, the action is irreversible.
       type: object
       additionalProperties: false
-      required: [invoke]
+      if: { required: [unneeded] }
+      else: { required: [invoke] }
       x-telo-context:
         type: object
-        properties: &recover-names { <<: *execute-names, output: {}, captured: {} }
+        properties: &recover-names { <<: *execute-names, output: {}, captured: {}, resource: {} }
       properties:
         <<: *change
         invoke: *fresh-call
@@ -177,6 +187,19 @@ schema:
           x-telo-context:
             type: object
             properties: { <<: *recover-names, error: {} }
+        onConflict:
+          description: >-
+            What to do when another scope has since changed the same resource. `list` sends no undo, and lists a
+            conflict that `force` overrides. It needs a `resource` with an `id`.
+          type: string
+          enum: [overwrite, list]
+          default: overwrite
+          x-telo-eval: compile
+        unneeded:
+          description: Your reason why the change needs no undo. It stands alone in `recover`.
+          type: string
+          pattern: '\S'
+          x-telo-eval: compile
       dependentRequired: *needs-idempotent
 ---
 kind: Telo.Definition
@@ -201,6 +224,13 @@ schema:
       type: string
       enum: [required, best-effort]
       default: required
+    order:
+      description: >-
+        Which undos wait for a later one that is unfinished. With `resource`, those that share a resource with it,
+        if either action has a `capture`. With `strict`, all.
+      type: string
+      enum: [strict, resource]
+      default: resource
     inputType:
       description: What callers must send. Its defaults are filled in.
       x-telo-ref: { kind: Telo.Type, use: schema }
@@ -240,6 +270,13 @@ schema:
   additionalProperties: false
   required: [steps]
   properties:
+    order:
+      description: >-
+        Which undos wait for a later one that is unfinished. With `resource`, those that share a resource with it,
+        if either action has a `capture`. With `strict`, all.
+      type: string
+      enum: [strict, resource]
+      default: resource
     inputType:
       description: What callers must send. Its defaults are filled in.
       x-telo-ref: { kind: Telo.Type, use: schema }
@@ -273,6 +310,7 @@ throws:
     EFFECT_SCOPE_NOT_FOUND: { description: "The ref leads to no scope, or there is none around.", x-ebb-optional: true }
     EFFECT_SCOPE_TERMINAL: { description: The caller runs in a boundary inside that scope., x-ebb-optional: true }
     EFFECT_SCOPE_BUSY: { description: Another live process is working on it., x-ebb-optional: true }
+    EFFECT_ZONE_VIOLATED: { description: An undo needs the transaction that the caller is inside., x-ebb-optional: true }
 inputType:
   kind: Telo.JsonSchema
   schema:
@@ -281,6 +319,10 @@ inputType:
     properties:
       scope: { description: "A `boundary.ref`. Without it, the enclosing scope." }
       reason: { description: Kept in the audit., type: string }
+      conflict:
+        description: What each `recover` sees as `effect.conflict`. `force` also sends an undo that `onConflict` would list.
+        enum: [fail, force]
+        default: fail
 schema: { type: object, additionalProperties: false }
 ---
 kind: Telo.Definition
@@ -292,6 +334,8 @@ throws:
   codes:
     EFFECT_RECEIPT_NOT_FOUND: { description: The ref leads to no receipt., x-ebb-optional: true }
     EFFECT_SCOPE_NOT_FOUND: { description: The ref is a scope's., x-ebb-optional: true }
+    EFFECT_SCOPE_TERMINAL: { description: The caller is that receipt's own undo., x-ebb-optional: true }
+    EFFECT_ZONE_VIOLATED: { description: The undo needs the transaction that the caller is inside., x-ebb-optional: true }
     EFFECT_SCOPE_BUSY: { description: Another live process is working on its scope., x-ebb-optional: true }
 inputType:
   kind: Telo.JsonSchema
@@ -302,7 +346,10 @@ inputType:
     properties:
       receipt: { description: A `steps.NAME.receipt`. }
       reason: { description: Kept in the audit., type: string }
-      conflict: { description: What `recover` sees as `effect.conflict`., enum: [fail, force], default: fail }
+      conflict:
+        description: What `recover` sees as `effect.conflict`. `force` also sends an undo that `onConflict` would list.
+        enum: [fail, force]
+        default: fail
 schema: { type: object, additionalProperties: false }
 ---
 kind: Telo.Definition
@@ -312,7 +359,7 @@ metadata:
 capability: Telo.Invocable
 throws:
   codes:
-    EFFECT_OUTCOME_AMBIGUOUS: { description: "The ref leads to no receipt, or to one that is settled.", x-ebb-optional: true }
+    EFFECT_OUTCOME_AMBIGUOUS: { description: "The ref leads to no receipt, or what it names is settled.", x-ebb-optional: true }
     EFFECT_SCOPE_BUSY: { description: Another live process is working on its scope., x-ebb-optional: true }
 inputType:
   kind: Telo.JsonSchema
@@ -321,7 +368,10 @@ inputType:
     additionalProperties: false
     required: [receipt, outcome, reason]
     properties:
-      receipt: { description: "A receipt's ref, such as `error.data.receipt` of EFFECT_OUTCOME_AMBIGUOUS." }
+      receipt:
+        description: >-
+          A receipt's ref, or `error.data.attempt` of EFFECT_OUTCOME_AMBIGUOUS. That names the one attempt in doubt,
+          so an answer that comes after it was settled is refused.
       outcome: { description: What really happened., enum: [succeeded, failed] }
       output: { description: What a successful execution gave. `recover` will see it. }
       reason: { description: Kept in the audit., type: string }
