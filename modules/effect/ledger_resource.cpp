@@ -83,8 +83,9 @@ Chain LedgerResource::init(ResourceContext& ctx) {
       ledger::Options options = read_options(host);
       options.shutdown = out_of_grace_.token();
       options.log = ctx.log();
-      core_ =
-          std::make_unique<ledger::Core>(ledger::open_store(location_of_ledger(host)), std::move(options));
+      core_ = std::make_unique<ledger::Core>(
+          ledger::open_store(location_of_ledger(host), {.upgrade = host.options().start}),
+          std::move(options));
     } catch (const Error& error) {
       throw Error{error.code(), error.message(), {.data = Map{{"final", true}}}};
     }

@@ -55,6 +55,9 @@ class FaultyStore final : public Store {
     if (!claimed.empty() && lose_claim.exchange(false)) throw_unanswered();
     return claimed;
   }
+  std::vector<std::string> due_queues(const std::string& name_space) override {
+    return up().due_queues(name_space);
+  }
   std::vector<std::string> owned_by(const std::string& owner) override { return up().owned_by(owner); }
   void give_up(const std::string& owner, const std::string& tree, const Summary& summary) override {
     up().give_up(owner, tree, summary);

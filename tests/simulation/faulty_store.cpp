@@ -69,6 +69,11 @@ class FaultyStore final : public Store {
     return answer(std::move(trees));
   }
 
+  std::vector<std::string> due_queues(const std::string& name_space) override {
+    arrive();
+    return answer(shared_.due_queues(name_space));
+  }
+
   std::vector<std::string> owned_by(const std::string& owner) override {
     arrive();
     return answer(shared_.owned_by(owner));

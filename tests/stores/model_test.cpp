@@ -20,9 +20,9 @@ class StoppedClock final : public Environment {
 };
 
 std::string describe(const Head& head) {
-  return fmt::format("{} status {} attention {} due {} owner '{}' pruned {}", head.id,
+  return fmt::format("{} status {} attention {} due {} in '{}' owner '{}' pruned {}", head.id,
                      to_string(head.summary.status), head.summary.attention, head.summary.due_at.has_value(),
-                     head.owner, head.pruned);
+                     head.summary.queue, head.owner, head.pruned);
 }
 
 std::string describe(const std::optional<StoredTree>& tree) {
@@ -56,6 +56,7 @@ class Comparison {
   unsigned below(unsigned limit) { return random_() % limit; }
   bool one_in(unsigned odds) { return below(odds) == 0; }
   std::string any_owner() { return one_in(2) ? "ann" : "bob"; }
+  std::string any_queue() { return one_in(2) ? "" : std::to_string(below(3)); }
   ResourceKey any_resource() { return {"order", std::to_string(below(50))}; }
   std::string tree_named(unsigned offset) const { return fmt::format("{:05}", oldest_ + offset); }
 
@@ -83,13 +84,15 @@ class Comparison {
     if (one_in(2)) write.entry.payloads = List{below(1000)};
     if (one_in(3)) write.resources = {any_resource()};
     if (sequence > 1) write.compact = one_in(rarity_);
-    if (one_in(rarity_)) write.summary = Summary{.attention = kUnknownOutcome, .due_at = at(50)};
+    if (one_in(rarity_))
+      write.summary = Summary{.attention = kUnknownOutcome, .due_at = at(50), .queue = any_queue()};
     return one_in(12) ? releasing(write, {ScopeStatus::Closed}) : write;
   }
 
   void change_otherwise() {
     const std::string tree = tree_named(below(kTreesAtWork));
     const std::string owner = any_owner();
+    const DueQuery due{"shop", {}, 5, any_queue(), one_in(2)};
     const auto on_both = [&](auto change) {
       change(*handles_.at(below(2)));
       change(*model_);
@@ -98,7 +101,7 @@ class Comparison {
       case 0:
         return expect_same([&](Store& store) { return store.claim(owner, tree); });
       case 1:
-        return expect_same([&](Store& store) { return store.claim_due(owner, {"shop", {}, 10'000}).size(); });
+        return expect_same([&](Store& store) { return store.claim_due(owner, due); });
       case 2:
         return expect_same([&](Store& store) { return store.prune("shop", at(101), 10'000).trees; });
       case 3:
@@ -122,6 +125,7 @@ class Comparison {
     if (one_in(3)) query.resource = any_resource();
 
     expect_same([&](Store& store) { return describe(store.load(tree)); });
+    expect_same([&](Store& store) { return store.due_queues("shop"); });
     expect_same([&](Store& store) { return store.owned_by(owner).size(); });
     expect_same([&](Store& store) {
       std::vector<std::string> page;

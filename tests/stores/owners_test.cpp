@@ -63,8 +63,9 @@ TEST_P(StoreSuite, ClaimingOneTreeRemovesItsLapsedOwnerFromAll) {
   EXPECT_EQ(store_->claim("bob", "t"), ClaimResult::Claimed);
   EXPECT_THAT(store_->owned_by("bob"), ElementsAre("t"));
   EXPECT_EQ(head("other").owner, "");
-  EXPECT_EQ(head("other").summary,
-            (Summary{ScopeStatus::RollingBack, kUnfinishedRollback | kOwnerLost, "", at(150)}));
+  EXPECT_EQ(
+      head("other").summary,
+      (Summary{ScopeStatus::RollingBack, kUnfinishedRollback | kOwnerLost, "", at(150), {}, "", at(150)}));
 }
 
 TEST_P(StoreSuite, ARemovedOwnerTakesNothing) {
@@ -110,7 +111,8 @@ TEST_P(StoreSuite, GivingUpKeepsLateNewsUnlessTheTreeCannotBeRead) {
   write(first_write("t"));
   store_->post_news("t", {"late"});
   store_->give_up("ann", "t", {.attention = kOwnerLost, .needs = {"refund@1"}});
-  EXPECT_EQ(head("t").summary, (Summary{ScopeStatus::Open, kOwnerLost | kLateNews, "", at(100)}));
+  EXPECT_EQ(head("t").summary,
+            (Summary{ScopeStatus::Open, kOwnerLost | kLateNews, "", at(100), {}, "", at(100)}));
 
   store_->claim("ann", "t");
   store_->give_up("ann", "t", {.attention = kUnreadable});

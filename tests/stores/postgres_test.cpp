@@ -38,11 +38,11 @@ TEST_F(PostgresLedger, AListingCreatesNothing) {
 
 TEST_F(PostgresLedger, ANewerFormatIsRefused) {
   open_store(url_);
-  admin_.run_script("UPDATE ebb_format SET version = 2");
+  admin_.run_script("UPDATE ebb_format SET version = 3");
   const Error error = error_of([&] { open_store(url_); });
   EXPECT_EQ(error.code(), kStoreFormat);
-  EXPECT_THAT(error.message(), HasSubstr("format 2"));
-  EXPECT_EQ(ask("SELECT version FROM ebb_format"), 2);
+  EXPECT_THAT(error.message(), HasSubstr("format 3"));
+  EXPECT_EQ(ask("SELECT version FROM ebb_format"), 3);
 }
 
 TEST_F(PostgresLedger, TenMaySetItUpAtOnceWhateverTheDefaultIsolation) {

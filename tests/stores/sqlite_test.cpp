@@ -76,15 +76,15 @@ TEST_F(SqliteLedger, OtherFilesAreRefusedUndamaged) {
 
 TEST_F(SqliteLedger, ANewerFormatIsRefusedUntouched) {
   open_store(path_);
-  db::Sqlite{path_}.run_script("PRAGMA user_version = 2");
-  expect_refused_untouched("format 2");
+  db::Sqlite{path_}.run_script("PRAGMA user_version = 3");
+  expect_refused_untouched("format 3");
 
   {
     db::Sqlite killed{path_};
     sqlite3_db_config(killed.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
-    killed.run_script("PRAGMA user_version = 3");
+    killed.run_script("PRAGMA user_version = 4");
   }
-  expect_refused_untouched("format 3");
+  expect_refused_untouched("format 4");
 }
 
 TEST_F(SqliteLedger, AMistypedUrlIsNeitherAPathNorRepeated) {

@@ -179,7 +179,7 @@ TEST_P(StoreSuite, NewsMakesATreeDueWhoeverOwnsIt) {
 
   const StoredTree stored = store_->load("t").value();
   EXPECT_EQ(stored.head.summary,
-            (Summary{ScopeStatus::Completed, kUnknownOutcome | kLateNews, "why", at(100)}));
+            (Summary{ScopeStatus::Completed, kUnknownOutcome | kLateNews, "why", at(100), {}, "", at(100)}));
   ASSERT_EQ(stored.news.size(), 2);
   EXPECT_EQ(stored.news[0].payloads, "output");
   EXPECT_EQ(stored.news[1].record, "second");
@@ -189,7 +189,7 @@ TEST_P(StoreSuite, ASummaryCannotHideNewsThatItsWriterHasNotRead) {
   write(first_write("t"));
   store_->post_news("t", {"late"});
   write(releasing(next_write("t", 2), {.status = ScopeStatus::Completed, .needs = {"refund@1"}}));
-  EXPECT_EQ(head("t").summary, (Summary{ScopeStatus::Completed, kLateNews, "", at(100)}));
+  EXPECT_EQ(head("t").summary, (Summary{ScopeStatus::Completed, kLateNews, "", at(100), {}, "", at(100)}));
 
   ASSERT_THAT(store_->claim_due("ann", {"shop"}), ElementsAre("t"));
   Write informed = releasing(next_write("t", 3), {ScopeStatus::Completed});

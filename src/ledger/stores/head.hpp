@@ -36,13 +36,15 @@ inline constexpr Attention kOwnerLost = 4;
 inline constexpr Attention kHandlerUnavailable = 8;
 inline constexpr Attention kLateNews = 16;
 inline constexpr Attention kUnreadable = 32;
+inline constexpr Attention kConflict = 64;
 
 /// "required", "best-effort", "passive", "implicit" or "run".
 std::string_view to_string(ScopeKind kind);
 /// "open", "closed", "rolling_back" or "completed".
 std::string_view to_string(ScopeStatus status);
 std::optional<ScopeStatus> parse_scope_status(std::string_view text);
-/// "unknown_outcome", "unfinished_rollback", "owner_lost", "handler_unavailable", "late_news", "unreadable".
+/// "unknown_outcome", "unfinished_rollback", "owner_lost", "handler_unavailable", "late_news", "unreadable",
+/// "conflict".
 std::vector<std::string_view> attention_names(Attention attention);
 
 // The text in the structures below is valid UTF-8 without NUL. A resource's type and id have at most 256
@@ -69,6 +71,11 @@ struct Summary {
   std::optional<Time> due_at{};
   /// The handlers that such a worker must have, each as `id@version`.
   std::vector<std::string> needs{};
+  /// Where it waits for a worker: at most 1,024 bytes that mean nothing to a store. "" is the ordinary queue.
+  std::string queue{};
+  /// When `due_at` was set. It shows that the clock has stepped back since, and means nothing without
+  /// `due_at`.
+  Time due_since{};
 
   bool operator==(const Summary&) const = default;
 };

@@ -15,6 +15,11 @@ struct MemoryTree {
   std::set<ResourceKey> resources;
 };
 
+struct MemoryLease {
+  Time granted;
+  Millis length;
+};
+
 class MemoryStore final : public Store {
  public:
   explicit MemoryStore(std::shared_ptr<Environment> environment) : environment_{std::move(environment)} {}
@@ -23,14 +28,14 @@ class MemoryStore final : public Store {
 
   Time join(const std::string& owner, Millis lease) override {
     const std::lock_guard lock{mutex_};
-    leases_[owner] = now() + lease;
+    leases_[owner] = {now(), lease};
     return now();
   }
 
   std::optional<Time> renew(const std::string& owner, Millis lease) override {
     const std::lock_guard lock{mutex_};
     if (!leases_.contains(owner)) return std::nullopt;
-    leases_[owner] = now() + lease;
+    leases_[owner] = {now(), lease};
     return now();
   }
 
@@ -60,6 +65,7 @@ class MemoryStore final : public Store {
     MemoryTree* tree = find(id);
     if (!tree) return ClaimResult::Missing;
     if (!leases_.contains(owner)) return ClaimResult::Busy;
+    restart_future_leases();
     Head& head = tree->stored.head;
     if (!head.owner.empty() && head.owner != owner) {
       if (!has_lapsed(head.owner)) return ClaimResult::Busy;
@@ -73,14 +79,21 @@ class MemoryStore final : public Store {
   std::vector<std::string> claim_due(const std::string& owner, const DueQuery& query) override {
     const std::lock_guard lock{mutex_};
     if (!leases_.contains(owner)) return {};
-    for (const auto& [other, expiry] : std::map{leases_}) {
+    if (query.queue.empty()) {
+      restart_future_leases();
+      hasten_future_trees();
+    }
+    for (const auto& [other, lease] : std::map{leases_}) {
       if (other != owner && has_lapsed(other)) remove(other);
     }
-    std::set<std::pair<Time, std::string>> due;
+    std::vector<std::pair<Time, std::string>> due;
     for (const std::string& id : active_) {
       const Head& head = trees_.at(id).stored.head;
-      if (is_due(head, query)) due.emplace(*head.summary.due_at, id);
+      if (is_due(head, query.name_space) && suits(head.summary, query))
+        due.emplace_back(*head.summary.due_at, id);
     }
+    std::ranges::sort(due);
+    if (query.latest_first) std::ranges::reverse(due);
     std::vector<std::string> claimed;
     for (const auto& [due_at, id] : due) {
       if (claimed.size() == query.limit) break;
@@ -88,6 +101,16 @@ class MemoryStore final : public Store {
       claimed.push_back(id);
     }
     return claimed;
+  }
+
+  std::vector<std::string> due_queues(const std::string& name_space) override {
+    const std::lock_guard lock{mutex_};
+    std::set<std::string> queues;
+    for (const std::string& id : active_) {
+      const Head& head = trees_.at(id).stored.head;
+      if (is_due(head, name_space) && !head.summary.queue.empty()) queues.insert(head.summary.queue);
+    }
+    return {queues.begin(), queues.end()};
   }
 
   std::vector<std::string> owned_by(const std::string& owner) override {
@@ -101,7 +124,9 @@ class MemoryStore final : public Store {
     if (!tree || tree->stored.head.owner != owner) return;
     Head& head = tree->stored.head;
     const bool keeps_news = (head.summary.attention & kLateNews) && !(summary.attention & kUnreadable);
-    head.summary = {head.summary.status, summary.attention, summary.reason, summary.due_at, summary.needs};
+    const ScopeStatus status = head.summary.status;
+    head.summary = summary;
+    head.summary.status = status;
     if (keeps_news) flag(head, kLateNews);
     head.updated_at = now();
     release(head);
@@ -148,7 +173,24 @@ class MemoryStore final : public Store {
     return found == trees_.end() ? nullptr : &found->second;
   }
 
-  bool has_lapsed(const std::string& owner) const { return leases_.at(owner) <= now(); }
+  bool has_lapsed(const std::string& owner) const {
+    const MemoryLease& lease = leases_.at(owner);
+    return lease.granted + lease.length <= now();
+  }
+
+  void restart_future_leases() {
+    for (auto& [owner, lease] : leases_) {
+      if (lease.granted > now() + kClockTolerance) lease.granted = now();
+    }
+  }
+
+  void hasten_future_trees() {
+    for (const std::string& id : active_) {
+      Head& head = trees_.at(id).stored.head;
+      if (head.owner.empty() && head.summary.due_since > now() + kClockTolerance)
+        head.summary.due_at = head.summary.due_since = now();
+    }
+  }
 
   std::vector<std::string> held_by(const std::string& owner) const {
     std::vector<std::string> ids;
@@ -168,7 +210,8 @@ class MemoryStore final : public Store {
 
   void flag(Head& head, Attention attention) {
     head.summary.attention |= attention;
-    head.summary.due_at = now();
+    head.summary.due_at = head.summary.due_since = now();
+    head.summary.queue.clear();
     head.summary.needs.clear();
     active_.insert(head.id);
   }
@@ -214,12 +257,16 @@ class MemoryStore final : public Store {
     std::erase_if(tree.stored.entries, [](const Entry& entry) { return entry.payloads.is_null(); });
   }
 
-  bool is_due(const Head& head, const DueQuery& query) const {
+  bool is_due(const Head& head, const std::string& name_space) const {
+    return head.owner.empty() && head.origin.name_space == name_space && head.summary.due_at &&
+           *head.summary.due_at <= now();
+  }
+
+  static bool suits(const Summary& summary, const DueQuery& query) {
     const auto is_handled = [&](const std::string& need) {
       return std::ranges::count(query.handlers, need) > 0;
     };
-    return head.owner.empty() && head.origin.name_space == query.name_space && head.summary.due_at &&
-           *head.summary.due_at <= now() && std::ranges::all_of(head.summary.needs, is_handled);
+    return summary.queue == query.queue && std::ranges::all_of(summary.needs, is_handled);
   }
 
   Head as_read(Head head) const {
@@ -241,7 +288,7 @@ class MemoryStore final : public Store {
 
   std::shared_ptr<Environment> environment_;
   std::mutex mutex_;
-  std::map<std::string, Time> leases_;
+  std::map<std::string, MemoryLease> leases_;
   std::map<std::string, MemoryTree> trees_;
   std::set<std::string> active_;  // the trees that have an owner or a due time
 };

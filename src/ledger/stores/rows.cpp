@@ -37,18 +37,17 @@ void read_head_fields(const List& row, Head& head) {
   if (!row[11].is_null()) head.owner = row[11].as_string();
   head.updated_at = time_from_column(row[12]);
   head.pruned = row[13].as_int() != 0;
+  if (!row[14].is_null()) head.summary.queue = row[14].as_string();
+  if (!row[15].is_null()) head.summary.due_since = time_from_column(row[15]);
 }
 
 }  // namespace
 
-void check_format_version(std::string_view store, std::int64_t version) {
-  if (version == kFormatVersion) return;
-  const bool newer = version > kFormatVersion;
-  throw Error{
-      kStoreFormat,
-      fmt::format("The ledger '{}' has format {}, and this Ebb knows format {}. It was left untouched. {}",
-                  store, version, kFormatVersion,
-                  newer ? "Use the newer Ebb that wrote it." : "Restore it from a backup.")};
+std::string head_columns(std::int64_t format) {
+  return fmt::format(
+      "id, namespace, name, kind, created_at, trace_id, status, attention, reason, due_at, "
+      "CAST(needs AS text), owner, updated_at, pruned, {}",
+      format >= 2 ? "queue, due_since" : "NULL, NULL");
 }
 
 Head head_from_row(const List& row) {
@@ -76,7 +75,9 @@ List row_without_id(const Head& head) {
           names_column(summary.needs),
           head.owner.empty() ? Value{} : Value{head.owner},
           time_column(head.updated_at),
-          head.pruned ? 1 : 0};
+          head.pruned ? 1 : 0,
+          summary.queue,
+          time_column(summary.due_since)};
 }
 
 void mark_damaged(Head& head, const Error& why) {

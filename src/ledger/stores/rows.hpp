@@ -15,18 +15,9 @@
 
 namespace ebb::ledger {
 
-/// The version of docs/ledger-format.md that this build reads and writes.
-inline constexpr std::int64_t kFormatVersion = 1;
-
-/// Throws kStoreFormat unless this build can use a ledger of that version.
-void check_format_version(std::string_view store, std::int64_t version);
-
-/// The columns that head_from_row() expects first in its row.
-inline constexpr std::string_view kHeadColumns =
-    "id, namespace, name, kind, created_at, trace_id, status, attention, reason, due_at, CAST(needs AS "
-    "text), "
-    "owner, updated_at, pruned";
-inline constexpr std::size_t kHeadColumnCount = 14;
+/// The columns that head_from_row() expects first in its row, with null for those that `format` lacks.
+std::string head_columns(std::int64_t format);
+inline constexpr std::size_t kHeadColumnCount = 16;
 
 /// A damaged row gives what could be read of it, with kUnreadable, so that it hides no other from a listing.
 Head head_from_row(const List& row);

@@ -27,6 +27,9 @@ inline constexpr const char* kStoreCorrupt = "EFFECT_STORE_CORRUPT";
 /// How deeply the values given to a store may nest. They never hold an Object.
 inline constexpr int kMaxStoredDepth = 160;
 
+/// A stored time that is further ahead of the store's clock than this shows that the clock has stepped back.
+inline constexpr Millis kClockTolerance{2000};
+
 struct Entry {
   /// From 1 in each tree. Compaction leaves gaps.
   std::int64_t sequence = 0;
@@ -87,6 +90,9 @@ struct DueQuery {
   /// Only trees whose `needs` are all among these.
   std::vector<std::string> handlers{};
   std::size_t limit = 16;
+  std::string queue{};
+  /// The most recently due first, instead of the longest due.
+  bool latest_first = false;
 };
 
 struct ListQuery {
@@ -121,7 +127,12 @@ struct Pruned {
 ///
 /// An owner is *lapsed* when its lease has run out, or its process is known to be dead. It is *removed* by
 /// leave(), or by another owner's claim() or claim_due() once it has lapsed. Removal excludes a concurrent
-/// renew(). The trees of a removed owner have no owner, are due at once, need nothing, and have kOwnerLost.
+/// renew(). The trees of a removed owner have no owner, are due at once in the ordinary queue, need nothing,
+/// and have kOwnerLost.
+///
+/// If the clock steps back, a lease that was granted in what is now the future is counted from now instead,
+/// by claim() and by claim_due() of the ordinary queue. The latter also makes each unowned tree due now whose
+/// `due_since` is in the future; it keeps its queue and its needs.
 class Store {
  public:
   virtual ~Store() = default;
@@ -137,15 +148,19 @@ class Store {
 
   /// Applies writes to different trees, and returns a result for each. Concurrent calls share commits.
   virtual std::vector<WriteResult> write(std::span<const Write> writes) = 0;
-  /// Appends news, whoever owns the tree. The tree becomes due at once, needs nothing and gains kLateNews.
-  /// Does nothing if there is no such tree. The core ignores a repeat, so the store may keep both.
+  /// Appends news, whoever owns the tree. The tree becomes due at once in the ordinary queue, needs nothing
+  /// and gains kLateNews. Does nothing if there is no such tree. The core ignores a repeat, so the store may
+  /// keep both.
   virtual void post_news(const std::string& tree, const News& news) = 0;
 
   /// Takes a tree that has no owner, a lapsed one, or this one. Busy also if `owner` has been removed.
   virtual ClaimResult claim(const std::string& owner, const std::string& tree) = 0;
-  /// Removes the other owners that have lapsed, then takes trees that have no owner and are due, the longest
-  /// due first, and returns their ids. Takes nothing if `owner` has been removed. Commits nothing when idle.
+  /// Removes the other owners that have lapsed, then takes the queue's trees that have no owner and are due,
+  /// and returns their ids. Takes nothing if `owner` has been removed. Commits nothing when idle.
   virtual std::vector<std::string> claim_due(const std::string& owner, const DueQuery& query) = 0;
+  /// The queues, other than the ordinary one, in which an unowned tree is due, in the order of their bytes.
+  /// Its cost grows with the number of queues, not of trees. Commits nothing.
+  virtual std::vector<std::string> due_queues(const std::string& name_space) = 0;
   /// The ids of the trees that an owner holds: how it learns the fate of an unanswered claim_due().
   virtual std::vector<std::string> owned_by(const std::string& owner) = 0;
   /// Releases a tree without an entry, if `owner` holds it. Replaces all of its summary but the status.

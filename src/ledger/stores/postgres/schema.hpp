@@ -1,6 +1,7 @@
-// The ledger's tables and functions in PostgreSQL.
+// The ledger's tables in PostgreSQL: setting them up, and upgrading them.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "db/postgres.hpp"
@@ -10,9 +11,13 @@ namespace ebb::ledger {
 /// Sets what the functions rely on, whatever the server's defaults are. For each new connection.
 extern const std::string_view kPostgresSessionSetup;
 
-/// Checks the ledger's format, or sets one up if there is none and `create` allows. Any number of processes
-/// may do so at once. Throws kStoreMissing or kStoreFormat before it has changed anything.
-void prepare_postgres_schema(db::PgConnection& connection, std::string_view store, bool create,
-                             const db::PgCall& call);
+/// 0 where there is no ledger. Throws kStoreFormat for one that this build cannot read.
+std::int64_t read_postgres_format(db::PgConnection& connection, std::string_view store,
+                                  const db::PgCall& call);
+
+/// Sets a ledger up, or brings one to kFormatVersion unless it has live owners. Returns how many. Any number
+/// of processes may call it at once.
+std::size_t upgrade_postgres_if_alone(db::PgConnection& connection, std::string_view store,
+                                      const db::PgCall& call);
 
 }  // namespace ebb::ledger

@@ -38,15 +38,20 @@ std::array<Value, 7> summary_columns(const Write& write) {
           names_column(summary.needs),      write.release,     write.news_read};
 }
 
+std::array<Value, 2> queue_columns(const std::optional<Summary>& summary) {
+  if (!summary) return {};
+  return {summary->queue, time_column(summary->due_since)};
+}
+
 /// Builds a page of a listing from ranges of indexes that are each in the order of ids.
 class ListingBuilder {
  public:
   explicit ListingBuilder(const ListQuery& query) : query_{query} {}
 
-  PostgresListing build() && {
+  PostgresListing build(std::int64_t format) && {
     const std::string ids = ranges();
-    return {fmt::format("SELECT {} FROM ebb_trees WHERE id = ANY (ARRAY({})) {}", postgres_head_columns(),
-                        ids, first_page("id")),
+    return {fmt::format("SELECT {} FROM ebb_trees WHERE id = ANY (ARRAY({})) {}",
+                        postgres_head_columns(format), ids, first_page("id")),
             std::move(parameters_)};
   }
 
@@ -127,6 +132,7 @@ db::PgStatement postgres_write_statement(std::span<const EncodedWrite* const> wr
   ColumnArrays<5> origins;
   ColumnArrays<7> summaries;
   ColumnArrays<3> resources;
+  ColumnArrays<2> queues;
   std::int64_t place = 0;
   for (const EncodedWrite* encoded : writes) {
     const Write& write = *encoded->write;
@@ -135,23 +141,22 @@ db::PgStatement postgres_write_statement(std::span<const EncodedWrite* const> wr
                  encoded->payloads, write.compact});
     origins.add(origin_columns(write.origin));
     summaries.add(summary_columns(write));
+    queues.add(queue_columns(write.summary));
     for (const ResourceKey& resource : write.resources) resources.add({place, resource.type, resource.id});
   }
   db::PgStatement statement{
       "SELECT * FROM ebb_write($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, "
-      "$18, "
-      "$19, $20, $21, $22)"};
+      "$18, $19, $20, $21, $22, $23, $24)"};
   entries.append_to(statement.parameters);
   origins.append_to(statement.parameters);
   summaries.append_to(statement.parameters);
   resources.append_to(statement.parameters);
+  queues.append_to(statement.parameters);
   return statement;
 }
 
-const std::string& postgres_head_columns() {
-  static const std::string columns =
-      fmt::format("{}, coalesce(owner IN ({}), false)", kHeadColumns, kLapsedOwners);
-  return columns;
+std::string postgres_head_columns(std::int64_t format) {
+  return fmt::format("{}, coalesce(owner IN ({}), false)", head_columns(format), kLapsedOwners);
 }
 
 Head head_from_postgres_row(const List& row) {
@@ -160,6 +165,8 @@ Head head_from_postgres_row(const List& row) {
   return head;
 }
 
-PostgresListing postgres_listing(const ListQuery& query) { return ListingBuilder{query}.build(); }
+PostgresListing postgres_listing(const ListQuery& query, std::int64_t format) {
+  return ListingBuilder{query}.build(format);
+}
 
 }  // namespace ebb::ledger

@@ -14,14 +14,14 @@ namespace ebb::ledger {
 /// A call of ebb_write(), whose rows are the places, from 1, of the writes that were fenced.
 db::PgStatement postgres_write_statement(std::span<const EncodedWrite* const> writes);
 
-/// A SELECT list over ebb_trees: kHeadColumns, then whether the owner has lapsed.
-const std::string& postgres_head_columns();
+/// A SELECT list over ebb_trees: head_columns(), then whether the owner has lapsed.
+std::string postgres_head_columns(std::int64_t format);
 Head head_from_postgres_row(const List& row);
 
 struct PostgresListing {
   std::string sql;
   List parameters;
 };
-PostgresListing postgres_listing(const ListQuery& query);
+PostgresListing postgres_listing(const ListQuery& query, std::int64_t format);
 
 }  // namespace ebb::ledger

@@ -1,6 +1,7 @@
 // The store in a PostgreSQL database. Writes join a group commit; every other call is a statement of its own.
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include <fmt/format.h>
 
@@ -8,6 +9,7 @@
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
 #include "ledger/meters.hpp"
+#include "ledger/stores/formats.hpp"
 #include "ledger/stores/group_commit.hpp"
 #include "ledger/stores/open.hpp"
 #include "ledger/stores/postgres/schema.hpp"
@@ -18,10 +20,12 @@ namespace ebb::ledger {
 namespace {
 
 constexpr Millis kLongestPostgresCall = std::chrono::seconds{15};
+constexpr Millis kLongestPostgresUpgrade = std::chrono::minutes{10};
 constexpr Millis kPauseBetweenConnects{100};
 constexpr Millis kLifeOfAPlan{500};
 
 db::PgCall changing_call() { return {.deadline = io::after(kLongestPostgresCall)}; }
+db::PgCall upgrading_call() { return {.deadline = io::after(kLongestPostgresUpgrade)}; }
 db::PgCall reading_call() { return {.deadline = io::after(kLongestPostgresCall), .read_only = true}; }
 
 db::PgPoolOptions ledger_pool_options(std::size_t size) {
@@ -36,6 +40,12 @@ std::string_view sqlstate_of(const Error& error) {
 /// Two owners set out to create the same tree at once. The loser's next try is fenced.
 bool lost_a_race(const Error& error) {
   return sqlstate_of(error) == "23505" || sqlstate_of(error) == "40P01";
+}
+
+/// The server is starting, or an upgrade could not get its locks.
+bool may_pass(const Error& error) {
+  return error.code() == "ERR_POSTGRES_UNAVAILABLE" || error.code() == "ERR_POSTGRES_CONNECTION_LOST" ||
+         sqlstate_of(error) == "40P01" || sqlstate_of(error) == "55P03";
 }
 
 /// Bad data, a broken constraint, a limit or a damaged row, as opposed to a server in trouble.
@@ -64,38 +74,49 @@ class PostgresStore final : public Store {
   };
 
  public:
-  explicit PostgresStore(const db::PgUrl& url)
+  PostgresStore(const db::PgUrl& url, Millis patience)
       : name_{url.display()},
+        patience_{patience},
         writer_{url, ledger_pool_options(1)},
         leases_{url, ledger_pool_options(1)},
         others_{url, ledger_pool_options(4)},
         commits_{[this](std::span<Writes* const> batch) { commit(batch); }, blames_a_write} {}
 
   void open(const OpenOptions& options) {
-    for (const io::Deadline give_up_at = io::after(options.patience);; io::sleep_for(kPauseBetweenConnects)) {
-      try {
-        return prepare_postgres_schema(*others_.acquire(changing_call()), name_, options.create,
-                                       changing_call());
-      } catch (const Error& error) {
-        const bool may_pass =
-            error.code() == "ERR_POSTGRES_UNAVAILABLE" || error.code() == "ERR_POSTGRES_CONNECTION_LOST";
-        if (!may_pass || io::Clock::now() >= give_up_at) throw;
-      }
-    }
+    format_ = patiently([&](db::PgConnection& connection) {
+      return read_postgres_format(connection, name_, upgrading_call());
+    });
+    if (format_ == 0 ? options.create : options.upgrade) upgrade();
+    if (format_ != 0) return;
+    throw Error{kStoreMissing,
+                fmt::format("There is no ledger in '{}'. An application makes its ledger when it "
+                            "first runs; name that one with --ledger or EBB_LEDGER.",
+                            name_)};
   }
 
   std::string name() const override { return name_; }
 
   Time join(const std::string& owner, Millis lease) override {
-    return *set_lease(
-        "INSERT INTO ebb_owners VALUES ($1, ebb_now() + $2) "
-        "ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at RETURNING ebb_now()",
-        owner, lease);
+    with_store_errors(name_, [&] { upgrade(); });
+    // A newer Ebb may have upgraded the ledger since it was opened.
+    const List joined =
+        on_leases(
+            {"WITH format AS (SELECT max(version) AS version FROM ebb_format), joined AS ("
+             "  INSERT INTO ebb_owners SELECT $1, ebb_now() + $2, $2 FROM format WHERE version = $3 "
+             "  ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, lease = excluded.lease) "
+             "SELECT version, ebb_now() FROM format",
+             {owner, lease.count(), kFormatVersion}})
+            .rows.at(0);
+    check_format_version(name_, joined[0].as_int());
+    return Time{Millis{joined[1].as_int()}};
   }
 
   std::optional<Time> renew(const std::string& owner, Millis lease) override {
-    return set_lease("UPDATE ebb_owners SET expires_at = ebb_now() + $2 WHERE id = $1 RETURNING ebb_now()",
-                     owner, lease);
+    const db::PgResult renewed = on_leases(
+        {"UPDATE ebb_owners SET expires_at = ebb_now() + $2, lease = $2 WHERE id = $1 RETURNING ebb_now()",
+         {owner, lease.count()}});
+    if (renewed.rows.empty()) return std::nullopt;
+    return Time{Millis{renewed.rows[0][0].as_int()}};
   }
 
   void leave(const std::string& owner) override { change({"SELECT ebb_remove_owner($1)", {owner}}); }
@@ -110,9 +131,9 @@ class PostgresStore final : public Store {
 
   void post_news(const std::string& tree, const News& news) override {
     change(
-        {"WITH flagged AS (UPDATE ebb_trees SET news = news + 1, attention = attention | $2, due_at = "
-         "ebb_now(), "
-         "  needs = NULL WHERE id = $1 RETURNING id, news) "
+        {"WITH flagged AS (UPDATE ebb_trees SET news = news + 1, attention = attention | $2, "
+         "  due_at = ebb_now(), due_since = ebb_now(), queue = '', needs = NULL WHERE id = $1 RETURNING id, "
+         "news) "
          "INSERT INTO ebb_news SELECT id, news, $3, $4 FROM flagged",
          {tree, kLateNews, Value::bytes(news.record), value_column(news.payloads)}});
   }
@@ -125,9 +146,21 @@ class PostgresStore final : public Store {
   }
 
   std::vector<std::string> claim_due(const std::string& owner, const DueQuery& query) override {
-    return first_column(
-        change({"SELECT * FROM ebb_claim_due($1, $2, coalesce($3::jsonb, '[]'), $4)",
-                {owner, query.name_space, names_column(query.handlers), limit_column(query.limit)}}));
+    return first_column(change({"SELECT * FROM ebb_claim_due($1, $2, coalesce($3::jsonb, '[]'), $4, $5, $6)",
+                                {owner, query.name_space, names_column(query.handlers),
+                                 limit_column(query.limit), query.queue, query.latest_first}}));
+  }
+
+  std::vector<std::string> due_queues(const std::string& name_space) override {
+    // Each step finds the first tree of the next queue.
+    const db::PgStatement statement{
+        "WITH RECURSIVE firsts (queue, due_at) AS (SELECT '' COLLATE \"C\", NULL::bigint UNION ALL "
+        "  SELECT next.* FROM firsts, LATERAL (SELECT queue, due_at FROM ebb_trees "
+        "    WHERE namespace = $1 AND queue > firsts.queue AND owner IS NULL AND due_at IS NOT NULL "
+        "    ORDER BY queue, due_at LIMIT 1) next) "
+        "SELECT queue FROM firsts WHERE due_at <= ebb_now()",
+        {name_space}};
+    return first_column(read({&statement, 1}).front());
   }
 
   std::vector<std::string> owned_by(const std::string& owner) override {
@@ -141,19 +174,20 @@ class PostgresStore final : public Store {
   void give_up(const std::string& owner, const std::string& tree, const Summary& summary) override {
     const Attention kept = summary.attention & kUnreadable ? 0 : kLateNews;
     change(
-        {"UPDATE ebb_trees SET attention = $3 | (attention & $7), reason = $4, owner = NULL, updated_at = "
-         "ebb_now(), "
+        {"UPDATE ebb_trees SET attention = $3 | (attention & $7), reason = $4, owner = NULL, "
+         "  updated_at = ebb_now(), queue = CASE WHEN attention & $7 = 0 THEN $8 ELSE '' END, "
+         "  due_since = CASE WHEN attention & $7 = 0 THEN $9 ELSE ebb_now() END, "
          "  due_at = CASE WHEN attention & $7 = 0 THEN $5 ELSE ebb_now() END, "
          "  needs = CASE WHEN attention & $7 = 0 THEN $6::jsonb END "
          "WHERE id = $2 AND owner = (SELECT id FROM ebb_owners WHERE id = $1 FOR UPDATE)",
          {owner, tree, summary.attention, summary.reason, time_column(summary.due_at),
-          names_column(summary.needs), kept}});
+          names_column(summary.needs), kept, summary.queue, time_column(summary.due_since)}});
   }
 
   std::optional<StoredTree> load(const std::string& tree) override {
     if (!can_be_stored(tree)) return std::nullopt;
-    static const std::string select_head =
-        fmt::format("SELECT {} FROM ebb_trees WHERE id = $1", postgres_head_columns());
+    const std::string select_head =
+        fmt::format("SELECT {} FROM ebb_trees WHERE id = $1", postgres_head_columns(format_));
     const std::array<db::PgStatement, 5> statements{
         {{"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"},
          {select_head, {tree}},
@@ -173,7 +207,7 @@ class PostgresStore final : public Store {
         !can_be_stored(resource.id)) {
       return {};
     }
-    const PostgresListing listing = postgres_listing(query);
+    const PostgresListing listing = postgres_listing(query, format_);
     const db::PgStatement statement{listing.sql, listing.parameters, false};
     const std::vector<db::PgResult> results = read({&statement, 1});
     std::vector<Head> heads;
@@ -198,19 +232,39 @@ class PostgresStore final : public Store {
   }
 
  private:
+  template <class Call>
+  std::invoke_result_t<Call, db::PgConnection&> patiently(Call call) {
+    for (const io::Deadline give_up_at = io::after(patience_);; io::sleep_for(kPauseBetweenConnects)) {
+      try {
+        return call(*others_.acquire(changing_call()));
+      } catch (const Error& error) {
+        if (!may_pass(error) || io::Clock::now() >= give_up_at) throw;
+      }
+    }
+  }
+
+  void upgrade() {
+    if (format_ == kFormatVersion) return;
+    const auto try_upgrade = [&](db::PgConnection& connection) {
+      return upgrade_postgres_if_alone(connection, name_, upgrading_call());
+    };
+    upgrade_once_alone(name_, patience_, [&] { return patiently(try_upgrade); });
+    format_ = kFormatVersion;
+  }
+
   db::PgResult change(const db::PgStatement& statement) {
-    return with_store_errors(name_, [&] { return others_.execute(statement, changing_call()); });
+    return with_store_errors(name_, [&] {
+      upgrade();
+      return others_.execute(statement, changing_call());
+    });
   }
 
   std::vector<db::PgResult> read(std::span<const db::PgStatement> statements) {
     return with_store_errors(name_, [&] { return others_.pipeline(statements, reading_call()); });
   }
 
-  std::optional<Time> set_lease(std::string_view sql, const std::string& owner, Millis lease) {
-    const db::PgResult result = with_store_errors(
-        name_, [&] { return leases_.execute({sql, {owner, lease.count()}}, changing_call()); });
-    if (result.rows.empty()) return std::nullopt;
-    return Time{Millis{result.rows[0][0].as_int()}};
+  db::PgResult on_leases(const db::PgStatement& statement) {
+    return with_store_errors(name_, [&] { return leases_.execute(statement, changing_call()); });
   }
 
   void commit(std::span<Writes* const> batch) {
@@ -245,6 +299,8 @@ class PostgresStore final : public Store {
   }
 
   std::string name_;
+  Millis patience_;
+  std::atomic<std::int64_t> format_ = 0;
   db::PgPool writer_;
   db::PgPool leases_;  // its own, so that a renewal never queues behind the worker's reads
   db::PgPool others_;
@@ -257,7 +313,7 @@ class PostgresStore final : public Store {
 std::shared_ptr<Store> open_postgres_store(const std::string& url, const OpenOptions& options) {
   const db::PgUrl parsed = with_store_errors("postgres://...", [&] { return db::PgUrl{url}; });
   return with_store_errors(parsed.display(), [&] {
-    auto store = std::make_shared<PostgresStore>(parsed);
+    auto store = std::make_shared<PostgresStore>(parsed, options.patience);
     store->open(options);
     return store;
   });

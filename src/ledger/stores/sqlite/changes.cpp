@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "ledger/stores/sqlite/file.hpp"
+#include "ledger/stores/sqlite/schema.hpp"
 #include "ledger/stores/sqlite/unfiled.hpp"
 
 namespace ebb::ledger::sqlite {
@@ -14,15 +14,17 @@ void update_head(const Session& session, const Write& write, std::int64_t last_e
   const Summary& summary = *write.summary;
   session.run(
       "UPDATE trees SET status = ?, attention = ?, reason = ?, due_at = ?, needs = ?, owner = ?, "
-      "  updated_at = ?, last_entry = ? WHERE id = ?",
+      "  updated_at = ?, last_entry = ?, queue = ?, due_since = ? WHERE id = ?",
       {static_cast<std::int64_t>(summary.status), summary.attention, summary.reason,
        time_column(summary.due_at), names_column(summary.needs), write.release ? Value{} : Value{write.owner},
-       time_column(session.now), last_entry, write.tree});
+       time_column(session.now), last_entry, summary.queue, time_column(summary.due_since), write.tree});
 }
 
 void flag_late_news(const Session& session, const std::string& tree) {
-  session.run("UPDATE trees SET attention = attention | ?, due_at = ?, needs = NULL WHERE id = ?",
-              {kLateNews, time_column(session.now), tree});
+  session.run(
+      "UPDATE trees SET attention = attention | ?1, due_at = ?2, due_since = ?2, queue = '', "
+      "  needs = NULL WHERE id = ?3",
+      {kLateNews, time_column(session.now), tree});
 }
 
 /// Nothing if the write is to be applied.
@@ -65,12 +67,35 @@ void set_owner(const Session& session, const std::string& tree, const std::strin
   session.run("UPDATE trees SET owner = ? WHERE id = ?", {owner, tree});
 }
 
+void restart_future_leases(const Session& session) {
+  session.run("UPDATE owners SET expires_at = ? + lease WHERE expires_at - lease > ?",
+              {time_column(session.now), time_column(session.now + kClockTolerance)});
+}
+
+void hasten_future_trees(const Session& session) {
+  session.run(
+      "UPDATE trees INDEXED BY trees_due_since SET due_at = ?1, due_since = ?1 "
+      "WHERE owner IS NULL AND due_at IS NOT NULL AND due_since > ?2",
+      {time_column(session.now), time_column(session.now + kClockTolerance)});
+}
+
 }  // namespace
+
+std::size_t upgrade_if_alone(const Session& session, Unfiled& unfiled, std::int64_t format) {
+  const std::vector<std::string> lapsed = lapsed_owners(session);
+  const std::size_t live = session.texts("SELECT id FROM owners").size() - lapsed.size();
+  if (live > 0) return live;
+  extend_sqlite_schema(session.database, format);
+  unfiled.file(session);  // or an older process would go by its own memory of who owns these
+  for (const std::string& owner : lapsed) remove_owner(session, owner);
+  return 0;
+}
 
 void remove_owner(const Session& session, const std::string& owner) {
   session.run("DELETE FROM owners WHERE id = ?", {owner});
   session.run(
-      "UPDATE trees SET owner = NULL, attention = attention | ?, due_at = ?, needs = NULL WHERE owner = ?",
+      "UPDATE trees SET owner = NULL, attention = attention | ?1, due_at = ?2, due_since = ?2, "
+      "  queue = '', needs = NULL WHERE owner = ?3",
       {kOwnerLost, time_column(session.now), owner});
 }
 
@@ -98,6 +123,7 @@ ClaimResult claim(const Session& session, const std::string& owner, const std::s
   const auto holders = session.texts("SELECT coalesce(owner, '') FROM trees WHERE id = ?", {tree});
   if (holders.empty()) return ClaimResult::Missing;
   if (!has_owner(session, owner)) return ClaimResult::Busy;
+  restart_future_leases(session);
   const std::string& holder = holders.front();
   if (holder == owner) return ClaimResult::Claimed;
   if (!holder.empty()) {
@@ -110,6 +136,10 @@ ClaimResult claim(const Session& session, const std::string& owner, const std::s
 
 std::vector<std::string> claim_due(const Session& session, const std::string& owner, const DueQuery& query) {
   if (!has_owner(session, owner)) return {};
+  if (query.queue.empty()) {
+    restart_future_leases(session);
+    hasten_future_trees(session);
+  }
   for (const std::string& lapsed : lapsed_owners(session)) {
     if (lapsed != owner) remove_owner(session, lapsed);
   }
@@ -124,10 +154,10 @@ void give_up(const Session& session, const std::string& owner, const std::string
       session.rows("SELECT attention & ? FROM trees WHERE id = ? AND owner = ?", {kLateNews, tree, owner});
   if (held.empty()) return;
   session.run(
-      "UPDATE trees SET attention = ?, reason = ?, due_at = ?, needs = ?, owner = NULL, updated_at = ? "
-      "WHERE id = ?",
+      "UPDATE trees SET attention = ?, reason = ?, due_at = ?, needs = ?, owner = NULL, updated_at = ?, "
+      "  queue = ?, due_since = ? WHERE id = ?",
       {summary.attention, summary.reason, time_column(summary.due_at), names_column(summary.needs),
-       time_column(session.now), tree});
+       time_column(session.now), summary.queue, time_column(summary.due_since), tree});
   if (held[0][0] != 0 && !(summary.attention & kUnreadable)) flag_late_news(session, tree);
 }
 

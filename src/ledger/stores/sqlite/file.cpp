@@ -9,53 +9,15 @@
 #include "db/sqlite_gathered_log.hpp"
 #include "ebb/error.hpp"
 #include "io/clock.hpp"
+#include "ledger/stores/formats.hpp"
 #include "ledger/stores/open.hpp"
-#include "ledger/stores/rows.hpp"
+#include "ledger/stores/sqlite/schema.hpp"
 
 namespace ebb::ledger {
 namespace {
 
-constexpr std::int64_t kLedgerApplicationId = 0x4562624c;  // "EbbL"
 constexpr int kCheckpointPages = 2048;
 constexpr Millis kLongestWaitForReaders{50};
-
-// Each index either has only the few trees that are at work or in trouble, or grows at its end. So a commit
-// touches the same few pages however large the ledger is.
-constexpr std::string_view kSqliteSchema = R"sql(
-CREATE TABLE owners (
-  id TEXT PRIMARY KEY, expires_at INTEGER NOT NULL, lock_inode INTEGER NOT NULL, lock_offset INTEGER NOT NULL
-) WITHOUT ROWID;
-
-CREATE TABLE trees (
-  id TEXT PRIMARY KEY, namespace TEXT NOT NULL, name TEXT NOT NULL, kind INTEGER NOT NULL,
-  created_at INTEGER NOT NULL, trace_id TEXT NOT NULL, status INTEGER NOT NULL, attention INTEGER NOT NULL,
-  reason TEXT NOT NULL, due_at INTEGER, needs TEXT, owner TEXT, updated_at INTEGER NOT NULL,
-  last_entry INTEGER NOT NULL, pruned INTEGER NOT NULL DEFAULT 0, news INTEGER NOT NULL DEFAULT 0
-) WITHOUT ROWID;
-CREATE INDEX trees_by_status ON trees (namespace, status, id);
-CREATE INDEX trees_owned ON trees (owner, id) WHERE owner IS NOT NULL;
-CREATE INDEX trees_due ON trees (namespace, due_at) WHERE owner IS NULL AND due_at IS NOT NULL;
-CREATE INDEX trees_wanting_attention ON trees (id) WHERE attention != 0;
-CREATE INDEX trees_at_rest ON trees (namespace, updated_at) WHERE {at_rest};
-
-CREATE TABLE entries (
-  position INTEGER PRIMARY KEY, previous INTEGER NOT NULL, tree TEXT NOT NULL, sequence INTEGER NOT NULL,
-  write_id INTEGER NOT NULL, note BLOB, records BLOB, payloads BLOB
-);
-CREATE TABLE filed (position INTEGER NOT NULL);
-INSERT INTO filed VALUES (0);
-
-CREATE TABLE news (
-  tree TEXT NOT NULL, position INTEGER NOT NULL, record BLOB, payloads BLOB, PRIMARY KEY (tree, position)
-);
-
-CREATE TABLE resources (
-  segment INTEGER, type TEXT, key TEXT, tree TEXT, PRIMARY KEY (segment, type, key, tree)
-) WITHOUT ROWID;
-
-PRAGMA application_id = {application_id};
-PRAGMA user_version = {version};
-)sql";
 
 [[noreturn]] void throw_not_a_ledger(std::string_view path, std::string_view what) {
   throw Error{kStoreFormat,
@@ -108,7 +70,7 @@ LedgerFile::LedgerFile(const std::string& path, bool create)
   real_path_ = std::filesystem::canonical(path).string();
   bool exists = false;
   try {
-    exists = holds_ledger();
+    exists = read_format() != 0;
   } catch (const Error&) {
     leave_log_alone(*database_, real_path_);
     throw;
@@ -134,25 +96,21 @@ void LedgerFile::transaction(const std::function<void()>& body) {
   });
 }
 
-/// False for a database with nothing in it.
-bool LedgerFile::holds_ledger() {
+std::int64_t LedgerFile::read_format() {
   const Value found = database_->query(
       "SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_schema) AS has_tables "
       "FROM pragma_application_id, pragma_user_version")[0];
   if (found["application_id"] == kLedgerApplicationId) {
     check_format_version(path_, found["user_version"].as_int());
-    return true;
+    return found["user_version"].as_int();
   }
-  if (found["application_id"] == 0 && found["user_version"] == 0 && found["has_tables"] == 0) return false;
+  if (found["application_id"] == 0 && found["user_version"] == 0 && found["has_tables"] == 0) return 0;
   throw_not_a_ledger(path_, "another program's SQLite database");
 }
 
 void LedgerFile::set_up() {
   database_->transaction([&] {
-    if (holds_ledger()) return;  // another process was quicker
-    database_->run_script(fmt::format(kSqliteSchema, fmt::arg("at_rest", kSqliteAtRest),
-                                      fmt::arg("application_id", kLedgerApplicationId),
-                                      fmt::arg("version", kFormatVersion)));
+    if (read_format() == 0) extend_sqlite_schema(*database_, 0);  // unless another process was quicker
   });
 }
 

@@ -1,18 +1,14 @@
 // The ledger's SQLite file: recognising one, setting one up, and keeping its write-ahead log short.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include "db/sqlite.hpp"
 
 namespace ebb::ledger {
-
-/// The condition of the index `trees_at_rest`, which a query must repeat to use it.
-inline constexpr std::string_view kSqliteAtRest =
-    "pruned = 0 AND owner IS NULL AND due_at IS NULL AND attention = 0 AND status IN (1, 3)";
 
 /// The one connection through which a store writes.
 class LedgerFile {
@@ -27,9 +23,10 @@ class LedgerFile {
   void transaction(const std::function<void()>& body);
   /// Absolute and without symbolic links, so that every process means the same file by it.
   const std::string& real_path() const { return real_path_; }
+  /// 0 for a database with nothing in it. Throws kStoreFormat for one that this build cannot read.
+  std::int64_t read_format();
 
  private:
-  bool holds_ledger();
   void set_up();
   void checkpoint_if_long(int log_pages);
 

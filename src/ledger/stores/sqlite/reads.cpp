@@ -25,8 +25,8 @@ Unfiled read_unfiled(const Session& session, const Value& only = {}) {
 }
 
 std::optional<Unfiled::Tree> find_tree(const Session& session, const std::string& id) {
-  static const std::string select_head =
-      fmt::format("SELECT {}, CAST(last_entry AS integer) FROM trees WHERE id = ?", kHeadColumns);
+  const std::string select_head = fmt::format(
+      "SELECT {}, CAST(last_entry AS integer) FROM trees WHERE id = ?", head_columns(session.format));
   const std::vector<List> filed = session.rows(select_head, {id});
   if (!filed.empty()) return Unfiled::Tree{head_from_row(filed[0]), {filed[0][kHeadColumnCount].as_int()}};
   Unfiled unfiled = read_unfiled(session, id);
@@ -118,8 +118,9 @@ class Page {
         "AND (?4 IS NULL OR status = ?4) "
         "AND (NOT ?5 OR attention != 0 OR owner IN (SELECT value FROM json_each(?6))) "
         "ORDER BY {id} {direction} LIMIT ?7",
-        fmt::arg("columns", kHeadColumns), fmt::arg("range", range), fmt::arg("id", id_column),
-        fmt::arg("unreadable", kUnreadable), fmt::arg("direction", query_.oldest_first ? "ASC" : "DESC"));
+        fmt::arg("columns", head_columns(session_.format)), fmt::arg("range", range),
+        fmt::arg("id", id_column), fmt::arg("unreadable", kUnreadable),
+        fmt::arg("direction", query_.oldest_first ? "ASC" : "DESC"));
     const Value name_space = query_.name_space ? Value{*query_.name_space} : Value{};
     const Value status = query_.status ? Value{static_cast<int>(*query_.status)} : Value{};
     for (const List& row :
@@ -180,11 +181,36 @@ std::vector<std::string> owned_by(const Session& session, const std::string& own
 std::vector<std::string> due_trees(const Session& session, const DueQuery& query) {
   // Damaged needs count as none: json_each() would fail on them, and hide every other tree.
   return session.texts(
-      "SELECT id FROM trees INDEXED BY trees_due WHERE namespace = ? AND owner IS NULL AND due_at <= ? "
-      "AND NOT EXISTS (SELECT 1 FROM json_each(iif(json_valid(needs), needs, NULL)) "
-      "  WHERE value NOT IN (SELECT value FROM json_each(?))) "
-      "ORDER BY due_at, id LIMIT ?",
-      {query.name_space, time_column(session.now), names_column(query.handlers), limit_column(query.limit)});
+      fmt::format("SELECT id FROM trees INDEXED BY trees_due "
+                  "WHERE namespace = ? AND queue = ? AND owner IS NULL AND due_at <= ? "
+                  "AND NOT EXISTS (SELECT 1 FROM json_each(iif(json_valid(needs), needs, NULL)) "
+                  "  WHERE value NOT IN (SELECT value FROM json_each(?))) "
+                  "ORDER BY due_at {0}, id {0} LIMIT ?",
+                  query.latest_first ? "DESC" : "ASC"),
+      {query.name_space, query.queue, time_column(session.now), names_column(query.handlers),
+       limit_column(query.limit)});
+}
+
+std::vector<std::string> due_queues(const Session& session, const std::string& name_space) {
+  std::vector<std::string> due;
+  for (std::string queue;;) {
+    const std::vector<List> first_of_next = session.rows(
+        "SELECT CAST(queue AS text), due_at <= ? FROM trees INDEXED BY trees_due "
+        "WHERE namespace = ? AND queue > ? AND queue < x'' AND owner IS NULL AND due_at IS NOT NULL "
+        "ORDER BY queue, due_at LIMIT 1",  // a damaged queue may be a blob, which sorts after all text
+        {time_column(session.now), name_space, queue});
+    if (first_of_next.empty()) return due;
+    queue = first_of_next[0][0].as_string();
+    if (first_of_next[0][1] == 1) due.push_back(queue);
+  }
+}
+
+bool has_clock_stepped_back(const Session& session) {
+  return session.number(
+             "SELECT EXISTS (SELECT 1 FROM owners WHERE expires_at - lease > ?1) OR EXISTS ("
+             "  SELECT 1 FROM trees INDEXED BY trees_due_since "
+             "  WHERE owner IS NULL AND due_at IS NOT NULL AND due_since > ?1)",
+             {time_column(session.now + kClockTolerance)}) == 1;
 }
 
 std::optional<StoredTree> load(const Session& session, const std::string& tree) {

@@ -42,6 +42,8 @@ struct Session {
   const OwnerLocks& locks;
   /// Read once the transaction had begun.
   Time now;
+  /// Older than kFormatVersion only in a read, and in the upgrade.
+  std::int64_t format;
 
   void run(std::string_view sql, std::initializer_list<Parameter> parameters = {}) const;
   std::vector<List> rows(std::string_view sql, std::initializer_list<Parameter> parameters = {}) const;
@@ -58,10 +60,15 @@ std::vector<std::string> lapsed_owners(const Session& session);
 std::vector<std::string> owned_by(const Session& session, const std::string& owner);
 /// The trees that claim_due() would take, were no owner lapsed.
 std::vector<std::string> due_trees(const Session& session, const DueQuery& query);
+std::vector<std::string> due_queues(const Session& session, const std::string& name_space);
+/// True if a lease was granted, or an unowned tree's due time was set, in what is now the future.
+bool has_clock_stepped_back(const Session& session);
 std::optional<StoredTree> load(const Session& session, const std::string& tree);
 std::vector<Head> list(const Session& session, const ListQuery& query);
 
-// changes.cpp. All but write() need the unfiled to be filed.
+// changes.cpp. All but the first two need every tree to be filed.
+/// Brings the ledger from `format` to kFormatVersion, unless it has live owners. Returns how many.
+std::size_t upgrade_if_alone(const Session& session, Unfiled& unfiled, std::int64_t format);
 WriteResult write(const Session& session, Unfiled& unfiled, const EncodedWrite& encoded);
 void remove_owner(const Session& session, const std::string& owner);
 void post_news(const Session& session, const std::string& tree, const News& news);

@@ -1,5 +1,6 @@
 // The store in one SQLite file. Every change joins a group commit on one connection; reads have their own.
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <mutex>
 
@@ -7,6 +8,7 @@
 #include "io/fiber.hpp"
 #include "io/sync.hpp"
 #include "ledger/meters.hpp"
+#include "ledger/stores/formats.hpp"
 #include "ledger/stores/group_commit.hpp"
 #include "ledger/stores/open.hpp"
 #include "ledger/stores/sqlite/file.hpp"
@@ -24,19 +26,36 @@ class SqliteStore final : public Store {
   SqliteStore(const std::string& path, const OpenOptions& options)
       : path_{path},
         environment_{options.environment},
+        patience_{options.patience},
         file_{path, options.create},
+        format_{file_.read_format()},
         locks_{file_.real_path() + "-owners"},
         commits_{[this](std::span<const Work* const> changes) { commit(changes); }, blames_a_change} {}
+
+  void upgrade() {
+    if (format_ == kFormatVersion) return;
+    upgrade_once_alone(path_, patience_, [&] {
+      std::size_t live_owners = 0;
+      const auto try_upgrade = [&](const Session& session) {
+        const std::int64_t format = file_.read_format();
+        live_owners = format == kFormatVersion ? 0 : sqlite::upgrade_if_alone(session, unfiled_, format);
+      };
+      submit(try_upgrade, 0);
+      return live_owners;
+    });
+    format_ = kFormatVersion;
+  }
 
   std::string name() const override { return path_; }
 
   Time join(const std::string& owner, Millis lease) override {
     Time joined;
     change([&](const Session& session) {
+      file_.read_format();  // a newer Ebb may have upgraded it since it was opened
       const LockPlace lock = locks_.hold(owner);
       joined = session.now;
-      session.run("INSERT OR REPLACE INTO owners VALUES (?, ?, ?, ?)",
-                  {owner, time_column(joined + lease), lock.inode, lock.offset});
+      session.run("INSERT OR REPLACE INTO owners VALUES (?, ?, ?, ?, ?)",
+                  {owner, time_column(joined + lease), lock.inode, lock.offset, lease.count()});
     });
     return joined;
   }
@@ -44,7 +63,8 @@ class SqliteStore final : public Store {
   std::optional<Time> renew(const std::string& owner, Millis lease) override {
     std::optional<Time> renewed;
     change([&](const Session& session) {
-      session.run("UPDATE owners SET expires_at = ? WHERE id = ?", {time_column(session.now + lease), owner});
+      session.run("UPDATE owners SET expires_at = ?, lease = ? WHERE id = ?",
+                  {time_column(session.now + lease), lease.count(), owner});
       renewed = sqlite::has_owner(session, owner) ? std::optional{session.now} : std::nullopt;
     });
     if (!renewed) locks_.release(owner);
@@ -83,11 +103,18 @@ class SqliteStore final : public Store {
     bool idle = true;
     read([&](const Session& session) {
       idle = sqlite::lapsed_owners(session).empty() &&
-             sqlite::due_trees(session, {query.name_space, query.handlers, 1}).empty();
+             sqlite::due_trees(session, {query.name_space, query.handlers, 1, query.queue}).empty() &&
+             !(query.queue.empty() && sqlite::has_clock_stepped_back(session));
     });
     std::vector<std::string> trees;
     if (!idle) change([&](const Session& session) { trees = sqlite::claim_due(session, owner, query); });
     return trees;
+  }
+
+  std::vector<std::string> due_queues(const std::string& name_space) override {
+    std::vector<std::string> queues;
+    read([&](const Session& session) { queues = sqlite::due_queues(session, name_space); });
+    return queues;
   }
 
   std::vector<std::string> owned_by(const std::string& owner) override {
@@ -127,7 +154,7 @@ class SqliteStore final : public Store {
   }
 
   Session session_on(db::Sqlite& database) const {
-    return {database, locks_, std::chrono::floor<Millis>(environment_->now())};
+    return {database, locks_, std::chrono::floor<Millis>(environment_->now()), format_};
   }
 
   void submit(const Work& work, std::size_t bytes) {
@@ -136,6 +163,7 @@ class SqliteStore final : public Store {
 
   /// For any change but a write. It finds every tree in `trees`.
   void change(const Work& work) {
+    upgrade();
     const auto after_filing = [&](const Session& session) {
       unfiled_.file(session);
       work(session);
@@ -190,7 +218,9 @@ class SqliteStore final : public Store {
 
   std::string path_;
   std::shared_ptr<Environment> environment_;
+  Millis patience_;
   LedgerFile file_;  // closed after the readers, as only a writer can remove the log
+  std::atomic<std::int64_t> format_;
   OwnerLocks locks_;
   sqlite::Unfiled unfiled_;  // used only within a commit
   io::Semaphore reader_permits_{kMostReaders};
@@ -209,9 +239,10 @@ std::shared_ptr<Store> open_sqlite_store(const std::string& path, const OpenOpti
                 "The ledger's location is not one that Ebb knows. Give a file's path, a URL that starts with "
                 "postgres://, or the word 'memory'."};
   }
-  std::shared_ptr<Store> store;
+  std::shared_ptr<SqliteStore> store;
   with_store_errors(path,
                     [&] { io::run_blocking([&] { store = std::make_shared<SqliteStore>(path, options); }); });
+  if (options.upgrade) store->upgrade();
   return store;
 }
 

@@ -9,6 +9,9 @@
 namespace ebb::ledger::sqlite {
 namespace {
 
+/// What a note of format 1 has. Later columns follow these.
+constexpr std::size_t kFewestColumnsInANote = 14;
+
 /// A list of the head's columns but its id, or null if they are unchanged; then each new resource's type and
 /// id.
 Value note_column(const Head& head, const Write& write) {
@@ -26,10 +29,12 @@ Value note_column(const Head& head, const Write& write) {
 void read_note(const Value& column, Unfiled::Tree& tree) {
   const Value decoded = decode_value(column.as_bytes());
   const List& note = decoded.as_list();
-  if (note.size() % 2 == 0 || (!note[0].is_null() && note[0].as_list().size() < kHeadColumnCount))
+  if (note.size() % 2 == 0 || (!note[0].is_null() && note[0].as_list().size() < kFewestColumnsInANote))
     throw Error{kStoreCorrupt, "it has an unknown shape"};
   if (!note[0].is_null()) {
-    Head head = head_from_row(note[0].as_list());
+    List row = note[0].as_list();
+    while (row.size() < kHeadColumnCount) row.push_back(nullptr);
+    Head head = head_from_row(row);
     head.id = tree.head.id;
     tree.head = std::move(head);
   }
@@ -41,12 +46,12 @@ void insert_head(const Session& session, const Head& head, std::int64_t last_ent
   const auto& [origin, summary] = std::tie(head.origin, head.summary);
   session.run(
       "INSERT INTO trees (id, namespace, name, kind, created_at, trace_id, status, attention, reason, "
-      "due_at, "
-      "  needs, owner, updated_at, last_entry) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?)",
+      "  due_at, needs, owner, updated_at, last_entry, queue, due_since) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?)",
       {head.id, origin.name_space, origin.name, static_cast<std::int64_t>(origin.kind),
        time_column(origin.created_at), origin.trace_id, static_cast<std::int64_t>(summary.status),
        summary.attention, summary.reason, time_column(summary.due_at), names_column(summary.needs),
-       head.owner, time_column(head.updated_at), last_entry});
+       head.owner, time_column(head.updated_at), last_entry, summary.queue, time_column(summary.due_since)});
 }
 
 }  // namespace
