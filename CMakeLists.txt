@@ -25,6 +25,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
 include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
 include(cmake/targets.cmake)
 if(EBB_TESTS)
   enable_testing()
@@ -36,13 +37,12 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   set(on_demand EXCLUDE_FROM_ALL)
 endif()
 
-# A folder may use only those before it.
-foreach(folder
-    src/value src/io src/context src/lifecycle src/db src/ledger src/http src/cel src/schema src/manifest
-    src/check src/kernel modules src/runtime src/console src/cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder} ${on_demand})
-  endif()
+# A folder may use only those before it. cmake/layers.cmake refuses a build that does otherwise.
+set(EBB_LAYERS
+  src/value src/io src/context src/lifecycle src/db src/ledger src/http src/cel src/schema src/manifest
+  src/check src/kernel modules src/runtime src/console src/cli)
+foreach(folder ${EBB_LAYERS})
+  add_subdirectory(${folder} ${on_demand})
 endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -55,3 +55,4 @@ endif()
 if(EBB_FUZZ)
   add_subdirectory(fuzz)
 endif()
+ebb_enforce_layers()

@@ -1,4 +1,4 @@
-# Warnings and include paths shared by everything compiled here.
+# Warnings, include paths and the check of layers, shared by everything compiled here.
 function(ebb_configure target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
     $<$<BOOL:${EBB_WERROR}>:-Werror>
@@ -8,6 +8,7 @@ function(ebb_configure target)
     $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize>)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${EBB_UNITY} UNITY_BUILD_BATCH_SIZE 16)
+  set_property(GLOBAL APPEND PROPERTY EBB_TARGETS ${target})
 endfunction()
 
 # ebb_library(NAME LINK...): the sources of the current folder, less tests/, as the library ebb::NAME.
@@ -22,6 +23,16 @@ function(ebb_library name)
   target_link_libraries(ebb_${name} PUBLIC ${ARGN})
   set_target_properties(ebb_${name} PROPERTIES EXPORT_NAME ${name})
   set_property(GLOBAL APPEND PROPERTY EBB_LIBRARIES ebb_${name})
+endfunction()
+
+# ebb_header_library(NAME LINK...): the current folder, which has only headers, as the library ebb::NAME.
+function(ebb_header_library name)
+  add_library(ebb_${name} INTERFACE)
+  add_library(ebb::${name} ALIAS ebb_${name})
+  target_link_libraries(ebb_${name} INTERFACE ${ARGN})
+  set_target_properties(ebb_${name} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY EBB_LIBRARIES ebb_${name})
+  set_property(GLOBAL APPEND PROPERTY EBB_TARGETS ebb_${name})
 endfunction()
 
 # ebb_embed(TARGET NAME FILE...): lets TARGET `#include "NAME.inc"`, which expands to one

@@ -1,6 +1,2 @@
-ebb_library(kernel ebb::value)
-foreach(layer io context lifecycle cel schema manifest check)
-  if(TARGET ebb::${layer})
-    target_link_libraries(ebb_kernel PUBLIC ebb::${layer})
-  endif()
-endforeach()
+ebb_library(kernel ebb::value ebb::io ebb::context ebb::lifecycle ebb::cel ebb::schema ebb::manifest ebb::check)
+ebb_public_headers(config.hpp controller.hpp runtime.hpp)

@@ -1,1 +1,2 @@
 ebb_library(lifecycle ebb::context)
+ebb_public_headers(chain.hpp)
