@@ -98,7 +98,10 @@ schema:
           description: What to keep, computed from `result`. By default all of it.
           x-telo-context: &execute-result
             type: object
-            properties: { <<: *execute-names, result: {} }
+            properties:
+              <<: *execute-names
+              result: &result
+                x-ebb-value-from: { sources: [[invoke]] }
     execute:
       description: The change. Its expressions see `inputs` and `effect`, and its output is the action's result.
       type: object
@@ -166,7 +169,16 @@ schema:
       else: { required: [invoke] }
       x-telo-context:
         type: object
-        properties: &recover-names { <<: *execute-names, output: {}, captured: {}, resource: {} }
+        properties: &recover-names
+          <<: *execute-names
+          output:
+            x-ebb-value-from:
+              sources: [[/execute/output, /execute/invoke], [/execute/verify/output, /execute/verify/invoke]]
+              contract: outputType
+          captured:
+            x-ebb-value-from: { sources: [[/capture/output, /capture/invoke]] }
+          resource:
+            x-ebb-value-from: { sources: [[/resource]] }
       properties:
         <<: *change
         invoke: *fresh-call
@@ -174,7 +186,7 @@ schema:
           description: Computed from `result`, and not kept. If that fails, the recovery's outcome is unknown.
           x-telo-context: &recover-result
             type: object
-            properties: { <<: *recover-names, result: {} }
+            properties: { <<: *recover-names, result: *result }
         verify:
           <<: *verify
           properties:

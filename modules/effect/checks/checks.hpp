@@ -20,5 +20,7 @@ void check_stored_secrets(const check::CallGraph& calls, manifest::Diagnostics& 
 
 // boundary_contents.cpp: whether a boundary can undo what runs inside it.
 void check_recovery_required(const check::CallGraph& calls, manifest::Diagnostics& diagnostics);
+void check_actions_outlived(const check::CallGraph& calls, const manifest::Module& root,
+                            manifest::Diagnostics& diagnostics);
 
 }  // namespace ebb::modules::effect

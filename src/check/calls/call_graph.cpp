@@ -59,6 +59,10 @@ Containment::Containment(const CallGraph& graph, const std::function<bool(const 
   }
 }
 
+const Containment::Inside* Containment::find(const Vertex& vertex) const {
+  return places_[vertex.id] == 0 ? nullptr : &contents_[places_[vertex.id] - 1];
+}
+
 void Containment::add_path(manifest::Diagnostic& diagnostic, const Inside& inside) const {
   std::vector<const Edge*> upwards{inside.edge};
   while (upwards.size() < std::min(inside.hops, kMaxShownHops)) {

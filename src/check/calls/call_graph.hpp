@@ -48,6 +48,9 @@ struct Vertex {
   std::size_t id = 0;
   /// Null for the application, whose edges are its boot targets.
   const manifest::Resource* resource = nullptr;
+  /// The instance for one run of which it exists: the nearest whose `with:` holds it, or holds its template.
+  /// Null if it lasts as long as the application.
+  const Vertex* with_owner = nullptr;
   std::vector<const Edge*> callees;
   std::vector<const Edge*> callers;
   std::vector<Need> needs;
@@ -121,6 +124,8 @@ class Containment {
 
   /// Nearest first.
   const std::vector<Inside>& contents() const { return contents_; }
+  /// Null if `vertex` is not inside.
+  const Inside* find(const Vertex& vertex) const;
   /// Adds a note for each hop from the region down to `inside`. A long way is cut short.
   void add_path(manifest::Diagnostic& diagnostic, const Inside& inside) const;
 

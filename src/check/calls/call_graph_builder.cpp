@@ -42,6 +42,7 @@ class CallGraphBuilder {
 
   void read_instance(const Instance& instance) {
     Vertex& vertex = *vertex_of(&instance);
+    vertex.with_owner = vertex_of(instances_.with_owner_of(instance));
     const Part config{instance.effective->config, instance.effective};
     read_root_annotations(*instance.resource->kind, config, vertex);
     if (!instance.implementation->body) return read(config, vertex, nullptr);

@@ -81,7 +81,9 @@ const Instances::Instance* Instances::make(Place& place, const manifest::Resourc
   // A template that uses itself would never end.
   if (kind->body && !user) body = &places_.emplace_back(Place{kind->body, definer, layer, &place});
 
-  const auto& instance = instances_.emplace_back(Instance{instances_.size(), &resource, layer, kind, body});
+  const auto& instance =
+      instances_.emplace_back(Instance{instances_.size(), &resource, layer, kind, body, &place});
+  if (body) body->instance = &instance;
   place.instances[&resource] = &instance;
   return &instance;
 }
@@ -98,6 +100,14 @@ Instances::Part Instances::forwarded(Part part) {
 const Instances::Instance* Instances::target_of(Part part) {
   if (!part.node || !part.node->is_reference()) return nullptr;
   return find(*part.layer->place, part.node->reference.target, part.node->reference.route);
+}
+
+const Instances::Instance* Instances::with_owner_of(const Instance& instance) {
+  for (const Instance* part = &instance; part; part = part->place->instance) {
+    const manifest::Scope& scope = *part->resource->scope;
+    if (scope.type == manifest::Scope::Type::With) return find(*part->place, scope.owner);
+  }
+  return nullptr;
 }
 
 const Instances::Instance* Instances::follow_key(Part start, const manifest::KeyPath& key) {

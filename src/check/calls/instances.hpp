@@ -37,6 +37,7 @@ class Instances {
     const manifest::Kind* implementation = nullptr;
     /// Where its template's resources are. Null if it has none.
     Place* body = nullptr;
+    Place* place = nullptr;
   };
 
   /// One instance of a module, or of a template's resources. A `with:` shares the place around it.
@@ -46,6 +47,8 @@ class Instances {
     Place* parent = nullptr;
     const Layer* self = nullptr;
     const Place* user = nullptr;
+    /// For a template: the instance that it is the body of.
+    const Instance* instance = nullptr;
     std::unordered_map<const manifest::Import*, Place*> imports{};
     std::unordered_map<const manifest::Resource*, const Instance*> instances{};
   };
@@ -60,6 +63,8 @@ class Instances {
   const Instance* find(Place& from, const manifest::Resource* resource,
                        const std::vector<const manifest::Import*>& route = {});
   const Instance* target_of(Part part);
+  /// The nearest instance whose `with:` holds `instance`, or the template that makes it.
+  const Instance* with_owner_of(const Instance& instance);
   const Instance* follow_key(Part start, const manifest::KeyPath& key);
 
   /// For `self.a.b`, the part that it stands for; any other part as it is.

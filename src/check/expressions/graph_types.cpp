@@ -1,5 +1,6 @@
 #include "check/expressions/graph_types.hpp"
 
+#include "schema/shorthand.hpp"
 #include "value/text.hpp"
 
 namespace ebb::check {
@@ -27,6 +28,13 @@ const cel::Type& GraphTypes::of_contract(const manifest::Contract* contract, Rea
   if (!contract) return cel::kUnknownType;
   const cel::Type*& known = contracts_[{contract, reading}];
   if (!known) known = &types_.from_schema(contract->schema, reading);
+  return *known;
+}
+
+const cel::Type& GraphTypes::of_enforced_contract(const manifest::Contract* contract) {
+  if (!contract) return cel::kUnknownType;
+  const cel::Type*& known = enforced_contracts_[contract];
+  if (!known) known = &types_.from_schema(schema::expand_shorthand(contract->schema));
   return *known;
 }
 

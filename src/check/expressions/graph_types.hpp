@@ -20,6 +20,8 @@ class GraphTypes {
   cel::Type& add(cel::Type type = {}) { return types_.add(std::move(type)); }
   /// Unknown if there is no contract.
   const cel::Type& of_contract(const manifest::Contract* contract, Reading reading = Reading::Strict);
+  /// As the kernel applies it, for which a bare map of properties is the schema of an object.
+  const cel::Type& of_enforced_contract(const manifest::Contract* contract);
   const cel::Type& of_schema(const manifest::Node& schema, Reading reading = Reading::Strict);
   /// Has the fields `variables` and `secrets`.
   const cel::Type& settings(const manifest::Module& module, Reading reading);
@@ -39,6 +41,7 @@ class GraphTypes {
   cel::Types types_;
   std::unordered_map<const manifest::Module*, std::vector<const manifest::Resource*>> resources_;
   std::map<std::pair<const manifest::Contract*, Reading>, const cel::Type*> contracts_;
+  std::unordered_map<const manifest::Contract*, const cel::Type*> enforced_contracts_;
   std::map<std::pair<const manifest::Node*, Reading>, const cel::Type*> schemas_;
   std::map<std::pair<const manifest::Module*, Reading>, const cel::Type*> settings_;
   std::unordered_map<const manifest::Module*, const cel::Type*> globals_;

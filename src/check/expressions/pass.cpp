@@ -7,6 +7,7 @@
 
 #include "check/expressions/contexts.hpp"
 #include "check/expressions/site.hpp"
+#include "check/expressions/value_sources.hpp"
 #include "check/structure/bodies.hpp"
 
 namespace ebb::check {
@@ -290,8 +291,9 @@ void check_expressions(const manifest::Graph& graph, manifest::Diagnostics& diag
   for (const manifest::Resource* resource : graph.resources) {
     if (resource->module->is_builtin()) continue;
     check_bindings(*resource, diagnostics);
-    if (!resource->config->is_constant)
-      ExpressionWalk{shared, resource->describe()}.check_resource(*resource);
+    if (resource->config->is_constant) continue;
+    ExpressionWalk{shared, resource->describe()}.check_resource(*resource);
+    check_value_sources(*resource, shared.types, diagnostics);
   }
 }
 
