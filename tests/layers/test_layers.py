@@ -77,9 +77,10 @@ class Layers(unittest.TestCase):
         self.assert_refused({"include/ebb/ledger.hpp": '#include "runtime.hpp"\n'},
                             "include/ebb/ledger.hpp includes include/ebb/runtime.hpp")
 
-    def test_a_header_that_no_layer_owns_is_no_way_round(self):
+    def test_a_header_that_cannot_be_checked_is_no_way_round(self):
         self.assert_refused({"src/loose.hpp": "", "src/ledger/ledger.cpp": '#include "loose.hpp"\n'},
                             "includes src/loose.hpp, which belongs to no layer")
+        self.assert_refused({"src/ledger/loose.h": "", "src/ledger/ledger.cpp": '#include "loose.h"\n'}, "ends in .hpp")
         self.assert_refused({"include/ebb/loose.hpp": ""}, "No layer owns include/ebb/loose.hpp")
         self.assert_refused({"src/ledger/ledger.cpp": "#include CHOSEN\n"}, "computes the name of a header")
 
