@@ -39,6 +39,7 @@ class CancellationToken {
  private:
   friend class CancellationSource;
   friend class CancellationCallback;
+  friend struct detail::CancellationState;
   std::shared_ptr<detail::CancellationState> state_;
 };
 

@@ -41,6 +41,7 @@ class Entry final : public Controller {
 
   Value invoke(ResourceContext&, const Value& inputs) override {
     store_.set(inputs["key"].as_string(), inputs["value"], lifetime_);
+    InvokeContext::current().mark_applied();
     return Map{{"key", inputs["key"]}};
   }
 

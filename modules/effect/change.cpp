@@ -51,15 +51,7 @@ class Invocation {
 
 Value send_within(std::chrono::milliseconds timeout, const std::string& label, const Invocation& invocation,
                   const ledger::Call& call) {
-  try {
-    return kernel::call_with_timeout(timeout, label, [&] { return invocation.invoke(call); });
-  } catch (const Error& error) {
-    // Whatever its driver says, a call that was cut short, or that ran but broke its contract, may have done
-    // its work.
-    if (error.code() != "ERR_STEP_TIMEOUT" && error.code() != "ERR_OUTPUT_INVALID") throw;
-    throw Error{
-        error.code(), error.message(), {.data = error.data(), .cause = error.cause(), .in_doubt = true}};
-  }
+  return kernel::call_with_timeout(timeout, label, [&] { return invocation.invoke(call); });
 }
 
 void compile_verify(const Config& config, const CheckOutput& check_output, ledger::Change& change) {

@@ -2,19 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "context/reporting.hpp"
 #include "ebb/stream.hpp"
 #include "io/fiber.hpp"
+#include "modules/http-client/status.hpp"
 #include "value/text.hpp"
 
 namespace ebb::modules::http_client {
 namespace {
 
 constexpr int kMaxRedirects = 5;
-constexpr std::string_view kStatusCode = "ERR_HTTP_STATUS";
-
-bool leaves_doubt(int status) { return status == 408 || status >= 500; }
-
-bool is_refusal(int status) { return status >= 400 && !leaves_doubt(status); }
 
 bool is_network_failure(const Error& error) {
   const std::string& code = error.code();
@@ -27,11 +24,32 @@ Value response_value(const http::ClientResponse& response, Value body) {
       {"status", response.status()}, {"headers", response.headers().to_map()}, {"body", std::move(body)}};
 }
 
-Value body_as_stream(http::ClientResponse response) {
-  return make_stream([unread = std::make_shared<http::ClientResponse>(std::move(response))] {
-    const auto piece = unread->read_piece(io::kNoDeadline, InvokeContext::current().cancellation());
-    return piece ? std::optional{Value::bytes(*piece)} : std::nullopt;
+/// A failure to read it says no more about the request than its status did.
+Value body_as_stream(http::ClientResponse response, bool maybe_changed) {
+  return make_stream([unread = std::make_shared<http::ClientResponse>(std::move(response)), maybe_changed] {
+    try {
+      const auto piece = unread->read_piece(io::kNoDeadline, InvokeContext::current().cancellation());
+      return piece ? std::optional{Value::bytes(*piece)} : std::nullopt;
+    } catch (const Error& error) {
+      if (maybe_changed) throw;
+      throw_unsent({error.code(), error.message(), {.data = error.data()}});
+    }
   });
+}
+
+/// What comes of a streamed body in time, and enough of it to see a secret that the cut would split.
+std::string start_of_body(http::ClientResponse& response, io::Deadline deadline) {
+  std::string bytes;
+  try {
+    while (bytes.size() < 2 * kMaxErrorBodyBytes) {
+      const auto piece = response.read_piece(deadline, InvokeContext::current().cancellation());
+      if (!piece) break;
+      bytes += *piece;
+    }
+  } catch (const Error&) {
+    // ignored: the status is the failure to report
+  }
+  return bytes;
 }
 
 double seconds(std::chrono::duration<double> length) { return length.count(); }
@@ -47,55 +65,76 @@ Call::Call(const CallRules& rules, http::Client& connections, const Value& input
 
 Value Call::perform() {
   try {
-    return answer_caller();
+    Value response = answer_caller();
+    report_answer(mark_, retry_after_);
+    return response;
   } catch (const Error& error) {
-    const bool judged = error.code() == kStatusCode && !maybe_changed_before_last_send_;
-    if (judged || !maybe_changed_ || error.in_doubt()) throw;
-    throw Error{
-        error.code(), error.message(), {.data = error.data(), .cause = error.cause(), .in_doubt = true}};
+    const bool says_it_all = !accepted_ && error.in_doubt() == maybe_changed_;
+    const std::exception_ptr failure =
+        says_it_all ? std::current_exception() : std::make_exception_ptr(as_failure_of_call(error));
+    report_failure(failure, maybe_changed_ ? Mark::InDoubt : Mark::None, retry_after_);
+    std::rethrow_exception(failure);
   }
+}
+
+/// In doubt exactly if this request may have changed something, whatever a read or a credential said.
+Error Call::as_failure_of_call(const Error& error) const {
+  Value data = error.data();
+  if (data.is_map() || (accepted_ && data.is_null())) {
+    Map members = data.is_null() ? Map{} : data.as_map();
+    members.erase(kernel::kAlreadyApplied);
+    if (accepted_) members.set(kernel::kAlreadyApplied, true);
+    data = std::move(members);
+  }
+  const bool keeps_cause = maybe_changed_ || !error.in_doubt();
+  return {error.code(),
+          error.message(),
+          {.data = data, .cause = keeps_cause ? error.cause() : nullptr, .in_doubt = maybe_changed_}};
 }
 
 Value Call::answer_caller() {
   if (rules_.settings.backoff.retries() > 0) outgoing_.require_replayable();
   request_ = outgoing_.build(false);
-  Answer answer = send_with_retries(request_);
+  Answer answer = send_with_retries();
   if (answer.status == 401 && rules_.settings.credential && may_repeat()) {
     outgoing_.require_replayable();
     log(LogLevel::Info, "The credential was rejected; asking for a fresh one", {});
     request_ = outgoing_.build(true);
-    answer = send_with_retries(request_);
+    answer = send_with_retries();
   }
 
-  if (!answer.succeeded && (rules_.settings.throws_on_failure || context_.inside_change())) {
-    const std::string url = request_.url.redacted();
-    throw Error{
-        std::string{kStatusCode},
-        fmt::format("HTTP {} error from {}", answer.status, url),
-        {.data = Map{{"status", answer.status}, {"url", url}}, .in_doubt = leaves_doubt(answer.status)}};
-  }
+  if (!answer.succeeded && (rules_.settings.throws_on_failure || context_.inside_change()))
+    throw status_error(answer);
+  if (answer.succeeded) retry_after_.reset();
   if (!answer.unread) return answer.response;
   Map streamed = answer.response.as_map();
-  streamed.set("body", body_as_stream(std::move(*answer.unread)));
+  streamed.set("body", body_as_stream(std::move(*answer.unread), maybe_changed_));
   return streamed;
 }
 
-Call::Answer Call::send_with_retries(const http::ClientRequest& request) {
-  const Backoff& backoff = rules_.settings.backoff;
+Error Call::status_error(Answer& answer) const {
+  if (answer.unread) answer.bytes = start_of_body(*answer.unread, io::after(rules_.settings.timeout));
+  const Value& type = answer.response["headers"]["content-type"];
+  const std::string url = request_.url.redacted();
+  return {"ERR_HTTP_STATUS",
+          fmt::format("HTTP {} error from {}", answer.status, url),
+          {.data = Map{{"status", answer.status},
+                       {"url", url},
+                       {"body", body_for_error(answer.bytes, type.is_null() ? "" : type.as_string())}}}};
+}
+
+Call::Answer Call::send_with_retries() {
   for (std::int64_t attempt = 1;; ++attempt) {
     std::optional<std::chrono::milliseconds> delay;
     Map attributes{{"http.request.resend_count", attempt}};
     try {
-      Answer answer = send_once(request);
-      if (answer.succeeded || !may_repeat()) return answer;
-      const Value& retry_after = answer.response["headers"]["retry-after"];
-      delay = backoff.delay(attempt, retry_after.is_null() ? "" : retry_after.as_string());
+      Answer answer = send_once();
+      if (!answer.succeeded) delay = delay_after(attempt);
       if (!delay || !rules_.is_retryable(inputs_, answer.response)) return answer;
       attributes.set("http.response.status_code", answer.status);
     } catch (const Error& error) {
-      maybe_changed_ = maybe_changed_ || error.in_doubt();
-      delay = backoff.delay(attempt, "");
-      if (!delay || !is_network_failure(error) || !may_repeat()) throw;
+      delay = delay_after(attempt);
+      if (!delay || !is_network_failure(error)) throw;
       attributes.set("error.type", error.code());
     }
     attributes.set("http.request.resend_delay", seconds(*delay));
@@ -104,38 +143,94 @@ Call::Answer Call::send_with_retries(const http::ClientRequest& request) {
   }
 }
 
-Call::Answer Call::send_once(http::ClientRequest request) {
+std::optional<std::chrono::milliseconds> Call::delay_after(std::int64_t failures) const {
+  if (!may_repeat()) return std::nullopt;
+  const auto patience = context_.sending() ? kLongestPauseInSend : std::chrono::milliseconds::max();
+  return rules_.settings.backoff.delay(failures, retry_after_.value_or(std::chrono::milliseconds{0}),
+                                       patience);
+}
+
+Call::Answer Call::send_once() {
   const io::Deadline started = io::Clock::now();
   const io::Deadline deadline = io::after(rules_.settings.timeout);
+  std::optional<http::ClientRequest> redirect;
   for (int redirects = 0;; ++redirects) {
-    maybe_changed_before_last_send_ = maybe_changed_;
-    http::ClientResponse response = connections_.send(request, deadline, context_.cancellation());
-    const int status = response.status();
-    maybe_changed_ = maybe_changed_ || !is_refusal(status);
-
-    const std::string* location = response.headers().find("location");
-    const bool may_follow = location && rules_.settings.follows_redirects && redirects < kMaxRedirects;
-    if ((status == 301 || status == 302) && may_follow &&
-        !rules_.is_success(inputs_, response_value(response, {}))) {
-      request = redirected(request, *location);
+    const http::ClientRequest& request = redirect ? *redirect : request_;
+    http::ClientResponse response = send(request, deadline);
+    if (auto next = redirects < kMaxRedirects ? follow(request, response) : std::nullopt) {
+      redirect = std::move(next);
       continue;
     }
 
-    const bool streamed = response_type_ == "stream";
-    Answer answer{status, response_value(response, streamed ? Value{} : read_body(response, deadline))};
-    answer.succeeded = rules_.is_success(inputs_, answer.response);
-    if (streamed) answer.unread = std::move(response);
+    Answer answer = read_answer(std::move(response), deadline);
+    if (!answer.succeeded && !only_reads(request)) accepted_ = false;
     if (rules_.log.enabled(LogLevel::Debug)) {
       log(LogLevel::Debug, "Request completed",
-          {{"http.response.status_code", status},
+          {{"http.response.status_code", answer.status},
            {"http.client.request.duration", seconds(io::Clock::now() - started)}});
     }
     return answer;
   }
 }
 
-Value Call::read_body(http::ClientResponse& response, io::Deadline deadline) const {
-  const std::string bytes = response.read_body(deadline, context_.cancellation());
+/// One request on the wire, and what its head shows.
+http::ClientResponse Call::send(const http::ClientRequest& request, io::Deadline deadline) {
+  retry_after_.reset();
+  try {
+    http::ClientResponse response = connections_.send(request, deadline, context_.cancellation());
+    retry_after_ = retry_after_of(response.headers());
+    mark_ = only_reads(request) ? Mark::None : mark_for(response.status());
+    maybe_changed_ = maybe_changed_ || mark_ != Mark::None;
+    accepted_ = accepted_ || mark_ == Mark::Applied;
+    return response;
+  } catch (const Error& error) {
+    maybe_changed_ = maybe_changed_ || (error.in_doubt() && !only_reads(request));
+    throw;
+  }
+}
+
+std::optional<http::ClientRequest> Call::follow(const http::ClientRequest& request,
+                                                const http::ClientResponse& response) const {
+  const int status = response.status();
+  const std::string* location = response.headers().find("location");
+  if (!location || !rules_.settings.follows_redirects) return std::nullopt;
+
+  if (context_.inside_change() && is_moved(status) && !accepts_head(response)) {
+    if (auto again = moved_within_origin(request, *location)) return again;
+  }
+  // What a GET finds there would not show that a change was made.
+  if (context_.inside_change() && !only_reads(request)) return std::nullopt;
+  if ((status != 301 && status != 302) || rules_.is_success(inputs_, response_value(response, {})))
+    return std::nullopt;
+  return redirected(request, *location);
+}
+
+/// A condition that needs the body is meant for the final response.
+bool Call::accepts_head(const http::ClientResponse& response) const {
+  try {
+    return is_success(response_value(response, {}));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool Call::is_success(const Value& response) const {
+  const bool was_not_carried_out =
+      context_.inside_change() && is_moved(static_cast<int>(response["status"].as_int()));
+  return (rules_.is_success.is_declared() || !was_not_carried_out) && rules_.is_success(inputs_, response);
+}
+
+Call::Answer Call::read_answer(http::ClientResponse response, io::Deadline deadline) const {
+  const bool streamed = response_type_ == "stream";
+  Answer answer{.status = response.status()};
+  if (!streamed) answer.bytes = response.read_body(deadline, context_.cancellation());
+  answer.response = response_value(response, streamed ? Value{} : decode_body(response, answer.bytes));
+  answer.succeeded = is_success(answer.response);
+  if (streamed) answer.unread = std::move(response);
+  return answer;
+}
+
+Value Call::decode_body(const http::ClientResponse& response, const std::string& bytes) const {
   if (response_type_ == "bytes") return Value::bytes(bytes);
   const std::string text = repair_utf8(http::without_byte_order_mark(bytes));
   if (response_type_ == "text" ||
@@ -145,7 +240,8 @@ Value Call::read_body(http::ClientResponse& response, io::Deadline deadline) con
   try {
     return text.empty() ? Value{} : parse_json(text);
   } catch (const Error& error) {
-    if (response.status() >= 400) return text;  // a gateway's error page must not hide its status
+    // A gateway's own page must not hide its status.
+    if (response.status() >= 400 || is_moved(response.status())) return text;
     throw Error{error.code(), fmt::format("The response from {} is not the JSON that it claims to be: {}",
                                           request_.url.redacted(), error.message())};
   }

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "context/reporting.hpp"
 #include "ebb/stream.hpp"
 #include "value/text.hpp"
 
@@ -40,13 +41,8 @@ std::optional<std::string> next_bytes(const Value& stream) {
 }
 
 Value ask(const Ref& credential, const Value& question) {
-  try {
-    // Fetching a token is not the change that the caller is making.
-    return credential.invoke(question, InvokeContext::current().with_inside_change(false));
-  } catch (const Error& error) {
-    if (!error.in_doubt()) throw;
-    throw Error{error.code(), error.message(), {.data = error.data()}};  // the request itself was never sent
-  }
+  // Fetching a token is not the change that the caller is making.
+  return credential.invoke(question, InvokeContext::current().with_inside_change(false));
 }
 
 }  // namespace
@@ -61,8 +57,8 @@ Outgoing::Outgoing(const Settings& settings, Value parameters)
   if (context.trace()) plain_.headers.set("traceparent", context.trace().child().traceparent());
   set_headers(plain_.headers, parameters_["headers"]);
   if (!parameters_["body"].is_null()) set_body(parameters_["body"]);
-  const bool only_reads = plain_.method == "GET" || plain_.method == "HEAD" || plain_.method == "OPTIONS";
-  plain_.may_resend = only_reads && !context.inside_change();
+  plain_.may_resend = only_reads(plain_);
+  if (context.inside_change()) plain_.may_send = [context] { return may_send(context); };
 }
 
 void Outgoing::set_body(const Value& body) {
@@ -125,10 +121,23 @@ void Outgoing::require_replayable() const {
       {.data = Map{{"url", url}}}};
 }
 
+bool only_reads(const http::ClientRequest& request) {
+  return request.method == "GET" || request.method == "HEAD" || request.method == "OPTIONS";
+}
+
+std::optional<http::ClientRequest> moved_within_origin(http::ClientRequest request,
+                                                       std::string_view location) {
+  http::Url url = request.url.resolve(location);
+  if (request.next_piece || url.origin() != request.url.origin()) return std::nullopt;
+  request.url = std::move(url);
+  return request;
+}
+
 http::ClientRequest redirected(const http::ClientRequest& request, std::string_view location) {
   http::ClientRequest next{.method = request.method == "HEAD" ? "HEAD" : "GET",
                            .url = request.url.resolve(location),
-                           .may_resend = request.may_resend};
+                           .may_resend = request.may_resend,
+                           .may_send = request.may_send};
   if (next.url.origin() == request.url.origin()) {
     next.headers = request.headers;
     next.headers.erase("content-type");

@@ -26,6 +26,12 @@ class Outgoing {
   http::ClientRequest plain_;
 };
 
+bool only_reads(const http::ClientRequest& request);
+
+/// The same request, for `location`. Nothing if that is in another origin, or the body was a stream.
+std::optional<http::ClientRequest> moved_within_origin(http::ClientRequest request,
+                                                       std::string_view location);
+
 /// The GET that follows a 301 or 302. Another origin gets none of the headers, which may be credentials.
 http::ClientRequest redirected(const http::ClientRequest& request, std::string_view location);
 

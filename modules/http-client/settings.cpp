@@ -1,7 +1,6 @@
 #include "modules/http-client/settings.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/format.h>
 
@@ -12,16 +11,6 @@ namespace {
 
 constexpr std::chrono::milliseconds kDefaultMaxDelay{32'000};
 
-/// Zero for a header that is absent or unreadable.
-std::chrono::duration<double> parse_retry_after(std::string_view text) {
-  double seconds = 0;
-  if (text.empty() || std::from_chars(text.begin(), text.end(), seconds).ptr != text.end()) {
-    const std::optional<std::time_t> instant = http::parse_date(text);
-    seconds = instant ? std::difftime(*instant, std::time(nullptr)) : 0;
-  }
-  return std::chrono::duration<double>{seconds > 0 ? seconds : 0};
-}
-
 }  // namespace
 
 Backoff::Backoff(const Config& config)
@@ -30,11 +19,11 @@ Backoff::Backoff(const Config& config)
       honours_retry_after_{config["honorRetryAfter"].flag(true)} {}
 
 std::optional<std::chrono::milliseconds> Backoff::delay(std::int64_t failures,
-                                                        std::string_view retry_after) const {
-  if (failures > retries()) return std::nullopt;
-  const auto asked = parse_retry_after(honours_retry_after_ ? retry_after : "");
-  if (asked > longest_) return std::nullopt;
-  return std::max(policy_.delay(failures), std::chrono::ceil<std::chrono::milliseconds>(asked));
+                                                        std::chrono::milliseconds asked,
+                                                        std::chrono::milliseconds patience) const {
+  if (!honours_retry_after_) asked = {};
+  if (failures > retries() || asked > std::min(longest_, patience)) return std::nullopt;
+  return std::max(policy_.delay(failures), asked);
 }
 
 Classifier::Classifier(const Config& field, Default by_default)

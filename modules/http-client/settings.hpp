@@ -20,8 +20,10 @@ class Backoff {
   explicit Backoff(const Config& config);
 
   std::int64_t retries() const { return policy_.retries(); }
-  /// The wait after `failures` attempts. Nothing if they are used up, or `retry_after` asks for too long.
-  std::optional<std::chrono::milliseconds> delay(std::int64_t failures, std::string_view retry_after) const;
+  /// The wait after `failures` attempts, of which the last `asked` for a pause. Nothing if they are used up,
+  /// or that is longer than `maxDelay` or the caller's `patience`.
+  std::optional<std::chrono::milliseconds> delay(std::int64_t failures, std::chrono::milliseconds asked,
+                                                 std::chrono::milliseconds patience) const;
 
  private:
   kernel::RetryPolicy policy_;
@@ -35,6 +37,7 @@ class Classifier {
   using Default = bool (*)(int status);
 
   Classifier(const Config& field, Default by_default);
+  bool is_declared() const { return static_cast<bool>(formula_); }
   /// `response` is `{status, headers, body}`. Throws ERR_HTTP_CLASSIFIER_INVALID.
   bool operator()(const Value& inputs, const Value& response) const;
 

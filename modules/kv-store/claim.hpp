@@ -2,7 +2,7 @@
 //
 // The record is `{holder, settled, value?}`, as Telo writes it, so both runtimes can share a store. Every
 // write after the first presents the version last seen, so a holder whose time ran out cannot disturb the
-// next one.
+// next one. These writes are bookkeeping, and no part of a change that they are made in.
 #pragma once
 
 #include <string>
@@ -39,6 +39,7 @@ class Claim {
 
   /// Nothing if the key is now ours.
   std::optional<Rival> take(std::chrono::milliseconds ttl) {
+    const ContextScope scope{outside_change()};
     if (adopt(store_->put_if_absent(key_, pending_record(), ttl))) return std::nullopt;
     const Value record = store_->get(key_).value_or(Record{}).value;
     return Rival{record["holder"], record["settled"] == true, record["value"]};
@@ -46,6 +47,7 @@ class Claim {
 
   /// For a replay, whose earlier attempt may have died with the key: a record of our own holder is no rival.
   std::optional<Rival> take_back(std::chrono::milliseconds ttl) {
+    const ContextScope scope{outside_change()};
     const std::optional<Record> record = store_->get(key_);
     const bool is_ours = record && record->value == pending_record();
     if (is_ours && adopt(store_->compare_and_set(key_, record->version, pending_record(), ttl)))
@@ -72,6 +74,8 @@ class Claim {
   }
 
  private:
+  static InvokeContext outside_change() { return InvokeContext::current().with_inside_change(false); }
+
   Value pending_record() const { return Map{{"holder", holder_}, {"settled", false}}; }
 
   bool adopt(std::optional<Version> written) {
@@ -82,6 +86,7 @@ class Claim {
   /// A write that threw may have been made all the same. The next one then first reads its version.
   template <class Write>
   bool guarded(Write write) {
+    const ContextScope scope{outside_change()};
     if (std::exchange(version_in_doubt_, true)) {
       const std::optional<Record> record = store_->get(key_);
       if (record && record->value == pending_record()) version_ = record->version;

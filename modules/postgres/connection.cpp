@@ -3,19 +3,13 @@
 #include <algorithm>
 
 #include "io/fiber.hpp"
+#include "modules/postgres/statement_text.hpp"
+#include "modules/postgres/transaction.hpp"
 
 namespace ebb::modules::postgres {
 namespace {
 
 constexpr std::chrono::seconds kExpiryInterval{1};
-constexpr std::chrono::seconds kRollbackPatience{5};
-
-db::PgCall current_call() { return {.cancellation = InvokeContext::current().cancellation()}; }
-
-/// For what cannot commit anything.
-db::PgCall harmless_call() {
-  return {.cancellation = InvokeContext::current().cancellation(), .read_only = true};
-}
 
 db::PgPoolOptions read_pool_options(const Config& pool) {
   const std::int64_t min_size = pool["min"].integer(1);
@@ -27,54 +21,6 @@ db::PgPoolOptions read_pool_options(const Config& pool) {
           .idle_timeout = pool["idleTimeoutMs"].duration(std::chrono::seconds{10}),
           .max_lifetime = pool["maxLifetimeMs"].duration()};
 }
-
-/// Users' statements stay unprepared, so they survive a changed table and work through PgBouncer.
-sql::Result run_statement(db::PgConnection& connection, std::string_view text, const List& parameters) {
-  const db::PgResult result = parameters.empty()
-                                  ? connection.run_script(text, current_call())
-                                  : connection.execute({text, parameters, /*prepare=*/false}, current_call());
-  return {result.row_maps(), std::max<std::int64_t>(result.count, std::ssize(result.rows))};
-}
-
-class PostgresTransaction final : public sql::Transaction {
- public:
-  explicit PostgresTransaction(db::PgPool& pool) : lease_{pool.acquire(current_call())} {
-    lease_->run_script("BEGIN", harmless_call());
-  }
-
-  ~PostgresTransaction() override {
-    if (!lease_->in_transaction()) return;
-    try {
-      lease_->run_script("ROLLBACK", {.deadline = io::after(kRollbackPatience)});
-    } catch (const Error&) {
-      // ignored: the pool closes the connection, and that rolls back.
-    }
-  }
-
-  sql::Result execute(std::string_view text, const List& parameters) override {
-    return run_statement(open_connection(), text, parameters);
-  }
-
-  void run_script(std::string_view text) override { open_connection().run_script(text, current_call()); }
-
-  void commit() override {
-    // After a failed statement the server answers COMMIT with a rollback, and calls that a success.
-    if (open_connection().run_script("COMMIT", current_call()).command != "COMMIT") {
-      throw sql::failure(
-          "The transaction was rolled back. In PostgreSQL a failed statement spoils its whole transaction, "
-          "even "
-          "if the failure is caught.");
-    }
-  }
-
- private:
-  db::PgConnection& open_connection() const {
-    if (!lease_->in_transaction()) sql::throw_transaction_ended();
-    return *lease_;
-  }
-
-  db::PgPool::Lease lease_;
-};
 
 }  // namespace
 
@@ -88,7 +34,7 @@ Chain Connection::init(ResourceContext& ctx) {
       .effect("open the pool",
               [this](Steps& steps) {
                 steps.yield([this] { pool_.close_idle(); });
-                pool_.acquire(current_call());
+                pool_.acquire({.cancellation = InvokeContext::current().cancellation()});
                 pool_.fill(InvokeContext::current().cancellation());
               })
       .effect("look after the pool",
@@ -96,13 +42,23 @@ Chain Connection::init(ResourceContext& ctx) {
 }
 
 sql::Result Connection::execute_alone(std::string_view text, const List& parameters) {
-  const db::PgPool::Lease lease = pool_.acquire(current_call());
-  sql::Result result = run_statement(*lease, text, parameters);
-  if (lease->in_transaction()) sql::throw_transaction_by_hand();
-  return result;
+  const InvokeContext& context = InvokeContext::current();
+  if (context.inside_change() && looks_like_read(text)) {
+    // A function that it calls may write. In a transaction the server can tell, and a timeout commits
+    // nothing.
+    Transaction transaction{sessions_};
+    sql::Result result = transaction.execute(text, parameters);
+    transaction.commit();
+    return result;
+  }
+  Session session = sessions_.take();
+  const db::PgResult result = session.run(text, parameters);
+  if (result.committed || !session.in_transaction()) context.mark_applied();
+  if (session.in_transaction()) sql::throw_transaction_by_hand();
+  return to_sql_result(result);
 }
 
-std::unique_ptr<sql::Transaction> Connection::begin() { return std::make_unique<PostgresTransaction>(pool_); }
+std::unique_ptr<sql::Transaction> Connection::begin() { return std::make_unique<Transaction>(sessions_); }
 
 void Connection::look_after_pool(const Logger& log) {
   const CancellationToken& stop = InvokeContext::current().cancellation();

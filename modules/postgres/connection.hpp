@@ -1,7 +1,7 @@
 // Postgres.Connection.
 #pragma once
 
-#include "db/postgres_pool.hpp"
+#include "modules/postgres/session.hpp"
 #include "modules/sql/connection.hpp"
 
 namespace ebb::modules::postgres {
@@ -21,6 +21,7 @@ class Connection final : public sql::Connection {
   void look_after_pool(const Logger& log);
 
   db::PgPool pool_;
+  Sessions sessions_{pool_};
   std::chrono::milliseconds health_check_interval_;
 };
 

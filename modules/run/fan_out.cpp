@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "ebb/context.hpp"
+#include "context/reporting.hpp"
 #include "io/fiber.hpp"
 #include "io/sync.hpp"
 #include "kernel/failure.hpp"
@@ -40,7 +40,11 @@ class FanOut {
       } catch (...) {
         const bool parked = kernel::is_suspension(Error::from(std::current_exception()));
         std::exception_ptr& first = parked ? suspension_ : failure_;
-        if (!first) first = std::current_exception();
+        if (!first) {
+          first = std::current_exception();
+        } else if (Evidence* evidence = evidence_of(context_)) {
+          evidence->add_dropped(std::current_exception(), first);
+        }
       }
     }
   }

@@ -2,24 +2,33 @@
 
 #include <fmt/format.h>
 
+#include "context/reporting.hpp"
 #include "io/sync.hpp"
+#include "modules/sql/waiting_transactions.hpp"
 
 namespace ebb::modules::sql {
 namespace {
 
-/// Calls a driver. Manifests written for Telo expect its failures as INTERNAL_ERROR, so the driver's own
-/// code moves to `error.data.code`.
+/// Manifests written for Telo expect a driver's failures as INTERNAL_ERROR, so its own code moves to
+/// `error.data.code`.
+Error as_manifests_see_it(const Error& error) {
+  if (error.code() == kCancelledCode || error.code() == kZoneViolated || error.code() == "INTERNAL_ERROR")
+    return error;
+  Map data{{"code", error.code()}};
+  for (const char* name : {"sqlstate", "constraint"}) {
+    if (!error.data()[name].is_null()) data.set(name, error.data()[name]);
+  }
+  return {"INTERNAL_ERROR", error.message(), {.data = std::move(data), .in_doubt = error.in_doubt()}};
+}
+
 template <class Call>
 auto through_driver(const Call& call) {
   try {
     return call();
   } catch (const Error& error) {
-    if (error.code() == kCancelledCode || error.code() == "INTERNAL_ERROR") throw;
-    Map data{{"code", error.code()}};
-    for (const char* name : {"sqlstate", "constraint"}) {
-      if (!error.data()[name].is_null()) data.set(name, error.data()[name]);
-    }
-    throw Error{"INTERNAL_ERROR", error.message(), {.data = std::move(data), .in_doubt = error.in_doubt()}};
+    const std::exception_ptr failure = std::make_exception_ptr(as_manifests_see_it(error));
+    report_failure(failure, error.in_doubt() ? Mark::InDoubt : Mark::None);
+    std::rethrow_exception(failure);
   }
 }
 
@@ -28,19 +37,21 @@ auto through_driver(const Call& call) {
 /// A transaction whose body may run statements on several fibers.
 struct Connection::Open {
   Result execute(std::string_view sql, const List& parameters) {
-    turn.lock(InvokeContext::current().cancellation());
-    const std::lock_guard held{turn, std::adopt_lock};
-    if (!transaction) throw_transaction_ended();
-    return through_driver([&] { return transaction->execute(sql, parameters); });
+    return through_driver([&] {
+      turn.lock(InvokeContext::current().cancellation());
+      const std::lock_guard held{turn, std::adopt_lock};
+      if (!transaction) throw_transaction_ended();
+      return transaction->execute(sql, parameters);
+    });
   }
 
-  std::unique_ptr<Transaction> take() {
+  std::shared_ptr<Transaction> take() {
     const std::lock_guard held{turn};
     return std::move(transaction);
   }
 
   io::Mutex turn;
-  std::unique_ptr<Transaction> transaction;
+  std::shared_ptr<Transaction> transaction;
 };
 
 std::string Connection::placeholder(std::size_t position) const {
@@ -64,12 +75,13 @@ Result Connection::execute_in(const ZoneEntry& zone, std::string_view sql, const
 Value Connection::transact(const ZoneEntry& zone, const std::function<Value()>& body) {
   const auto open = std::make_shared<Open>();
   open->transaction = through_driver([&] { return begin(); });
+  const TransactionListing listing{zone, open->transaction};
   {
     const std::lock_guard lock{mutex_};
     open_.emplace(&zone, open);
   }
   const auto close = [&] {
-    std::unique_ptr<Transaction> transaction = open->take();
+    std::shared_ptr<Transaction> transaction = open->take();
     const std::lock_guard lock{mutex_};
     open_.erase(&zone);
     return transaction;

@@ -26,7 +26,8 @@ struct Result {
 };
 
 /// An open transaction, for one fiber at a time. Destroying it uncommitted rolls it back.
-/// Its calls heed the current context's cancellation.
+/// Its calls honour the current context's cancellation and its right to send. If it wrote, its commit marks
+/// the change that it is in as applied.
 class Transaction {
  public:
   virtual ~Transaction() = default;
@@ -61,7 +62,8 @@ class Connection : public Controller {
  protected:
   Connection(ResourceContext& ctx, Dialect dialect) : self_{ctx.self()}, dialect_{dialect} {}
 
-  /// Outside any transaction. It must leave none open: see throw_transaction_by_hand().
+  /// Outside any transaction. It must leave none open: see throw_transaction_by_hand(). It marks a write as
+  /// applied, and throws an error in doubt if one may have been made.
   virtual Result execute_alone(std::string_view sql, const List& parameters) = 0;
   virtual std::unique_ptr<Transaction> begin() = 0;
 

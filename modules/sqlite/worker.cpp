@@ -2,6 +2,10 @@
 
 #include <utility>
 
+#include <sqlite3.h>
+#include <sys/stat.h>
+
+#include "context/reporting.hpp"
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
 #include "io/spin.hpp"
@@ -22,9 +26,11 @@ Error closed_error() { return {std::string{kCancelledCode}, "The SQLite connecti
 }  // namespace
 
 struct Worker::Job {
+  bool is_unwanted() const { return context.cancellation().is_cancelled() || !may_send(context); }
+
   const void* owner;
   const Work& work;
-  const CancellationToken& cancellation;
+  const InvokeContext& context;
   std::exception_ptr failure{};
   io::Event done{};
 };
@@ -34,9 +40,11 @@ void Worker::start(const std::string& path) {
     database_ = std::make_unique<db::Sqlite>(path, db::SqliteOptions{.busy_timeout = kBusyTimeout});
     if (!database_->is_read_only()) database_->use_wal();
     database_->run_script("PRAGMA foreign_keys = ON");
+    struct stat status{};
+    if (stat(sqlite3_db_filename(database_->handle(), "main"), &status) == 0)
+      file_ = {status.st_dev, status.st_ino};
   });
-  database_->stop_when(
-      [this] { return stopping_ || (running_ != nullptr && running_->cancellation.is_cancelled()); });
+  database_->stop_when([this] { return stopping_ || (running_ != nullptr && running_->is_unwanted()); });
   thread_ = std::thread{[this] { serve(); }};
 }
 
@@ -52,9 +60,10 @@ void Worker::stop() {
   });
 }
 
-void Worker::run(const void* owner, const Work& work, const CancellationToken& cancellation) {
+void Worker::run(const void* owner, const Work& work, const InvokeContext& context) {
+  const CancellationToken& cancellation = context.cancellation();
   cancellation.throw_if_cancelled();
-  Job job{owner, work, cancellation};
+  Job job{owner, work, context};
   if (submit(job)) io::spin_until(kSpin, [&] { return last_finished_ == &job; });
   try {
     job.done.wait(cancellation);
@@ -63,8 +72,15 @@ void Worker::run(const void* owner, const Work& work, const CancellationToken& c
     job.done.wait();
   }
   if (!job.failure) return;
-  if (!Error::from(job.failure).in_doubt()) cancellation.throw_if_cancelled();
+  if (!Error::from(job.failure).in_doubt()) {
+    cancellation.throw_if_cancelled();
+    require_right_to_send(context);
+  }
   std::rethrow_exception(job.failure);
+}
+
+bool Worker::waits_for_file_of(const Worker& other) const {
+  return file_ && file_ == other.file_ && database_->is_waiting_for_lock();
 }
 
 bool Worker::submit(Job& job) {
@@ -92,6 +108,7 @@ void Worker::serve() {
   while (Job* const job = take_next()) {
     running_ = job;
     try {
+      if (job->is_unwanted()) throw Error{std::string{kCancelledCode}, "The statement was not run."};
       job->work(*database_);
     } catch (...) {
       job->failure = std::current_exception();

@@ -9,11 +9,15 @@
 #include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
+#include <utility>
+
+#include <sys/types.h>
 
 #include "db/sqlite.hpp"
-#include "ebb/cancellation.hpp"
+#include "ebb/context.hpp"
 
 namespace ebb::modules::sqlite {
 
@@ -27,8 +31,12 @@ class Worker {
   void stop();
 
   /// Waits for its turn and runs `work`. If that leaves a transaction open, it belongs to `owner`, which has
-  /// one job at a time. Cancellation removes a waiting job and interrupts a running one.
-  void run(const void* owner, const Work& work, const CancellationToken& cancellation);
+  /// one job at a time. Cancellation removes a waiting job and interrupts a running one. Nor does a job start
+  /// or go on once `context` has lost its right to send.
+  void run(const void* owner, const Work& work, const InvokeContext& context);
+
+  /// True if the job in hand waits for a lock on the file that `other` has open.
+  bool waits_for_file_of(const Worker& other) const;
 
  private:
   struct Job;
@@ -39,6 +47,8 @@ class Worker {
   bool withdraw(const Job& job);
 
   std::unique_ptr<db::Sqlite> database_;
+  /// The device and inode. Nothing for a database in memory.
+  std::optional<std::pair<dev_t, ino_t>> file_;
   std::thread thread_;
   const Job* running_ = nullptr;  // the thread's own
 

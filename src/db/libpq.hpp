@@ -9,6 +9,7 @@
 namespace ebb::db {
 
 #define EBB_LIBPQ_FUNCTIONS(EACH) \
+  EACH(PQbackendPID)              \
   EACH(PQcancel)                  \
   EACH(PQclear)                   \
   EACH(PQcmdStatus)               \

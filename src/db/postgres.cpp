@@ -36,6 +36,10 @@ bool has_status(const PqOwned<PGresult>& reply, ExecStatusType status) {
   return pq().PQresultStatus(reply.get()) == status;
 }
 
+bool is_commit(const PqOwned<PGresult>& reply) {
+  return std::string_view{pq().PQcmdStatus(reply.get())} == "COMMIT";
+}
+
 }  // namespace
 
 struct PgConnection::State {
@@ -88,7 +92,9 @@ class PgConnection::Exchange {
     PgReplies replies;
     while (PqOwned<PGresult> reply = next_reply()) replies.push_back(std::move(reply));
     throw_first_failure(replies);
-    return read(replies.at(replies.size() - 1));
+    PgResult last = read(replies.at(replies.size() - 1));
+    last.committed = std::ranges::any_of(replies, is_commit);
+    return last;
   }
 
   /// Takes in what has arrived, without waiting.
@@ -189,7 +195,12 @@ class PgConnection::Exchange {
 
   void throw_first_failure(const PgReplies& replies) const {
     for (const PqOwned<PGresult>& reply : replies) {
-      if (has_status(reply, PGRES_FATAL_ERROR)) throw read_error(reply.get(), state_.url);
+      if (!has_status(reply, PGRES_FATAL_ERROR)) continue;
+      const Error failure = read_error(reply.get(), state_.url);
+      // A script's own COMMIT stands.
+      throw Error{failure.code(),
+                  failure.message(),
+                  {.data = failure.data(), .in_doubt = std::ranges::any_of(replies, is_commit)}};
     }
   }
 
@@ -273,6 +284,8 @@ bool PgConnection::in_transaction() const {
   const PGTransactionStatusType status = pq().PQtransactionStatus(state_->handle.get());
   return status == PQTRANS_INTRANS || status == PQTRANS_INERROR;
 }
+
+int PgConnection::backend_pid() const { return pq().PQbackendPID(state_->handle.get()); }
 
 bool PgConnection::is_open() const { return state_->handle != nullptr; }
 

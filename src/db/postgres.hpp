@@ -44,6 +44,8 @@ struct PgResult {
   std::int64_t count = 0;
   /// The command's tag without its counts: "UPDATE". A COMMIT of a failed transaction gives "ROLLBACK".
   std::string command;
+  /// This statement was a COMMIT, or an earlier one of its script was.
+  bool committed = false;
 
   /// A map for each row, keyed by column name.
   List row_maps() const;
@@ -84,6 +86,8 @@ class PgConnection {
 
   /// True from BEGIN to COMMIT or ROLLBACK, also after a statement in between has failed.
   bool in_transaction() const;
+  /// The server's process, as `pg_stat_activity` names it. A pooler in between makes one up.
+  int backend_pid() const;
   bool is_open() const;
   /// Also false if the server has hung up since the last call. Never waits.
   bool is_usable();

@@ -19,7 +19,7 @@ namespace {
 constexpr int kDefaultConnectSeconds = 10;
 constexpr std::chrono::milliseconds kCancelPatience{200};
 
-/// Checks the URL, and returns when its connect_timeout passes. libpq heeds that only in blocking mode.
+/// Checks the URL, and returns when its connect_timeout passes. libpq honours that only in blocking mode.
 io::Deadline connect_deadline(const PgUrl& url) {
   char* complaint = nullptr;
   const PqOwned<PQconninfoOption> options{pq().PQconninfoParse(url.with_password().c_str(), &complaint)};

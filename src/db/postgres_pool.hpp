@@ -71,6 +71,7 @@ class PgPool {
   void fill(const CancellationToken& cancellation = {});
 
   const PgUrl& url() const { return url_; }
+  std::size_t max_size() const { return options_.max_size; }
   /// Open connections, idle or not.
   std::size_t size() const;
 

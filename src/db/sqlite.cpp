@@ -1,6 +1,7 @@
 #include "db/sqlite.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <system_error>
 #include <thread>
@@ -62,13 +63,16 @@ struct Sqlite::State {
     const auto now = std::chrono::steady_clock::now();
     if (attempts == 0) waiting_since = now;
     if (now - waiting_since >= busy_timeout || (should_stop && should_stop())) return false;
+    is_waiting = true;
     std::this_thread::sleep_for(std::chrono::microseconds{std::min(attempts + 1, 20) * 50});
+    is_waiting = false;
     return true;
   }
 
   std::string path;
   std::chrono::milliseconds busy_timeout;
   std::chrono::steady_clock::time_point waiting_since;
+  std::atomic<bool> is_waiting = false;
   std::function<bool()> should_stop;
   std::unique_ptr<sqlite3, Close> handle;
   StatementCache<SqliteStatement> statements;
@@ -171,6 +175,8 @@ void Sqlite::transaction(const std::function<void()>& body) {
 
 bool Sqlite::in_transaction() const { return sqlite3_get_autocommit(handle()) == 0; }
 
+std::int64_t Sqlite::total_changes() const { return sqlite3_total_changes64(handle()); }
+
 bool Sqlite::is_read_only() const { return sqlite3_db_readonly(handle(), "main") == 1; }
 
 void Sqlite::stop_when(std::function<bool()> should_stop) {
@@ -179,6 +185,8 @@ void Sqlite::stop_when(std::function<bool()> should_stop) {
       handle(), state_->should_stop ? kInstructionsBetweenStopChecks : 0,
       [](void* state) -> int { return static_cast<State*>(state)->should_stop(); }, state_.get());
 }
+
+bool Sqlite::is_waiting_for_lock() const { return state_->is_waiting; }
 
 const std::string& Sqlite::path() const { return state_->path; }
 

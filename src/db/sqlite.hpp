@@ -119,12 +119,16 @@ class Sqlite {
   /// begin(), `body`, commit(); rolls back if `body` throws.
   void transaction(const std::function<void()>& body);
   bool in_transaction() const;
+  /// How many rows this connection's statements and triggers have changed so far.
+  std::int64_t total_changes() const;
   /// Also true for a file that this process may not write.
   bool is_read_only() const;
 
   /// Asked now and then while a statement runs or waits for a lock. True ends it with SQLITE_INTERRUPT or
   /// SQLITE_BUSY.
   void stop_when(std::function<bool()> should_stop);
+  /// True while it sleeps for another connection's lock. Any thread may ask.
+  bool is_waiting_for_lock() const;
 
   const std::string& path() const;
   sqlite3* handle() const;

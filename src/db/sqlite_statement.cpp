@@ -89,12 +89,18 @@ void SqliteStatement::bind_all(const List& values) {
 
 bool SqliteStatement::step() {
   const bool commits_by_itself = !database_->in_transaction();
+  const std::int64_t total_before = database_->total_changes();
   const int result_code = sqlite3_step(statement_.get());
   if (result_code == SQLITE_ROW) return true;
   reset();
   if (result_code == SQLITE_DONE) return false;
   // After a failed sync the commit record may be on the disk, where the next process to open it finds it.
-  const bool may_have_committed = commits_by_itself && !is_read_only() && result_code == SQLITE_IOERR_FSYNC;
+  // And the conflict rule FAIL keeps the rows that came before the one at fault.
+  const bool kept_rows = (result_code & 0xff) == SQLITE_CONSTRAINT &&
+                         database_->total_changes() != total_before &&
+                         sqlite3_changes64(database_->handle()) > 0;
+  const bool may_have_committed =
+      commits_by_itself && !is_read_only() && (result_code == SQLITE_IOERR_FSYNC || kept_rows);
   database_->fail(result_code, may_have_committed);
 }
 

@@ -35,6 +35,8 @@ struct ClientRequest {
   std::function<std::optional<std::string>()> next_piece{};
   /// Allows a second send when a kept-alive connection dies unanswered. Only for what changes nothing.
   bool may_resend = false;
+  /// Asked, on any thread, once the connection stands. False sends nothing, and gives ERR_INVOKE_CANCELLED.
+  std::function<bool()> may_send{};
 };
 
 /// A response whose body is still to come. The server is held back until it is read, and destroying it

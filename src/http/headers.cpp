@@ -1,6 +1,7 @@
 #include "http/headers.hpp"
 
 #include <algorithm>
+#include <clocale>
 #include <iomanip>
 #include <locale>
 #include <sstream>
@@ -105,11 +106,15 @@ std::string format_date(std::time_t instant) {
 }
 
 std::optional<std::time_t> parse_date(std::string_view text) {
-  std::tm parts{};
-  std::istringstream input{std::string{text}};
-  input.imbue(std::locale::classic());
-  if (!text.ends_with("GMT") || !(input >> std::get_time(&parts, kDateFormat))) return std::nullopt;
-  return timegm(&parts);
+  // A recipient must also read the two obsolete forms: RFC 850's, and that of asctime().
+  static const locale_t english = newlocale(LC_TIME_MASK, "C", nullptr);
+  const std::string terminated{text};
+  for (const char* format : {kDateFormat, "%A, %d-%b-%y %H:%M:%S GMT", "%a %b %e %H:%M:%S %Y"}) {
+    std::tm parts{};
+    const char* rest = strptime_l(terminated.c_str(), format, &parts, english);
+    if (rest && *rest == '\0') return timegm(&parts);
+  }
+  return std::nullopt;
 }
 
 }  // namespace ebb::http

@@ -274,6 +274,11 @@ class CurlTransfer final : public Transfer, TransferGroup::Member {
   // libcurl would send any request again when a reused connection dies unanswered.
   static int before_send(void* data, char*, char*, int, int) {
     auto& self = *static_cast<CurlTransfer*>(data);
+    if (self.request_.may_send && !self.request_.may_send()) {
+      self.callback_failure_ = std::make_exception_ptr(
+          self.failure(std::string{kCancelledCode}, "it was withdrawn before it could be sent"));
+      return CURL_PREREQFUNC_ABORT;
+    }
     const bool allowed = ++self.sends_ == 1 || (self.request_.may_resend && !self.request_.next_piece);
     return allowed ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ebb/error.hpp"
+#include "io/cleanup_time.hpp"
 #include "io/fiber.hpp"
 #include "io/sync.hpp"
 
@@ -14,6 +15,14 @@ namespace detail {
 struct CancellationState {
   ~CancellationState() {
     if (timer_stop) timer_stop->set();
+  }
+
+  static CancellationState* of(const CancellationToken& token) { return token.state_.get(); }
+
+  /// The nearest token of a CleanupTime that `token` is or descends from.
+  static CancellationToken enclosing_cleanup(CancellationToken token) {
+    while (token.state_ && !token.state_->is_cleanup) token.state_ = token.state_->parent;
+    return token;
   }
 
   // The clock is read as well, since a busy loop is late in running the timer.
@@ -36,6 +45,9 @@ struct CancellationState {
   std::atomic<io::Deadline> deadline{io::kNoDeadline};
   std::shared_ptr<CancellationState> parent;
   std::optional<CancellationCallback> link_to_parent;
+  bool is_cleanup = false;
+  /// When the time for cleaning up after this cancellation is over, once any has been asked for.
+  std::atomic<io::Deadline> cleanup_ends{io::kNoDeadline};
 
   std::mutex mutex;    // guards the rest
   std::string reason;  // the deadline's, until cancel() gives another
@@ -51,6 +63,14 @@ namespace {
 detail::CancellationState* find_ended(detail::CancellationState* state) {
   while (state && !state->has_ended()) state = state->parent.get();
   return state;
+}
+
+/// It is kept where the cancellation began, so that all the work that it reached shares it.
+io::Deadline end_of_cleanup(detail::CancellationState* cancelled, std::chrono::milliseconds limit) {
+  while (auto* outer = find_ended(cancelled->parent.get())) cancelled = outer;
+  io::Deadline unset = io::kNoDeadline;
+  cancelled->cleanup_ends.compare_exchange_strong(unset, io::after(limit));
+  return cancelled->cleanup_ends;
 }
 
 }  // namespace
@@ -115,5 +135,17 @@ void CancellationSource::cancel_after(std::chrono::milliseconds delay, std::stri
 
 CancellationCallback::CancellationCallback(const CancellationToken& token, std::function<void()> on_cancel)
     : callback_{token.state_ ? token.state_->stop.get_token() : std::stop_token{}, std::move(on_cancel)} {}
+
+io::CleanupTime::CleanupTime(const CancellationToken& caller, std::chrono::milliseconds limit)
+    : source_{detail::CancellationState::enclosing_cleanup(caller)} {
+  detail::CancellationState::of(token())->is_cleanup = true;
+  on_cancel_.emplace(caller, [this, caller, limit] {
+    try {
+      source_.cancel_at(end_of_cleanup(detail::CancellationState::of(caller), limit), caller.reason());
+    } catch (const std::exception&) {
+      source_.cancel(caller.reason());  // there is no room for a timer
+    }
+  });
+}
 
 }  // namespace ebb

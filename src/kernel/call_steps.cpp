@@ -1,5 +1,8 @@
+#include <algorithm>
+
 #include <fmt/core.h>
 
+#include "context/reporting.hpp"
 #include "kernel/failure.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/journal.hpp"
@@ -70,6 +73,7 @@ class InvokeStep final : public Step {
   // Each attempt has its own entry in a journal, so a replay neither repeats one nor starts the count again.
   Map call_with_retries(const Value& inputs) const {
     for (std::int64_t failures = 1;; ++failures) {
+      const StepEvidence evidence;
       try {
         std::optional<JournalSegment> again;
         if (failures > 1) again.emplace("~retry");
@@ -77,17 +81,31 @@ class InvokeStep final : public Step {
       } catch (...) {
         if (failures > retry_.retries()) throw;
         const Error error = Error::from(std::current_exception());
-        const bool would_resend = error.in_doubt() && InvokeContext::current().inside_change();
-        if (would_resend || !retry_.may_retry(error)) throw;
-        back_off(failures, error);
+        const std::optional<std::chrono::milliseconds> pause = least_pause(evidence.get());
+        if (!pause || came_after_success(error) || !retry_.may_retry(error)) throw;
+        back_off(failures, *pause, error);
       }
     }
   }
 
-  void back_off(std::int64_t failures, const Error& pending) const {
+  /// What the other side asked for, when the attempt inside a change ended in the current exception. Nothing
+  /// if the attempt may have changed something, or the wait would be too long.
+  static std::optional<std::chrono::milliseconds> least_pause(const Evidence* attempt) {
+    constexpr std::chrono::milliseconds kNone{0};
+    if (!attempt) return kNone;
+    const auto asked = attempt->judge(std::current_exception(), false).retry_after.value_or(kNone);
+    return attempt->has_mark() || asked > kLongestPauseInSend ? std::nullopt : std::optional{asked};
+  }
+
+  static bool came_after_success(const Error& error) {
+    return error.data()[kAlreadyApplied] == true ||
+           (error.cause() && came_after_success(Error::from(error.cause())));
+  }
+
+  void back_off(std::int64_t failures, std::chrono::milliseconds least, const Error& pending) const {
     constexpr std::chrono::seconds kShortestParkedBackoff{30};
-    if (journaled_backoff(label_, retry_.delay(failures), retry_.backoff(failures) >= kShortestParkedBackoff))
-      return;
+    const std::chrono::milliseconds delay = std::max(retry_.delay(failures), least);
+    if (journaled_backoff(label_, delay, retry_.backoff(failures) >= kShortestParkedBackoff)) return;
     const CancellationToken& cancellation = InvokeContext::current().cancellation();
     throw Error{
         std::string{kCancelledCode},

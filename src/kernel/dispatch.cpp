@@ -1,6 +1,8 @@
-// Every call of a resource passes through here: the cancellation gate, the contract, events and spans.
+// Every call of a resource passes through here: the cancellation gate, the contract, evidence, events and
+// spans.
 #include <fmt/core.h>
 
+#include "context/reporting.hpp"
 #include "io/fiber.hpp"
 #include "kernel/contract.hpp"
 #include "kernel/failure.hpp"
@@ -11,13 +13,13 @@
 namespace ebb::kernel {
 namespace {
 
-struct Ending {
+struct EventNames {
   std::string_view outcome;
   std::string_view invoke_event;
   std::string_view run_event;
 };
 
-Ending ending_of(const Error* error) {
+EventNames event_names_for(const Error* error) {
   if (!error) return {"ok", "Invoked", "Run"};
   if (error->code() == kCancelledCode) return {"cancelled", "InvokeCancelled", "RunCancelled"};
   if (is_suspension(*error)) return {"parked", "InvokeParked", "RunFailed"};
@@ -34,11 +36,13 @@ bool is_undeclared(const manifest::Kind& kind, const Error& error) {
 }  // namespace
 
 void Instance::admit() const {
-  const CancellationToken& cancellation = InvokeContext::current().cancellation();
+  const InvokeContext& context = InvokeContext::current();
+  const CancellationToken& cancellation = context.cancellation();
   if (cancellation.can_be_cancelled() && cancellation.is_cancelled()) {
-    throw Error{std::string{kCancelledCode}, fmt::format("the call of {} was cancelled: {}",
-                                                         declaration_.describe(), cancellation.reason())};
+    throw_unsent({std::string{kCancelledCode}, fmt::format("the call of {} was cancelled: {}",
+                                                           declaration_.describe(), cancellation.reason())});
   }
+  require_right_to_send(context);
   if (io::stack_nearly_exhausted()) {
     throw Error{"ERR_DISPATCH_TOO_DEEP",
                 fmt::format("calls are nested too deeply at {}: does it call itself without end?", locate())};
@@ -54,6 +58,21 @@ Value Instance::invoke(const Value& inputs, Map* fields) {
 
 Value Instance::call(const Value& inputs, Map* fields) {
   admit();
+  Evidence* evidence = evidence_of(InvokeContext::current());
+  if (!evidence) return call_controller(inputs, fields);
+  if (is_users_controller_) evidence->add_unreported_work();
+  try {
+    return call_controller(inputs, fields);
+  } catch (...) {
+    // Here, because whoever called may swallow the error.
+    const std::exception_ptr error = std::current_exception();
+    evidence->add_error(error);
+    if (Error::from(error).code() == "ERR_OUTPUT_INVALID") evidence->doubt_unreported_work(error);
+    throw;
+  }
+}
+
+Value Instance::call_controller(const Value& inputs, Map* fields) {
   const auto reach_controller = [&](const Value& checked) {
     return fields ? controller_->invoke_from_step(*this, checked, *fields)
                   : controller_->invoke(*this, checked);
@@ -75,6 +94,8 @@ void Instance::run() {
       throw Error{"ERR_RESOURCE_NOT_RUNNABLE",
                   fmt::format("{} can only be invoked: write `- invoke: !ref {}`", locate(), name_)};
     }
+    Evidence* evidence = evidence_of(InvokeContext::current());
+    if (evidence && is_users_controller_) evidence->add_unreported_work();
     run_in_frame();
     return Value{};
   };
@@ -99,23 +120,23 @@ Value Instance::observe(std::string_view verb, const Value& inputs, const std::f
   const auto began = io::Clock::now();
 
   const auto report = [&](Map payload, const Error* error) {
-    const Ending ending = ending_of(error);
+    const EventNames names = event_names_for(error);
     if (traced) {
       const Trace& trace = InvokeContext::current().trace();
       const std::chrono::duration<double, std::milli> took = io::Clock::now() - began;
-      Map attributes{{"verb", verb}, {"outcome", ending.outcome}, {"durationMs", took.count()}};
+      Map attributes{{"verb", verb}, {"outcome", names.outcome}, {"durationMs", took.count()}};
       if (trace.parent_span != 0) attributes.set("parentSpanId", fmt::format("{:016x}", trace.parent_span));
       log_.with_level(LogLevel::Info).log(LogLevel::Info, "span", attributes);
     }
     payload.set("capability", verb);
     payload.set("phase", "end");
-    payload.set("outcome", ending.outcome);
+    payload.set("outcome", names.outcome);
     payload.set("ref", identity());
     if (verb == "invoke") payload.set("inputs", inputs);
     const std::string event =
-        fmt::format("{}.{}", name_, verb == "run" ? ending.run_event : ending.invoke_event);
+        fmt::format("{}.{}", name_, verb == "run" ? names.run_event : names.invoke_event);
     emit(event, payload);
-    if (verb == "invoke" && ending.outcome == "rejected" && is_undeclared(*declaration_.kind, *error)) {
+    if (verb == "invoke" && names.outcome == "rejected" && is_undeclared(*declaration_.kind, *error)) {
       emit(event + ".Undeclared", payload);
     }
   };

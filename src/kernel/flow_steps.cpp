@@ -3,7 +3,9 @@
 
 #include <fmt/core.h>
 
+#include "context/reporting.hpp"
 #include "kernel/failure.hpp"
+#include "kernel/finally.hpp"
 #include "kernel/journal.hpp"
 #include "kernel/steps.hpp"
 #include "value/text.hpp"
@@ -115,12 +117,18 @@ class TryStep final : public Step {
     if (!frame.permits("when", when_)) return;
     std::exception_ptr failure = failure_of([&] { body_.run_in(frame, "try"); });
     if (failure) throw_if_run_is_halted();
-    if (failure && handler_) failure = failure_of([&] { handle(frame, failure); });
-    if (finally_) run_with_error(*finally_, "finally", frame, failure);
+    if (failure && handler_) failure = run_handler(Handler::Catch, *handler_, frame, failure);
+    if (finally_) {
+      const FinallyScope scope;
+      if (std::exception_ptr thrown = run_handler(Handler::Finally, *finally_, frame, failure))
+        failure = std::move(thrown);
+    }
     if (failure) std::rethrow_exception(failure);
   }
 
  private:
+  using Handler = Evidence::Handler;
+
   template <class Work>
   static std::exception_ptr failure_of(const Work& work) {
     try {
@@ -134,18 +142,9 @@ class TryStep final : public Step {
     }
   }
 
-  void handle(Frame& frame, const std::exception_ptr& failure) const {
-    try {
-      run_with_error(*handler_, "catch", frame, failure);
-    } catch (const Error& thrown) {
-      // A `catch` that renames an error must not make a change in doubt look like one that failed.
-      if (is_suspension(thrown) || thrown.in_doubt() || !Error::from(failure).in_doubt()) throw;
-      throw Error{thrown.code(), thrown.message(), {.data = thrown.data(), .cause = failure}};
-    }
-  }
-
-  void run_with_error(const Block& block, std::string_view label, Frame& frame,
-                      const std::exception_ptr& failure) const {
+  /// Returns what the block threw, if anything.
+  std::exception_ptr run_handler(Handler handler, const Block& block, Frame& frame,
+                                 const std::exception_ptr& failure) const {
     Value error;
     if (failure) {
       Map fields = describe_failure(Error::from(failure));
@@ -153,9 +152,24 @@ class TryStep final : public Step {
       error = std::move(fields);
     }
     const Value* outer = frame.exchange_error(&error);
-    const std::exception_ptr escaped = failure_of([&] { block.run_in(frame, label); });
+    const std::exception_ptr thrown =
+        failure_of([&] { block.run_in(frame, handler == Handler::Catch ? "catch" : "finally"); });
     frame.exchange_error(outer);
-    if (escaped) std::rethrow_exception(escaped);
+    if (!thrown || !failure) return thrown;
+
+    const std::exception_ptr passed_on = with_doubtful_cause(thrown, failure);
+    if (const auto& sending = InvokeContext::current().sending())
+      sending->evidence.add_replacement(handler, failure, thrown, passed_on);
+    return passed_on;
+  }
+
+  /// Renaming an action's unknown outcome must not let a `retry` further out run it again.
+  static std::exception_ptr with_doubtful_cause(const std::exception_ptr& thrown,
+                                                const std::exception_ptr& replaced) {
+    const Error error = Error::from(thrown);
+    if (error.in_doubt() || !Error::from(replaced).in_doubt()) return thrown;
+    return std::make_exception_ptr(
+        Error{error.code(), error.message(), {.data = error.data(), .cause = replaced}});
   }
 
   Formula when_;
@@ -169,16 +183,21 @@ class ThrowStep final : public Step {
   ThrowStep(const Config& config, const Names& names)
       : Step{config}, error_{config["throw"].formula(names)} {}
 
-  void run(Frame& frame) const override { throw error_for(frame); }
+  void run(Frame& frame) const override {
+    const std::exception_ptr error = std::make_exception_ptr(error_for(frame));
+    if (const auto& sending = InvokeContext::current().sending()) sending->evidence.add_authors_error(error);
+    std::rethrow_exception(error);
+  }
 
  private:
   Error error_for(const Frame& frame) const {
     const Value error = frame.decide("throw", error_);
     const Value& code = error["code"];
     if (!code.is_string() || code.as_string().empty()) {
-      return {"INVALID_THROW_STEP",
-              fmt::format("the `code` of step '{}' must resolve to a non-empty string", name().as_string()),
-              {.data = Map{{"step", name()}, {"code", code}}}};
+      throw Error{
+          "INVALID_THROW_STEP",
+          fmt::format("the `code` of step '{}' must resolve to a non-empty string", name().as_string()),
+          {.data = Map{{"step", name()}, {"code", code}}}};
     }
     const Value& message = error["message"].is_string() ? error["message"] : code;
     return {to_text(code), to_text(message), {.data = error["data"]}};

@@ -67,6 +67,7 @@ void Instance::construct() {
   lineage_->resolve(*this);
   zones_ = std::make_unique<ZoneSlots>(*this);
   controller_ = lineage_->make_controller(*this);
+  is_users_controller_ = kernel_.modules().has_users_controller(lineage_->kind());
   kernel_.announce(*this, "Created");
 }
 

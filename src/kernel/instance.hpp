@@ -112,6 +112,7 @@ class Instance final : public ResourceContext {
 
   void admit() const;
   Value call(const Value& inputs, Map* fields);
+  Value call_controller(const Value& inputs, Map* fields);
   Value observe(std::string_view verb, const Value& inputs, const std::function<Value()>& dispatch);
 
   const manifest::Resource& declaration_;
@@ -128,6 +129,7 @@ class Instance final : public ResourceContext {
   std::unique_ptr<ZoneSlots> zones_;
   std::unique_ptr<EffectScope> effects_;
   std::unique_ptr<Controller> controller_;
+  bool is_users_controller_ = false;
 
   std::atomic<bool> ready_ = false;
   std::atomic<Progress> progress_ = Progress::Idle;

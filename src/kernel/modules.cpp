@@ -39,5 +39,17 @@ const Registry::Factory* Modules::controller_of(const manifest::Kind& kind) cons
   return kind.module->is_builtin() ? find(kind.module->builtin_name + "/" + kind.name) : nullptr;
 }
 
+void Modules::close_built_ins() {
+  for (const auto& [name, factory] : controllers_) built_in_controllers_.insert(name);
+}
+
+bool Modules::has_users_controller(const manifest::Kind& kind) const {
+  const Factory* wanted = controller_of(kind);
+  for (const auto& [name, factory] : controllers_) {
+    if (&factory == wanted) return !built_in_controllers_.contains(name);
+  }
+  return false;
+}
+
 }  // namespace kernel
 }  // namespace ebb

@@ -11,6 +11,9 @@
 
 namespace ebb::kernel {
 
+/// True in the `data` of an error that came after its call had succeeded. No step repeats such a call.
+inline constexpr std::string_view kAlreadyApplied = "alreadyApplied";
+
 class RetryPolicy {
  public:
   /// From a RetryPolicy fragment, or a bare number of attempts. An absent one never retries.
@@ -35,7 +38,8 @@ class RetryPolicy {
 };
 
 /// Runs `call` on a context that is cancelled after `limit`, and turns that cancellation into
-/// ERR_STEP_TIMEOUT, which keeps any doubt. A limit of zero is none.
+/// ERR_STEP_TIMEOUT. A limit of zero is none. Inside a change it leaves doubt, unless drivers speak for all
+/// that `call` did.
 Value call_with_timeout(std::chrono::milliseconds limit, std::string_view step,
                         const std::function<Value()>& call);
 

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "context/reporting.hpp"
 #include "io/fiber.hpp"
 #include "kernel/journal.hpp"
 
@@ -77,7 +78,8 @@ std::shared_ptr<const Block> compile_steps(const Config& config, Names names) {
 void pace_loop(std::int64_t turn) {
   constexpr std::int64_t kTurnsBetweenYields = 1024;
   if ((turn + 1) % kTurnsBetweenYields == 0) io::yield();
-  InvokeContext::current().cancellation().throw_if_cancelled();
+  const CancellationToken& cancellation = InvokeContext::current().cancellation();
+  if (cancellation.is_cancelled()) throw_unsent({std::string{kCancelledCode}, cancellation.reason()});
 }
 
 }  // namespace ebb::kernel

@@ -21,6 +21,7 @@ kernel::Modules builtin_modules() {
 #define EBB_MODULE(name) modules::name::install(builtin);
 #include "module_names.inc"  // NOLINT(readability-duplicate-include)
 #undef EBB_MODULE
+  builtin.close_built_ins();
   return builtin;
 }
 

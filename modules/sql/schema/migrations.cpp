@@ -72,7 +72,7 @@ bool MigrationLog::apply_one(const std::string& key, const std::vector<std::stri
   } catch (const Error& error) {
     throw Error{error.code(),
                 fmt::format("The migration '{}' failed: {}", key, error.message()),
-                {.data = error.data(), .in_doubt = error.in_doubt()}};
+                {.data = error.data()}};
   }
   return is_due;
 }

@@ -1,0 +1,35 @@
+"""A `finally` whose caller is cancelled, inside a durable run."""
+import unittest
+
+from ebb_durable import DurableTest, post
+from ebb_support import wait_for
+
+GUARDED = f"{{ name: guard, try: [{post('slow')}], finally: [{post('first')}, {post('second')}] }}"
+BODY = f"{{ kind: Run.Sequence, steps: [{GUARDED}] }}"
+
+
+class Finally(DurableTest):
+    def test_it_runs_after_a_timeout_and_a_crash_in_it_does_not_spoil_the_replay(self):
+        self.deploy([f"{{ name: work, invoke: {BODY}, timeout: 1000 }}"])
+        self.hold("second")
+        self.start_until_held("slow")
+        wait_for(lambda: "second" in self.partner.calls, "the finally")
+        self.app.kill()
+        self.partner.gates.pop("second").set()
+        self.crash_and_restart()
+        self.reaches("completed")
+        self.assertEqual(self.partner.calls, ["slow", "first", "second"] * 2)
+
+    def test_it_does_not_run_in_a_run_that_is_left_for_another_process(self):
+        action = f"{{ kind: Effect.Action, id: guarded, execute: {{ invoke: {BODY} }} }}"
+        for run, target in ("plain", BODY), ("change", action):
+            self.journal = self.env["JOURNAL"] = str(self.folder / run)
+            self.partner.calls.clear()
+            self.deploy([f"{{ name: work, invoke: {target} }}"], arguments=("--grace", "100ms"))
+            self.start_until_held("slow", run)
+            self.app.stop()
+            self.assertEqual(self.partner.calls, ["slow"])
+
+
+if __name__ == "__main__":
+    unittest.main()
