@@ -19,7 +19,7 @@ class PostgresJournal final : public durable_local::Store {
   explicit PostgresJournal(ResourceContext& ctx)
       : Store{ctx,
               {.prefix = ctx.config()["table"].text() + "_",
-               .now = "CAST(extract(epoch FROM statement_timestamp()) * 1000 AS BIGINT)",
+               .now = "CAST(floor(extract(epoch FROM clock_timestamp()) * 1000) AS BIGINT)",
                .bytes_type = "BYTEA",
                .skip_locked = "FOR UPDATE SKIP LOCKED"}},
         connection_{ctx.config()["connection"].ref().as<postgres::Connection>()},

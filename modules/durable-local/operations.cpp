@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "kernel/host.hpp"
-#include "modules/durable-local/stretch.hpp"
+#include "modules/durable-local/execution.hpp"
 #include "modules/durable-local/workflow.hpp"
 #include "modules/durable/times.hpp"
 #include "schema/schema.hpp"
@@ -47,7 +47,7 @@ class Status final : public AboutRun {
     const std::optional<RunRecord> run = store_.find(id);
     Map answer = status_of(id, run);
     if (!run || (run->status != status::kParked && run->status != status::kScheduled)) return answer;
-    if (run->due_at) answer.set("dueAt", durable::epoch_millis(*run->due_at));
+    if (run->due_at) answer.set("dueAt", durable::epoch_millis(*run->due_at - store_.time().ahead));
     if (run->status == status::kParked) answer.set("parked", run->state["parked"]);
     return answer;
   }
@@ -116,7 +116,8 @@ class Resume final : public AboutRun {
       return Map{{"run", id}, {"resumed", false}, {"status", run->status}};
     }
     const std::string path = std::string{kOverridePath} + uuid_v4();
-    store_.force(id, {path, stow(Map{{"value", reason(inputs, "resumed by an operator")}}, path)});
+    store_.force(id,
+                 {path, encode_for_journal(Map{{"value", reason(inputs, "resumed by an operator")}}, path)});
     return Map{{"run", id}, {"resumed", true}};
   }
 };
@@ -165,15 +166,23 @@ class Schedule final : public Controller {
     Draft draft = workflow_.draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
     RunRecord& run = draft.run;
     run.status = status::kScheduled;
-    run.due_at = at_ ? durable::read_instant(at_(inputs), "ERR_DURABLE_SCHEDULE_INVALID")
-                     : run.created_at + parse_duration(to_text(after_(inputs)));
+    const kernel::JournalTime time = workflow_.store().time();
+    if (at_) {
+      run.due_at =
+          durable::later_by(durable::read_instant(at_(inputs), "ERR_DURABLE_SCHEDULE_INVALID"), time.ahead);
+    } else {
+      run.due_at = durable::time_after(time.now, after_(inputs));
+      run.state = Map{{"after", (*run.due_at - time.now).count()}};
+    }
     if (!workflow_.store().admit(run)) {
       const RunRecord existing = workflow_.store().find(run.id).value();
       if (!draft.was_admitted_as(existing)) {
         return Map{{"runId", run.id}, {"scheduled", false}, {"status", existing.status}};
       }
+      if (existing.status == status::kScheduled && existing.due_at) run.due_at = existing.due_at;
     }
-    return Map{{"runId", run.id}, {"scheduled", true}, {"dueAt", durable::epoch_millis(*run.due_at)}};
+    return Map{
+        {"runId", run.id}, {"scheduled", true}, {"dueAt", durable::epoch_millis(*run.due_at - time.ahead)}};
   }
 
  private:

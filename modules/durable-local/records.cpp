@@ -38,7 +38,7 @@ std::optional<Value> data_to_sql(const Value& value) {
 
 }  // namespace
 
-Value stow(const Value& value, std::string_view path, std::size_t max_bytes) {
+Value encode_for_journal(const Value& value, std::string_view path, std::size_t max_bytes) {
   try {
     return Value::bytes(encode_value(rewrite(value, sql_to_data), max_bytes));
   } catch (const Error& error) {
@@ -51,7 +51,7 @@ Value stow(const Value& value, std::string_view path, std::size_t max_bytes) {
   }
 }
 
-Value unstow(const Value& bytes) {
+Value decode_from_journal(const Value& bytes) {
   try {
     return bytes.is_null() ? Value{} : rewrite(decode_value(bytes.as_bytes()), data_to_sql);
   } catch (const Error& error) {

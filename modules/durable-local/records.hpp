@@ -30,14 +30,16 @@ struct RunRecord {
   std::string workflow;
   std::string status;
   kernel::WallTime created_at{};
-  /// When a process may next take it: its start, the end of its wait, or the end of its holder's claim.
+  /// When a process may next take it, by the journal's clock: its start, the end of its wait, or the end of
+  /// its holder's claim.
   std::optional<kernel::WallTime> due_at{};
-  /// The stretch that has it. Empty if none does.
+  /// The execution that has it. Empty if none does.
   std::string holder{};
   Value inputs{};
   /// The ledger's ref of its scope, or null.
   Value effects{};
-  /// Of a parked run, `{parked}`; of one that ended, `{result or error, collapsedRegions, collapseReasons}`.
+  /// Of a run that is scheduled after a delay, `{after}`; of a parked one, `{parked}`; of one that ended,
+  /// `{result or error, collapsedRegions, collapseReasons}`.
   Value state{};
 
   bool has_ended() const {
@@ -52,12 +54,12 @@ struct Entry {
 };
 
 /// The bytes of a value, in which `!sql` statements are kept too. Throws ERR_DURABLE_UNJOURNALABLE_VALUE.
-Value stow(const Value& value, std::string_view path, std::size_t max_bytes = kMaxEntryBytes);
+Value encode_for_journal(const Value& value, std::string_view path, std::size_t max_bytes = kMaxEntryBytes);
 /// Throws ERR_DURABLE_JOURNAL_CORRUPT.
-Value unstow(const Value& bytes);
+Value decode_from_journal(const Value& bytes);
 
 /// An error as data, with its doubt and its causes, and back. It loses its secrets, and `data` that is too
-/// large or too deep, so stow() takes it within kMaxEncodedBytes.
+/// large or too deep, so encode_for_journal() takes it within kMaxEncodedBytes.
 Value store_error(const Error& error);
 Error restore_error(const Value& stored);
 

@@ -1,4 +1,4 @@
-// Decisions and steps: given back if an earlier stretch recorded them, and otherwise made and recorded.
+// Decisions and steps: given back if an earlier execution recorded them, and otherwise made and recorded.
 //
 // An entry is `{value}` or `{error}`, and a step's also has `target`. A decision that holds secrets is
 // `{value, withheld}`, with a gap in the place of each.
@@ -7,8 +7,8 @@
 #include <fmt/core.h>
 
 #include "kernel/failure.hpp"
+#include "modules/durable-local/execution.hpp"
 #include "modules/durable-local/secrets.hpp"
-#include "modules/durable-local/stretch.hpp"
 
 namespace ebb::modules::durable_local {
 namespace {
@@ -22,31 +22,31 @@ Value outcome_of(const Value& entry) {
   return entry["value"];
 }
 
-Value stow_decision(const Value& value, std::string_view path) {
-  Value bytes = stow(Map{{"value", value}}, path);
+Value encode_decision(const Value& value, std::string_view path) {
+  Value bytes = encode_for_journal(Map{{"value", value}}, path);
   if (!holds_secret(bytes.as_bytes())) return bytes;
-  return stow(Map{{"value", withhold_secrets(value)}, {"withheld", true}}, path);
+  return encode_for_journal(Map{{"value", withhold_secrets(value)}, {"withheld", true}}, path);
 }
 
 }  // namespace
 
-std::optional<Value> Stretch::take_entry(const std::string& path) {
+std::optional<Value> Execution::take_entry(const std::string& path) {
   throw_if_halted();
   const auto found = unreached_.extract(path);
   try {
-    return found ? std::optional{unstow(found.mapped())} : std::nullopt;
+    return found ? std::optional{decode_from_journal(found.mapped())} : std::nullopt;
   } catch (const Error& error) {
     fail(error.code(), fmt::format("{}, at {}", error.message(), path));
   }
 }
 
-std::optional<Value> Stretch::recorded(const std::string& path) {
+std::optional<Value> Execution::recorded(const std::string& path) {
   const std::optional<Value> entry = take_entry(path);
   return entry ? std::optional{outcome_of(*entry)} : std::nullopt;
 }
 
 // What the call of a step recorded inside it. A step's retries are not inside its first attempt.
-bool Stretch::forget_entries_under(const std::string& path) {
+bool Execution::forget_entries_under(const std::string& path) {
   const std::size_t before = unreached_.size();
   const std::string inside = path + "/";
   for (auto next = unreached_.lower_bound(inside);
@@ -57,27 +57,28 @@ bool Stretch::forget_entries_under(const std::string& path) {
   return unreached_.size() < before;
 }
 
-const kernel::Wait* Stretch::wait_under(std::string_view path) const {
+const kernel::Wait* Execution::wait_under(std::string_view path) const {
   const auto found =
       std::ranges::find_if(waits_, [&](const kernel::Wait& wait) { return is_under(wait.path, path); });
   return found == waits_.end() ? nullptr : &*found;
 }
 
-void Stretch::abandon_waits(const std::string& path) {
+void Execution::abandon_waits(const std::string& path) {
   const auto is_inside = [&](const kernel::Wait& wait) { return is_under(wait.path, path); };
   std::erase_if(waits_, is_inside);
   std::erase_if(unwritten_.waits, is_inside);
   unwritten_.abandoned.push_back(path);
 }
 
-// An entry that the step did not reach this time may be that of a wait, which an earlier stretch registered.
-void Stretch::close_step(const std::string& path) {
+// An entry that the step did not reach this time may be that of a wait, which an earlier execution
+// registered.
+void Execution::close_step(const std::string& path) {
   if (forget_entries_under(path) || wait_under(path)) abandon_waits(path);
 }
 
 // Within a branch, entries are written in order. So when the replay comes to something new, it must have
 // reached them all. One that it has not belongs to a step that the manifest no longer has there.
-void Stretch::require_no_strays(std::string_view branch, std::string_view reached) {
+void Execution::require_no_strays(std::string_view branch, std::string_view reached) {
   if (overridden_) return;
   const std::string prefix = branch.empty() ? "" : std::string{branch} + "/";
   for (auto next = unreached_.lower_bound(prefix);
@@ -91,7 +92,7 @@ void Stretch::require_no_strays(std::string_view branch, std::string_view reache
   }
 }
 
-Value Stretch::decide(const kernel::JournalPlace& place, const std::string& path, const Work& compute) {
+Value Execution::decide(const kernel::JournalPlace& place, const std::string& path, const Work& compute) {
   if (const std::optional<Value> entry = take_entry(path)) {
     return (*entry)["withheld"] == true ? restore_secrets((*entry)["value"], compute()) : outcome_of(*entry);
   }
@@ -101,7 +102,7 @@ Value Stretch::decide(const kernel::JournalPlace& place, const std::string& path
   Value bytes;
   try {
     value = compute();
-    bytes = stow_decision(value, path);
+    bytes = encode_decision(value, path);
   } catch (const Error& error) {
     record_failure(path, {}, error);
     throw;
@@ -110,7 +111,7 @@ Value Stretch::decide(const kernel::JournalPlace& place, const std::string& path
   return value;
 }
 
-Value Stretch::step(const kernel::JournalPlace& place, std::string_view target, const Work& execute) {
+Value Execution::step(const kernel::JournalPlace& place, std::string_view target, const Work& execute) {
   if (const std::optional<Value> entry = take_entry(place.path)) {
     if ((*entry)["target"] != target && !overridden_) {
       fail(kEntryMismatch, fmt::format("run '{}' called {} at {}, where the manifest now calls {}", run_.id,
@@ -134,13 +135,13 @@ Value Stretch::step(const kernel::JournalPlace& place, std::string_view target, 
   }
 }
 
-Value Stretch::call_and_record(const kernel::JournalPlace& place, std::string_view target,
-                               const Work& execute) {
+Value Execution::call_and_record(const kernel::JournalPlace& place, std::string_view target,
+                                 const Work& execute) {
   Value outcome;
   Value bytes;
   try {
     outcome = execute();
-    bytes = stow(Map{{"target", target}, {"value", outcome}}, place.path);
+    bytes = encode_for_journal(Map{{"target", target}, {"value", outcome}}, place.path);
   } catch (...) {
     const Error error = Error::from(std::current_exception());
     if (kernel::is_suspension(error)) throw;
@@ -161,28 +162,28 @@ Value Stretch::call_and_record(const kernel::JournalPlace& place, std::string_vi
   return outcome;
 }
 
-InvokeContext Stretch::enter_step(const kernel::JournalPlace& place) {
+InvokeContext Execution::enter_step(const kernel::JournalPlace& place) {
   // Each attempt has a path of its own.
   return ledger::DurableRun::at_step(InvokeContext::current(), place.path, 0);
 }
 
-bool Stretch::is_in_joined_transaction() const {
+bool Execution::is_in_joined_transaction() const {
   return std::ranges::any_of(InvokeContext::current().zones(),
                              [&](const ZoneEntry* zone) { return store_.can_join(*zone); });
 }
 
-void Stretch::record(Entry entry) {
+void Execution::record(Entry entry) {
   if (!is_in_joined_transaction()) return unwritten_.entries.push_back(std::move(entry));
   try {
-    heed(store_.append_in_transaction(run_, entry));
+    check_claim(store_.append_in_transaction(run_, entry));
   } catch (const Error& error) {
     interrupt(error);
   }
 }
 
-void Stretch::record_failure(const std::string& path, Map entry, const Error& error) {
+void Execution::record_failure(const std::string& path, Map entry, const Error& error) {
   entry.set("error", store_error(error));
-  Entry failure{path, stow(entry, path, kMaxEncodedBytes)};
+  Entry failure{path, encode_for_journal(entry, path, kMaxEncodedBytes)};
   if (!is_in_joined_transaction()) return unwritten_.entries.push_back(std::move(failure));
   try {
     store_.append_in_transaction(run_, failure);

@@ -14,7 +14,7 @@ Value gap_mark() { return Value::bytes("secret"); }
 
 bool shows_secret(const Value& value) {
   if (value.is_map()) return std::ranges::any_of(value.as_map(), shows_secret, &Map::Entry::key);
-  return !value.is_list() && holds_secret(stow(value, "a decision").as_bytes());
+  return !value.is_list() && holds_secret(encode_for_journal(value, "a decision").as_bytes());
 }
 
 }  // namespace

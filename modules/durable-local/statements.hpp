@@ -25,7 +25,7 @@ struct Statements {
   std::string claim_due;
   std::string renew;
   std::string expire;
-  std::string until_due;
+  std::string first_due;
   std::string entries;
   std::string owned;
   std::string append;
@@ -38,6 +38,9 @@ struct Statements {
   std::string note;
   std::string reopen;
   std::string cancel;
+  std::string read_clock;
+  std::string note_clock;
+  std::string keep_dates;
 };
 
 Statements journal_statements(const Dialect& dialect);

@@ -9,12 +9,14 @@
 namespace ebb::modules::durable_local {
 namespace {
 
+constexpr std::chrono::seconds kBetweenClockReadings{1};
+
 Value millis_or_null(const std::optional<kernel::WallTime>& time) {
   return time ? Value{durable::epoch_millis(*time)} : Value{};
 }
 
-Value stow_unless_null(const Value& value, std::string_view what) {
-  return value.is_null() ? Value{} : stow(value, what, kMaxEncodedBytes);
+Value encode_unless_null(const Value& value, std::string_view what) {
+  return value.is_null() ? Value{} : encode_for_journal(value, what, kMaxEncodedBytes);
 }
 
 RunRecord read_run(const List& row) {
@@ -24,9 +26,9 @@ RunRecord read_run(const List& row) {
           .created_at = durable::from_epoch_millis(row[3]),
           .due_at = row[4].is_null() ? std::nullopt : std::optional{durable::from_epoch_millis(row[4])},
           .holder = row[5].is_null() ? "" : to_text(row[5]),
-          .inputs = unstow(row[6]),
-          .effects = unstow(row[7]),
-          .state = unstow(row[8])};
+          .inputs = decode_from_journal(row[6]),
+          .effects = decode_from_journal(row[7]),
+          .state = decode_from_journal(row[8])};
 }
 
 std::chrono::milliseconds read_lease(ResourceContext& ctx) {
@@ -40,13 +42,48 @@ Store::Store(ResourceContext& ctx, const Dialect& dialect)
     : sql_{journal_statements(dialect)}, lease_{read_lease(ctx)} {}
 
 Chain Store::renewing_claims(Chain opened, ResourceContext& ctx) {
-  return std::move(opened).effect("renew claims", [this, &ctx] {
+  const auto start_clock = [this, &ctx] {
+    read_clock();
+    return Done{ctx.spawn([this, &ctx] { follow_clock(ctx.log()); })};
+  };
+  return std::move(opened).effect("follow the clock", start_clock).effect("renew claims", [this, &ctx] {
     const Inverse stop_renewing = ctx.spawn([this, &ctx] { renew_claims(ctx.log()); });
     return Done{[this, stop_renewing] {
       unreleased_.wait();
       stop_renewing();
     }};
   });
+}
+
+std::int64_t Store::now() const { return durable::epoch_millis(time().now); }
+
+void Store::read_clock() {
+  for (;;) {
+    const io::Deadline asked = io::Clock::now();
+    const List row = execute_one({sql_.read_clock, {}}).front();
+    ClockReading reading{asked, io::Clock::now(), durable::from_epoch_millis(row[0]),
+                         ClockNote::decode(row[1])};
+    if (const std::optional<ClockNote> note = clock_.next_note(reading)) {
+      const Value bytes = note->encode();
+      const std::chrono::milliseconds step = note->ahead - reading.note.ahead;
+      std::vector<Statement> batch{{sql_.note_clock, {bytes, row[1]}}};
+      if (step.count() > 0) batch.push_back({sql_.keep_dates, {bytes, step.count()}});
+      if (execute(batch).front().empty()) continue;  // another process replaced the note first
+      reading.note = *note;
+    }
+    return clock_.set(reading);
+  }
+}
+
+void Store::follow_clock(const Logger& log) {
+  while (
+      !io::wait_for_cancellation(InvokeContext::current().cancellation(), io::after(kBetweenClockReadings))) {
+    try {
+      read_clock();
+    } catch (const Error& error) {
+      log.debug("the journal's clock could not be read", {{"cause", error.message()}});
+    }
+  }
 }
 
 void Store::keep_claim(const RunRecord& run) {
@@ -60,7 +97,7 @@ void Store::renew_claims(const Logger& log) {
     std::vector<Statement> batch;
     {
       const std::lock_guard lock{claims_mutex_};
-      for (const auto& [id, holder] : claims_) batch.push_back({sql_.renew, {id, holder, lease_.count()}});
+      for (const auto& [id, holder] : claims_) batch.push_back({sql_.renew, {id, holder, end_of_claim()}});
     }
     try {
       if (!batch.empty()) execute(batch);
@@ -81,10 +118,12 @@ std::vector<Store::Rows> Store::execute_and_announce(std::vector<Statement> batc
 
 bool Store::admit(const RunRecord& run) {
   const bool claimed = !run.holder.empty();
-  const Statement insert{sql_.admit,
-                         {run.id, run.workflow, run.status, durable::epoch_millis(run.created_at),
-                          millis_or_null(run.due_at), lease_.count(), claimed ? Value{run.holder} : Value{},
-                          stow(run.inputs, "inputs"), stow_unless_null(run.effects, "effects")}};
+  const Statement insert{
+      sql_.admit,
+      {run.id, run.workflow, run.status, durable::epoch_millis(run.created_at),
+       run.due_at ? durable::epoch_millis(*run.due_at) : end_of_claim(),
+       claimed ? Value{run.holder} : Value{}, encode_for_journal(run.inputs, "inputs"),
+       encode_unless_null(run.effects, "effects"), encode_unless_null(run.state, "state")}};
   if (!claimed) return !execute_and_announce({insert}).front().empty();
   if (execute_one(insert).empty()) return false;
   keep_claim(run);
@@ -110,12 +149,12 @@ std::vector<RunRecord> Store::take(const Rows& rows) {
 }
 
 std::optional<RunRecord> Store::claim(std::string_view id) {
-  std::vector<RunRecord> runs = take(execute_one({sql_.claim, {uuid_v4(), lease_.count(), id}}));
+  std::vector<RunRecord> runs = take(execute_one({sql_.claim, {uuid_v4(), end_of_claim(), id, now()}}));
   return runs.empty() ? std::nullopt : std::optional{std::move(runs.front())};
 }
 
 std::vector<RunRecord> Store::claim_due(std::string_view workflow, std::size_t limit) {
-  return take(execute_one({sql_.claim_due, {uuid_v4(), lease_.count(), workflow, limit}}));
+  return take(execute_one({sql_.claim_due, {uuid_v4(), end_of_claim(), workflow, limit, now()}}));
 }
 
 void Store::release(const RunRecord& run) {
@@ -125,8 +164,10 @@ void Store::release(const RunRecord& run) {
 }
 
 std::optional<std::chrono::milliseconds> Store::time_until_due(std::string_view workflow) {
-  const Value millis = execute_one({sql_.until_due, {workflow}}).front()[0];
-  return millis.is_null() ? std::nullopt : std::optional{std::chrono::milliseconds{millis.as_int()}};
+  const Value millis = execute_one({sql_.first_due, {workflow}}).front()[0];
+  return millis.is_null()
+             ? std::nullopt
+             : std::optional{std::max(durable::from_epoch_millis(millis), kernel::WallTime{}) - time().now};
 }
 
 std::vector<Entry> Store::entries(std::string_view id) {
@@ -135,7 +176,7 @@ std::vector<Entry> Store::entries(std::string_view id) {
   return entries;
 }
 
-OwnedTree Store::commit(const RunRecord& run, const Progress& progress, const Ending* ending) {
+ClaimState Store::commit(const RunRecord& run, const Progress& progress, const StatusChange* change) {
   std::vector<Statement> batch;
   batch.reserve(progress.entries.size() + 3);
   for (const auto& [path, bytes] : progress.entries) {
@@ -149,37 +190,38 @@ OwnedTree Store::commit(const RunRecord& run, const Progress& progress, const En
   }
   const std::size_t owned = batch.size();
   batch.push_back({sql_.owned, {run.id, run.holder}});
-  const bool goes_on = ending && (ending->status == status::kParked || ending->status == status::kRunning);
-  if (ending) {
+  const bool goes_on = change && (change->status == status::kParked || change->status == status::kRunning);
+  if (change) {
     batch.push_back({sql_.leave,
-                     {run.id, run.holder, ending->status, stow_unless_null(ending->state, "the result"),
-                      millis_or_null(ending->due_at)}});
+                     {run.id, run.holder, change->status, encode_unless_null(change->state, "the result"),
+                      millis_or_null(change->due_at), now()}});
     if (!goes_on) batch.push_back({sql_.drop_waits, {run.id}});
   }
   const Rows held = (goes_on ? execute_and_announce(std::move(batch)) : execute(batch))[owned];
-  if (ending && !goes_on) signals_.ended.raise(run.id);
-  if (held.empty()) return OwnedTree::Lost;
-  return held.front()[0] == status::kCancelled ? OwnedTree::Cancelled : OwnedTree::Held;
+  if (change && !goes_on) signals_.ended.raise(run.id);
+  if (held.empty()) return ClaimState::Lost;
+  return held.front()[0] == status::kCancelled ? ClaimState::Cancelled : ClaimState::Held;
 }
 
-OwnedTree Store::append_in_transaction(const RunRecord& run, const Entry& entry) {
+ClaimState Store::append_in_transaction(const RunRecord& run, const Entry& entry) {
   const auto added = execute_in_transaction({sql_.append, {run.id, run.holder, entry.path, entry.bytes}});
-  return added == 0 ? OwnedTree::Lost : OwnedTree::Held;
+  return added == 0 ? ClaimState::Lost : ClaimState::Held;
 }
 
 std::optional<std::string> Store::deliver(std::string_view token, const Value& payload) {
-  const Value entry = stow(Map{{"value", payload}}, "the payload");
+  const Value entry = encode_for_journal(Map{{"value", payload}}, "the payload");
   const Rows waiting = execute_one({sql_.awaiting, {token}});
   if (waiting.empty()) return std::nullopt;
   const Value& run = waiting.front()[0];
   const auto results =
-      execute_and_announce({{sql_.note, {run, waiting.front()[1], entry}}, {sql_.wake, {run}}});
+      execute_and_announce({{sql_.note, {run, waiting.front()[1], entry}}, {sql_.wake, {run, now()}}});
   return results.front().empty() ? std::nullopt : std::optional{to_text(run)};
 }
 
 bool Store::cancel(std::string_view id, const Value& error) {
-  const Value state = stow(Map{{"error", error}}, "the reason");
-  const Rows cancelled = execute_and_announce({{sql_.cancel, {id, state}}, {sql_.drop_waits, {id}}}).front();
+  const Value state = encode_for_journal(Map{{"error", error}}, "the reason");
+  const Rows cancelled =
+      execute_and_announce({{sql_.cancel, {id, state, now()}}, {sql_.drop_waits, {id}}}).front();
   if (cancelled.empty()) return false;
   signals_.ended.raise(std::string{id});
   signals_.cancelled.raise(to_text(cancelled.front()[0]), std::string{id});
@@ -187,7 +229,8 @@ bool Store::cancel(std::string_view id, const Value& error) {
 }
 
 void Store::force(std::string_view id, const Entry& note) {
-  execute_and_announce({{sql_.reopen, {id}}, {sql_.note, {id, note.path, note.bytes}}, {sql_.wake, {id}}});
+  execute_and_announce(
+      {{sql_.reopen, {id}}, {sql_.note, {id, note.path, note.bytes}}, {sql_.wake, {id, now()}}});
 }
 
 }  // namespace ebb::modules::durable_local

@@ -1,7 +1,7 @@
 // A journal: runs, their entries and their waits, in three tables of a SQL database.
 //
 // Each operation is one batch of statements that commits together, and is durable when it returns. A run
-// has at most one holder, and only its holder's entries and ending are accepted.
+// has at most one holder, and only its holder's entries and changes of status are accepted.
 #pragma once
 
 #include <mutex>
@@ -11,6 +11,7 @@
 
 #include "ebb/controller.hpp"
 #include "io/sync.hpp"
+#include "modules/durable-local/clock.hpp"
 #include "modules/durable-local/records.hpp"
 #include "modules/durable-local/signals.hpp"
 #include "modules/durable-local/statements.hpp"
@@ -22,15 +23,15 @@ struct Statement {
   List parameters;
 };
 
-/// How a stretch leaves its run.
-struct Ending {
+/// How an execution leaves its run.
+struct StatusChange {
   std::string_view status;
   Value state{};
   /// For a parked run. One that is left running is due at once.
   std::optional<kernel::WallTime> due_at{};
 };
 
-/// What a stretch has done since its last write.
+/// What an execution has done since its last write.
 struct Progress {
   std::vector<Entry> entries;
   /// The paths inside which nothing is awaited any more, but for `waits`.
@@ -40,7 +41,7 @@ struct Progress {
   bool empty() const { return entries.empty() && abandoned.empty() && waits.empty(); }
 };
 
-enum class OwnedTree : std::uint8_t { Held, Cancelled, Lost };
+enum class ClaimState : std::uint8_t { Held, Cancelled, Lost };
 
 class Store : public Controller {
  public:
@@ -57,8 +58,8 @@ class Store : public Controller {
   std::optional<std::chrono::milliseconds> time_until_due(std::string_view workflow);
 
   std::vector<Entry> entries(std::string_view id);
-  /// Records the progress and, if given, ends the stretch.
-  OwnedTree commit(const RunRecord& run, const Progress& progress, const Ending* ending);
+  /// Records the progress and, if given, ends the execution.
+  ClaimState commit(const RunRecord& run, const Progress& progress, const StatusChange* change);
 
   /// Returns the id of the run that was waiting for it.
   std::optional<std::string> deliver(std::string_view token, const Value& payload);
@@ -70,10 +71,11 @@ class Store : public Controller {
   /// True if the zone is a transaction that this journal's entries can be part of.
   virtual bool can_join(const ZoneEntry&) const { return false; }
   /// Appends inside the current context's transaction.
-  OwnedTree append_in_transaction(const RunRecord& run, const Entry& entry);
+  ClaimState append_in_transaction(const RunRecord& run, const Entry& entry);
   /// Raises signals().due whenever another process makes a run due. Returns when cancelled, or if it cannot.
   virtual void listen(const Logger&) {}
 
+  kernel::JournalTime time() const { return clock_.time(); }
   Signals& signals() { return signals_; }
 
  protected:
@@ -87,8 +89,8 @@ class Store : public Controller {
   /// Tells other processes that a run is due.
   virtual void add_announcement(std::vector<Statement>&) const {}
 
-  /// What init() returns: the chain that opens the database, and then the renewal of this process's claims.
-  /// Unwinding it waits until they are all released, so no stretch outlives its journal.
+  /// What init() returns: the chain that opens the database, and then follows its clock and renews this
+  /// process's claims. Unwinding it waits until they are all released, so no execution outlives its journal.
   Chain renewing_claims(Chain opened, ResourceContext& ctx);
   /// The statements that make the tables.
   const std::string& schema() const { return sql_.schema; }
@@ -101,9 +103,15 @@ class Store : public Controller {
   std::vector<RunRecord> take(const Rows& rows);
   void keep_claim(const RunRecord& run);
   void renew_claims(const Logger& log);
+  void read_clock();
+  void follow_clock(const Logger& log);
+  // As parameters, by the journal's clock.
+  std::int64_t now() const;
+  std::int64_t end_of_claim() const { return now() + lease_.count(); }
 
   Statements sql_;
   std::chrono::milliseconds lease_;
+  JournalClock clock_;
   Signals signals_;
   std::mutex claims_mutex_;
   /// The run and its holder.

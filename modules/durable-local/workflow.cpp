@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "kernel/host.hpp"
-#include "modules/durable-local/stretch.hpp"
+#include "modules/durable-local/execution.hpp"
 #include "modules/durable/times.hpp"
 #include "modules/effect/ledger_resource.hpp"
 #include "value/random.hpp"
@@ -144,7 +144,7 @@ void Workflow::start(RunRecord run, bool is_new, const std::function<void()>& do
 void Workflow::execute(const RunRecord& run, bool is_new) {
   ++executing_;
   try {
-    Stretch{store_, run, ledger(), ctx_.log()}.execute(is_new, [&] {
+    Execution{store_, run, ledger(), ctx_.log()}.execute(is_new, [&] {
       return ctx_.with_zone("steps", [&](const InvokeContext&, const ZoneEntry&) {
         return Map{{"steps", steps_(run.inputs, Value{Map{{"ref", run.effects}}})}};
       });

@@ -61,12 +61,15 @@ class Sleep final : public Controller {
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     kernel::JournalPlace& place = place_in_run(ctx);
-    const Value wake = place.pin("wakeAt", [&] {
+    const kernel::JournalTime time = place.journal.time();
+    // A date is kept by the wall clock, and the end of a length by the journal's.
+    const kernel::WallTime pinned = from_epoch_millis(place.pin("wakeAt", [&] {
       return epoch_millis(until_ ? read_instant(until_(inputs), "ERR_DURABLE_SLEEP_INVALID")
-                                 : time_after(length_(inputs)));
-    });
-    if (from_epoch_millis(wake) <= kernel::wall_clock()) return Map{{"wokeAt", wake}};
-    place.park({.path = place.path, .resource = ctx.name(), .until = from_epoch_millis(wake)});
+                                 : time_after(time.now, length_(inputs)));
+    }));
+    const kernel::WallTime wake = until_ ? later_by(pinned, time.ahead) : pinned;
+    if (wake <= time.now) return Map{{"wokeAt", epoch_millis(wake - time.ahead)}};
+    place.park({.path = place.path, .resource = ctx.name(), .until = wake});
   }
 
  private:
@@ -81,31 +84,34 @@ class Await final : public Controller {
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     kernel::JournalPlace& place = place_in_run(ctx);
-    const Value terms = place.pin("terms", [&] { return terms_of(ctx, inputs); });
+    const kernel::JournalTime time = place.journal.time();
+    const Value terms = place.pin("terms", [&] { return terms_of(ctx, inputs, time.now); });
     kernel::Wait wait{.path = place.path,
                       .resource = ctx.name(),
                       .token = to_text(terms["token"]),
                       .delivery_path = place.next("delivery")};
     if (auto delivered = place.journal.recorded(wait.delivery_path)) return *std::move(delivered);
     if (!terms["until"].is_null()) wait.until = from_epoch_millis(terms["until"]);
-    if (!wait.until || *wait.until > kernel::wall_clock()) place.park(std::move(wait));
+    if (!wait.until || *wait.until > time.now) place.park(std::move(wait));
     // Recorded where a delivery would be, so that only one of the two can happen.
     return place.journal.decide(place, wait.delivery_path, [&]() -> Value {
-      throw Error{"ERR_DURABLE_AWAIT_TIMEOUT",
-                  fmt::format("nothing was delivered to '{}' in time", ctx.name()),
-                  {.data = Map{{"resource", ctx.name()}, {"deadline", terms["until"]}}}};
+      throw Error{
+          "ERR_DURABLE_AWAIT_TIMEOUT",
+          fmt::format("nothing was delivered to '{}' in time", ctx.name()),
+          {.data = Map{{"resource", ctx.name()}, {"deadline", epoch_millis(*wait.until - time.ahead)}}}};
     });
   }
 
  private:
-  Value terms_of(const ResourceContext& ctx, const Value& inputs) const {
+  Value terms_of(const ResourceContext& ctx, const Value& inputs, kernel::WallTime now) const {
     const Value token = token_ ? token_(inputs) : uuid_v4();
     if (!token.is_string() || token.as_string().empty()) {
       throw Error{"ERR_DURABLE_TOKEN_REQUIRED",
                   fmt::format("the `token` of '{}' must give text", ctx.name())};
     }
     const Value& timeout = inputs["timeout"].is_null() ? timeout_ : inputs["timeout"];
-    return Map{{"token", token}, {"until", timeout.is_null() ? Value{} : epoch_millis(time_after(timeout))}};
+    return Map{{"token", token},
+               {"until", timeout.is_null() ? Value{} : epoch_millis(time_after(now, timeout))}};
   }
 
   Formula token_;

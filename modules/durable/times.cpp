@@ -24,8 +24,8 @@ kernel::WallTime read_instant(const Value& instant, std::string_view code) {
               {.data = Map{{"value", text}}}};
 }
 
-kernel::WallTime time_after(const Value& length) {
-  return kernel::wall_clock() + parse_duration(to_text(length));
+kernel::WallTime time_after(kernel::WallTime start, const Value& length) {
+  return start + parse_duration(to_text(length));
 }
 
 }  // namespace ebb::modules::durable

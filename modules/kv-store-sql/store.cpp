@@ -19,6 +19,7 @@ using kv_store::Version;
 
 constexpr std::string_view kIntegerTag = "$bigint";
 constexpr std::int64_t kLargestExactDouble = std::int64_t{1} << 53;
+constexpr std::chrono::milliseconds kSmallestClockStep{2000};
 
 /// `value` with `replace` applied from the top down. Where that gives nothing, it goes on inside.
 Value rewrite(const Value& value, std::optional<Value> (*replace)(const Value&)) {
@@ -57,6 +58,9 @@ std::int64_t now_in_milliseconds() {
       .time_since_epoch()
       .count();
 }
+
+/// A version ends with its record's time to live, for which Telo's table has no column.
+std::string version_suffix(std::chrono::milliseconds ttl) { return fmt::format("/{}", ttl.count()); }
 
 /// A dot, say, would be taken as part of the name, and not as its author meant it.
 std::string read_table_name(const Config& field) {
@@ -99,10 +103,11 @@ class Store final : public Controller, public kv_store::Store {
         SET value = excluded.value, version = excluded.version, expires_at = excluded.expires_at
         WHERE old.expires_at <= $5)",
                                               table_);
-    Version version = uuid_v4();
+    Version version = uuid_v4() + version_suffix(ttl);
     const std::int64_t now = now_in_milliseconds();
-    if (!changes_row(statement, {key, encode(value), version, now + ttl.count(), now})) return std::nullopt;
-    return version;
+    if (changes_row(statement, {key, encode(value), version, now + ttl.count(), now})) return version;
+    restart_if_from_the_future(key, ttl);
+    return std::nullopt;
   }
 
   std::optional<Version> compare_and_set(std::string_view key, const Version& expected, const Value& value,
@@ -111,7 +116,7 @@ class Store final : public Controller, public kv_store::Store {
         UPDATE {} SET value = $1, version = $2, expires_at = $3
         WHERE store_key = $4 AND version = $5 AND expires_at > $6)",
                                               table_);
-    Version version = uuid_v4();
+    Version version = uuid_v4() + version_suffix(ttl);
     const std::int64_t now = now_in_milliseconds();
     if (!changes_row(statement, {encode(value), version, now + ttl.count(), key, expected, now}))
       return std::nullopt;
@@ -127,6 +132,16 @@ class Store final : public Controller, public kv_store::Store {
  private:
   bool changes_row(const std::string& statement, const List& parameters) const {
     return connection_.execute(statement, parameters).count > 0;
+  }
+
+  /// After the clock has stepped back, a dead holder's record lasts its `ttl` from now, and no longer.
+  void restart_if_from_the_future(std::string_view key, std::chrono::milliseconds ttl) const {
+    const std::int64_t expiry = now_in_milliseconds() + ttl.count();
+    changes_row(
+        fmt::format(
+            "UPDATE {} SET expires_at = $1 WHERE store_key = $2 AND expires_at > $3 AND version LIKE $4",
+            table_),
+        {expiry, key, expiry + kSmallestClockStep.count(), "%" + version_suffix(ttl)});
   }
 
   void create_table() const {

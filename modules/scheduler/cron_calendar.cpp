@@ -66,4 +66,12 @@ std::optional<Instant> next_occurrence(const CronExpression& cron, const cctz::t
   return first;
 }
 
+Instant resume_after(const CronExpression& cron, Instant now, Instant reached) {
+  // A clock that was further ahead than this was simply wrong, and is not waited for.
+  constexpr std::chrono::hours kLongestStep{3};
+  constexpr std::chrono::seconds kLongestNudge{2};
+  const bool is_frequent = cron.hours.count() == 24 || cron.minutes.count() >= 4;
+  return reached - now > (is_frequent ? kLongestNudge : kLongestStep) ? now : std::max(now, reached);
+}
+
 }  // namespace ebb::modules::scheduler

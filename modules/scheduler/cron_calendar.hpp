@@ -18,4 +18,9 @@ using Instant = cctz::time_point<cctz::seconds>;
 std::optional<Instant> next_occurrence(const CronExpression& cron, const cctz::time_zone& zone,
                                        Instant after);
 
+/// After which time to look for the next occurrence, when the clock shows `now` and has shown `reached`
+/// before. Where it has stepped back, a frequent schedule goes on by it, and any other does not repeat what
+/// it has done.
+Instant resume_after(const CronExpression& cron, Instant now, Instant reached);
+
 }  // namespace ebb::modules::scheduler

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -38,9 +39,9 @@ class Schedule : public Controller {
   };
 
   /// False if `stop` is cancelled first.
-  virtual bool wait_until_due(const Logger& log, const CancellationToken& stop) const = 0;
+  virtual bool wait_until_due(const Logger& log, const CancellationToken& stop) = 0;
 
-  void keep_ticking(ResourceContext& ctx, Ticking& ticking) const {
+  void keep_ticking(ResourceContext& ctx, Ticking& ticking) {
     bool came_due = false;
     while (wait_until_due(ctx.log(), ticking.stop.token())) {
       came_due = true;
@@ -86,7 +87,7 @@ class Interval final : public Schedule {
   }
 
  private:
-  bool wait_until_due(const Logger& log, const CancellationToken& stop) const override {
+  bool wait_until_due(const Logger& log, const CancellationToken& stop) override {
     log_wait(log, every_);
     return !io::wait_for_cancellation(stop, io::after(every_));
   }
@@ -112,30 +113,39 @@ class Cron final : public Schedule {
     } catch (const Error& error) {
       throw invalid(error.message());
     }
-    if (!next_due()) throw invalid("none of its months has such a day");
+    if (!next_occurrence(expression_, zone_, now())) throw invalid("none of its months has such a day");
   }
 
  private:
   using WallClock = std::chrono::system_clock;
 
-  std::optional<Instant> next_due() const {
-    return next_occurrence(expression_, zone_, std::chrono::floor<cctz::seconds>(WallClock::now()));
-  }
+  static Instant now() { return std::chrono::floor<cctz::seconds>(WallClock::now()); }
 
-  bool wait_until_due(const Logger& log, const CancellationToken& stop) const override {
+  bool wait_until_due(const Logger& log, const CancellationToken& stop) override {
     // Waits run on the steady clock, which misses a suspended machine and a clock that is set.
-    constexpr std::chrono::milliseconds kLongestNap = std::chrono::seconds{15};
-    const Instant due = next_due().value();
-    const auto left = [due] { return std::chrono::ceil<std::chrono::milliseconds>(due - WallClock::now()); };
+    constexpr std::chrono::milliseconds kLongestNap = std::chrono::seconds{1};
+    Instant shown = now();
+    Instant due = next_due(shown);
+    const auto left = [&] { return std::chrono::ceil<std::chrono::milliseconds>(due - WallClock::now()); };
     log_wait(log, left());
     while (!io::wait_for_cancellation(stop, io::after(std::min(left(), kLongestNap)))) {
-      if (left().count() <= 0) return true;
+      const Instant before = std::exchange(shown, now());
+      reached_ = std::max(reached_, shown);
+      if (shown >= due) return true;
+      if (shown < before) due = next_due(shown);
     }
     return false;
   }
 
+  Instant next_due(Instant shown) {
+    reached_ = resume_after(expression_, shown, reached_);
+    return next_occurrence(expression_, zone_, reached_).value();
+  }
+
   CronExpression expression_;
   cctz::time_zone zone_;
+  /// The latest time that the clock has shown.
+  Instant reached_{};
 };
 
 }  // namespace

@@ -108,10 +108,10 @@ bool journaled_backoff(std::string_view step, std::chrono::milliseconds delay, b
   if (JournalPlace* place = JournalPlace::current()) {
     // Before the clock is read: a replay, which finds the wait over, must be refused all the same.
     if (may_park) require_zones_to_allow_parking(step);
-    const Value pinned =
-        place->pin("~backoff", [&] { return (wall_clock() + delay).time_since_epoch().count(); });
+    const Value pinned = place->pin(
+        "~backoff", [&] { return (place->journal.time().now + delay).time_since_epoch().count(); });
     const WallTime until{std::chrono::milliseconds{pinned.as_int()}};
-    delay = until - wall_clock();
+    delay = until - place->journal.time().now;
     if (delay.count() <= 0) return true;
     if (may_park) place->park({.path = place->path, .resource = std::string{step}, .until = until});
     place->journal.flush();

@@ -21,19 +21,27 @@ namespace ebb::kernel {
 using WallTime = std::chrono::sys_time<std::chrono::milliseconds>;
 WallTime wall_clock();
 
+/// A reading of a journal's clock, which goes on as before when the wall clock steps back.
+struct JournalTime {
+  WallTime now;
+  /// How far such steps have left it ahead of the wall clock.
+  std::chrono::milliseconds ahead{};
+};
+
 class JournalPlace;
 
 /// What a parked run waits for: a time, a delivery or the earlier of the two.
 struct Wait {
   std::string path;
   std::string resource;
+  /// By the journal's clock.
   std::optional<WallTime> until{};
   /// Of a delivery: its address, and the path that its value will have.
   std::string token{};
   std::string delivery_path{};
 };
 
-/// One stretch of a run in this process. When it cannot go on, any method throws a suspension.
+/// One execution of a run in this process. When it cannot go on, any method throws a suspension.
 class Journal {
  public:
   using Work = std::function<Value()>;
@@ -54,6 +62,7 @@ class Journal {
   /// Gives up the waits inside `path`, so that nothing is delivered to them.
   virtual void abandon_waits(const std::string& path) = 0;
   virtual void throw_if_halted() = 0;
+  virtual JournalTime time() const = 0;
 };
 
 /// Where a call is in its run. It rides the InvokeContext, and belongs to one fiber.
@@ -113,7 +122,7 @@ Value decide(std::string_view label, const Compute& compute) {
 
 struct Pinned {
   Value value;
-  /// An earlier stretch made it, and may have acted on it.
+  /// An earlier execution made it, and may have acted on it.
   bool is_replayed = false;
 };
 

@@ -1,5 +1,5 @@
-// How a stretch begins and ends. replay.cpp has what happens in between.
-#include "modules/durable-local/stretch.hpp"
+// How an execution begins and ends. replay.cpp has what happens in between.
+#include "modules/durable-local/execution.hpp"
 
 #include <algorithm>
 
@@ -18,10 +18,10 @@ constexpr std::string_view kCollapsedPath = "collapsed/";
 
 ledger::RunIdentity ledger_identity(const RunRecord& run) { return {run.id, run.workflow, run.created_at}; }
 
-Stretch::Stretch(Store& store, const RunRecord& run, ledger::Core* ledger, Logger log)
+Execution::Execution(Store& store, const RunRecord& run, ledger::Core* ledger, Logger log)
     : store_{store}, run_{run}, ledger_{ledger}, log_{std::move(log)} {}
 
-void Stretch::execute(bool is_new, const Work& body) {
+void Execution::execute(bool is_new, const Work& body) {
   if (ledger_) {
     effects_.emplace(*ledger_, ledger_identity(run_), [this](const std::exception_ptr& thrown) {
       return kernel::is_suspension(Error::from(thrown)) || shutdown_.is_cancelled();
@@ -32,19 +32,19 @@ void Stretch::execute(bool is_new, const Work& body) {
   leave(run_body(body));
 }
 
-void Stretch::load() {
+void Execution::load() {
   for (auto& [path, bytes] : store_.entries(run_.id)) {
     if (path.starts_with(kOverridePath)) {
       overridden_ = true;
     } else if (path.starts_with(kCollapsedPath)) {
-      collapsed_regions_.emplace(std::move(path), unstow(bytes)["value"]);
+      collapsed_regions_.emplace(std::move(path), decode_from_journal(bytes)["value"]);
     } else {
       unreached_.emplace(std::move(path), std::move(bytes));
     }
   }
 }
 
-Ending Stretch::run_body(const Work& body) {
+StatusChange Execution::run_body(const Work& body) {
   try {
     const InvokeContext& detached = InvokeContext::current();
     const ContextScope scope{
@@ -52,8 +52,8 @@ Ending Stretch::run_body(const Work& body) {
     Value result = body();
     throw_if_halted();
     require_no_strays("", "the end");
-    Ending completed = ended(status::kCompleted, "result", std::move(result));
-    stow(completed.state, "the result");  // one that cannot be stored fails the run
+    StatusChange completed = ended(status::kCompleted, "result", std::move(result));
+    encode_for_journal(completed.state, "the result");  // one that cannot be stored fails the run
     return completed;
   } catch (...) {
     const Error error = Error::from(std::current_exception());
@@ -67,7 +67,7 @@ Ending Stretch::run_body(const Work& body) {
   }
 }
 
-Ending Stretch::ended(std::string_view status, std::string_view field, Value outcome) const {
+StatusChange Execution::ended(std::string_view status, std::string_view field, Value outcome) const {
   List reasons;
   for (const auto& [path, reason] : collapsed_regions_) {
     if (std::ranges::find(reasons, reason) == reasons.end()) reasons.push_back(reason);
@@ -77,47 +77,48 @@ Ending Stretch::ended(std::string_view status, std::string_view field, Value out
                       {"collapseReasons", reasons}}};
 }
 
-Ending Stretch::parked() const {
+StatusChange Execution::parked() const {
   const kernel::Wait& first = waits_.front();
-  Ending ending{status::kParked, Map{{"parked", Map{{"path", first.path}, {"resource", first.resource}}}}};
+  StatusChange change{status::kParked,
+                      Map{{"parked", Map{{"path", first.path}, {"resource", first.resource}}}}};
   for (const kernel::Wait& wait : waits_) {
-    if (wait.until && (!ending.due_at || wait.until < ending.due_at)) ending.due_at = wait.until;
+    if (wait.until && (!change.due_at || wait.until < change.due_at)) change.due_at = wait.until;
   }
-  return ending;
+  return change;
 }
 
 // The ledger is told first. If the process dies before the journal is, a replay comes to the same end.
-void Stretch::leave(const Ending& ending) {
-  if (effects_ && (ending.status == status::kParked || ending.status == status::kRunning)) {
+void Execution::leave(const StatusChange& change) {
+  if (effects_ && (change.status == status::kParked || change.status == status::kRunning)) {
     effects_->suspend();
   } else if (effects_) {
-    if (ending.status == status::kFailed) write(nullptr);
+    if (change.status == status::kFailed) write(nullptr);
     effects_->finish();
   }
   effects_.reset();
-  write(&ending);
+  write(&change);
 }
 
-void Stretch::write(const Ending* ending) {
+void Execution::write(const StatusChange* change) {
   const std::lock_guard one_at_a_time{write_mutex_};
-  if (!ending && !write_failed_ && unwritten_.empty()) return;
+  if (!change && !write_failed_ && unwritten_.empty()) return;
   const Progress progress = std::exchange(unwritten_, {});
   // A cancelled step must not cancel the write of what came before it.
   const ContextScope uncancelled{InvokeContext::root()};
   // After a write that failed, later entries would stand behind a gap.
   const bool is_whole = !std::exchange(write_failed_, true);
-  if (!is_whole && !ending) throw Error{"ERR_DURABLE_CLAIM_LOST", "an earlier write to the journal failed"};
+  if (!is_whole && !change) throw Error{"ERR_DURABLE_CLAIM_LOST", "an earlier write to the journal failed"};
   if (effects_) effects_->save();
-  heed(is_whole ? store_.commit(run_, progress, ending) : store_.commit(run_, {}, ending));
+  check_claim(is_whole ? store_.commit(run_, progress, change) : store_.commit(run_, {}, change));
   write_failed_ = false;
 }
 
-void Stretch::heed(OwnedTree owned) {
-  if (owned == OwnedTree::Lost) throw Error{"ERR_DURABLE_CLAIM_LOST", "another process has taken the run"};
-  if (owned == OwnedTree::Cancelled && !halted_) halted_ = Ending{status::kCancelled};
+void Execution::check_claim(ClaimState claim) {
+  if (claim == ClaimState::Lost) throw Error{"ERR_DURABLE_CLAIM_LOST", "another process has taken the run"};
+  if (claim == ClaimState::Cancelled && !halted_) halted_ = StatusChange{status::kCancelled};
 }
 
-void Stretch::flush() {
+void Execution::flush() {
   throw_if_halted();
   try {
     write(nullptr);
@@ -127,7 +128,7 @@ void Stretch::flush() {
   throw_if_halted();
 }
 
-void Stretch::park(kernel::Wait wait) {
+void Execution::park(kernel::Wait wait) {
   if (!wait.token.empty()) {
     require_id(wait.token, "ERR_DURABLE_TOKEN_REQUIRED", "a token");
     unwritten_.waits.push_back(wait);
@@ -139,14 +140,14 @@ void Stretch::park(kernel::Wait wait) {
 }
 
 // Each body inside such a region asks again, but the region is reported once.
-bool Stretch::begins_per_step_region(std::string_view path) {
+bool Execution::begins_per_step_region(std::string_view path) {
   for (std::size_t end = path.find('/'); end != std::string_view::npos; end = path.find('/', end + 1)) {
     if (per_step_regions_.contains(path.substr(0, end))) return false;
   }
   return per_step_regions_.emplace(path).second;
 }
 
-bool Stretch::collapses(const kernel::JournalPlace& place) {
+bool Execution::collapses(const kernel::JournalPlace& place) {
   for (const auto& [zone, attributes] : InvokeContext::current().zone_attributes()) {
     const std::string_view attribute = attributes.contains("idempotent") ? "idempotent" : "atomic";
     const Value* reason = attributes.find(attribute);
@@ -163,30 +164,31 @@ bool Stretch::collapses(const kernel::JournalPlace& place) {
     const std::string text =
         zone->kind + " (" + std::string{attribute} + "): " + std::string{reason->as_string()};
     const auto [region, is_new] = collapsed_regions_.emplace(std::string{kCollapsedPath} + place.path, text);
-    if (is_new) unwritten_.entries.push_back({region->first, stow(Map{{"value", text}}, place.path)});
+    if (is_new)
+      unwritten_.entries.push_back({region->first, encode_for_journal(Map{{"value", text}}, place.path)});
     return true;
   }
   return false;
 }
 
-void Stretch::halt(Ending ending) {
-  if (!halted_) halted_ = std::move(ending);
+void Execution::halt(StatusChange change) {
+  if (!halted_) halted_ = std::move(change);
   throw_suspension();
 }
 
-void Stretch::interrupt(const Error& cause) {
+void Execution::interrupt(const Error& cause) {
   if (!halted_)
     log_.warn("a durable run was interrupted, and is left to be resumed", cause, {{"run", run_.id}});
   halt({status::kRunning});
 }
 
-void Stretch::fail(std::string_view code, std::string message) {
+void Execution::fail(std::string_view code, std::string message) {
   const Error error{std::string{code}, std::move(message)};
   log_.error("a durable run was stopped", error, {{"run", run_.id}});
   halt(ended(status::kFailed, "error", store_error(error)));
 }
 
-void Stretch::throw_if_halted() {
+void Execution::throw_if_halted() {
   if (halted_) throw_suspension();
   if (shutdown_.is_cancelled()) halt({status::kRunning});
 }

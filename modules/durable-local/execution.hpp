@@ -1,6 +1,6 @@
-// A run from its start or resumption in this process to its next wait or its end.
+// One execution of a run: from its start or resumption in this process to its next wait or its end.
 //
-// Nothing is called before all that was recorded ahead of it is durable. A stretch that cannot go on (it
+// Nothing is called before all that was recorded ahead of it is durable. An execution that cannot go on (it
 // lost its claim, the journal is down, the process is stopping, the manifest has changed) unwinds as a
 // suspension, so that no `catch` and no boundary takes it for a failure of the work.
 #pragma once
@@ -22,12 +22,12 @@ inline constexpr std::string_view kManifestChanged = "ERR_DURABLE_MANIFEST_CHANG
 inline constexpr std::string_view kEntryMismatch = "ERR_JOURNAL_ENTRY_MISMATCH";
 
 /// All its fibers share one loop.
-class Stretch final : public kernel::Journal {
+class Execution final : public kernel::Journal {
  public:
   /// `run` is claimed. `ledger` is null in an application that does not import Effect.
-  Stretch(Store& store, const RunRecord& run, ledger::Core* ledger, Logger log);
+  Execution(Store& store, const RunRecord& run, ledger::Core* ledger, Logger log);
 
-  /// Replays and goes on with `body`, then records how the stretch ended. `is_new` saves a read.
+  /// Replays and goes on with `body`, then records how the execution ended. `is_new` saves a read.
   void execute(bool is_new, const Work& body);
 
   Value decide(const kernel::JournalPlace& place, const std::string& path, const Work& compute) override;
@@ -39,13 +39,14 @@ class Stretch final : public kernel::Journal {
   [[noreturn]] void park(kernel::Wait wait) override;
   void abandon_waits(const std::string& path) override;
   void throw_if_halted() override;
+  kernel::JournalTime time() const override { return store_.time(); }
 
  private:
   void load();
-  Ending run_body(const Work& body);
-  Ending ended(std::string_view status, std::string_view field, Value outcome) const;
-  Ending parked() const;
-  void leave(const Ending& ending);
+  StatusChange run_body(const Work& body);
+  StatusChange ended(std::string_view status, std::string_view field, Value outcome) const;
+  StatusChange parked() const;
+  void leave(const StatusChange& change);
 
   std::optional<Value> take_entry(const std::string& path);
   bool forget_entries_under(const std::string& path);
@@ -57,10 +58,10 @@ class Stretch final : public kernel::Journal {
   void record_failure(const std::string& path, Map entry, const Error& error);
   bool is_in_joined_transaction() const;
   bool begins_per_step_region(std::string_view path);
-  void write(const Ending* ending);
-  void heed(OwnedTree owned);
+  void write(const StatusChange* change);
+  void check_claim(ClaimState claim);
 
-  [[noreturn]] void halt(Ending ending);
+  [[noreturn]] void halt(StatusChange change);
   [[noreturn]] void interrupt(const Error& cause);
   [[noreturn]] void fail(std::string_view code, std::string message);
 
@@ -71,7 +72,7 @@ class Stretch final : public kernel::Journal {
   CancellationToken shutdown_ = InvokeContext::current().cancellation();
   std::optional<ledger::DurableRun> effects_;
 
-  /// What earlier stretches recorded and this one has not reached yet.
+  /// What earlier executions recorded and this one has not reached yet.
   std::map<std::string, Value, std::less<>> unreached_;
   bool overridden_ = false;
   std::map<std::string, Value> collapsed_regions_;
@@ -81,7 +82,7 @@ class Stretch final : public kernel::Journal {
   bool write_failed_ = false;
   Progress unwritten_;
   std::vector<kernel::Wait> waits_;
-  std::optional<Ending> halted_;
+  std::optional<StatusChange> halted_;
 };
 
 ledger::RunIdentity ledger_identity(const RunRecord& run);

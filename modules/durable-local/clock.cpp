@@ -1,0 +1,71 @@
+#include "modules/durable-local/clock.hpp"
+
+#include <algorithm>
+
+#include "ebb/log.hpp"
+#include "modules/durable-local/records.hpp"
+#include "modules/durable/times.hpp"
+#include "value/random.hpp"
+
+namespace ebb::modules::durable_local {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::nanoseconds;
+
+constexpr milliseconds kSmallestStep{2000};
+constexpr milliseconds kLifeOfANote{3000};
+/// How far a slow answer may put a process ahead of the others, whose claims it would then take early.
+constexpr nanoseconds kLongestLead = milliseconds{100};
+
+kernel::WallTime time_at(io::Deadline instant, nanoseconds offset) {
+  return kernel::WallTime{std::chrono::floor<milliseconds>(instant.time_since_epoch() + offset)};
+}
+
+}  // namespace
+
+Value ClockNote::encode() const {
+  const Map note{{"ahead", ahead.count()}, {"reached", durable::epoch_millis(reached)}, {"id", uuid_v4()}};
+  return encode_for_journal(note, "the clock");
+}
+
+ClockNote ClockNote::decode(const Value& bytes) {
+  if (bytes.is_null()) return {};
+  try {
+    const Value note = decode_from_journal(bytes);
+    return {milliseconds{note["ahead"].as_int()}, durable::from_epoch_millis(note["reached"])};
+  } catch (const Error& error) {
+    Logger::global().warn("the journal's note of its clock is damaged, and is begun again", error);
+    return {};
+  }
+}
+
+kernel::JournalTime JournalClock::time() const {
+  const std::lock_guard lock{mutex_};
+  return {time_at(io::Clock::now(), offset_.value()), ahead_};
+}
+
+std::optional<ClockNote> JournalClock::next_note(const ClockReading& reading) const {
+  const std::lock_guard lock{mutex_};
+  const ClockNote& note = reading.note;
+  const kernel::WallTime read = reading.database_time + note.ahead;
+  const kernel::WallTime reached =
+      offset_ ? std::max(note.reached, time_at(reading.asked, *offset_)) : note.reached;
+  if (reached - read > kSmallestStep) return ClockNote{reached - reading.database_time, reached};
+  if (read - note.reached > kLifeOfANote) return ClockNote{note.ahead, read};
+  return std::nullopt;
+}
+
+void JournalClock::set(const ClockReading& reading) {
+  // The database read its clock at some time between the question and the answer. Within those bounds this
+  // machine's own clock is the best guess, and is exact if the database is on it.
+  const nanoseconds least = reading.database_time.time_since_epoch() - reading.answered.time_since_epoch();
+  const nanoseconds most = least + std::min(reading.answered - reading.asked, kLongestLead);
+  const nanoseconds own =
+      std::chrono::system_clock::now().time_since_epoch() - io::Clock::now().time_since_epoch();
+  const std::lock_guard lock{mutex_};
+  ahead_ = reading.note.ahead;
+  offset_ = std::clamp(own, least, most) + ahead_;
+}
+
+}  // namespace ebb::modules::durable_local
