@@ -1,6 +1,6 @@
 """What a release stored must open, whole, in every later one.
 
-Each format-N folder is a dump of a ledger and a journal in that format, and never changes. They hold the run
+Each format-N folder holds dumps in that format, which never change. ledger.sql and journal.sql hold the run
 below after `kill -9`: it is parked, with one change kept and one inside a boundary that is still open.
 """
 import sqlite3

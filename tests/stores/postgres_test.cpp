@@ -6,6 +6,7 @@
 
 #include "ebb/ledger.hpp"
 #include "ledger/stores/open.hpp"
+#include "ledger/stores/postgres/schema.hpp"
 #include "tests/stores/fixture.hpp"
 #include "tests/stores/lossy_proxy.hpp"
 
@@ -81,6 +82,27 @@ TEST_F(PostgresLedger, AnIdleWorkerWritesNothing) {
   const Value last_locker = ask("SELECT xmax::text FROM ebb_owners");
   EXPECT_THAT(store->claim_due("ann", {"shop"}), IsEmpty());
   EXPECT_EQ(ask("SELECT xmax::text FROM ebb_owners"), last_locker);
+}
+
+TEST_F(PostgresLedger, APollReadsNoTreeOfAnotherQueue) {
+  const std::shared_ptr<Store> store = joined(url_, "ann");
+  const std::string poll = "SELECT count(*) FROM ebb_claim_due('ann', 'shop', '[]', 16, '', false)";
+  admin_.run_script(std::string{kPostgresSessionSetup} + poll);  // plans are made while there are no trees
+  admin_.run_script(
+      "INSERT INTO ebb_trees SELECT i, 'shop', '', 0, 0, '', 2, 2, '', i, NULL, NULL, 0, 0, 0, 'slow', i "
+      "FROM generate_series(1, 20000) i");
+  const std::string rows_read =
+      "SELECT sum(pg_stat_get_xact_tuples_returned(oid))::bigint FROM pg_class WHERE relname LIKE "
+      "'ebb_trees%'";
+
+  for (const char* statistics : {"", "ANALYZE"}) {
+    admin_.run_script(std::string{"BEGIN; "} + statistics);
+    const std::int64_t before = ask(rows_read).as_int();
+    EXPECT_EQ(ask(poll), 0);
+    EXPECT_EQ(ask("SELECT count(*) FROM ebb_claim_due('ann', 'shop', '[]', 16, 'slow', true)"), 16);
+    EXPECT_LT(ask(rows_read).as_int() - before, 200) << statistics;
+    admin_.run_script("COMMIT");
+  }
 }
 
 TEST_F(PostgresLedger, AClaimPassesOverALockedTree) {

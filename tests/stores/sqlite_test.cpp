@@ -233,6 +233,27 @@ TEST_F(SqliteLedger, ASteadyStreamOfWritesIsFiledByItself) {
   EXPECT_EQ(filed(), 2048);
 }
 
+TEST_F(SqliteLedger, CompactedLogsGiveTheirSpaceBack) {
+  constexpr int kTrees = 200;
+  const std::shared_ptr<Store> store = joined("ann");
+  const auto pages_after = [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t sequence = first; sequence <= last; ++sequence) {
+      std::vector<Write> writes;
+      for (int tree = 0; tree < kTrees; ++tree) {
+        const std::string id = std::to_string(tree);
+        Write& write = writes.emplace_back(sequence == 1 ? first_write(id) : next_write(id, sequence));
+        write.entry.records = std::string(800, 'r');
+        if (sequence == 1) write.entry.payloads = List{"input"};
+        write.compact = sequence > 1;
+      }
+      store->write(writes);
+    }
+    return db::Sqlite{path_}.query("PRAGMA page_count")[0]["page_count"].as_int();
+  };
+  const std::int64_t early = pages_after(1, 3);
+  EXPECT_LT(pages_after(4, 30), early * 11 / 10);
+}
+
 TEST_F(SqliteLedger, TheLogStaysShortBesideASecondWriter) {
   const auto write_48_mib = [&](const std::string& owner) {
     const std::shared_ptr<Store> store = joined(owner);

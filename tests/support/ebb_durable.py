@@ -101,6 +101,7 @@ class Partner(http.server.ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), PartnerRequest)
         self.calls, self.statuses, self.gates, self.traces = [], {}, {}, {}
+        self.keys = collections.defaultdict(set)
 
     @property
     def counts(self):
@@ -115,6 +116,7 @@ class PartnerRequest(http.server.BaseHTTPRequestHandler):
         name = self.path[1:]
         status = self.server.statuses.get(name, 200)
         self.server.traces[name] = self.headers["traceparent"]
+        self.server.keys[name].add(self.headers["idempotency-key"])
         self.server.calls.append(name)
         if gate := self.server.gates.get(name, self.server.gates.get("*")):
             gate.wait(PATIENCE)
@@ -147,6 +149,7 @@ def wait(name, token=None):
 
 class DurableTest(EbbTest):
     postgres = False
+    operations = OPERATIONS
 
     def setUp(self):
         super().setUp()
@@ -161,7 +164,7 @@ class DurableTest(EbbTest):
         self.app = self.steps = None
 
     def manifest(self, steps, resources="", path="app/telo.yaml"):
-        routes = "".join(ROUTE % operation for operation in OPERATIONS.items())
+        routes = "".join(ROUTE % operation for operation in self.operations.items())
         workflow = WORKFLOW + "".join(f"  - {step}\n" for step in steps)
         parts = [APPLICATION + routes, IN_POSTGRES if self.postgres else IN_FOLDER, workflow]
         return self.write(path, "---\n".join([*parts, textwrap.dedent(resources)]))

@@ -1,7 +1,5 @@
 #include "ledger/stores/formats.hpp"
 
-#include <span>
-
 #include <fmt/format.h>
 
 #include "ebb/error.hpp"
@@ -15,8 +13,8 @@ constexpr Millis kPauseBetweenUpgradeTries{100};
 
 }  // namespace
 
-std::string steps_after(std::int64_t format, const FormatSteps& steps) {
-  return fmt::to_string(fmt::join(std::span{steps}.subspan(static_cast<std::size_t>(format)), ""));
+std::string steps_after(std::int64_t format, std::span<const std::string_view> steps) {
+  return fmt::to_string(fmt::join(steps.subspan(static_cast<std::size_t>(format)), ""));
 }
 
 void check_format_version(std::string_view store, std::int64_t version) {

@@ -12,6 +12,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -25,8 +26,8 @@ inline constexpr std::int64_t kFormatVersion = 2;
 /// The SQL that makes format 1 from nothing, then format 2 from format 1, and so on.
 using FormatSteps = std::array<std::string_view, kFormatVersion>;
 
-/// The script that leads from `format`, which is 0 where there is no ledger, to kFormatVersion.
-std::string steps_after(std::int64_t format, const FormatSteps& steps);
+/// The script that leads from `format`, which is 0 where there is no ledger, through the last step.
+std::string steps_after(std::int64_t format, std::span<const std::string_view> steps);
 
 /// Throws kStoreFormat unless this build can read a ledger of that version.
 void check_format_version(std::string_view store, std::int64_t version);

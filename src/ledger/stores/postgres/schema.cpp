@@ -96,7 +96,7 @@ void lock_ledger(db::PgConnection& connection, const db::PgCall& call) {
 void extend_postgres_schema(db::PgConnection& connection, std::int64_t format, const db::PgCall& call) {
   connection.run_script(fmt::format("{}{}SELECT ebb_remove_owner(id) FROM ebb_owners; "
                                     "DELETE FROM ebb_format; INSERT INTO ebb_format VALUES ({})",
-                                    steps_after(format, {kPostgresFormat1, kPostgresFormat2}),
+                                    steps_after(format, FormatSteps{kPostgresFormat1, kPostgresFormat2}),
                                     postgres_functions(), kFormatVersion),
                         call);
 }

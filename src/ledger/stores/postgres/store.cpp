@@ -132,8 +132,8 @@ class PostgresStore final : public Store {
   void post_news(const std::string& tree, const News& news) override {
     change(
         {"WITH flagged AS (UPDATE ebb_trees SET news = news + 1, attention = attention | $2, "
-         "  due_at = ebb_now(), due_since = ebb_now(), queue = '', needs = NULL WHERE id = $1 RETURNING id, "
-         "news) "
+         "  due_at = ebb_now(), due_since = ebb_now(), queue = '', needs = NULL "
+         "  WHERE id = $1 RETURNING id, news) "
          "INSERT INTO ebb_news SELECT id, news, $3, $4 FROM flagged",
          {tree, kLateNews, Value::bytes(news.record), value_column(news.payloads)}});
   }

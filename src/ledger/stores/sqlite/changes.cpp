@@ -35,7 +35,7 @@ std::optional<WriteResult> refusal_or_repeat(const Session& session, const Write
   return is_owner ? std::nullopt : std::optional{WriteResult::Fenced};
 }
 
-WriteResult write_to_filed_tree(const Session& session, Unfiled& unfiled, const EncodedWrite& encoded) {
+WriteResult write_to_filed_tree(const Session& session, UnfiledTrees& unfiled, const EncodedWrite& encoded) {
   const Write& write = *encoded.write;
   const std::vector<List> found = session.rows(
       "SELECT owner IS ?2, news > ?3, CAST(last_entry AS integer), CAST(coalesce(sequence, 0) AS integer) "
@@ -81,7 +81,7 @@ void hasten_future_trees(const Session& session) {
 
 }  // namespace
 
-std::size_t upgrade_if_alone(const Session& session, Unfiled& unfiled, std::int64_t format) {
+std::size_t upgrade_if_alone(const Session& session, UnfiledTrees& unfiled, std::int64_t format) {
   const std::vector<std::string> lapsed = lapsed_owners(session);
   const std::size_t live = session.texts("SELECT id FROM owners").size() - lapsed.size();
   if (live > 0) return live;
@@ -99,10 +99,10 @@ void remove_owner(const Session& session, const std::string& owner) {
       {kOwnerLost, time_column(session.now), owner});
 }
 
-WriteResult write(const Session& session, Unfiled& unfiled, const EncodedWrite& encoded) {
+WriteResult write(const Session& session, UnfiledTrees& unfiled, const EncodedWrite& encoded) {
   const Write& write = *encoded.write;
   if (write.compact) unfiled.file(session);
-  if (const Unfiled::Tree* tree = unfiled.find(write.tree)) {
+  if (const UnfiledTrees::Tree* tree = unfiled.find(write.tree)) {
     const bool is_owner = tree->head.owner == write.owner;
     if (const auto result = refusal_or_repeat(session, write, tree->end, is_owner)) return *result;
   } else if (!may_create(session, write)) {

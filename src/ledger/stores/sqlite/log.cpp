@@ -42,7 +42,7 @@ void insert_entry(const Session& session, const EncodedWrite& encoded, std::int6
 }
 
 // Users' keys come in no order, so in one index of them all each would cost a page of its own to read, log
-// and write. Each stretch of the log has its own segment instead, and a search probes every segment.
+// and write. Each part of the log has its own segment instead, and a search probes every segment.
 void index_resources(const Session& session, const std::string& tree, std::span<const ResourceKey> resources,
                      std::int64_t position) {
   for (const ResourceKey& resource : resources) {

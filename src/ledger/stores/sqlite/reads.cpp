@@ -18,19 +18,20 @@ bool has_lost_its_namespace(const Head& head) {
   return head.origin.name_space.empty() && (head.summary.attention & kUnreadable) != 0;
 }
 
-Unfiled read_unfiled(const Session& session, const Value& only = {}) {
-  Unfiled unfiled;
+UnfiledTrees read_unfiled(const Session& session, const Value& only = {}) {
+  UnfiledTrees unfiled;
   unfiled.catch_up(session, only);
   return unfiled;
 }
 
-std::optional<Unfiled::Tree> find_tree(const Session& session, const std::string& id) {
+std::optional<UnfiledTrees::Tree> find_tree(const Session& session, const std::string& id) {
   const std::string select_head = fmt::format(
       "SELECT {}, CAST(last_entry AS integer) FROM trees WHERE id = ?", head_columns(session.format));
   const std::vector<List> filed = session.rows(select_head, {id});
-  if (!filed.empty()) return Unfiled::Tree{head_from_row(filed[0]), {filed[0][kHeadColumnCount].as_int()}};
-  Unfiled unfiled = read_unfiled(session, id);
-  const Unfiled::Tree* tree = unfiled.find(id);
+  if (!filed.empty())
+    return UnfiledTrees::Tree{head_from_row(filed[0]), {filed[0][kHeadColumnCount].as_int()}};
+  UnfiledTrees unfiled = read_unfiled(session, id);
+  const UnfiledTrees::Tree* tree = unfiled.find(id);
   return tree ? std::optional{*tree} : std::nullopt;
 }
 
@@ -68,7 +69,7 @@ class Page {
 
  private:
   void add_unfiled() {
-    const Unfiled unfiled = read_unfiled(session_);
+    const UnfiledTrees unfiled = read_unfiled(session_);
     for (const auto& [id, tree] : unfiled.trees()) {
       if (id <= above_ || id >= below_) continue;
       if (query_.resource && std::ranges::count(tree.resources, *query_.resource) == 0) continue;
@@ -170,7 +171,7 @@ std::vector<std::string> lapsed_owners(const Session& session) {
 
 std::vector<std::string> owned_by(const Session& session, const std::string& owner) {
   std::vector<std::string> owned = session.texts("SELECT id FROM trees WHERE owner = ?", {owner});
-  const Unfiled unfiled = read_unfiled(session);
+  const UnfiledTrees unfiled = read_unfiled(session);
   for (const auto& [id, tree] : unfiled.trees()) {
     if (tree.head.owner == owner) owned.push_back(id);
   }
@@ -214,7 +215,7 @@ bool has_clock_stepped_back(const Session& session) {
 }
 
 std::optional<StoredTree> load(const Session& session, const std::string& tree) {
-  const std::optional<Unfiled::Tree> found = find_tree(session, tree);
+  const std::optional<UnfiledTrees::Tree> found = find_tree(session, tree);
   if (!found) return std::nullopt;
   return tree_from_rows(
       with_lost_owner(found->head, lapsed_owners(session)), read_log(session, tree, found->end.position),

@@ -58,7 +58,7 @@ CREATE INDEX trees_due_since ON trees (due_since) WHERE owner IS NULL AND due_at
 }  // namespace
 
 void extend_sqlite_schema(db::Sqlite& database, std::int64_t format) {
-  database.run_script(steps_after(format, {kSqliteFormat1, kSqliteFormat2}));
+  database.run_script(steps_after(format, FormatSteps{kSqliteFormat1, kSqliteFormat2}));
   database.run_script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
                                   kLedgerApplicationId, kFormatVersion));
 }

@@ -17,7 +17,7 @@
 
 namespace ebb::ledger::sqlite {
 
-class Unfiled;
+class UnfiledTrees;
 
 struct Blob {
   std::string_view bytes;
@@ -68,8 +68,8 @@ std::vector<Head> list(const Session& session, const ListQuery& query);
 
 // changes.cpp. All but the first two need every tree to be filed.
 /// Brings the ledger from `format` to kFormatVersion, unless it has live owners. Returns how many.
-std::size_t upgrade_if_alone(const Session& session, Unfiled& unfiled, std::int64_t format);
-WriteResult write(const Session& session, Unfiled& unfiled, const EncodedWrite& encoded);
+std::size_t upgrade_if_alone(const Session& session, UnfiledTrees& unfiled, std::int64_t format);
+WriteResult write(const Session& session, UnfiledTrees& unfiled, const EncodedWrite& encoded);
 void remove_owner(const Session& session, const std::string& owner);
 void post_news(const Session& session, const std::string& tree, const News& news);
 ClaimResult claim(const Session& session, const std::string& owner, const std::string& tree);

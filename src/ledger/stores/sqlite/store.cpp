@@ -222,7 +222,7 @@ class SqliteStore final : public Store {
   LedgerFile file_;  // closed after the readers, as only a writer can remove the log
   std::atomic<std::int64_t> format_;
   OwnerLocks locks_;
-  sqlite::Unfiled unfiled_;  // used only within a commit
+  sqlite::UnfiledTrees unfiled_;  // used only within a commit
   io::Semaphore reader_permits_{kMostReaders};
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<db::Sqlite>> idle_readers_;

@@ -26,7 +26,7 @@ Value note_column(const Head& head, const Write& write) {
   return Value::bytes(note.bytes());
 }
 
-void read_note(const Value& column, Unfiled::Tree& tree) {
+void read_note(const Value& column, UnfiledTrees::Tree& tree) {
   const Value decoded = decode_value(column.as_bytes());
   const List& note = decoded.as_list();
   if (note.size() % 2 == 0 || (!note[0].is_null() && note[0].as_list().size() < kFewestColumnsInANote))
@@ -56,7 +56,7 @@ void insert_head(const Session& session, const Head& head, std::int64_t last_ent
 
 }  // namespace
 
-void Unfiled::catch_up(const Session& session, const Value& only) {
+void UnfiledTrees::catch_up(const Session& session, const Value& only) {
   const std::int64_t filed = session.number("SELECT position FROM filed");
   if (filed != filed_) {
     trees_.clear();
@@ -80,12 +80,12 @@ void Unfiled::catch_up(const Session& session, const Value& only) {
   }
 }
 
-Unfiled::Tree* Unfiled::find(const std::string& id) {
+UnfiledTrees::Tree* UnfiledTrees::find(const std::string& id) {
   const auto found = trees_.find(id);
   return found == trees_.end() ? nullptr : &found->second;
 }
 
-void Unfiled::append(const Session& session, const EncodedWrite& encoded) {
+void UnfiledTrees::append(const Session& session, const EncodedWrite& encoded) {
   const Write& write = *encoded.write;
   Tree& tree = trees_[write.tree];
   Head& head = tree.head;
@@ -102,7 +102,7 @@ void Unfiled::append(const Session& session, const EncodedWrite& encoded) {
   if (head.summary.attention != 0 || head.summary.due_at) file(session);
 }
 
-void Unfiled::file(const Session& session) {
+void UnfiledTrees::file(const Session& session) {
   if (seen_ == filed_) return;
   // In the order of ids, each goes at the end of every index.
   std::vector<const Tree*> in_order;

@@ -2,8 +2,7 @@
 //
 // Most trees live for a few commits. Indexing a head at each of them would cost more than the rest of the
 // commit, so a new tree's head and resources ride in its entries, and are *filed* into `trees` and
-// `resources` later, once and in bulk. An Unfiled is only a cache of those entries: any process can rebuild
-// it.
+// `resources` later, once and in bulk. This is only a cache of those entries: any process can rebuild it.
 //
 // A tree is either here or in `trees`, never in both. One that is here has no news, is not due, wants no
 // attention, and has an owner that is in `owners` or none.
@@ -18,7 +17,7 @@
 
 namespace ebb::ledger::sqlite {
 
-class Unfiled {
+class UnfiledTrees {
  public:
   struct Tree {
     Head head;
@@ -27,7 +26,7 @@ class Unfiled {
   };
 
   /// Reads the entries that it has not seen; those of one tree, if `only` names it. Call it first in each
-  /// transaction, and discard the Unfiled if one that changed it is rolled back.
+  /// transaction, and discard this object if one that changed it is rolled back.
   void catch_up(const Session& session, const Value& only = {});
 
   const std::unordered_map<std::string, Tree>& trees() const { return trees_; }
