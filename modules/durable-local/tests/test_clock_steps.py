@@ -80,8 +80,8 @@ class InAFolder(ClockCases, DurableTest):
         self.reaches("completed")
 
     def test_a_date_goes_by_the_wall_clock(self):
-        date = int(time.time() + 4) * 1000
         self.deploy([sleep("until: !cel inputs.all.date")])
+        date = int(time.time() + 4) * 1000
         self.call("start", "sleeping", date=date)
         self.call("at", "scheduled", at=date, date=0)
         self.call("schedule", "witness", after="5s")

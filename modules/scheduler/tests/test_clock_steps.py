@@ -44,7 +44,7 @@ class ClockSteps(AppTest):
     def test_a_time_of_day_is_not_repeated_unless_the_clock_was_far_out(self):
         self.set_time_of_day(12, 30, 0)
         running = self.run_schedule(f"kind: Schedule.Cron, cron: '2 31 12 * * *', {SAY}")
-        self.set_time_of_day(12, 31, 3)
+        self.set_time_of_day(12, 30, 59)
         wait_for(lambda: "tick\n" in running.log, "the tick")
         self.set_time_of_day(12, 30, 59)
         time.sleep(5)
