@@ -49,7 +49,8 @@ enum class Availability : std::uint8_t {
   Ambiguous,
   Recovered,
   HandlerUnavailable,
-  Expired
+  Expired,
+  Conflict
 };
 
 enum class UnitStatus : std::uint8_t {
@@ -61,12 +62,14 @@ enum class UnitStatus : std::uint8_t {
   Unavailable,
   HandlerUnavailable,
   Expired,
-  Cancelled
+  Cancelled,
+  /// Its undo would overwrite another change. Conflict::Force sends it all the same.
+  Conflict
 };
 
 enum class RollbackStatus : std::uint8_t { Completed, Partial, NotPossible, Failed, Cancelled };
 
-/// Passed on to a recovery handler, which alone decides what a conflict is.
+/// Force overrides the conflicts that the ledger finds. A recovery handler sees it too, for its own.
 enum class Conflict : std::uint8_t { Fail, Force };
 
 struct ErrorSummary {

@@ -50,6 +50,9 @@ struct Execution {
   std::string idempotency_key;
   ReceiptRef receipt;
   ScopeRef scope;
+  /// From 1. It rises only when every send under the current number has certainly failed, so a partner that
+  /// replays a failure under the same key can be given the key with this number.
+  std::int64_t attempt = 1;
 };
 
 /// What a recovery handler is told.
@@ -64,6 +67,8 @@ struct Recovery {
   std::string idempotency_key;
   Conflict conflict;
   CancellationToken signal;
+  /// As Execution::attempt.
+  std::int64_t attempt = 1;
 };
 
 /// The other side's word on a change in doubt: Succeeded with its output, Failed, or still Unknown.
@@ -93,10 +98,14 @@ struct EffectOptions {
   std::function<std::vector<EffectResource>(const Input&)> resources{};
   /// Runs before the executor, to read what the recovery will need.
   std::function<Captured(const Input&, const ReceiptRef&)> capture{};
-  /// Absent: the effect is irreversible.
+  /// Absent: the effect is irreversible, unless it is `unneeded`.
   std::function<void(const Recovery<Input, Output, Captured>&)> recover{};
   Safeguards<Verdict<Output>(const Input&, const Execution&)> on_execute{};
   Safeguards<Outcome(const Recovery<Input, Output, Captured>&)> on_recover{};
+  /// Instead of `recover`: why the change needs no undo.
+  std::string unneeded{};
+  /// If another scope has since changed one of its resources, the undo is listed as a conflict, not sent.
+  bool list_conflicts = false;
 };
 
 template <class Output>
@@ -177,6 +186,8 @@ struct BoundaryOptions {
   std::string name{};
   /// Admits irreversible effects, and lets the body return after a rollback that was incomplete.
   bool best_effort = false;
+  /// No effect is undone while a later one is unknown, or its undo can still run.
+  bool strict_order = false;
 };
 
 /// Settles unknown outcomes, finishes rollbacks, undoes what dead processes left open, and prunes.
@@ -227,7 +238,8 @@ class Ledger {
   RollbackResult rollback(const ScopeRef& scope, const RecoverOptions& options = {});
   /// Undoes one receipt.
   UnitResult recover(const ReceiptRef& receipt, const RecoverOptions& options = {});
-  /// Settles an unknown execution or recovery. Throws EFFECT_OUTCOME_AMBIGUOUS if none awaits it.
+  /// Settles an unknown execution or recovery: the one that an attempt's ref names, or whichever of a
+  /// receipt's is unknown now. Throws EFFECT_OUTCOME_AMBIGUOUS if none awaits it.
   EffectReceipt reconcile(const ReceiptRef& receipt, const Resolution& resolution);
   /// Throws EFFECT_RECEIPT_NOT_FOUND.
   EffectReceipt receipt(const ReceiptRef& receipt);
@@ -259,7 +271,7 @@ class Ledger {
 namespace detail {
 
 inline Execution execution_of(const ledger::Call& call) {
-  return {call.idempotency_key, call.receipt, call.scope};
+  return {call.idempotency_key, call.receipt, call.scope, call.attempt};
 }
 
 template <class Input, class Output, class Captured>
@@ -271,7 +283,8 @@ Recovery<Input, Output, Captured> recovery_of(const ledger::Call& call) {
           call.resource,
           call.idempotency_key,
           call.conflict,
-          call.signal};
+          call.signal,
+          call.attempt};
 }
 
 template <class Verify>
@@ -338,7 +351,10 @@ Effect<Input, detail::Kept<Output>> Ledger::effect(
     const std::string& id,
     std::type_identity_t<std::function<Output(const Input&, const Execution&)>> execute,
     EffectOptions<Input, detail::Kept<Output>, Captured> options) {
-  ledger::Definition definition{.id = id, .version = options.version};
+  ledger::Definition definition{.id = id,
+                                .version = options.version,
+                                .unneeded = options.unneeded,
+                                .lists_conflicts = options.list_conflicts};
   definition.execute = detail::execution_change(std::move(execute), options.on_execute);
   definition.recover = detail::recovery_change(options);
   if (options.resources) {

@@ -20,9 +20,16 @@ ledger::Definition compile_action(ResourceContext& ctx) {
   definition.capture = compile_capture(config["capture"]);
   definition.execute = compile_change(config["execute"], definition.id,
                                       [&ctx](Value output) { return ctx.check_output(std::move(output)); });
-  definition.recover = compile_change(config["recover"], definition.id, std::identity{});
+  const Config recover = config["recover"];
+  definition.unneeded = recover["unneeded"].text();
+  definition.lists_conflicts = recover["onConflict"].text() == "list";
+  if (definition.unneeded.empty() || recover["invoke"])
+    definition.recover = compile_change(recover, definition.id, std::identity{});
   // Each run of a `with:` has its own instance of the same action.
-  if (declared.scope->type == manifest::Scope::Type::With) definition.declaration = &declared;
+  if (kernel::lasts_one_run(ctx)) {
+    definition.declaration = &declared;
+    definition.generation = LedgerResource::core_of(ctx).definitions().next_generation();
+  }
   return definition;
 }
 

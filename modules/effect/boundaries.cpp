@@ -9,12 +9,12 @@ class ScopedSteps final : public Controller {
  public:
   ScopedSteps(ResourceContext& ctx, ledger::ScopeKind kind)
       : core_{LedgerResource::core_of(ctx)},
-        kind_{kind},
+        scope_{kind, ctx.name(), ctx.config()["order"].text() == "strict"},
         steps_{ctx.config()["steps"].steps({"inputs", "boundary"})},
         outputs_{ctx.config()["outputs"].formula({"inputs", "boundary", "steps"})} {}
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
-    return ledger::run_boundary(core_, kind_, ctx.name(), [&](const ledger::Position& position) {
+    return ledger::run_boundary(core_, scope_, [&](const ledger::Position& position) {
       const Value boundary = Map{{"ref", to_value(ledger::ref_of(position))}};
       const Value steps = ctx.with_zone(
           "steps", [&](const InvokeContext&, const ZoneEntry&) { return steps_(inputs, boundary); });
@@ -25,7 +25,7 @@ class ScopedSteps final : public Controller {
 
  private:
   ledger::Core& core_;
-  ledger::ScopeKind kind_;
+  ledger::NewScope scope_;
   StepList steps_;
   Formula outputs_;
 };

@@ -12,7 +12,7 @@ namespace {
 class CallFormula {
  public:
   explicit CallFormula(const Config& config, const std::string& subject = "result")
-      : formula_{config.formula({"inputs", "effect", "output", "captured", subject})},
+      : formula_{config.formula({"inputs", "effect", "output", "captured", "resource", subject})},
         reads_effect_{formula_ && formula_.reads("effect")} {}
 
   explicit operator bool() const { return static_cast<bool>(formula_); }
@@ -22,9 +22,11 @@ class CallFormula {
     if (reads_effect_) {
       effect = Map{{"idempotencyKey", call.idempotency_key},
                    {"receiptId", call.receipt.id},
-                   {"conflict", to_string(call.conflict)}};
+                   {"conflict", to_string(call.conflict)},
+                   {"scope", to_value(call.scope)},
+                   {"attempt", call.attempt}};
     }
-    return formula_(call.input, effect, call.output, call.captured, subject);
+    return formula_(call.input, effect, call.output, call.captured, call.resource, subject);
   }
 
  private:
@@ -48,11 +50,6 @@ class Invocation {
   CallFormula inputs_;
   CallFormula output_;
 };
-
-Value send_within(std::chrono::milliseconds timeout, const std::string& label, const Invocation& invocation,
-                  const ledger::Call& call) {
-  return kernel::call_with_timeout(timeout, label, [&] { return invocation.invoke(call); });
-}
 
 void compile_verify(const Config& config, const CheckOutput& check_output, ledger::Change& change) {
   change.verify_after = config["after"].duration();
@@ -94,7 +91,7 @@ ledger::Change compile_change(const Config& config, const std::string& label,
   if (!config) return change;
   const Invocation invocation{config};
   change.send = [invocation, label, timeout = config["timeout"].duration()](const ledger::Call& call) {
-    return send_within(timeout, label, invocation, call);
+    return kernel::call_with_timeout(timeout, label, [&] { return invocation.invoke(call); });
   };
   change.keep = [invocation, check_output](const ledger::Call& call, const Value& result) {
     return check_output(invocation.output(call, result));

@@ -14,7 +14,7 @@
 namespace ebb::modules::effect {
 namespace {
 
-constexpr std::size_t kWorkerConcurrency = 256;
+constexpr ledger::WorkerLimits kWorkerLimits{.concurrency = 256, .slow = 1792};
 constexpr std::size_t kScopesReadAtStart = 1000;
 
 /// Empty if it is unset or blank.
@@ -108,7 +108,7 @@ Chain LedgerResource::run(ResourceContext& ctx) {
   return ctx
       .effect("run the worker",
               [this, &ctx] {
-                auto worker = std::make_shared<ledger::Worker>(*core_, kWorkerConcurrency);
+                auto worker = std::make_shared<ledger::Worker>(*core_, kWorkerLimits);
                 warn_of_missing_handlers(*worker, ctx.log());
                 worker->start();
                 return Done{[worker, &ctx]() mutable {

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "ledger/calls/lookup.hpp"
+#include "ledger/calls/reconcile.hpp"
 #include "ledger/calls/rollback.hpp"
-#include "ledger/calls/settle.hpp"
 #include "modules/effect/controllers.hpp"
 #include "modules/effect/ledger_resource.hpp"
 #include "value/text.hpp"
@@ -15,8 +15,13 @@ std::string reason_in(const Value& inputs) {
   return inputs["reason"].is_null() ? "" : to_text(inputs["reason"]);
 }
 
+RecoverOptions options_in(const Value& inputs) {
+  return {.reason = reason_in(inputs),
+          .conflict = inputs["conflict"] == "force" ? Conflict::Force : Conflict::Fail};
+}
+
 Value request_rollback(ledger::Core& core, const Value& inputs) {
-  const RecoverOptions options{.reason = reason_in(inputs)};
+  const RecoverOptions options = options_in(inputs);
   if (const Value* given = inputs.as_map().find("scope")) {
     ScopeRef scope;
     from_value(*given, scope);
@@ -33,8 +38,7 @@ Value request_rollback(ledger::Core& core, const Value& inputs) {
 Value request_recovery(ledger::Core& core, const Value& inputs) {
   ReceiptRef receipt;
   from_value(inputs["receipt"], receipt);
-  const Conflict conflict = inputs["conflict"] == Value{"force"} ? Conflict::Force : Conflict::Fail;
-  return to_value(ledger::recover(core, receipt, {.reason = reason_in(inputs), .conflict = conflict}));
+  return to_value(ledger::recover(core, receipt, options_in(inputs)));
 }
 
 /// Whatever is wrong with its ref, a reconciliation is refused under one code.

@@ -176,6 +176,7 @@ Call::Answer Call::send_once() {
 /// One request on the wire, and what its head shows.
 http::ClientResponse Call::send(const http::ClientRequest& request, io::Deadline deadline) {
   retry_after_.reset();
+  if (context_.sending()) context_.sending()->evidence.count_request();
   try {
     http::ClientResponse response = connections_.send(request, deadline, context_.cancellation());
     retry_after_ = retry_after_of(response.headers());

@@ -51,12 +51,7 @@ Value body_for_error(std::string_view bytes, std::string_view content_type) {
     }
   }
   // Censored first, or the cut could leave half of a secret.
-  std::string text = repair_utf8(redact_secrets(bytes));
-  std::size_t length = std::min(text.size(), kMaxErrorBodyBytes);
-  const auto continues_a_character = [](char byte) { return (byte & 0xc0) == 0x80; };
-  while (continues_a_character(text[length])) --length;
-  text.resize(length);
-  return text;
+  return cut_utf8(repair_utf8(redact_secrets(bytes)), kMaxErrorBodyBytes);
 }
 
 }  // namespace ebb::modules::http_client

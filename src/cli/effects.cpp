@@ -8,8 +8,8 @@
 #include "cli/effects_text.hpp"
 #include "cli/interruption.hpp"
 #include "ledger/operator/operator.hpp"
-#include "ledger/rules/plan.hpp"
 #include "ledger/tree/ids.hpp"
+#include "ledger/tree/plan.hpp"
 #include "value/text.hpp"
 
 namespace ebb::cli {
@@ -32,6 +32,8 @@ struct EffectsArguments {
   bool force = false;
   std::string outcome;
   std::string output = "null";
+
+  Conflict conflict() const { return force ? Conflict::Force : Conflict::Fail; }
 };
 
 [[noreturn]] void refuse_effects_usage(std::string message) { throw Error{"ERR_USAGE", std::move(message)}; }
@@ -103,11 +105,11 @@ int with_handlers(const EffectsArguments& arguments, const std::function<int(con
 int roll_back_scope(const EffectsArguments& arguments) {
   return with_handlers(arguments, [&](const ledger::Operator& books) {
     if (arguments.dry_run) {
-      const List plan = books.plan(arguments.id);
+      const List plan = books.plan(arguments.id, arguments.conflict());
       print_answer(arguments, plan, plan_text(plan) + "This was a dry run: nothing has changed.\n");
       return kDone;
     }
-    const RollbackResult result = books.rollback(arguments.id, arguments.reason);
+    const RollbackResult result = books.rollback(arguments.id, arguments.reason, arguments.conflict());
     const bool completed = result.status == RollbackStatus::Completed;
     const Value answer = to_value(result);
     print_answer(arguments, answer,
@@ -121,8 +123,7 @@ int roll_back_scope(const EffectsArguments& arguments) {
 
 int recover_receipt(const EffectsArguments& arguments) {
   return with_handlers(arguments, [&](const ledger::Operator& books) {
-    const UnitResult result =
-        books.recover(arguments.id, arguments.reason, arguments.force ? Conflict::Force : Conflict::Fail);
+    const UnitResult result = books.recover(arguments.id, arguments.reason, arguments.conflict());
     const Value answer = to_value(result);
     print_answer(arguments, answer, units_text(List{answer}));
     return ledger::is_good(result.status) ? kDone : kFailed;
@@ -180,9 +181,9 @@ class EffectsCommands {
         .flag("--payloads", arguments_->payloads, "Also show inputs and outputs");
     undoing("rollback", "Undo a scope", "SCOPE", roll_back_scope)
         .flag("--dry-run", arguments_->dry_run, "Print the plan, and change nothing");
-    undoing("recover", "Undo one receipt", "RECEIPT", recover_receipt)
-        .flag("--force", arguments_->force, "Tell the handler to override a conflict");
-    changing("reconcile", "Settle an unknown outcome", "RECEIPT", reconcile_receipt)
+    undoing("recover", "Undo one receipt", "RECEIPT", recover_receipt);
+    changing("reconcile", "Settle the unknown outcome of an attempt, as `show` names it, or of a receipt",
+             "RECEIPT", reconcile_receipt)
         .required("--outcome", arguments_->outcome, "What really happened", {"succeeded", "failed"})
         .optional("--output", arguments_->output,
                   "What the action would have returned, as JSON. Its undo sees this");
@@ -218,7 +219,8 @@ class EffectsCommands {
                   const Run& run) {
     return changing(name, summary, subject, run)
         .required("--app", arguments_->ledger.app,
-                  "The manifest that has the handlers. Its targets are not started");
+                  "The manifest that has the handlers. Its targets are not started")
+        .flag("--force", arguments_->force, "Override conflicts, and tell the handlers so");
   }
 
   Command effects_;

@@ -67,6 +67,7 @@ struct Evidence::Part {
   Count in_doubt = 0;
   Count applied = 0;
   Count unreported = 0;
+  Count requests = 0;
 
   // Only those of the whole are used.
   std::mutex mutex;
@@ -132,10 +133,13 @@ Evidence::Judgement Evidence::judge(const std::exception_ptr& error, bool refuse
   const Pause& asked = last.call->retry_after;
   return {.is_unknown = in_doubt || applied,
           .applied = applied,
-          .retry_after = asked ? asked : part_->whole().last_answers_retry_after};
+          .retry_after = asked ? asked : part_->whole().last_answers_retry_after,
+          .requests = static_cast<std::size_t>(part_->requests)};
 }
 
 bool Evidence::has_mark() const { return part_->in_doubt > 0 || part_->applied > 0; }
+
+void Evidence::count_request() { part_->raise(&Part::requests); }
 
 void Evidence::add_answer(Mark mark, Pause retry_after) {
   part_->add(mark);

@@ -27,6 +27,8 @@ class Evidence {
     bool applied = false;
     /// How long the other side asked to be left alone.
     Pause retry_after{};
+    /// How many requests it made of the other side.
+    std::size_t requests = 0;
   };
 
   /// The block of steps in which one error took the place of another.
@@ -42,6 +44,8 @@ class Evidence {
   /// True if a call in this part left a mark.
   bool has_mark() const;
 
+  /// A request is about to go to another service.
+  void count_request();
   /// A driver's word on a call that returned.
   void add_answer(Mark mark, Pause retry_after = {});
   /// A driver's word on a call that threw. It wins over what the error says.

@@ -15,6 +15,7 @@ inline constexpr const char* kZoneViolated = "EFFECT_ZONE_VIOLATED";
 
 struct Sending {
   std::string receipt_id;
+  bool is_undo = false;
   /// Who waits for this call to end, and may itself be inside another Sending. An undo inherits nothing from
   /// it, so what its zones hold is out of the undo's reach until then.
   InvokeContext caller;

@@ -158,6 +158,10 @@ const manifest::Resource& declaration_of(const ResourceContext& ctx) {
 
 const manifest::Resource& declaration_of(const Ref& ref) { return Instance::of(ref).declaration(); }
 
+bool lasts_one_run(const ResourceContext& ctx) {
+  return static_cast<const Instance&>(ctx).scope().lasts_one_run();
+}
+
 Value globals_of(const ResourceContext& ctx) {
   const LiveScope& scope = static_cast<const Instance&>(ctx).scope();
   Map globals = scope.module().globals();

@@ -26,6 +26,10 @@ class LiveScope {
   Roster& roster() const { return roster_; }
   const Self* self() const { return lexical_.self; }
   const Lexical& lexical() const { return lexical_; }
+  /// True for one run of a `with:`, and for whatever is inside one.
+  bool lasts_one_run() const {
+    return declared_.type == manifest::Scope::Type::With || (parent_ && parent_->lasts_one_run());
+  }
 
   /// Creates and initialises every resource, and adds each to the roster, which must be unwound even if
   /// this throws: ERR_RESOURCE_INITIALIZATION_FAILED, Pending for one outside, or the current cancellation.

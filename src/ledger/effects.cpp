@@ -10,11 +10,12 @@ namespace ebb {
 namespace {
 
 constexpr std::array<std::string_view, 4> kOutcomeNames{"running", "succeeded", "failed", "unknown"};
-constexpr std::array<std::string_view, 7> kAvailabilityNames{
-    "available", "unavailable", "irreversible", "ambiguous", "recovered", "handler_unavailable", "expired"};
-constexpr std::array<std::string_view, 9> kUnitStatusNames{
+constexpr std::array<std::string_view, 8> kAvailabilityNames{
+    "available", "unavailable",         "irreversible", "ambiguous",
+    "recovered", "handler_unavailable", "expired",      "conflict"};
+constexpr std::array<std::string_view, 10> kUnitStatusNames{
     "recovered",   "already_recovered",   "failed",  "ambiguous", "irreversible",
-    "unavailable", "handler_unavailable", "expired", "cancelled"};
+    "unavailable", "handler_unavailable", "expired", "cancelled", "conflict"};
 constexpr std::array<std::string_view, 5> kRollbackStatusNames{"completed", "partial", "not_possible",
                                                                "failed", "cancelled"};
 
@@ -46,6 +47,7 @@ std::string rollback_message(const std::optional<RollbackResult>& result,
     });
     if (left != result->units.end()) {
       message += fmt::format(": {} is {}", fmt::join(left->effect_ids, ", "), to_string(left->status));
+      if (left->error && !recovery_error) message += fmt::format(" ({})", left->error->message);
     }
   }
   if (recovery_error) message += fmt::format(" ({})", Error::from(recovery_error).message());

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "io/sync.hpp"
 #include "ledger/stores/head.hpp"
 
 namespace ebb::ledger {
@@ -21,6 +22,8 @@ class Environment {
   virtual std::uint64_t random() = 0;
   /// Blocks only its caller, and ignores cancellation.
   virtual void sleep(Millis length) = 0;
+  /// The same, but it ends as soon as `event` is set. It may set that itself.
+  virtual void wait(io::Event& event, Millis longest) { event.wait_until(io::after(longest)); }
 };
 
 std::shared_ptr<Environment> system_environment();

@@ -3,17 +3,17 @@
 #include "ledger/calls/action.hpp"
 #include "ledger/calls/boundary.hpp"
 #include "ledger/calls/lookup.hpp"
+#include "ledger/calls/reconcile.hpp"
 #include "ledger/calls/rollback.hpp"
-#include "ledger/calls/settle.hpp"
 #include "ledger/stores/memory_store.hpp"
 #include "ledger/worker/worker.hpp"
 
 namespace ebb {
 namespace {
 
-void run_in_scope(ledger::Core& core, ledger::ScopeKind kind, const std::string& name,
+void run_in_scope(ledger::Core& core, const ledger::NewScope& scope,
                   const std::function<void(Boundary&)>& body) {
-  ledger::run_boundary(core, kind, name, [&](const ledger::Position& position) {
+  ledger::run_boundary(core, scope, [&](const ledger::Position& position) {
     Boundary boundary{position};
     body(boundary);
     return Value{};
@@ -76,16 +76,16 @@ EffectReceipt Ledger::receipt(const ReceiptRef& receipt) { return ledger::read_r
 
 LedgerWorker Ledger::start_worker(std::size_t concurrency) {
   if (concurrency == 0) throw EffectError{"EFFECT_INVALID", "a worker's concurrency must be at least 1"};
-  return LedgerWorker{std::make_unique<ledger::Worker>(*core_, concurrency)};
+  return LedgerWorker{std::make_unique<ledger::Worker>(*core_, ledger::WorkerLimits{concurrency})};
 }
 
 void Ledger::run_automatic(const AnyBody& body, const BoundaryOptions& options) {
-  run_in_scope(*core_, options.best_effort ? ledger::ScopeKind::BestEffort : ledger::ScopeKind::Required,
-               options.name, body);
+  const auto kind = options.best_effort ? ledger::ScopeKind::BestEffort : ledger::ScopeKind::Required;
+  run_in_scope(*core_, {kind, options.name, options.strict_order}, body);
 }
 
 void Ledger::run_passive(const AnyBody& body, const std::string& name) {
-  run_in_scope(*core_, ledger::ScopeKind::Passive, name, body);
+  run_in_scope(*core_, {ledger::ScopeKind::Passive, name}, body);
 }
 
 }  // namespace ebb

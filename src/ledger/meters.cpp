@@ -7,7 +7,6 @@
 
 #include "context/metrics.hpp"
 #include "io/fiber.hpp"
-#include "ledger/calls/send.hpp"
 #include "ledger/owner/core.hpp"
 
 namespace ebb::ledger {

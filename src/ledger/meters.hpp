@@ -6,11 +6,11 @@
 
 #include "ebb/effects.hpp"
 #include "io/clock.hpp"
+#include "ledger/tree/ids.hpp"
 
 namespace ebb::ledger {
 
 class Core;
-enum class Phase : std::uint8_t;
 
 /// Makes the effect's counters, at zero: Prometheus sees no rise in a series that begins at one.
 void declare_action_meters(const std::string& effect_id);

@@ -18,7 +18,7 @@ struct SourceFile {
   const Module* module = nullptr;
 };
 
-/// A stretch of a file. Valid as long as the Graph that it came from.
+/// A part of a file. Valid as long as the Graph that it came from.
 struct Position {
   const SourceFile* file = nullptr;
   /// In bytes of `file->text`.

@@ -116,6 +116,12 @@ std::size_t count_code_points(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return !utf::utf_traits<char>::is_trail(byte); });
 }
 
+std::string_view cut_utf8(std::string_view text, std::size_t max_bytes) {
+  if (text.size() <= max_bytes) return text;
+  while (max_bytes > 0 && (text[max_bytes] & 0xc0) == 0x80) --max_bytes;
+  return text.substr(0, max_bytes);
+}
+
 std::string to_lower_ascii(std::string_view text) {
   std::string lower{text};
   for (char& letter : lower) {

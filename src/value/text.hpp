@@ -31,6 +31,8 @@ bool is_utf8(std::string_view bytes);
 std::string repair_utf8(std::string_view bytes);
 /// `text` must be valid UTF-8.
 std::size_t count_code_points(std::string_view text);
+/// The longest start of valid UTF-8 that has at most `max_bytes` and splits no character.
+std::string_view cut_utf8(std::string_view text, std::size_t max_bytes);
 std::string to_lower_ascii(std::string_view text);
 std::string_view trim(std::string_view text);
 

@@ -14,8 +14,8 @@ const RunIdentity kOrder{"order-1", "checkout", Time{Millis{1'700'000'000'000}}}
 
 [[noreturn]] void park() { throw Error{"PARKED", "the run waits"}; }
 
-/// One stretch of the run. It suspends, unless told to finish.
-void stretch(Process& process, const Action& body, bool finish = false) {
+/// Executes the run once. It suspends, unless told to finish.
+void execute_run(Process& process, const Action& body, bool finish = false) {
   DurableRun run{process.core, kOrder,
                  [](const std::exception_ptr& error) { return code_of(error) == "PARKED"; }};
   const ContextScope inside{run.enter(InvokeContext::current())};
@@ -30,10 +30,10 @@ auto at(std::string_view path, const Body& body, int attempt = 1) {
 }
 
 TEST_P(Runs, S47_AResumedRunHasTheSameRefAndCanUndoItsPast) {
-  stretch(app, [&] { at("first", app.step("a")); });
+  execute_run(app, [&] { at("first", app.step("a")); });
   Process& next = start();
   next.step("a");
-  stretch(next, [&] { at("second", next.step("b")); }, true);
+  execute_run(next, [&] { at("second", next.step("b")); }, true);
   EXPECT_THAT(next.attention(), IsEmpty());
   next.ledger.rollback(DurableRun::ref(app.core, kOrder));
   EXPECT_THAT(journal.undone(), ElementsAre("b", "a"));
@@ -47,9 +47,9 @@ TEST_P(Runs, S48_ARunRolledBackWhileSuspendedStaysTerminal) {
       park();
     });
   };
-  stretch(app, [&] { error_of([&] { at("first", boundary_that_parks); }); });
+  execute_run(app, [&] { error_of([&] { at("first", boundary_that_parks); }); });
   EXPECT_THAT(statuses(ledger.rollback(DurableRun::ref(app.core, kOrder))), ElementsAre("recovered"));
-  stretch(app, [&] { EXPECT_EQ(error_of([&] { at("second", a); }).code(), "EFFECT_SCOPE_TERMINAL"); });
+  execute_run(app, [&] { EXPECT_EQ(error_of([&] { at("second", a); }).code(), "EFFECT_SCOPE_TERMINAL"); });
   EXPECT_THAT(journal.lines(), ElementsAre("do a", "undo a"));
 }
 
@@ -57,7 +57,7 @@ TEST_P(Runs, AReplayGetsStoredOutcomesAndANewAttemptIsSent) {
   const Step a = app.step("a");
   const Step b = app.step("b", only(1, [] { throw Error{"DECLINED", "no", {.data = 402}}; }));
   for (int entry = 0; entry < 2; ++entry) {
-    stretch(app, [&] {
+    execute_run(app, [&] {
       at("twice", [&] {
         const ReceiptRef first = a.run().receipt;
         EXPECT_NE(a.run().receipt, first);
@@ -73,19 +73,19 @@ TEST_P(Runs, ABoundaryIsReenteredOnlyIfItWasSuspended) {
   const Step a = app.step("a");
   const Action wait_once = only(1, park);
   const auto boundary = [&](const Action& ending) {
-    return run_boundary(app.core, ScopeKind::Required, "order", [&](const Position&) {
+    return run_boundary(app.core, {ScopeKind::Required, "order"}, [&](const Position&) {
       journal.add("entered");
       at("charge", a);
       ending();
       return Value{42};
     });
   };
-  stretch(app, [&] {
+  execute_run(app, [&] {
     EXPECT_EQ(error_of([&] { at("kept", [&] { return boundary(wait_once); }); }).code(), "PARKED");
   });
   Worker{app.core}.pass();
   for (int entry = 0; entry < 2; ++entry) {
-    stretch(app, [&] {
+    execute_run(app, [&] {
       EXPECT_EQ(at("kept", [&] { return boundary(wait_once); }), Value{42});
       EXPECT_EQ(error_of([&] { at("undone", [&] { return boundary(boom); }); }).code(), "BOOM");
     });
@@ -94,35 +94,36 @@ TEST_P(Runs, ABoundaryIsReenteredOnlyIfItWasSuspended) {
 }
 
 TEST_P(Runs, Row18_ASendCutShortByDeathIsSettledFromItsReceipt) {
-  error_of([&] { stretch(app, [&] { at("pay", app.step("a", [&] { app.die(); })); }); });
+  error_of([&] { execute_run(app, [&] { at("pay", app.step("a", [&] { app.die(); })); }); });
   Process& next = start();
   const auto verify = [](const Value&, const Execution&) {
     return Verdict<Value>{Outcome::Succeeded, "found"};
   };
-  stretch(next, [&] {
+  execute_run(next, [&] {
     EXPECT_EQ(at("pay", next.step("a", {}, {}, {.on_execute = {.verify = verify}})), Value{"found"});
   });
   EXPECT_THAT(journal.lines(), ElementsAre("do a"));
 }
 
 TEST_P(Runs, ASendProvenNotToHaveLandedIsMadeAfresh) {
-  error_of([&] { stretch(app, [&] { at("pay", app.step("a", [&] { app.die(); })); }); });
+  error_of([&] { execute_run(app, [&] { at("pay", app.step("a", [&] { app.die(); })); }); });
   Process& next = start();
   const auto verify = [](const Value&, const Execution&) { return Verdict<Value>{Outcome::Failed}; };
   const Step a = next.step("a", {}, {}, {.on_execute = {.verify = verify, .verify_after = Millis{50}}});
-  for (int entry = 0; entry < 2; ++entry) stretch(next, [&] { EXPECT_EQ(at("pay", a), Value{"a done"}); });
+  for (int entry = 0; entry < 2; ++entry)
+    execute_run(next, [&] { EXPECT_EQ(at("pay", a), Value{"a done"}); });
   EXPECT_THAT(journal.lines(), ElementsAre("do a", "do a"));
 }
 
 TEST_P(Runs, TheWorkerLeavesAnOpenBoundaryToItsRunUntilThatEnds) {
   const auto order = [&] { die_after(app, [&] { app.step("a")(); }); };
-  error_of([&] { stretch(app, [&] { at("order", order); }); });
+  error_of([&] { execute_run(app, [&] { at("order", order); }); });
   Process& next = start();
   next.step("a");
   next.work_until_calm();
   EXPECT_THAT(journal.undone(), IsEmpty());
 
-  stretch(next, [] {}, true);
+  execute_run(next, [] {}, true);
   next.work_until_calm();
   EXPECT_THAT(journal.undone(), ElementsAre("a"));
 }
@@ -134,8 +135,8 @@ TEST_P(Runs, ARepeatedActionReplaysTheActionsThatItCalled) {
     first_send();
   };
   const Step outer = app.step("outer", execute, {}, {.on_execute = {.idempotent = "keyed"}});
-  stretch(app, [&] { error_of([&] { at("pay", outer); }); });
-  stretch(app, [&] { EXPECT_EQ(at("pay", outer), Value{"outer done"}); });
+  execute_run(app, [&] { error_of([&] { at("pay", outer); }); });
+  execute_run(app, [&] { EXPECT_EQ(at("pay", outer), Value{"outer done"}); });
   EXPECT_THAT(journal.lines(), ElementsAre("do outer", "do inner", "do outer"));
 }
 
@@ -151,11 +152,11 @@ TEST_P(Runs, ABoundaryUndoneSinceItClosedDoesNotReplayAsASuccess) {
   };
   const auto withdrawn = [&] { at("withdrawn", [&] { order(true); }); };
   const auto placed = [&] { at("placed", [&] { order(false); }); };
-  stretch(app, withdrawn);
-  stretch(app, placed);
+  execute_run(app, withdrawn);
+  execute_run(app, placed);
   ledger.rollback(ref);
-  stretch(app, withdrawn);
-  stretch(app, [&] { EXPECT_EQ(error_of(placed).code(), "EFFECT_SCOPE_TERMINAL"); });
+  execute_run(app, withdrawn);
+  execute_run(app, [&] { EXPECT_EQ(error_of(placed).code(), "EFFECT_SCOPE_TERMINAL"); });
   EXPECT_THAT(journal.lines(), ElementsAre("do a", "undo a", "do a", "undo a"));
 }
 

@@ -193,7 +193,7 @@ TEST_P(Owners, Row13_WithTheStoreDownNothingRunsAndNothingIsListedAsRunning) {
     EXPECT_THAT(error.message(), HasSubstr("the test store"));
   }
   app.store->down = false;
-  app.core.wind_up();
+  app.core.hand_over_lost_trees();
   EXPECT_THAT(journal.lines(), IsEmpty());
   EXPECT_THAT(app.person.list({}), IsEmpty());
 }

@@ -26,13 +26,14 @@ TEST(StoreTime, LiesBetweenItsBoundsAfterASlowRenewal) {
   const std::shared_ptr<Store> store = make_memory_store(clock);
   Lease lease{*store, *clock, Millis{1000}};
   lease.owner();
-  EXPECT_EQ(lease.now(), lease.latest_now());
+  EXPECT_EQ(lease.store_time().earliest, lease.store_time().latest);
 
   clock->stall = Millis{400};
   lease.renew({});
-  EXPECT_LE(lease.now(), Time{clock->time});
-  EXPECT_GE(lease.latest_now(), Time{clock->time});
-  EXPECT_EQ(lease.latest_now() - lease.now(), Millis{400});
+  const auto [earliest, latest] = lease.store_time();
+  EXPECT_LE(earliest, Time{clock->time});
+  EXPECT_GE(earliest, Time{clock->time - Millis{1}});
+  EXPECT_GE(latest, Time{clock->time});
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "tests/simulation/faulty_store.hpp"
 
 #include "ebb/error.hpp"
-#include "ledger/rules/records.hpp"
+#include "ledger/tree/encoding.hpp"
 
 namespace ebb::simulation {
 namespace {

@@ -28,7 +28,7 @@ Process::Process(Stage& stage, const Weather& weather, World& world, ledger::Sto
   }
   repeat(kLease / 2, [this] {
     core_.renew_lease();
-    core_.wind_up();
+    core_.hand_over_lost_trees();
   });
   repeat(kLease / 2, [this] { core_.flush_settlements(); });
   repeat(kLease, [this] { worker_.pass(); });

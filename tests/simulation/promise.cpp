@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "ledger/rules/attention.hpp"
+#include "ledger/tree/attention.hpp"
 #include "ledger/tree/ids.hpp"
 #include "ledger/tree/tree.hpp"
 
@@ -21,35 +21,34 @@ struct FinalTree {
 /// Empty if the promise holds for the order.
 std::string_view breach(const Order& order, const FinalTree& final, const ledger::Receipt& receipt,
                         const Expectations& expectations) {
-  const Outcome recorded = receipt.record.execution.outcome;
+  const Outcome recorded = receipt.progress().execution.outcome;
   if (recorded == Outcome::Running || recorded == Outcome::Unknown) return "was never settled";
   if (recorded == Outcome::Failed && order.stands) return "stands, but is recorded as failed";
   if (recorded == Outcome::Succeeded && !order.was_made)
     return "was never made, but is recorded as succeeded";
 
-  if (!receipt.scope->is_rolled_back()) {
+  if (!receipt.scope().is_rolled_back()) {
     if (expectations.doomed.contains(order.number) && order.stands) return "stands in a boundary that failed";
     if (expectations.succeeded.contains(order.number) && !order.stands) return "was kept, but does not stand";
     return "";
   }
   if (!order.stands) return "";
   if (final.head.summary.attention == 0 || final.head.summary.reason.empty() ||
-      !ledger::trouble_of(receipt)) {
+      !ledger::trouble_of(final.tree, receipt)) {
     return "is neither undone nor listed";
   }
   return order.partner->undo && !order.undo_is_refused ? "could be undone, but never was" : "";
 }
 
 void check_scopes(Stage& stage, const FinalTree& final, const Expectations& expectations) {
-  const ledger::ScopeStatus status = final.tree.root().record.status;
+  const ledger::ScopeStatus status = final.tree.root().status();
   if (expectations.kept_trees.contains(final.head.id) && status != ledger::ScopeStatus::Closed) {
     stage.broken(final.head.id + " was rolled back after its caller was told that it was kept");
   }
   if (final.head.summary.status != status) stage.broken(final.head.id + " is listed with the wrong status");
   for (const ledger::Scope& scope : final.tree.scopes()) {
-    if (scope.record.status == ledger::ScopeStatus::Open ||
-        scope.record.status == ledger::ScopeStatus::RollingBack) {
-      stage.broken(final.tree.id_of(scope.record.name) + " never ended");
+    if (scope.status() == ledger::ScopeStatus::Open || scope.status() == ledger::ScopeStatus::RollingBack) {
+      stage.broken(final.tree.id_of(scope.identity().name) + " never ended");
     }
   }
   stage.note(final.head.summary.attention != 0       ? "ends listed"

@@ -57,7 +57,7 @@ void Saga::boundary(Process& process, Frame& frame) {
     return Value{};
   };
   try {
-    ledger::run_boundary(process.core(), frame.kind, "", guarded_body);
+    ledger::run_boundary(process.core(), {frame.kind}, guarded_body);
   } catch (const Error& error) {
     if (is_automatic && body_threw) doom(frame);
     if (process.machine().is_dead()) throw;  // it only unwinds, and has no caller left to tell

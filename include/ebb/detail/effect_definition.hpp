@@ -23,6 +23,7 @@ struct Call {
   std::string idempotency_key{};
   Conflict conflict = Conflict::Fail;
   CancellationToken signal{};
+  std::int64_t attempt = 1;
 };
 
 struct Finding {
@@ -51,10 +52,17 @@ struct Definition {
   std::function<Value(const Call&)> resource{};
   std::function<Value(const Call&)> capture{};
   Change execute{};
-  /// Without a `send`, the effect is irreversible.
   Change recover{};
+  /// Why it needs no undo. Empty if it does.
+  std::string unneeded{};
+  /// Its undo is held back as a conflict if another scope has since changed one of its resources.
+  bool lists_conflicts = false;
   /// Instances of one declaration share an id. Null if this is the only one.
   const void* declaration = nullptr;
+  /// For such an instance, which ends before any scope that is older than it is.
+  std::uint64_t generation = 0;
+
+  bool is_recoverable() const { return recover.send || !unneeded.empty(); }
 };
 
 }  // namespace ebb::ledger

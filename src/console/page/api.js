@@ -22,7 +22,7 @@
  *   dismissed: boolean}} Receipt
  */
 /** @typedef {{at: number, subject: string, name: string, event: string, detail: string}} Happening */
-/** @typedef {{subject: string, why: string, commands: string[]}} Advice */
+/** @typedef {{subject: string, why: string, commands: string[], attempt?: string}} Advice */
 /**
  * @typedef {{root: Head, scopes: Scope[], receipts: Receipt[], timeline: Happening[], advice: Advice[]}} Report
  */

@@ -46,17 +46,20 @@ const outputBox = () => element("textarea", { id: "output", name: "output", rows
 const outputField = (box) => element("label", { class: "field" }, "Output ",
   element("small", {}, "As JSON: what the action would have returned. Its undo reads this."), box);
 
-/** @param {import("./api.js").Receipt} receipt */
-export function askToCorrectOutput(receipt) {
+/** @param {import("./api.js").Receipt} receipt @param {string} attempt */
+export function askToCorrectOutput(receipt, attempt) {
   const title = `What did ${receipt.effectId} return?`;
   ask({ title, verb: "Correct", body: [outputField(outputBox())] }, async (fields) => {
-    await change("reconcile", { id: receipt.id, outcome: "succeeded", ...fields });
+    await change("reconcile", { id: attempt, outcome: "succeeded", ...fields });
     return "Recorded. A worker tries the undo again.";
   });
 }
 
-/** @param {import("./api.js").Receipt} receipt */
-export function askToReconcile(receipt) {
+/**
+ * The answer names the attempt that was asked about, so it is refused if that has been settled since.
+ * @param {import("./api.js").Receipt} receipt @param {string} attempt
+ */
+export function askToReconcile(receipt, attempt) {
   const ofUndo = receipt.outcome !== "unknown";
   const output = outputBox();
   /** @param {string} value @param {string} label */
@@ -76,7 +79,7 @@ export function askToReconcile(receipt) {
   ];
   const title = `Did ${ofUndo ? "the undo of " : ""}${receipt.effectId} happen?`;
   ask({ title, verb: "Reconcile", body }, async (fields) => {
-    await change("reconcile", { id: receipt.id, ...fields });
+    await change("reconcile", { id: attempt, ...fields });
     return "Recorded. If anything is left to undo, a worker goes on with it.";
   });
 }

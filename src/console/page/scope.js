@@ -48,10 +48,10 @@ function heading(report, canRollBack) {
 }
 
 /** @param {import("./api.js").Advice} advice @param {Report} report */
-function trouble({ subject, why, commands }, report) {
+function trouble({ subject, why, attempt = "" }, report) {
   const receipt = report.receipts.find(({ id }) => id === subject);
-  const unknown = receipt?.recovery === "ambiguous";
-  const correctable = receipt && !unknown && commands.some((command) => command.includes("--output"));
+  const unknown = attempt !== "" && receipt?.recovery === "ambiguous";
+  const correctable = receipt && !unknown && attempt !== "";
   const wayOut = unknown
     ? "Ask the other side what happened, then record the answer."
     : report.root.dueAt === undefined
@@ -59,8 +59,10 @@ function trouble({ subject, why, commands }, report) {
       : "A running worker tries again by itself. Remove the cause, or deal with it yourself and dismiss it.";
   return element("div", { class: `trouble ${unknown ? "doubt" : "bad"}` },
     element("div", {}, element("strong", {}, why), element("p", {}, wayOut)),
-    unknown && button("Reconcile…", { id: `reconcile-${subject}`, class: "primary" }, () => askToReconcile(receipt)),
-    correctable && button("Correct the output…", { id: `correct-${subject}` }, () => askToCorrectOutput(receipt)));
+    unknown && button("Reconcile…", { id: `reconcile-${subject}`, class: "primary" },
+      () => askToReconcile(receipt, attempt)),
+    correctable && button("Correct the output…", { id: `correct-${subject}` },
+      () => askToCorrectOutput(receipt, attempt)));
 }
 
 /** @param {string} title @param {HTMLElement | undefined} content */

@@ -30,6 +30,8 @@ const WITHOUT_UNDO = {
   ambiguous: "Waits until the outcome is known",
   irreversible: "Cannot be undone",
   handler_unavailable: "Its handler is not deployed",
+  conflict: "Its undo would overwrite another change",
+  recovered: "Needs no undo",
   expired: "Too old to undo",
   unavailable: "No undo is available",
 };

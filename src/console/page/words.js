@@ -6,6 +6,7 @@ import { badge, element } from "./dom.js";
 /** @type {Labels} */
 const CAUSES = {
   unreadable: ["Unreadable", "bad"],
+  conflict: ["Conflict", "bad"],
   unknown_outcome: ["Unknown outcome", "doubt"],
   handler_unavailable: ["No handler", "bad"],
   unfinished_rollback: ["Not undone", "bad"],

@@ -1,50 +1,63 @@
 #include "ledger/calls/action.hpp"
 
+#include <typeinfo>
+
 #include <fmt/format.h>
 
 #include "ledger/calls/position.hpp"
 #include "ledger/calls/send.hpp"
 #include "ledger/calls/settle.hpp"
+#include "ledger/calls/waiting.hpp"
 #include "ledger/meters.hpp"
-#include "ledger/rules/plan.hpp"
 #include "ledger/tree/ids.hpp"
 #include "ledger/tree/storable.hpp"
-#include "value/text.hpp"
 
 namespace ebb::ledger {
 namespace {
 
 void require_no_atomic_zone(const InvokeContext& context, const Definition& definition) {
-  if (!context.innermost_zone()) return;
-  for (const ZoneAttributes& zone : context.zone_attributes()) {
-    const Value* reason = zone.attributes.find("atomic");
-    if (!reason) continue;
+  if (const std::optional<AtomicZone> zone = atomic_zone_of(context)) {
     throw EffectError{
-        "EFFECT_ZONE_VIOLATED",
-        fmt::format("{} cannot run inside {} '{}', which is atomic ({}): its receipt would outlive what the "
-                    "zone discards. "
-                    "Put the transaction inside the action's `execute`",
-                    definition.id, zone.entry->kind, zone.entry->provider.name(), to_text(*reason))};
+        kZoneViolated,
+        fmt::format("{} cannot run inside {}, which is atomic ({}): its receipt would outlive what "
+                    "the zone discards. Put the transaction inside the action's `execute`",
+                    definition.id, zone->name, zone->reason)};
   }
+}
+
+/// The author's details, and beside them the refs that a reconciliation takes.
+Map with_refs(const Value& details, const ReceiptRef& receipt) {
+  Map data = details.is_map() ? details.as_map() : Map{};
+  const bool would_be_lost =
+      details.is_map() ? data.find("receipt") || data.find("attempt") : !details.is_null();
+  if (would_be_lost) data.set("details", details);
+  data.set("receipt", to_value(receipt));
+  data.set("attempt", to_value(ReceiptRef{attempt_id(receipt.id, 0), receipt.effect_id}));
+  return data;
 }
 
 OutcomeUnknownError unknown_outcome(const ReceiptRef& receipt, std::string_view why,
                                     std::exception_ptr cause) {
   return OutcomeUnknownError{fmt::format("it is unknown whether {} happened: {}; see `ebb effects show {}`",
                                          receipt.effect_id, why, receipt.id),
-                             Map{{"receipt", to_value(receipt)}}, std::move(cause)};
+                             with_refs({}, receipt), std::move(cause)};
 }
 
-/// An error that already says so is passed on. One that a manifest threw without data gains the receipt.
+/// An error that already says so keeps its message and its details, and gains the receipt.
 [[noreturn]] void throw_unknown(const ReceiptRef& receipt, const std::exception_ptr& why) {
+  const Error error = Error::from(why);
+  if (error.data()["receipt"]["kind"] == "effect.receipt" && error.code() == "EFFECT_OUTCOME_AMBIGUOUS")
+    std::rethrow_exception(why);  // it names the inner action that began the doubt
   try {
     std::rethrow_exception(why);
-  } catch (const OutcomeUnknownError&) {
-    throw;
+  } catch (const OutcomeUnknownError& own) {
+    // A program's own class, or details that are no map, have no place for it.
+    if (typeid(own) != typeid(OutcomeUnknownError) || !(own.data().is_null() || own.data().is_map())) throw;
+    throw OutcomeUnknownError{own.message(), with_refs(own.data(), receipt), own.cause()};
   } catch (...) {
-    const Error error = Error::from(why);
-    if (error.code() == "EFFECT_OUTCOME_AMBIGUOUS" && !error.data().is_null()) throw;
-    throw unknown_outcome(receipt, error.message(), why);
+    if (error.code() != "EFFECT_OUTCOME_AMBIGUOUS" || error.data().is_null())
+      throw unknown_outcome(receipt, error.message(), why);
+    throw OutcomeUnknownError{error.message(), with_refs(error.data(), receipt), error.cause()};
   }
 }
 
@@ -59,8 +72,9 @@ class ActionCall {
     const Pending pending{owned_, *position_.scope};
     std::string name = position_.next_name('r', definition_->id);
     while (Receipt* earlier = position_.run ? owned_.tree().find(name).receipt : nullptr) {
+      name = successor_name(name);
+      if (owned_.tree().find(name).receipt) continue;  // whatever has been learned of it since
       if (std::optional<ActionResult> result = replay(*earlier)) return std::move(*result);
-      name = derived_name('r', name);
     }
     return perform(name, std::move(input));
   }
@@ -68,57 +82,65 @@ class ActionCall {
  private:
   void admit() const {
     position_.require_open(definition_->id);
-    const ScopeRecord& scope = position_.scope->record;
-    if (scope.kind != ScopeKind::Required || definition_->recover.send) return;
-    throw EffectError{
-        "EFFECT_RECOVERY_REQUIRED",
-        fmt::format(
-            "{} cannot be undone, but boundary '{}' requires that. Give it a `recover`, call it outside "
-            "the boundary, or make the boundary best-effort",
-            definition_->id, scope.label.empty() ? owned_.tree().id_of(scope.name) : scope.label)};
+    const Scope& nearest = *position_.scope;
+    if (nearest.identity().kind == ScopeKind::Required && !definition_->is_recoverable()) {
+      throw EffectError{
+          "EFFECT_RECOVERY_REQUIRED",
+          fmt::format("{} cannot be undone, but boundary '{}' requires that. Give it a `recover`, call it "
+                      "outside the boundary, or make the boundary best-effort",
+                      definition_->id, label_of(nearest))};
+    }
+    if (definition_->generation == 0 || !definition_->recover.send) return;
+    for (const Scope* around = &nearest; around; around = around->parent()) {
+      if (!around->identity().is_automatic() || around->definitions_seen >= definition_->generation) continue;
+      throw EffectError{
+          "EFFECT_RECOVERY_REQUIRED",
+          fmt::format("{} is declared under a `with:` that ends before boundary '{}' does, so that boundary "
+                      "could not undo it. Declare it outside the `with:`",
+                      definition_->id, label_of(*around))};
+    }
+  }
+
+  std::string label_of(const Scope& scope) const {
+    return scope.identity().label.empty() ? owned_.tree().ref(scope).id : scope.identity().label;
   }
 
   ActionResult perform(const std::string& name, Value input) {
     Tree& tree = owned_.tree();
+    const Moment started = owned_.moment();
     Call call{.input = std::move(input),
               .receipt = {tree.id_of(name), definition_->id},
               .scope = tree.ref(*position_.scope)};
-    call.idempotency_key = idempotency_key(call.receipt.id, Phase::Execution);
     const InvokeContext context = context_inside(name);
     const std::exception_ptr unprepared = prepare(call, context);
 
-    Receipt& receipt = add_receipt(name, call);
+    Receipt& receipt = add_receipt(name, started, call);
     if (unprepared) fail_unsent(receipt, unprepared);
-    // The input goes last and only if the capture is storable, so that its presence vouches for both.
-    if (definition_->capture) tree.keep(receipt, Slot::Captured, call.captured);
-    if (receipt.record.durable) {
-      tree.keep(receipt, Slot::Input, call.input);
-    } else {
-      receipt.payloads[Slot::Input] = call.input;
-    }
+    if (definition_->capture) tree.keep(receipt, Slot::Captured, std::move(call.captured));
+    tree.keep(receipt, Slot::Input, std::move(call.input));
 
-    const Busy busy{owned_, receipt};
-    const Sent sent = send(owned_, lock_, receipt, definition_->execute, call, context);
-    if (sent.outcome == Outcome::Failed) {
+    const Busy busy{owned_, receipt, Receipt::Busy::WithItsCaller};
+    const Sent sent = send(owned_, lock_, receipt, *definition_, context, Sender::Caller);
+    if (receipt.state() == ReceiptState::Failed) {
       if (sent.sends > 0) remember_failure(receipt, sent.error);
       std::rethrow_exception(sent.error);
     }
-    if (const std::exception_ptr why = sent.error ? sent.error : owned_.loss()) {
+    if (const std::exception_ptr why = sent.error ? sent.error : owned_.loss())
       throw_unknown(call.receipt, why);
-    }
-    return {*receipt.payloads[Slot::Output], std::move(call.receipt)};
+    return {*receipt.payloads()[Slot::Output], std::move(call.receipt)};
   }
 
   /// A scope of the action's own is not inherited, and no step inside an action is journaled.
   InvokeContext context_inside(const std::string& name) const {
     InvokeContext context = InvokeContext::current();
-    if (position_.scope->record.kind != ScopeKind::Implicit)
+    if (position_.scope->identity().kind != ScopeKind::Implicit)
       context = context.with_boundary(position_.nested(*position_.scope, name, true));
     return context.durable_run() ? context.with_durable_run(nullptr) : context;
   }
 
   std::exception_ptr prepare(Call& call, const InvokeContext& context) {
     if (!definition_->resource && !definition_->capture) return nullptr;
+    call.idempotency_key = idempotency_key(call.receipt.id, KeyForm::AtMost36, Phase::Execution);
     const Unlocked unlocked{lock_};
     const ContextScope inside{context.inside_change() ? context.with_inside_change(false) : context};
     bool capturing = false;
@@ -140,26 +162,21 @@ class ActionCall {
     }
   }
 
-  Receipt& add_receipt(const std::string& name, const Call& call) {
+  Receipt& add_receipt(const std::string& name, Moment started, const Call& call) {
     const Trace& trace = InvokeContext::current().trace();
     Receipt& receipt = owned_.tree().add({.name = name,
                                           .effect_id = definition_->id,
                                           .version = definition_->version,
-                                          .recoverable = definition_->recover.send != nullptr,
+                                          .recoverable = definition_->is_recoverable(),
                                           .resource = call.resource,
-                                          .trace_id = trace ? trace.trace_id() : "",
-                                          .execution = {.started = owned_.moment()}},
-                                         *position_.scope);
+                                          .trace_id = trace ? trace.trace_id() : ""},
+                                         started, *position_.scope);
     receipt.definition = definition_;
     return receipt;
   }
 
   [[noreturn]] void fail_unsent(Receipt& receipt, const std::exception_ptr& error) {
-    Attempt& execution = receipt.record.execution;
-    execution.outcome = Outcome::Failed;
-    execution.ended = owned_.moment();
-    execution.error = summarize(error);
-    receipt.record.order = execution.ended->step;
+    owned_.record(receipt, event::SendEnded{{.error = summarize(error)}});
     count_action(definition_->id, Phase::Execution, Outcome::Failed);
     remember_failure(receipt, error);
     std::rethrow_exception(error);
@@ -168,52 +185,57 @@ class ActionCall {
   /// A replay throws the same again, unless the call was merely interrupted.
   void remember_failure(Receipt& receipt, const std::exception_ptr& error) {
     if (!position_.run || InvokeContext::current().cancellation().is_cancelled()) return;
+    if (Error::from(error).code() == kCancelledCode) return;  // by the loss of the lease
     owned_.tree().keep(receipt, Slot::Failure, storable_error(error));
   }
 
   /// What an earlier entry of the same run came to. Nothing if it is proven not to have happened, and nobody
   /// was told.
   std::optional<ActionResult> replay(Receipt& receipt) {
-    owned_.wait(lock_, [&] { return !receipt.busy; });
+    owned_.wait(lock_, [&] { return receipt.busy == Receipt::Busy::No; });
     const ReceiptRef ref = owned_.tree().ref(receipt);
-    const Attempt& execution = receipt.record.execution;
-    if (execution.outcome == Outcome::Unknown) settle_now(receipt);
+    const Attempt& execution = receipt.progress().execution;
+    if (receipt.state() == ReceiptState::Unknown) settle_now(receipt);
     if (execution.outcome == Outcome::Unknown) {
       throw unknown_outcome(ref, execution.error ? execution.error->message : "its process was lost",
                             nullptr);
     }
     if (execution.outcome == Outcome::Failed) {
-      if (receipt.payloads[Slot::Failure])
-        std::rethrow_exception(restore_error(*receipt.payloads[Slot::Failure]));
+      if (receipt.payloads()[Slot::Failure])
+        std::rethrow_exception(restore_error(*receipt.payloads()[Slot::Failure]));
       return std::nullopt;
     }
-    if (!receipt.record.recoveries.empty()) {
+    if (receipt.state() != ReceiptState::Made) {
       throw EffectError{"EFFECT_SCOPE_TERMINAL",
                         fmt::format("{} cannot be replayed, because the undo of receipt {} has begun",
                                     ref.effect_id, ref.id)};
     }
-    if (!receipt.payloads[Slot::Output]) {
+    if (!receipt.payloads()[Slot::Output]) {
       throw EffectError{
           "EFFECT_RECOVERY_NOT_DURABLE",
           fmt::format("{} happened, but its output could not be stored for a replay", ref.effect_id)};
     }
-    return ActionResult{*receipt.payloads[Slot::Output], ref};
+    return ActionResult{*receipt.payloads()[Slot::Output], ref};
   }
 
   void settle_now(Receipt& receipt) {
     Core& core = owned_.core();
     const std::shared_ptr<const Definition> definition = core.definitions().find(receipt);
     if (!definition) return;
-    try_to_settle(owned_, lock_, receipt, *definition);
-    if (receipt.waits_until && *receipt.waits_until - core.now() <= kLongestInlineWait) {
-      const Millis wait = *receipt.waits_until - core.now() + kClockSlack;
+    const Time asked = core.now();
+    try_to_settle(owned_, lock_, receipt, *definition, Sender::Caller);
+    const Time provable = slow_send_ends(receipt.progress().execution, definition->execute).value_or(asked);
+    if (receipt.state() == ReceiptState::Unknown && provable > asked &&
+        provable - asked <= kLongestInlineWait) {
+      const Millis left = provable - core.now();
       {
         const Unlocked unlocked{lock_};
-        core.pause(wait, InvokeContext::current().cancellation());
+        core.pause(left + kClockSlack, InvokeContext::current().cancellation());
       }
       InvokeContext::current().cancellation().throw_if_cancelled();
-      owned_.wait(lock_, [&] { return !receipt.busy; });
-      try_to_settle(owned_, lock_, receipt, *definition);
+      owned_.wait(lock_, [&] { return receipt.busy == Receipt::Busy::No; });
+      if (receipt.state() == ReceiptState::Unknown)
+        try_to_settle(owned_, lock_, receipt, *definition, Sender::Caller);
     }
     owned_.throw_if_lost();
   }
@@ -228,7 +250,7 @@ class ActionCall {
 };
 
 ActionResult execute_alone(Core& core, const std::shared_ptr<const Definition>& definition, Value input) {
-  Hold hold = core.begin(ScopeKind::Implicit, definition->id);
+  Hold hold = core.begin({ScopeKind::Implicit, definition->id});
   Position position{hold->shared_from_this(), &hold->tree().root()};
   const auto close = [&] {
     const Lock lock = hold->lock();

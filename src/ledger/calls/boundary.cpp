@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "ledger/calls/rollback.hpp"
+#include "ledger/calls/undo.hpp"
 #include "ledger/tree/storable.hpp"
 
 namespace ebb::ledger {
@@ -23,7 +23,7 @@ class BoundaryCall {
   void run(const Body& body) {
     if (!recall_earlier_entry()) run_body(body);
     if (failure_ && position_->run) owned_.tree().keep(scope_, Slot::Failure, storable_error(failure_));
-    if (failure_ && scope_.is_automatic() && !scope_.first_pass) Undo{owned_, lock_, {}}.scope(scope_);
+    if (failure_ && is_automatic() && !scope_.first_pass) Undo{owned_, lock_, RecoverOptions{}}.scope(scope_);
     owned_.wait(lock_, [&] { return scope_.pending == 0 && !scope_.running_pass; });
     pass_ = scope_.first_pass;
     if (!failure_ && position_->run && !is_incomplete()) owned_.tree().keep(scope_, Slot::Output, output_);
@@ -41,6 +41,7 @@ class BoundaryCall {
  private:
   void run_body(const Body& body) {
     scope_.live = true;
+    scope_.definitions_seen = owned_.core().definitions().generation();
     try {
       const Unlocked unlocked{lock_};
       const ContextScope inside{InvokeContext::current().with_boundary(position_)};
@@ -57,19 +58,18 @@ class BoundaryCall {
   }
 
   bool recall_earlier_entry() {
-    const bool is_decided = scope_.record.exited || (scope_.is_automatic() && scope_.is_rolled_back());
+    const bool is_decided = scope_.progress().exited || (is_automatic() && scope_.is_rolled_back());
     if (!is_decided) return false;
-    if (scope_.payloads[Slot::Output] && !is_undone_since_it_ended()) {
-      output_ = *scope_.payloads[Slot::Output];
-    } else if (scope_.payloads[Slot::Failure]) {
-      failure_ = restore_error(*scope_.payloads[Slot::Failure]);
+    if (scope_.payloads()[Slot::Output] && !is_undone_since_it_ended()) {
+      output_ = *scope_.payloads()[Slot::Output];
+    } else if (scope_.payloads()[Slot::Failure]) {
+      failure_ = restore_error(*scope_.payloads()[Slot::Failure]);
     } else if (scope_.is_rolled_back()) {
       failure_ = std::make_exception_ptr(EffectError{
           "EFFECT_SCOPE_TERMINAL", fmt::format("scope {} cannot go on, because it is rolled back", id())});
     } else {
       // Closed with an output that no store can hold: its steps replay from their own records.
-      scope_.record.status = ScopeStatus::Open;
-      scope_.record.exited.reset();
+      owned_.record(scope_, event::Reopened{});
       return false;
     }
     return true;
@@ -77,14 +77,14 @@ class BoundaryCall {
 
   /// A rollback that the body asked for itself is part of its outcome. A later one voids that outcome.
   bool is_undone_since_it_ended() const {
-    const ScopeRecord& record = scope_.record;
+    const ScopeProgress& record = scope_.progress();
     return record.exited && record.rollback_started && record.rollback_started->step > record.exited->step;
   }
 
   bool is_incomplete() const {
-    if (!pass_ || !scope_.is_automatic()) return false;
+    if (!pass_ || !is_automatic()) return false;
     if (!pass_->result) return true;
-    const bool must_complete = failure_ || scope_.record.kind == ScopeKind::Required;
+    const bool must_complete = failure_ || scope_.identity().kind == ScopeKind::Required;
     return must_complete && pass_->result->status != RollbackStatus::Completed;
   }
 
@@ -92,16 +92,17 @@ class BoundaryCall {
     const std::exception_ptr& loss = owned_.loss();
     const Error error = Error::from(loss);
     if (!owned_.may_be_stored() && !error.in_doubt()) std::rethrow_exception(failure_ ? failure_ : loss);
-    if (pass_ && scope_.is_automatic() && !error.in_doubt()) {
+    if (pass_ && is_automatic() && !error.in_doubt()) {
       throw RollbackError{std::nullopt, loss, failure_ == loss ? nullptr : failure_};
     }
-    if (failure_ && (!scope_.is_automatic() || failure_ == loss)) std::rethrow_exception(failure_);
+    if (failure_ && (!is_automatic() || failure_ == loss)) std::rethrow_exception(failure_);
     throw OutcomeUnknownError{
         fmt::format("the end of scope {} could not be recorded: {}", id(), error.message()),
         Map{{"scope", to_value(ref_of(*position_))}}, failure_ ? failure_ : loss};
   }
 
-  std::string id() const { return owned_.tree().id_of(scope_.record.name); }
+  std::string id() const { return owned_.tree().id_of(scope_.identity().name); }
+  bool is_automatic() const { return scope_.identity().is_automatic(); }
 
   std::shared_ptr<Position> position_;
   OwnedTree& owned_;
@@ -112,9 +113,9 @@ class BoundaryCall {
   std::shared_ptr<Pass> pass_;
 };
 
-Conclusion run_outermost(Core& core, ScopeKind kind, std::string_view label, const Body& body) {
-  Hold hold = core.begin(kind, label);
-  // The mutex is the owned's, so this must outlive the lock: the hold is released before it.
+Conclusion run_outermost(Core& core, const NewScope& wanted, const Body& body) {
+  Hold hold = core.begin(wanted);
+  // The mutex is the tree's, so this must outlive the lock: the hold is released before it.
   const std::shared_ptr<OwnedTree> owned = hold->shared_from_this();
   Lock lock = owned->lock();
   BoundaryCall call{std::make_shared<Position>(Position{owned, &owned->tree().root()}), lock};
@@ -126,22 +127,23 @@ Conclusion run_outermost(Core& core, ScopeKind kind, std::string_view label, con
   return call.conclude();
 }
 
-Scope& enter_nested(Position& outer, ScopeKind kind, std::string_view label) {
+Scope& enter_nested(Position& outer, const NewScope& wanted) {
   OwnedTree& owned = *outer.owned;
-  outer.require_open(label.empty() ? "a boundary" : label);
-  if (outer.scope->depth >= Tree::kMaxDepth) {
+  outer.require_open(wanted.label.empty() ? "a boundary" : wanted.label);
+  if (outer.scope->depth() >= Tree::kMaxDepth) {
     throw EffectError{
         "EFFECT_LIMIT_EXCEEDED",
         fmt::format("boundaries nest deeper than {} levels; look for a recursion without an end",
                     Tree::kMaxDepth)};
   }
-  std::string name = outer.next_name('s', label);
+  std::string name = outer.next_name('s', wanted.label);
   Scope* earlier = owned.tree().find(name).scope;
   if (!earlier) {
     return owned.tree().add({.name = std::move(name),
-                             .label = storable_text(label, kMaxNameBytes),
-                             .kind = kind,
-                             .opened = owned.moment()},
+                             .label = storable_text(wanted.label, kMaxNameBytes),
+                             .kind = wanted.kind,
+                             .opened = owned.moment(),
+                             .strict_order = wanted.strict_order},
                             outer.scope);
   }
   if (earlier->live)
@@ -150,10 +152,10 @@ Scope& enter_nested(Position& outer, ScopeKind kind, std::string_view label) {
   return *earlier;
 }
 
-Conclusion run_nested(Position& outer, ScopeKind kind, std::string_view label, const Body& body) {
+Conclusion run_nested(Position& outer, const NewScope& wanted, const Body& body) {
   OwnedTree& owned = *outer.owned;
   Lock lock = owned.lock();
-  Scope& scope = enter_nested(outer, kind, label);
+  Scope& scope = enter_nested(outer, wanted);
   const Pending pending{owned, *outer.scope};
   BoundaryCall call{outer.nested(scope, "", false), lock};
   call.run(body);
@@ -167,11 +169,10 @@ Conclusion run_nested(Position& outer, ScopeKind kind, std::string_view label, c
 
 }  // namespace
 
-Value run_boundary(Core& core, ScopeKind kind, std::string_view label, const Body& body) {
+Value run_boundary(Core& core, const NewScope& wanted, const Body& body) {
   Position* outer = Position::of(InvokeContext::current());
   const bool nests = outer && &outer->owned->core() == &core;
-  Conclusion conclusion =
-      nests ? run_nested(*outer, kind, label, body) : run_outermost(core, kind, label, body);
+  Conclusion conclusion = nests ? run_nested(*outer, wanted, body) : run_outermost(core, wanted, body);
   if (auto* failure = std::get_if<std::exception_ptr>(&conclusion))
     std::rethrow_exception(std::move(*failure));
   return std::get<Value>(std::move(conclusion));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <string_view>
 
 #include "ledger/calls/position.hpp"
 #include "ledger/owner/core.hpp"
@@ -12,10 +11,10 @@ namespace ebb::ledger {
 /// It runs with its position as the current context's boundary.
 using Body = std::function<Value(const Position&)>;
 
-/// Nests in the current context's boundary, if that is of this ledger. `kind` is Required, BestEffort or
+/// Nests in the current context's boundary, if that is of this ledger. Its kind is Required, BestEffort or
 /// Passive. Returns the body's result once the scope's end is durable. Only inside a durable run is that
 /// result stored, and there an earlier entry's outcome is returned or thrown without running the body.
-Value run_boundary(Core& core, ScopeKind kind, std::string_view label, const Body& body);
+Value run_boundary(Core& core, const NewScope& scope, const Body& body);
 
 ScopeRef ref_of(const Position& position);
 

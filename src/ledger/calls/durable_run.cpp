@@ -18,7 +18,7 @@ DurableRun::DurableRun(Core& core, const RunIdentity& identity, IsSuspension is_
   const std::string id = ref(core, identity).id;
   hold_ = core.hold(id, core.options().lease + Core::kPatience);
   const bool is_new = !hold_;
-  if (is_new) hold_ = core.begin(ScopeKind::Run, fmt::format("{} {}", identity.workflow, identity.id), id);
+  if (is_new) hold_ = core.begin({ScopeKind::Run, fmt::format("{} {}", identity.workflow, identity.id)}, id);
 
   const Lock lock = hold_->lock();
   Scope& root = hold_->tree().root();
@@ -26,11 +26,7 @@ DurableRun::DurableRun(Core& core, const RunIdentity& identity, IsSuspension is_
     throw EffectError{"EFFECT_SCOPE_BUSY",
                       fmt::format("run '{}' is already running in this process", identity.id)};
   }
-  if (root.record.status == ScopeStatus::Closed) {
-    root.record.status = ScopeStatus::Open;
-    root.record.exited.reset();
-    hold_->tree().touch(root);
-  }
+  if (root.status() == ScopeStatus::Closed) hold_->record(root, event::Reopened{});
   position_ =
       std::make_shared<Position>(Position{.owned = hold_->shared_from_this(),
                                           .scope = &root,
@@ -41,7 +37,7 @@ DurableRun::~DurableRun() {
   try {
     suspend();
   } catch (const Error&) {
-    // ignored: the tree is lost, and the run's next stretch takes it from the store
+    // ignored: the tree is lost, and whoever resumes the run takes it from the store
   }
 }
 
@@ -76,7 +72,7 @@ void DurableRun::leave(bool finished) {
   root.live = false;
   if (finished) {
     close_scope(*hold_, root);
-    abandon_open_scopes(*hold_, "rollback", "its run ended without it");
+    abandon_open_scopes(*hold_, {"rollback", "its run ended without it"});
   }
   lock.unlock();
   hold_.release();

@@ -22,7 +22,7 @@ struct RunIdentity {
   Time created_at;
 };
 
-/// One stretch of a run in this process, from its start or resumption to its suspension or end.
+/// A run while this process executes it, from its start or resumption to its suspension or end.
 class DurableRun {
  public:
   /// Known without entering the run. It resolves from the run's first save() on.

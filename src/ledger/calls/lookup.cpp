@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "ledger/rules/plan.hpp"
+#include "ledger/owner/takeover.hpp"
 #include "ledger/tree/ids.hpp"
+#include "ledger/tree/plan.hpp"
 #include "ledger/tree/storable.hpp"
 
 namespace ebb::ledger {
@@ -12,7 +13,7 @@ namespace {
 Receipt& receipt_in(const Core& core, const Tree& tree, const ReceiptRef& ref) {
   const ParsedId id = parse_id(ref.id);
   Receipt* receipt = tree.find(id.name).receipt;
-  if (!receipt || id.attempt != 0 || receipt->record.effect_id != ref.effect_id)
+  if (!receipt || id.attempt || receipt->identity().effect_id != ref.effect_id)
     throw no_such_receipt(core, ref);
   return *receipt;
 }
@@ -21,7 +22,7 @@ Receipt& receipt_in(const Core& core, const Tree& tree, const ReceiptRef& ref) {
 
 HeldScope hold_scope(Core& core, const ScopeRef& ref) {
   const ParsedId id = parse_id(ref.id);
-  Hold hold = id.tree == ref.run_id && id.attempt == 0 ? core.hold(id.tree) : Hold{};
+  Hold hold = id.tree == ref.run_id && !id.attempt ? core.hold(id.tree) : Hold{};
   if (!hold) throw no_such_scope(core, ref.id);
   Lock lock = hold->lock();
   Scope* scope = hold->tree().find(id.name).scope;
@@ -50,8 +51,8 @@ EffectReceipt read_receipt(Core& core, const ReceiptRef& ref) {
   Tree tree{tree_id};
   tree.read(*stored);
   Receipt& receipt = receipt_in(core, tree, ref);
-  if (auto payloads = core.unstored().recall(ref.id)) receipt.payloads = *payloads;
-  if (stored->head.summary.attention & kOwnerLost) receipt.doubt_if_running();
+  if (auto payloads = core.unstored().recall(ref.id)) tree.restore(receipt, *payloads);
+  if (stored->head.summary.attention & kOwnerLost) foresee_lost_sends(tree);
   return snapshot(tree, receipt);
 }
 

@@ -13,16 +13,16 @@ std::shared_ptr<Position> Position::nested(Scope& inner, std::string inner_key, 
 std::string Position::next_name(char prefix, std::string_view label) {
   if (!run) return prefix + std::to_string(owned->tree().next_name());
   const int occurrence = ++occurrences[std::string{label}];
-  return derived_name(prefix, fmt::format("{}\n{}\n{}\n{}", scope->record.name, key, label, occurrence));
+  return derived_name(prefix, fmt::format("{}\n{}\n{}\n{}", scope->identity().name, key, label, occurrence));
 }
 
 void Position::require_open(std::string_view what) const {
   owned->throw_if_lost();
-  for (const Scope* around = scope; around; around = around->parent) {
-    if (around->live && around->record.status == ScopeStatus::Open) continue;
+  for (const Scope* around = scope; around; around = around->parent()) {
+    if (around->live && around->status() == ScopeStatus::Open) continue;
     throw EffectError{"EFFECT_SCOPE_TERMINAL",
                       fmt::format("{} cannot start, because scope {} {}; start it in a new boundary", what,
-                                  owned->tree().id_of(around->record.name),
+                                  owned->tree().id_of(around->identity().name),
                                   around->is_rolled_back() ? "is rolled back" : "has ended")};
   }
 }
@@ -37,9 +37,7 @@ InvokeContext in_trace_of(const InvokeContext& context, const Origin& origin) {
 
 void close_scope(OwnedTree& owned, Scope& scope) {
   scope.live = false;
-  if (!scope.record.exited) scope.record.exited = owned.moment();
-  if (scope.record.status == ScopeStatus::Open) scope.record.status = ScopeStatus::Closed;
-  owned.tree().touch(scope);
+  owned.record(scope, event::BodyEnded{});
 }
 
 }  // namespace ebb::ledger

@@ -33,7 +33,7 @@ struct Position {
   /// A position in the same tree and run.
   std::shared_ptr<Position> nested(Scope& inner, std::string inner_key, bool in_action) const;
 
-  // These need the owned's lock.
+  // These need the tree's lock.
 
   /// The name of the next scope ('s') or receipt ('r') that starts here.
   std::string next_name(char prefix, std::string_view label);

@@ -4,102 +4,128 @@
 
 #include <fmt/format.h>
 
-#include "context/sending.hpp"
 #include "ledger/meters.hpp"
 #include "ledger/owner/core.hpp"
-#include "ledger/rules/attention.hpp"
-#include "ledger/rules/plan.hpp"
+#include "ledger/tree/attention.hpp"
 #include "ledger/tree/storable.hpp"
 
 namespace ebb::ledger {
 namespace {
 
-/// One round: the sends that follow one stored intent. It runs without the lock.
+/// A call that fails after this long has hung.
+constexpr Millis kLongestPromptFailure{2000};
+/// A caller does not sit out a longer Retry-After for the change's own `retry`.
+constexpr Millis kLongestRetryAfterInline{30'000};
+
+std::shared_ptr<Sending> new_sending(OwnedTree& owned, const Call& call, OutgoingCall::Kind kind) {
+  auto sending = std::make_shared<Sending>();
+  sending->receipt_id = call.receipt.id;
+  sending->is_undo = kind == OutgoingCall::Kind::Undo;
+  sending->caller = InvokeContext::current();
+  sending->may_send = [tree = owned.shared_from_this()] { return tree->may_send(); };
+  return sending;
+}
+
+bool has_undo_to_begin(ReceiptState state) {
+  return state == ReceiptState::Made || state == ReceiptState::UndoFailed || state == ReceiptState::UndoOwed;
+}
+
+/// The sends that one owner makes of one attempt, one after another. It holds the lock except during a send
+/// or a pause.
 class Round {
  public:
-  Round(OwnedTree& owned, const Receipt& receipt, const Change& change, const Call& call)
+  Round(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition,
+        const InvokeContext& context)
       : owned_{owned},
+        lock_{lock},
         receipt_{receipt},
-        change_{change},
-        call_{call},
-        first_sent_{receipt.latest().started.at},
-        in_doubt_{receipt.latest().outcome == Outcome::Unknown && !is_rearmed(receipt)} {}
+        definition_{definition},
+        context_{context},
+        is_undo_{has_undo_to_begin(receipt.state()) || receipt.state() == ReceiptState::UndoUnknown},
+        change_{is_undo_ ? definition.recover : definition.execute} {}
 
-  void run(const InvokeContext& context) {
-    const ContextScope inside{context};
-    try {
-      do {
-        context.cancellation().throw_if_cancelled();
-        owned_.check_lease();
-      } while (!send_once() && pause_for_retry(context.cancellation()));
-    } catch (...) {
-      stop(std::current_exception());
-    }
-  }
-
-  /// Ends the round with an error that says nothing about any earlier send.
-  void stop(std::exception_ptr error) {
-    sent_.outcome = in_doubt_ ? Outcome::Unknown : Outcome::Failed;
-    sent_.error = std::move(error);
-  }
-
-  /// Under the lock again.
-  Sent record(Receipt& receipt) {
-    Attempt& attempt = receipt.latest();
-    attempt.outcome = sent_.outcome;
-    attempt.ended = owned_.moment();
-    attempt.sends += sent_.sends;
-    attempt.doubted_at = std::max(attempt.doubted_at, doubted_at_);
-    attempt.error = sent_.error ? std::optional{summarize(sent_.error)} : std::nullopt;
-    if (receipt.record.order == 0) receipt.record.order = attempt.ended->step;
-    if (in_doubt_ && sent_.outcome != Outcome::Unknown)
-      receipt.record.audit.push_back(
-          owned_.audit_line("resend", to_string(sent_.outcome), change_.idempotent));
-
-    Tree& tree = owned_.tree();
-    if (attempt.number == 0 && result_) {
-      tree.keep(receipt, sent_.outcome == Outcome::Succeeded ? Slot::Output : Slot::RawResult, *result_);
-    }
-    tree.touch(receipt);
-    if (!receipt.record.durable) owned_.core().unstored().remember(call_.receipt.id, receipt.payloads);
-    // A repeat that was never sent, or failed plainly, adds nothing to what the next owner knows.
-    if (sent_.outcome != Outcome::Unknown || doubted_at_) {
-      owned_.save_outcome_soon(receipt, attempt.number);
+  Sent run(Sender sender, const CancellationToken& signal) {
+    const bool was_unknown = receipt_.progress().latest().outcome == Outcome::Unknown;
+    if (has_undo_to_begin(receipt_.state())) {
+      send_after(event::UndoBegan{}, signal);
     } else {
-      owned_.save_soon();
+      send_after(event::SendBegan{}, signal);
     }
+    while (sender == Sender::Caller && pause_for_retry()) send_after(event::SendRetried{last_}, signal);
+    finish();
+    if (!was_unknown && receipt_.progress().latest().outcome == Outcome::Unknown) announce_doubt();
     return sent_;
   }
 
  private:
-  /// True if no retry can change the outcome.
-  bool send_once() {
-    ++sent_.sends;
-    const auto sending = std::make_shared<Sending>();
-    sending->receipt_id = call_.receipt.id;
-    sending->caller = caller_;
-    sending->may_send = [&owner = owned_.owner()] { return !owner.fenced; };
-    Value result;
+  void send_after(const ReceiptEvent& intent, const CancellationToken& signal) {
+    last_ = {};
     try {
-      const ContextScope inside{InvokeContext::current().with_sending(sending, true)};
-      result = change_.send(call_);
+      owned_.record_intent(lock_, receipt_, intent);
+      Call call = call_for(owned_.tree(), receipt_);
+      call.signal = signal;
+      const Unlocked unlocked{lock_};
+      context_.cancellation().throw_if_cancelled();
+      owned_.check_lease();
+      send_once(call);
     } catch (...) {
-      return classify(std::current_exception(), sending->evidence);
+      sent_.error = std::current_exception();
     }
-    keep(result);
-    return true;
+    last_.error = sent_.error ? std::optional{summarize(sent_.error)} : std::nullopt;
+    raised_doubt_ = raised_doubt_ || last_.outcome == Outcome::Unknown;
   }
 
-  void keep(const Value& result) {
+  void send_once(const Call& call) {
+    const OutgoingCall outgoing{owned_, call, context_,
+                                is_undo_ ? OutgoingCall::Kind::Undo : OutgoingCall::Kind::Execution};
+    last_.was_sent = true;
+    ++sent_.sends;
+    Value result;
     try {
-      Value output = change_.keep ? change_.keep(call_, result) : result;
+      result = change_.send(call);
+    } catch (...) {
+      return judge(call, outgoing, std::current_exception());
+    }
+    keep(call, result);
+  }
+
+  void judge(const Call& call, const OutgoingCall& outgoing, const std::exception_ptr& thrown) {
+    const Error error = Error::from(thrown);
+    last_.refused = is_refusal(call, error);
+    const Evidence::Judgement judgement = outgoing.judge(thrown, last_.refused);
+    last_.outcome = judgement.is_unknown ? Outcome::Unknown : Outcome::Failed;
+    last_.applied = judgement.applied;
+    last_.pace = outgoing.pace(error.code(), judgement);
+    sent_.requests = judgement.requests;
+    sent_.error = thrown;
+    if (last_.refused && !judgement.is_unknown) {
+      sent_.error = std::make_exception_ptr(
+          EffectError{"EFFECT_REFUSED",
+                      fmt::format("{} was refused: {}", call.receipt.effect_id, error.message()),
+                      {.data = error.data(), .cause = thrown}});
+    }
+  }
+
+  bool is_refusal(const Call& call, const Error& error) const {
+    try {
+      return change_.refused && change_.refused(call, error);
+    } catch (...) {
+      return false;
+    }
+  }
+
+  void keep(const Call& call, const Value& result) {
+    has_returned_ = true;
+    try {
+      Value output = change_.keep ? change_.keep(call, result) : result;
       require_within_limits(output, kMaxOutputBytes, "the output");
       result_ = std::move(output);
-      sent_.outcome = Outcome::Succeeded;
+      last_.outcome = Outcome::Succeeded;
       sent_.error = nullptr;
     } catch (...) {
-      doubt();
-      stop(std::current_exception());
+      last_.outcome = Outcome::Unknown;
+      last_.applied = true;
+      sent_.error = std::current_exception();
       keep_raw(result);
     }
   }
@@ -113,113 +139,101 @@ class Round {
     }
   }
 
-  bool classify(const std::exception_ptr& thrown, const Evidence& evidence) {
-    const Error error = Error::from(thrown);
-    const bool refused = is_refusal(error);
-    const bool is_unknown = evidence.judge(thrown, refused).is_unknown;
-    if (refused && !is_unknown) {
-      sent_.outcome = Outcome::Failed;
-      sent_.refused = true;
-      sent_.error = std::make_exception_ptr(
-          EffectError{"EFFECT_REFUSED",
-                      fmt::format("{} was refused: {}", call_.receipt.effect_id, error.message()),
-                      {.data = error.data(), .cause = thrown}});
-      return true;
-    }
-    if (is_unknown) doubt();
-    stop(thrown);
-    return false;
-  }
-
-  bool is_refusal(const Error& error) const {
-    try {
-      return change_.refused && change_.refused(call_, error);
-    } catch (...) {
-      return false;
-    }
-  }
-
-  void doubt() {
-    in_doubt_ = true;
-    doubted_at_ = owned_.core().lease().latest_now();
-  }
-
-  bool pause_for_retry(const CancellationToken& cancellation) {
-    if (!change_.retry || !may_send_again()) return false;
+  bool pause_for_retry() {
+    if (!change_.retry || has_returned_ || last_.refused || !last_.was_sent || !may_retry()) return false;
+    const Millis asked = last_.pace.retry_after.value_or(Millis{});
     const std::optional<Millis> pause = change_.retry(sent_.sends, Error::from(sent_.error));
-    return pause && owned_.core().pause(*pause, cancellation) && may_send_again();
+    if (!pause || asked > kLongestRetryAfterInline) return false;
+    {
+      const Unlocked unlocked{lock_};
+      if (!owned_.core().pause(std::max(*pause, asked), context_.cancellation())) return false;
+    }
+    return may_retry();
   }
 
-  bool may_send_again() {
-    if (in_doubt_ && !may_repeat(change_, first_sent_, owned_.core().lease().latest_now())) return false;
-    const Lock lock = owned_.lock();
-    return receipt_.record.recoverable || !receipt_.scope->is_rolled_back();
+  bool may_retry() const {
+    const bool in_doubt = raised_doubt_ || receipt_.state() == ReceiptState::Repeating ||
+                          receipt_.state() == ReceiptState::RepeatingUndo;
+    return !owned_.loss() &&
+           may_send_again(own_facts(receipt_), definition_, in_doubt, owned_.core().latest_now());
+  }
+
+  void finish() {
+    Tree& tree = owned_.tree();
+    if (!is_undo_ && result_)
+      tree.keep(receipt_, last_.outcome == Outcome::Succeeded ? Slot::Output : Slot::RawResult, *result_);
+    if (!receipt_.progress().durable)
+      owned_.core().unstored().remember(tree.id_of(receipt_.identity().name), receipt_.payloads());
+
+    owned_.record(receipt_,
+                  event::SendEnded{std::move(last_), change_.idempotent, change_.verify != nullptr});
+    const Outcome outcome = receipt_.progress().latest().outcome;
+    // A repeat that was never sent, or failed plainly, adds nothing to what the next owner knows.
+    if (outcome != Outcome::Unknown || raised_doubt_) owned_.report_if_lost(receipt_);
+    count_action(definition_.id, is_undo_ ? Phase::Recovery : Phase::Execution, outcome);
+  }
+
+  void announce_doubt() {
+    if (const std::optional<Trouble> trouble = trouble_of(owned_.tree(), receipt_))
+      owned_.list_for_attention(trouble->attention, trouble->reason);
+    owned_.core().log().warn("an outcome is unknown", Error::from(sent_.error),
+                             {{"effect", definition_.id}, {"receipt", owned_.tree().ref(receipt_).id}});
   }
 
   OwnedTree& owned_;
-  const Receipt& receipt_;
+  Lock& lock_;
+  Receipt& receipt_;
+  const Definition& definition_;
+  const InvokeContext& context_;
+  const bool is_undo_;
   const Change& change_;
-  const Call& call_;
-  InvokeContext caller_ = InvokeContext::current();
-  Time first_sent_;
-  bool in_doubt_;
-  std::optional<Time> doubted_at_;
+
+  SendReport last_;
+  bool raised_doubt_ = false;
+  bool has_returned_ = false;
   std::optional<Value> result_;
   Sent sent_;
 };
 
 }  // namespace
 
-std::string idempotency_key(const std::string& receipt_id, Phase phase) {
-  return receipt_id + (phase == Phase::Execution ? "-do" : "-undo");
+OutgoingCall::OutgoingCall(OwnedTree& owned, const Call& call, const InvokeContext& context, Kind kind)
+    : environment_{owned.core().environment()},
+      started_{environment_.uptime()},
+      stop_{context.cancellation()},
+      on_lost_tree_{owned.on_loss(), [this] { stop_.cancel("This process has lost the call's scope"); }},
+      on_lost_lease_{owned.core().lease().term(owned.owner()),
+                     [this] { stop_.cancel("This process has lost its lease on the ledger"); }},
+      sending_{new_sending(owned, call, kind)},
+      inside_{context.with_cancellation(stop_.token()).with_sending(sending_, kind != Kind::Verification)} {}
+
+Pace OutgoingCall::pace(std::string_view error_code, const Evidence::Judgement& judgement) const {
+  const bool timed_out = error_code.ends_with("TIMEOUT");
+  return {timed_out || environment_.uptime() - started_ >= kLongestPromptFailure, judgement.retry_after};
 }
 
-Call call_for(const Tree& tree, const Receipt& receipt, Phase phase) {
-  Call call{.input = receipt.payloads[Slot::Input].value_or(nullptr),
-            .captured = receipt.payloads[Slot::Captured].value_or(nullptr),
-            .output = receipt.payloads[Slot::Output].value_or(nullptr),
-            .resource = receipt.record.resource,
+Call call_for(const Tree& tree, const Receipt& receipt) {
+  const Attempt& attempt = receipt.progress().latest();
+  Call call{.input = receipt.payloads()[Slot::Input].value_or(nullptr),
+            .captured = receipt.payloads()[Slot::Captured].value_or(nullptr),
+            .output = receipt.payloads()[Slot::Output].value_or(nullptr),
+            .resource = receipt.identity().resource,
             .receipt = tree.ref(receipt),
-            .scope = tree.ref(*receipt.scope)};
-  call.idempotency_key = idempotency_key(call.receipt.id, phase);
+            .scope = tree.ref(receipt.scope()),
+            .conflict = receipt.progress().forced ? Conflict::Force : Conflict::Fail,
+            .attempt = attempt.key_number};
+  call.idempotency_key = idempotency_key(call.receipt.id, receipt.identity().key_form,
+                                         attempt.number == 0 ? Phase::Execution : Phase::Recovery);
   return call;
-}
-
-bool may_repeat(const Change& change, Time since, Time now) {
-  return !change.idempotent.empty() && now - since < change.idempotent_for;
 }
 
 InvokeContext protected_context() {
   return InvokeContext::root().with_trace(InvokeContext::current().trace());
 }
 
-Sent send(OwnedTree& owned, Lock& lock, Receipt& receipt, const Change& change, const Call& call,
-          const InvokeContext& context) {
-  Round round{owned, receipt, change, call};
-  Attempt& attempt = receipt.latest();
-  const bool was_unknown = attempt.outcome == Outcome::Unknown;
-  attempt.outcome = Outcome::Running;
-  attempt.owner = owned.owner().id;
-  ++attempt.rounds;
-  owned.tree().touch(receipt);
-  try {
-    owned.save(lock);
-    const Unlocked unlocked{lock};
-    round.run(context);
-  } catch (...) {
-    round.stop(std::current_exception());
-  }
-
-  Sent sent = round.record(receipt);
-  count_action(call.receipt.effect_id, receipt.latest().number == 0 ? Phase::Execution : Phase::Recovery,
-               sent.outcome);
-  if (sent.outcome == Outcome::Unknown && !was_unknown) {
-    const std::optional<Trouble> trouble = trouble_of(receipt);
-    if (trouble) owned.flag(trouble->attention, trouble->reason);
-    owned.core().log().warn("an outcome is unknown", Error::from(sent.error),
-                            {{"effect", call.receipt.effect_id}, {"receipt", call.receipt.id}});
-  }
-  return sent;
+Sent send(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition,
+          const InvokeContext& context, Sender sender, const CancellationToken& signal) {
+  return Round{owned, lock, receipt, definition, context}.run(sender, signal);
 }
 
 }  // namespace ebb::ledger

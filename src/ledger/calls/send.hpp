@@ -3,29 +3,23 @@
 
 #include <exception>
 
-#include "ebb/context.hpp"
+#include "context/sending.hpp"
 #include "ledger/owner/owned_tree.hpp"
+#include "ledger/tree/ids.hpp"
 
 namespace ebb::ledger {
-
-enum class Phase : std::uint8_t { Execution, Recovery };
-
-struct Sent {
-  Outcome outcome = Outcome::Failed;
-  /// What the caller should be told, unless it succeeded.
-  std::exception_ptr error{};
-  bool refused = false;
-  int sends = 0;
-};
 
 /// Marks a receipt as busy until the end of the block. Made and destroyed under the lock.
 class [[nodiscard]] Busy {
  public:
-  Busy(OwnedTree& owned, Receipt& receipt) : owned_{owned}, receipt_{receipt} { receipt_.busy = true; }
+  Busy(OwnedTree& owned, Receipt& receipt, Receipt::Busy with = Receipt::Busy::WithAnother)
+      : owned_{owned}, receipt_{receipt} {
+    receipt_.busy = with;
+  }
   Busy(const Busy&) = delete;
   Busy& operator=(const Busy&) = delete;
   ~Busy() {
-    receipt_.busy = false;
+    receipt_.busy = Receipt::Busy::No;
     owned_.notify();
   }
 
@@ -34,18 +28,49 @@ class [[nodiscard]] Busy {
   Receipt& receipt_;
 };
 
-Call call_for(const Tree& tree, const Receipt& receipt, Phase phase);
-std::string idempotency_key(const std::string& receipt_id, Phase phase);
+/// One run of an author's code for a receipt, made without the lock. Until the end of the block the current
+/// context has a Sending, and is also cancelled if the tree or the lease is lost.
+class [[nodiscard]] OutgoingCall {
+ public:
+  enum class Kind : std::uint8_t { Execution, Undo, Verification };
 
-/// True while the author's word that a repeat is harmless still holds for what was first sent at `since`.
-bool may_repeat(const Change& change, Time since, Time now);
+  OutgoingCall(OwnedTree& owned, const Call& call, const InvokeContext& context, Kind kind);
+
+  /// What the drivers saw, for a call that ended in `error`, or in none.
+  Evidence::Judgement judge(const std::exception_ptr& error, bool refused) const {
+    return sending_->evidence.judge(error, refused);
+  }
+  Pace pace(std::string_view error_code, const Evidence::Judgement& judgement) const;
+
+ private:
+  Environment& environment_;
+  Millis started_;
+  CancellationSource stop_;
+  CancellationCallback on_lost_tree_;
+  CancellationCallback on_lost_lease_;
+  std::shared_ptr<Sending> sending_;
+  ContextScope inside_;
+};
+
+struct Sent {
+  /// What the caller should be told, unless it succeeded.
+  std::exception_ptr error{};
+  int sends = 0;
+  /// How many requests the last send made, as far as its drivers say.
+  std::size_t requests = 0;
+};
+
+/// The worker has its own backoff, so only a caller waits for the change's own `retry`.
+enum class Sender : std::uint8_t { Caller, Worker };
+
+/// For the receipt's latest attempt.
+Call call_for(const Tree& tree, const Receipt& receipt);
 /// A root context that keeps only the caller's trace: nothing of the caller can stop an undo.
 InvokeContext protected_context();
 
-/// Sends the receipt's latest attempt in `context`, with the change's own retries, and records how it ended.
-/// If the attempt was unknown, only a success or a refusal settles it. It does not throw: see
-/// OwnedTree::loss().
-Sent send(OwnedTree& owned, Lock& lock, Receipt& receipt, const Change& change, const Call& call,
-          const InvokeContext& context);
+/// Sends what the receipt's state calls for, in `context`, and records how that ended: its execution, its
+/// undo, or a repeat of whichever is unknown. It does not throw: see OwnedTree::loss().
+Sent send(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition,
+          const InvokeContext& context, Sender sender, const CancellationToken& signal = {});
 
 }  // namespace ebb::ledger

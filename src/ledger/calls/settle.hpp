@@ -1,6 +1,7 @@
-// The ways out of an unknown outcome: asking the other side, sending again, and a person's word.
+// The ways out of an unknown outcome that need no person: asking the other side, and sending again.
 #pragma once
 
+#include "ledger/calls/send.hpp"
 #include "ledger/owner/core.hpp"
 
 namespace ebb::ledger {
@@ -8,21 +9,11 @@ namespace ebb::ledger {
 /// How long a caller waits for `verify.after` to pass. A longer wait is left to the worker.
 inline constexpr Millis kLongestInlineWait{60'000};
 
-/// Uses `verify` if the change has one, else sends again if that is harmless, else leaves it to a person.
-/// Does nothing for a receipt that is busy or not unknown. The outcome may stay unknown.
-void try_to_settle(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition);
+/// For a receipt that is not busy, and whose execution or undo is unknown. It may stay so. Returns how many
+/// requests that took, as far as drivers say.
+std::size_t try_to_settle(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition,
+                          Sender sender);
 
-/// True if a person supplied its output and its undo fails, which that output may be the cause of.
-bool may_correct_output(const Receipt& receipt);
-
-/// Throws EFFECT_OUTCOME_AMBIGUOUS unless what `ref` names of the receipt awaits reconciliation, or the
-/// resolution corrects its output.
-void require_reconcilable(const Receipt& receipt, const ReceiptRef& ref, const Resolution& resolution);
-
-/// `ref` may also name a recovery attempt. Every refusal is EFFECT_OUTCOME_AMBIGUOUS.
-EffectReceipt reconcile(Core& core, const ReceiptRef& ref, const Resolution& resolution);
-
-/// Records that a person has dealt with what is left of a scope.
-void dismiss(Core& core, const ScopeRef& ref, std::string_view reason);
+void record_unneeded_undo(OwnedTree& owned, Receipt& receipt, const Definition& definition);
 
 }  // namespace ebb::ledger

@@ -1,13 +1,15 @@
 #include "ledger/operator/operator.hpp"
 
 #include <map>
+#include <set>
 
 #include "ledger/calls/lookup.hpp"
+#include "ledger/calls/reconcile.hpp"
 #include "ledger/calls/rollback.hpp"
-#include "ledger/calls/settle.hpp"
 #include "ledger/operator/report.hpp"
-#include "ledger/rules/plan.hpp"
+#include "ledger/owner/takeover.hpp"
 #include "ledger/tree/ids.hpp"
+#include "ledger/tree/plan.hpp"
 #include "ledger/tree/storable.hpp"
 #include "value/text.hpp"
 
@@ -21,13 +23,13 @@ struct Reading {
     if (!stored) return;
     head = stored->head;
     tree.read(*stored);
-    if (head.summary.attention & kOwnerLost) tree.doubt_running_sends();
+    if (head.summary.attention & kOwnerLost) foresee_lost_sends(tree);
     found = tree.find(id.name);
   }
 
   ReceiptRef receipt_ref(const Core& core) const {
     if (!found.receipt) throw no_such_receipt(core, {text, ""});
-    return {text, found.receipt->record.effect_id};
+    return {text, found.receipt->identity().effect_id};
   }
 
   std::string text;
@@ -43,30 +45,63 @@ void require_reason(const std::string& reason) {
 
 ScopeRef scope_ref(std::string_view id) { return {std::string{id}, parse_id(id).tree}; }
 
-void add_to_plan(List& rows, const Tree& tree, const Scope& scope, int depth,
-                 const Definitions* definitions) {
-  for (const auto& [receipt, nested] : undo_order(scope)) {
-    if (nested) {
-      if (effect_ids(*nested).empty()) continue;
-      rows.push_back(Map{{"unitId", tree.id_of(nested->record.name)},
-                         {"depth", depth},
-                         {"name", nested->record.label},
-                         {"status", "nested"}});
-      add_to_plan(rows, tree, *nested, depth + 1, definitions);
-      continue;
-    }
-    std::optional<UnitStatus> status = fixed_status(*receipt);
-    if (!status && definitions && !definitions->find(*receipt)) status = UnitStatus::HandlerUnavailable;
-    const ReceiptRecord& record = receipt->record;
-    Map row{{"unitId", tree.id_of(record.name)},
-            {"depth", depth},
-            {"effectId", record.effect_id},
-            {"effectVersion", record.version},
-            {"status", status ? to_string(*status) : "runnable"}};
-    if (!record.resource.is_null()) row.set("resource", record.resource);
-    rows.push_back(std::move(row));
+/// The rows of Operator::plan().
+class Plan {
+ public:
+  Plan(const Tree& tree, const Definitions& definitions, Conflict conflict)
+      : tree_{tree}, definitions_{definitions}, request_{.forced = conflict == Conflict::Force} {}
+
+  List of(const Scope& scope) && {
+    outermost_ = &scope;
+    add(scope);
+    return std::move(rows_);
   }
-}
+
+ private:
+  void add(const Scope& scope) {
+    const int depth = scope.depth() - outermost_->depth();
+    for (const auto& [receipt, nested] : stack_of(scope)) {
+      if (receipt) {
+        const ReceiptIdentity& identity = receipt->identity();
+        Map row{{"unitId", tree_.id_of(identity.name)},
+                {"depth", depth},
+                {"effectId", identity.effect_id},
+                {"effectVersion", identity.version},
+                {"status", status_of(*receipt)}};
+        if (!identity.resource.is_null()) row.set("resource", identity.resource);
+        rows_.push_back(std::move(row));
+      } else if (!effect_ids(*nested).empty()) {
+        rows_.push_back(Map{{"unitId", tree_.ref(*nested).id},
+                            {"depth", depth},
+                            {"name", nested->identity().label},
+                            {"status", "nested"}});
+        add(*nested);
+      }
+    }
+  }
+
+  std::string_view status_of(const Receipt& receipt) {
+    Facts facts = tree_.facts(receipt, request_);
+    const std::shared_ptr<const Definition> definition = definitions_.find(receipt);
+    if (facts.is_held_back) {
+      const Receipt* later = tree_.order()->held_back_by(receipt);
+      facts.is_held_back = !runnable_.contains(later);
+    }
+    std::optional<UnitStatus> status = status_without_a_call(facts);
+    if (definition && needs_no_undo(facts, *definition)) status.reset();
+    if (!status && !definition) status = UnitStatus::HandlerUnavailable;
+    if (!status && receipt.progress().conflict && !request_.forced) status = UnitStatus::Conflict;
+    if (!status) runnable_.insert(&receipt);
+    return status ? to_string(*status) : "runnable";
+  }
+
+  const Tree& tree_;
+  const Definitions& definitions_;
+  Request request_;
+  const Scope* outermost_ = nullptr;
+  std::set<const Receipt*> runnable_;
+  List rows_;
+};
 
 }  // namespace
 
@@ -110,25 +145,24 @@ Value Operator::show(std::string_view id, bool with_payloads) const {
   return report(reading.head, reading.tree, reading.found, with_payloads);
 }
 
-List Operator::plan(std::string_view scope_id, bool check_handlers) const {
+List Operator::plan(std::string_view scope_id, Conflict conflict) const {
   const Reading reading{core_, scope_id};
   if (!reading.found.scope) throw no_such_scope(core_, scope_id);
-  List rows;
-  add_to_plan(rows, reading.tree, *reading.found.scope, 0, check_handlers ? &core_.definitions() : nullptr);
-  return rows;
+  return Plan{reading.tree, core_.definitions(), conflict}.of(*reading.found.scope);
 }
 
-RollbackResult Operator::rollback(std::string_view scope_id, const std::string& reason) const {
+RollbackResult Operator::rollback(std::string_view scope_id, const std::string& reason,
+                                  Conflict conflict) const {
   require_reason(reason);
   if (!Reading{core_, scope_id}.found.scope) throw no_such_scope(core_, scope_id);
-  return ledger::rollback(core_, scope_ref(scope_id), {.reason = reason});
+  return ledger::rollback(core_, scope_ref(scope_id), {.reason = reason, .conflict = conflict});
 }
 
 UnitResult Operator::recover(std::string_view receipt_id, const std::string& reason,
                              Conflict conflict) const {
   require_reason(reason);
   const ReceiptRef ref = Reading{core_, receipt_id}.receipt_ref(core_);
-  if (parse_id(receipt_id).attempt != 0) throw no_such_receipt(core_, ref);
+  if (parse_id(receipt_id).attempt) throw no_such_receipt(core_, ref);
   return ledger::recover(core_, ref, {.reason = reason, .conflict = conflict});
 }
 

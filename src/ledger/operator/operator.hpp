@@ -29,20 +29,24 @@ class Operator {
   /// - scopes: `{id, parent?, name, kind, status, depth, openedAt, exitedAt?, audit}`
   /// - receipts: an EffectReceipt, plus `{executionKey, recoveryKey, attempts, audit, attention?, dismissed,
   /// payloads?}`
-  /// - attempts: `{id, phase: execute|recover, outcome, startedAt, endedAt?, owner, sends, error?}`
+  /// - attempts: `{id, phase: execute|recover, outcome, startedAt, endedAt?, owner, sends, keyNumber,
+  /// error?}`
   /// - audit: `{at, action, owner, outcome, reason}`
   /// - timeline, in order: `{at, depth, subject: an id, name, event, detail}`
-  /// - advice: `{subject, why, commands: [text]}`; the commands lack `--ledger`
+  /// - advice: `{subject, why, commands: [text], attempt?}`; the commands lack `--ledger`, and `attempt` is
+  /// the id to reconcile
   Value show(std::string_view id, bool with_payloads = false) const;
 
   /// What rollback() would do, in order: `{unitId, depth, effectId?, effectVersion?, name?, resource?,
   /// status}`. A status is a unit's, or "runnable"; a nested scope has "nested" and is followed by its own
-  /// units. With `check_handlers`, a unit that this core has no definition for is "handler_unavailable".
-  List plan(std::string_view scope_id, bool check_handlers = true) const;
+  /// units. A unit that this core has no definition for is "handler_unavailable". Conflicts with other
+  /// scopes are found only when an undo is about to be sent.
+  List plan(std::string_view scope_id, Conflict conflict = Conflict::Fail) const;
 
   // Each of these is audited with its reason, and throws EFFECT_INVALID if that is blank.
 
-  RollbackResult rollback(std::string_view scope_id, const std::string& reason) const;
+  RollbackResult rollback(std::string_view scope_id, const std::string& reason,
+                          Conflict conflict = Conflict::Fail) const;
   UnitResult recover(std::string_view receipt_id, const std::string& reason,
                      Conflict conflict = Conflict::Fail) const;
   EffectReceipt reconcile(std::string_view receipt_id, const Resolution& resolution) const;

@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "ledger/calls/send.hpp"
-#include "ledger/calls/settle.hpp"
-#include "ledger/rules/attention.hpp"
-#include "ledger/rules/plan.hpp"
+#include "ledger/operator/advice.hpp"
+#include "ledger/tree/attention.hpp"
+#include "ledger/tree/ids.hpp"
+#include "ledger/tree/plan.hpp"
 
 namespace ebb::ledger {
 namespace {
@@ -34,50 +34,26 @@ Value describe_payloads(const Payloads& payloads) {
   return fields;
 }
 
-List commands_for(const Tree& tree, const Receipt& receipt) {
-  const std::string id = tree.id_of(receipt.record.name);
-  const std::string dismiss = fmt::format("ebb effects dismiss {} --reason REASON", tree.id());
-  const std::optional<UnitStatus> status = fixed_status(receipt);
-  if (status == UnitStatus::Ambiguous) {
-    const char* output = receipt.latest().number == 0 ? " --output JSON" : "";
-    return {fmt::format("ebb effects reconcile {} --outcome succeeded{} --reason REASON", id, output),
-            fmt::format("ebb effects reconcile {} --outcome failed --reason REASON", id)};
-  }
-  if (status) return List{dismiss};
-  const Scope* outermost = receipt.scope;
-  for (const Scope* around = outermost; around; around = around->parent) {
-    if (around->is_rolled_back() || around->record.interrupted) outermost = around;
-  }
-  const bool is_alone = !outermost->is_rolled_back() && !outermost->record.interrupted;
-  List commands{is_alone ? fmt::format("ebb effects recover {} --app PATH --reason REASON", id)
-                         : fmt::format("ebb effects rollback {} --app PATH --reason REASON",
-                                       tree.id_of(outermost->record.name))};
-  if (may_correct_output(receipt))
-    commands.push_back(
-        fmt::format("ebb effects reconcile {} --outcome succeeded --output JSON --reason REASON", id));
-  commands.push_back(dismiss);
-  return commands;
-}
-
 class Report {
  public:
   Report(const Tree& tree, bool with_payloads) : tree_{tree}, with_payloads_{with_payloads} {}
 
   void add(const Scope& scope) {
-    const ScopeRecord& record = scope.record;
-    const Subject subject{tree_.id_of(record.name), record.label, scope.depth};
+    const ScopeIdentity& identity = scope.identity();
+    const ScopeProgress& record = scope.progress();
+    const Subject subject{tree_.id_of(identity.name), identity.label, scope.depth()};
     Map fields{{"id", subject.id},
-               {"name", record.label},
-               {"kind", to_string(record.kind)},
+               {"name", identity.label},
+               {"kind", to_string(identity.kind)},
                {"status", to_string(record.status)},
-               {"depth", scope.depth},
-               {"openedAt", millis_of(record.opened.at)},
+               {"depth", scope.depth()},
+               {"openedAt", millis_of(identity.opened.at)},
                {"audit", add_audit(subject, record.audit)}};
-    if (scope.parent) fields.set("parent", tree_.id_of(record.parent));
+    if (scope.parent()) fields.set("parent", tree_.id_of(identity.parent));
     if (record.exited) fields.set("exitedAt", millis_of(record.exited->at));
     scopes_.push_back(std::move(fields));
 
-    add_event(subject, record.opened, "opened", to_string(record.kind));
+    add_event(subject, identity.opened, "opened", to_string(identity.kind));
     const bool closed_first =
         record.exited && (!record.rollback_started || record.exited->step < record.rollback_started->step);
     const auto is_loss = [](const AuditLine& line) { return line.action == "owner_lost"; };
@@ -90,22 +66,22 @@ class Report {
   }
 
   void add(const Receipt& receipt) {
-    const ReceiptRecord& record = receipt.record;
-    const Subject subject{tree_.id_of(record.name), record.effect_id, receipt.scope->depth + 1};
+    const ReceiptIdentity& identity = receipt.identity();
+    const ReceiptProgress& record = receipt.progress();
+    const Subject subject{tree_.id_of(identity.name), identity.effect_id, receipt.scope().depth() + 1};
     List attempts{add_attempt(subject, record.execution)};
-    for (const Attempt& recovery : record.recoveries) attempts.push_back(add_attempt(subject, recovery));
+    for (const Attempt& undo : record.undos) attempts.push_back(add_attempt(subject, undo));
 
     Map fields = to_value(snapshot(tree_, receipt)).as_map();
-    fields.set("executionKey", idempotency_key(subject.id, Phase::Execution));
-    fields.set("recoveryKey", idempotency_key(subject.id, Phase::Recovery));
+    fields.set("executionKey", idempotency_key(subject.id, identity.key_form, Phase::Execution));
+    fields.set("recoveryKey", idempotency_key(subject.id, identity.key_form, Phase::Recovery));
     fields.set("attempts", attempts);
     fields.set("audit", add_audit(subject, record.audit));
-    fields.set("dismissed", record.dismissed);
-    if (with_payloads_) fields.set("payloads", describe_payloads(receipt.payloads));
-    if (const std::optional<Trouble> trouble = trouble_of(receipt)) {
+    fields.set("dismissed", record.left_to == LeftTo::Nobody);
+    if (with_payloads_) fields.set("payloads", describe_payloads(receipt.payloads()));
+    if (const std::optional<Trouble> trouble = trouble_of(tree_, receipt)) {
       fields.set("attention", trouble->reason);
-      advice_.push_back(
-          Map{{"subject", subject.id}, {"why", trouble->reason}, {"commands", commands_for(tree_, receipt)}});
+      advice_.push_back(advice_for(tree_, receipt, trouble->reason));
     }
     receipts_.push_back(std::move(fields));
   }
@@ -118,7 +94,7 @@ class Report {
     }
     List timeline;
     for (const auto& [step, event] : events_) timeline.push_back(event);
-    return Map{{"id", tree_.id_of(subject.scope ? subject.scope->record.name : subject.receipt->record.name)},
+    return Map{{"id", subject.scope ? tree_.ref(*subject.scope).id : tree_.ref(*subject.receipt).id},
                {"type", subject.scope ? "scope" : "receipt"},
                {"root", describe(head)},
                {"scopes", scopes_},
@@ -145,12 +121,13 @@ class Report {
 
   Value add_attempt(const Subject& subject, const Attempt& attempt) {
     const std::string_view phase = attempt.number == 0 ? "execute" : "recover";
-    Map fields{{"id", attempt.number == 0 ? subject.id : fmt::format("{}-a{}", subject.id, attempt.number)},
+    Map fields{{"id", attempt.number == 0 ? subject.id : attempt_id(subject.id, attempt.number)},
                {"phase", phase},
                {"outcome", to_string(attempt.outcome)},
                {"startedAt", millis_of(attempt.started.at)},
                {"owner", attempt.owner},
-               {"sends", attempt.sends}};
+               {"sends", attempt.sends},
+               {"keyNumber", attempt.key_number}};
     if (attempt.ended) fields.set("endedAt", millis_of(attempt.ended->at));
     std::string detail =
         attempt.doubted_at && attempt.outcome != Outcome::Unknown ? "after being in doubt" : "";
@@ -211,14 +188,12 @@ Value describe(const Head& head) {
 
 Value report(const Head& head, const Tree& tree, Unit subject, bool with_payloads) {
   Report result{tree, with_payloads};
-  const auto is_shown = [&](const Scope& scope) {
-    return subject.scope && (&scope == subject.scope || scope.is_inside(*subject.scope));
-  };
+  const auto is_shown = [&](const Scope& scope) { return subject.scope && scope.is_within(*subject.scope); };
   for (const Scope& scope : tree.scopes()) {
     if (is_shown(scope)) result.add(scope);
   }
   for (const Receipt& receipt : tree.receipts()) {
-    if (&receipt == subject.receipt || is_shown(*receipt.scope)) result.add(receipt);
+    if (&receipt == subject.receipt || is_shown(receipt.scope())) result.add(receipt);
   }
   return result.finish(head, subject);
 }

@@ -24,7 +24,8 @@ constexpr Millis kPauseSlice{50};
 Core::Core(std::shared_ptr<Store> store, Options options)
     : store_{std::move(store)},
       options_{std::move(options)},
-      lease_{*store_, *options_.environment, options_.lease} {
+      lease_{*store_, *options_.environment, options_.lease},
+      pacer_{*options_.environment} {
   if (options_.lease < kShortestLease)
     throw EffectError{"EFFECT_INVALID", "the ledger's lease must be at least 100ms"};
   // Work is found again by its namespace, so that is never cut or censored.
@@ -38,19 +39,21 @@ Core::Core(std::shared_ptr<Store> store, Options options)
 Core::~Core() {
   if (upkeep_) upkeep_->stop();
   try {
-    wind_up();
+    hand_over_lost_trees();
     lease_.leave();
-  } catch (const Error& error) {
-    log().warn("the ledger cannot be left in order; its work passes on when the lease ends", error);
+  } catch (...) {
+    log().warn("the ledger cannot be left in order; its work passes on when the lease ends",
+               Error::from(std::current_exception()));
   }
 }
 
-Hold Core::begin(ScopeKind kind, std::string_view name, std::string id) {
+Hold Core::begin(const NewScope& scope, std::string id) {
   if (id.empty()) id = new_tree_id(environment());
   const auto owned = std::make_shared<OwnedTree>(*this, lease_.owner(), std::move(id));
   const Trace& trace = InvokeContext::current().trace();
-  owned->create(
-      {options_.name_space, storable_text(name, kMaxNameBytes), kind, now(), trace ? trace.trace_id() : ""});
+  owned->create({options_.name_space, storable_text(scope.label, kMaxNameBytes), scope.kind, now(),
+                 trace ? trace.trace_id() : ""},
+                scope.strict_order);
 
   const std::lock_guard lock{mutex_};
   if (trees_.size() >= options_.capacity) {
@@ -92,7 +95,7 @@ Hold Core::take_patiently(const std::string& id, bool claim, Millis patience) {
           fmt::format("a live process is working on scope {}; try again when it has finished", id)};
     }
     environment().sleep(pause);
-    wind_up();
+    hand_over_lost_trees();
   }
 }
 
@@ -127,7 +130,8 @@ Core::Taken Core::fetch(const std::shared_ptr<OwnedTree>& owned, bool claim) {
     const Lock lock = owned->lock();
     owned->adopt(*stored);
     take_over(*owned, stored->news);
-  } catch (const Error& error) {
+  } catch (...) {
+    const Error error = Error::from(std::current_exception());
     const Summary unreadable{.attention = kUnreadable, .reason = storable_text(error.message())};
     const Lock lock = owned->lock();
     owned->lose(std::current_exception(),
@@ -181,7 +185,7 @@ std::vector<WriteResult> Core::commit(std::span<const Write> writes) {
     }
     try {
       if (std::ranges::count(results, WriteResult::Fenced) > 0) lease_.renew({});
-    } catch (const Error&) {
+    } catch (...) {
       // ignored: the next renewal finds out whether this owner was removed
     }
     return results;
@@ -239,25 +243,28 @@ bool Core::flush_settlements(Millis age) {
   return flusher_awake_ = !unsaved_.empty();
 }
 
-void Core::queue_for_winding_up(std::shared_ptr<OwnedTree> owned) {
+void Core::queue_for_handing_over(std::shared_ptr<OwnedTree> owned) {
   const std::lock_guard lock{mutex_};
   lost_.push_back(std::move(owned));
+  if (upkeep_) upkeep_->wake_hand_over();
 }
 
-void Core::wind_up() {
+bool Core::hand_over_lost_trees() {
   std::vector<std::shared_ptr<OwnedTree>> lost;
   {
     const std::lock_guard lock{mutex_};
     lost.swap(lost_);
   }
-  for (const std::shared_ptr<OwnedTree>& owned : lost) {
+  std::erase_if(lost, [this](const std::shared_ptr<OwnedTree>& owned) {
     Lock lock = owned->lock();
-    if (owned->wind_up(lock)) {
-      forget(*owned);
-    } else {
-      queue_for_winding_up(owned);
-    }
-  }
+    const bool is_done = owned->hand_over(lock);
+    if (is_done) forget(*owned);
+    return is_done;
+  });
+  const std::lock_guard lock{mutex_};
+  lost_.insert(lost_.end(), lost.begin(), lost.end());
+  if (upkeep_ && !lost.empty()) upkeep_->wake_hand_over();
+  return !lost_.empty();
 }
 
 void Core::watch(const std::string& id) {

@@ -1,7 +1,7 @@
-// One process's ledger: its store, its lease, its definitions, and the trees in its owned.
+// One process's ledger: its store, its lease, its definitions, and the trees that it owns.
 // The C++ API and the Effect module are both thin layers over it. Any thread or fiber may call it.
 //
-// A owned's lock is taken before the core's, never after.
+// An owned tree's lock is taken before the core's, never after.
 #pragma once
 
 #include <deque>
@@ -19,6 +19,7 @@
 #include "ledger/owner/definitions.hpp"
 #include "ledger/owner/lease.hpp"
 #include "ledger/owner/owned_tree.hpp"
+#include "ledger/owner/pacer.hpp"
 #include "ledger/owner/unstored.hpp"
 #include "ledger/stores/store.hpp"
 
@@ -33,12 +34,20 @@ struct Options {
   std::size_t capacity = 16'384;
   /// For an operator: refs of other namespaces resolve too.
   bool all_namespaces = false;
-  /// Whether threads call renew_lease(), flush_settlements() and wind_up(). If not, the program must.
+  /// Whether threads renew and watch the lease, flush settlements and hand lost trees over. If not, the
+  /// program must.
   bool background = true;
   /// Once cancelled, every rollback stops after the unit in hand.
   CancellationToken shutdown{};
   std::shared_ptr<Environment> environment = system_environment();
   Logger log = Logger::global();
+};
+
+struct NewScope {
+  ScopeKind kind;
+  /// What its author calls it.
+  std::string_view label{};
+  bool strict_order = false;
 };
 
 class Core {
@@ -59,12 +68,14 @@ class Core {
   const Logger& log() const { return options_.log; }
   Lease& lease() { return lease_; }
   Definitions& definitions() { return definitions_; }
+  Pacer& pacer() { return pacer_; }
   Unstored& unstored() { return unstored_; }
   /// The store's time. Valid once there is an owner.
-  Time now() const { return lease_.now(); }
+  Time now() const { return lease_.store_time().earliest; }
+  Time latest_now() const { return lease_.store_time().latest; }
 
   /// A new tree, with a new id unless given one. Throws EFFECT_OVERLOADED.
-  Hold begin(ScopeKind kind, std::string_view name, std::string id = {});
+  Hold begin(const NewScope& scope, std::string id = {});
   /// An existing tree, taken from the store unless this process holds it. Empty if there is none.
   /// Throws EFFECT_SCOPE_BUSY if another process keeps it for longer than `patience`.
   Hold hold(const std::string& id, Millis patience = kPatience);
@@ -85,10 +96,10 @@ class Core {
   /// Writes, in one batch, the changes that have waited at least `age` for a write to ride. False if none
   /// remain.
   bool flush_settlements(Millis age = {});
-  /// Hands lost trees over to the worker, if the store allows it by now.
-  void wind_up();
+  /// Hands lost trees over to the worker, if the store allows it by now. False if none remain.
+  bool hand_over_lost_trees();
 
-  /// The trees in owned that are due for the worker.
+  /// The trees that this process holds and that are due for the worker.
   std::vector<std::string> due_in_hand() const;
   bool has_in_hand(const std::string& id) const;
 
@@ -98,7 +109,7 @@ class Core {
   /// enough.
   std::vector<WriteResult> commit(std::span<const Write> writes);
   void queue_for_saving(std::weak_ptr<OwnedTree> owned, std::int64_t revision);
-  void queue_for_winding_up(std::shared_ptr<OwnedTree> owned);
+  void queue_for_handing_over(std::shared_ptr<OwnedTree> owned);
   void watch(const std::string& id);
   void forget(const OwnedTree& owned);
 
@@ -123,6 +134,7 @@ class Core {
   Options options_;
   Lease lease_;
   Definitions definitions_;
+  Pacer pacer_;
   Unstored unstored_;
   std::atomic<Millis> write_failed_{Millis::min()};  // an uptime
 

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "ledger/meters.hpp"
-#include "ledger/rules/plan.hpp"
+#include "ledger/tree/ids.hpp"
 #include "ledger/tree/storable.hpp"
 #include "value/text.hpp"
 
@@ -24,6 +24,9 @@ void check_definition(const Definition& definition) {
   const Change& recover = definition.recover;
   require(recover.send || (recover.idempotent.empty() && !recover.verify && !recover.refused),
           "it has safeguards for its recovery, but no `recover`");
+  require(definition.unneeded.empty() || !recover.send, "it has a `recover`, but says that none is needed");
+  require(!definition.lists_conflicts || (recover.send && definition.resource),
+          "it lists conflicts, which takes a `recover` and a resource");
   for (const Change* change : {&definition.execute, &recover})
     require(change->verify || change->verify_after == Millis::zero(),
             "it has `verify_after`, but no `verify`");
@@ -58,8 +61,9 @@ void Definitions::remove(const Definition& definition) {
 std::shared_ptr<const Definition> Definitions::find(const Receipt& receipt) const {
   if (auto own = receipt.definition.lock()) return own;
   const std::lock_guard lock{mutex_};
-  const auto found = by_key_.find(handler_key(receipt.record.effect_id, receipt.record.version));
-  if (found == by_key_.end() || (receipt.record.recoverable && !found->second->recover.send)) return nullptr;
+  const auto found = by_key_.find(handler_key(receipt.identity()));
+  if (found == by_key_.end() || (receipt.identity().recoverable && !found->second->is_recoverable()))
+    return nullptr;
   return found->second;
 }
 

@@ -1,6 +1,7 @@
 // The effects that this process can execute and undo. Any thread may use it.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -8,7 +9,7 @@
 #include <vector>
 
 #include "ebb/detail/effect_definition.hpp"
-#include "ledger/tree/tree.hpp"
+#include "ledger/tree/units.hpp"
 
 namespace ebb::ledger {
 
@@ -24,7 +25,12 @@ class Definitions {
   /// Each as `id@version`.
   std::vector<std::string> keys() const;
 
+  /// Orders the making of short-lived definitions against the opening of scopes: see Definition::generation.
+  std::uint64_t generation() const { return generation_; }
+  std::uint64_t next_generation() { return ++generation_; }
+
  private:
+  std::atomic<std::uint64_t> generation_ = 0;
   mutable std::mutex mutex_;
   std::multimap<std::string, std::shared_ptr<const Definition>> by_key_;
 };

@@ -32,18 +32,52 @@ std::optional<Millis> Lease::renewed() const {
   return owner ? std::optional{owner->renewed.load()} : std::nullopt;
 }
 
-Time Lease::now() const { return earliest_time_at_boot_.load() + environment_.uptime(); }
+bool Lease::is_running(const Owner& owner) const {
+  return !owner.fenced && environment_.uptime() - owner.renewed.load() < length_;
+}
 
-Time Lease::latest_now() const { return latest_time_at_boot_.load() + environment_.uptime(); }
+CancellationToken Lease::term(const Owner& owner) const {
+  const std::lock_guard lock{mutex_};
+  return owner.term.token();
+}
+
+void Lease::end_term_if_overdue() {
+  std::unique_lock lock{mutex_};
+  const bool is_overdue = owner_ && !owner_->fenced && !is_running(*owner_);
+  if (!std::exchange(was_overdue_, is_overdue) || !is_overdue) return;
+  // The lease can still be renewed if nobody has taken over, and later sends are then safe.
+  const CancellationSource ended = std::exchange(owner_->term, {});
+  lock.unlock();
+  ended.cancel();
+}
+
+Lease::StoreTime Lease::store_time() const {
+  const Millis uptime = environment_.uptime();
+  return {earliest_time_at_boot_.load() + uptime, latest_time_at_boot_.load() + uptime};
+}
 
 void Lease::set_clock(Time store_time, Millis asked) {
-  latest_time_at_boot_ = store_time - asked;
-  earliest_time_at_boot_ = store_time - environment_.uptime();
+  const Time latest = store_time - asked;
+  Time earliest = store_time - environment_.uptime();
+  // One slow answer must not set this process's time back, since scopes of different processes are ordered by
+  // it. What was known still holds, less some drift, unless the store's clock has stepped.
+  const Time known = earliest_time_at_boot_.load() - Millis{1};
+  if (known <= latest) earliest = std::max(earliest, known);
+  latest_time_at_boot_ = latest;
+  earliest_time_at_boot_ = earliest;
 }
 
 std::shared_ptr<Owner> Lease::current() const {
   const std::lock_guard lock{mutex_};
   return owner_;
+}
+
+void Lease::fence(Owner& owner) {
+  std::unique_lock lock{mutex_};
+  owner.fenced = true;
+  const CancellationSource ended = owner.term;
+  lock.unlock();
+  ended.cancel();
 }
 
 bool Lease::renew_if_older(Owner& owner, Millis age) {
@@ -61,7 +95,7 @@ bool Lease::renew_if_older(Owner& owner, Millis age) {
     const Millis asked = environment_.uptime();
     const std::optional<Time> store_time = store_.renew(owner.id, length_);
     if (!store_time) {
-      owner.fenced = true;
+      fence(owner);
     } else if (owner.renewed = asked; !is_older_than(length_)) {
       set_clock(*store_time, asked);
     }

@@ -3,67 +3,23 @@
 #include <fmt/format.h>
 
 #include "ledger/owner/core.hpp"
-#include "ledger/rules/attention.hpp"
+#include "ledger/rules/transitions.hpp"
+#include "ledger/tree/attention.hpp"
 #include "ledger/tree/storable.hpp"
 
 namespace ebb::ledger {
-namespace {
-
-std::optional<News> news_of(Receipt& receipt, std::int64_t attempt_number, std::int64_t id) {
-  const Attempt* attempt = receipt.attempt(attempt_number);
-  if (!attempt || attempt->outcome == Outcome::Running) return std::nullopt;
-  News news{encode(LateOutcome{id, receipt.record.name, *attempt})};
-  const std::optional<Value>& output = receipt.payloads[Slot::Output];
-  if (attempt_number == 0 && output && is_storable(*output)) news.payloads = List{*output};
-  return news;
-}
-
-}  // namespace
 
 OwnedTree::OwnedTree(Core& core, std::shared_ptr<Owner> owner, std::string id)
     : core_{core}, owner_{std::move(owner)}, tree_{std::move(id)} {}
 
-Moment OwnedTree::moment() { return {core_.now(), tree_.next_step()}; }
-
-AuditLine OwnedTree::audit_line(std::string action, std::string_view outcome, std::string_view reason) {
-  return {moment(), std::move(action), owner_->id, std::string{outcome}, storable_text(reason)};
-}
-
-void OwnedTree::create(Origin origin) {
-  origin_ = std::move(origin);
-  tree_.add({.label = origin_.name, .kind = origin_.kind, .opened = moment()}, nullptr).live = true;
-  ready_ = true;
-}
-
-void OwnedTree::adopt(const StoredTree& stored) {
-  stored_ = true;
-  tree_.read(stored);
-  origin_ = stored.head.origin;
-  written_summary_ = summary_ = stored.head.summary;
-  ready_ = true;
-}
-
-void OwnedTree::save(Lock& lock) {
-  const std::int64_t revision = tree_.revision();
-  wait(lock, [&] { return !writing_ || is_saved(revision); });
-  if (!is_saved(revision)) write_now(lock, false);
-  if (saved_ < revision) throw_if_lost();
-}
-
-void OwnedTree::save_soon() {
-  if (!std::exchange(queued_, true)) core_.queue_for_saving(shared_from_this(), tree_.revision());
-}
-
-void OwnedTree::save_outcome_soon(Receipt& receipt, std::int64_t attempt) {
-  endings_.push_back({&receipt, attempt, tree_.revision()});
-  save_soon();
-}
+bool OwnedTree::may_send() const { return state_ != State::Lost && core_.lease().is_running(*owner_); }
 
 void OwnedTree::check_lease() {
+  if (may_send()) return;
   std::exception_ptr failure;
   try {
     if (!core_.lease().holds(*owner_)) failure = fenced_error();
-  } catch (const Error&) {
+  } catch (...) {
     failure = std::current_exception();
   }
   const Lock held = lock();
@@ -71,23 +27,85 @@ void OwnedTree::check_lease() {
   throw_if_lost();
 }
 
-void OwnedTree::flag(Attention attention, std::string_view reason) {
-  if (loss_) return;
+Moment OwnedTree::moment() { return {core_.now(), tree_.next_step()}; }
+
+Stamp OwnedTree::stamp() {
+  const auto [earliest, latest] = core_.lease().store_time();
+  return {{earliest, tree_.next_step()}, latest, owner_->id};
+}
+
+void OwnedTree::create(Origin origin, bool strict_order) {
+  origin_ = std::move(origin);
+  tree_
+      .add({.label = origin_.name, .kind = origin_.kind, .opened = moment(), .strict_order = strict_order},
+           nullptr)
+      .live = true;
+  log_ = Log::Unwritten;
+  state_ = State::Owned;
+}
+
+void OwnedTree::adopt(const StoredTree& stored) {
+  tree_.read(stored);
+  origin_ = stored.head.origin;
+  written_summary_ = summary_ = stored.head.summary;
+  state_ = State::Owned;
+}
+
+void OwnedTree::record(Scope& scope, const ScopeEvent& event) {
+  tree_.apply(scope, event, stamp());
+  save_soon();
+}
+
+void OwnedTree::record(Receipt& receipt, const ReceiptEvent& event) {
+  tree_.apply(receipt, event, stamp());
+  save_soon();
+}
+
+void OwnedTree::report_if_lost(const Receipt& receipt) {
+  unsaved_outcomes_.push_back({&receipt, receipt.progress().latest().number, revision()});
+}
+
+void OwnedTree::record_intent(Lock& lock, Receipt& receipt, const ReceiptEvent& event) {
+  tree_.apply(receipt, event, stamp());
+  save(lock);
+}
+
+void OwnedTree::save(Lock& lock) {
+  const std::int64_t wanted = revision();
+  wait(lock, [&] { return !writing_ || is_saved(wanted); });
+  if (!is_saved(wanted)) write_now(lock);
+  if (saved_ < wanted) throw_if_lost();
+}
+
+void OwnedTree::save_soon() {
+  if (queued_ > in_flight_) return;
+  queued_ = revision();
+  core_.queue_for_saving(shared_from_this(), queued_);
+}
+
+void OwnedTree::list_for_attention(Attention attention, std::string_view reason) {
+  if (state_ == State::Lost) return;
   if (summary_.attention == 0) summary_.reason = storable_text(reason);
   summary_.attention |= attention;
-  if (!summary_.due_at) summary_.due_at = core_.now() + kFirstBackoff;
+  const Time now = core_.now();
+  summary_.due_at = std::min(summary_.due_at.value_or(Time::max()), now + kFirstBackoff);
+  summary_.due_since = now;
   core_.watch(id());
+  ++summary_changes_;
+  save_soon();
 }
 
 void OwnedTree::reassess() {
-  if (loss_) return;
+  if (state_ == State::Lost) return;
   summary_ = summary_of(tree_, core_.now());
   if (summary_.due_at) core_.watch(id());
-  tree_.touch(tree_.root());
+  ++summary_changes_;
 }
 
 bool OwnedTree::is_due() const {
-  return !tended && !loss_ && summary_.due_at && *summary_.due_at <= core_.now();
+  if (has_visitor || state_ != State::Owned || !summary_.due_at) return false;
+  const Time now = core_.now();
+  return *summary_.due_at <= now || summary_.due_since > now + kClockTolerance;
 }
 
 void OwnedTree::throw_if_lost() const {
@@ -95,12 +113,14 @@ void OwnedTree::throw_if_lost() const {
 }
 
 void OwnedTree::lose(std::exception_ptr why, std::optional<Summary> summary) {
-  if (loss_) return;
+  if (state_.exchange(State::Lost) == State::Lost) return;
   loss_ = std::move(why);
+  const Time now = core_.now();
   summary_ = std::move(summary).value_or(
-      Summary{.attention = summary_.attention | kOwnerLost, .due_at = core_.now()});
-  core_.queue_for_winding_up(shared_from_this());
+      Summary{.attention = summary_.attention | kOwnerLost, .due_at = now, .due_since = now});
+  core_.queue_for_handing_over(shared_from_this());
   notify();
+  on_loss_.cancel();
 }
 
 std::exception_ptr OwnedTree::fenced_error() const {
@@ -111,7 +131,7 @@ std::exception_ptr OwnedTree::fenced_error() const {
 }
 
 bool OwnedTree::try_hold() {
-  if (!ready_ || holds_ == 0 || loss_) return false;
+  if (state_ != State::Owned) return false;
   ++holds_;
   return true;
 }
@@ -122,39 +142,38 @@ void OwnedTree::release_hold(Lock& lock) {
     throw_if_lost();
     return;
   }
+  if (state_ == State::Owned) state_ = State::Releasing;
   wait(lock, [&] { return !writing_; });
-  if (ready_ && !loss_) {
+  if (state_ == State::Releasing) {
     summary_ = summary_of(tree_, core_.now());
-    write_now(lock, true);
+    write_now(lock);
   }
   // A store that has just failed is not tried again on the caller's time.
-  if (!loss_ || (owner_->fenced && wind_up(lock))) core_.forget(*this);
+  if (state_ != State::Lost || (owner_->fenced && hand_over(lock))) core_.forget(*this);
   throw_if_lost();
 }
 
-Write OwnedTree::begin_write(bool release) {
+Write OwnedTree::begin_write() {
   Write write{.tree = id(),
               .owner = owner_->id,
               .id = static_cast<std::int64_t>(core_.environment().random()),
-              .release = release};
-  tree_.take_changes(write);
-  if (!stored_) write.origin = origin_;
-  summary_.status = tree_.root().record.status;
-  if (release || summary_ != written_summary_) {
+              .release = state_ == State::Releasing};
+  if (log_ == Log::Unwritten) write.origin = origin_;
+  summary_.status = tree_.root().status();
+  if (write.release || summary_ != written_summary_) {
     write.summary = written_summary_ = summary_;
-    write.news_read = tree_.root().record.news_read;
+    write.news_read = tree_.root().progress().news_read;
   }
-  in_flight_ = tree_.revision();
+  tree_.take_changes(write);
+  in_flight_ = revision();
   writing_ = true;
-  queued_ = false;
   return write;
 }
 
 void OwnedTree::end_write(WriteResult result) {
   writing_ = false;
   if (result == WriteResult::Done) {
-    stored_ = true;
-    forget_saved_endings();
+    note_saved();
   } else {
     lose(fenced_error());
   }
@@ -176,8 +195,8 @@ void OwnedTree::fail_write(Write write, const Error& error) {
   notify();
 }
 
-void OwnedTree::write_now(Lock& lock, bool release) {
-  Write write = begin_write(release);
+void OwnedTree::write_now(Lock& lock) {
+  Write write = begin_write();
   try {
     WriteResult result{};
     {
@@ -190,62 +209,16 @@ void OwnedTree::write_now(Lock& lock, bool release) {
   }
 }
 
-void OwnedTree::forget_saved_endings() {
+void OwnedTree::note_saved() {
+  log_ = Log::Stored;
   saved_ = in_flight_;
-  std::erase_if(endings_, [&](const Ending& ending) { return ending.revision <= saved_; });
-}
-
-bool OwnedTree::wind_up(Lock& lock) {
-  if (writing_) return false;
-  writing_ = true;
-  bool done = false;
-  try {
-    if (unanswered_) {
-      const Write write = *unanswered_;
-      WriteResult result{};
-      {
-        const Unlocked unlocked{lock};
-        result = core_.store().write({&write, 1}).front();
-      }
-      if (result == WriteResult::Done) {
-        stored_ = true;
-        forget_saved_endings();
-      }
-      unanswered_.reset();
-    }
-    post_endings(lock);
-    if (holds_ == 0) {
-      const Summary summary = summary_;
-      const bool owned = (stored_ || !ready_) && !owner_->fenced;
-      const Unlocked unlocked{lock};
-      if (owned) core_.store().give_up(owner_->id, id(), summary);
-      done = true;
-    }
-  } catch (const Error& error) {
-    core_.log().debug("a lost scope cannot be handed over yet",
-                      {{"scope", id()}, {"error", error.message()}});
-  }
-  writing_ = false;
-  notify();
-  return done;
-}
-
-void OwnedTree::post_endings(Lock& lock) {
-  while (stored_ && !endings_.empty()) {
-    Ending& ending = endings_.front();
-    if (ending.news_id == 0) ending.news_id = static_cast<std::int64_t>(core_.environment().random());
-    if (const std::optional<News> news = news_of(*ending.receipt, ending.attempt, ending.news_id)) {
-      const Unlocked unlocked{lock};
-      core_.store().post_news(id(), *news);
-    }
-    endings_.erase(endings_.begin());
-  }
+  std::erase_if(unsaved_outcomes_, [&](const UnsavedOutcome& outcome) { return outcome.revision <= saved_; });
 }
 
 Hold::~Hold() {
   try {
     release();
-  } catch (const Error&) {
+  } catch (...) {
     // ignored: the tree is lost, so it is already on its way to the worker
   }
 }

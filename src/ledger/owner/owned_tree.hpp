@@ -1,10 +1,11 @@
 // A tree while this process owns it: its lock, and the way of its changes to the store.
 //
-// Nothing is sent before save() has returned for its intent. If a write fails or is fenced, the tree is
-// *lost*: nothing more is sent or written for it. What its calls came to is then posted as news, and the tree
-// is given up to whichever worker claims it, this process's included.
+// Nothing is sent before its intent is durable. If a write fails or is fenced, the tree is *lost*: its sends
+// are cancelled, and nothing more is written for it. What its calls came to is then posted as news, and the
+// tree is handed over to whichever worker claims it, this process's included.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -41,51 +42,57 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
   /// It starts with one hold, and admits others once it is created or adopted.
   OwnedTree(Core& core, std::shared_ptr<Owner> owner, std::string id);
 
-  // These four need no lock.
+  // These need no lock.
   Core& core() const { return core_; }
-  const Owner& owner() const { return *owner_; }
+  Owner& owner() const { return *owner_; }
   const std::string& id() const { return tree_.id(); }
   Lock lock() { return Lock{mutex_}; }
+  /// Cancelled when the tree is lost.
+  const CancellationToken& on_loss() const { return on_loss_.token(); }
+  /// What check_lease() last found, as far as that can be told without waiting.
+  bool may_send() const;
+  /// Without the lock. Throws the loss unless this process may still send for the tree.
+  void check_lease();
 
   Tree& tree() { return tree_; }
   Moment moment();
-  AuditLine audit_line(std::string action, std::string_view outcome, std::string_view reason);
 
   template <class Ready>
-  void wait(Lock& lock, Ready ready) {
-    changed_.wait(lock, ready);
+  bool wait(Lock& lock, Ready ready, io::Deadline deadline = io::kNoDeadline) {
+    return changed_.wait_until(lock, deadline, ready);
   }
   void notify() { changed_.notify_all(); }
 
   /// Starts a tree that is stored with its first write.
-  void create(Origin origin);
+  void create(Origin origin, bool strict_order);
   const Origin& origin() const { return origin_; }
   /// Continues a stored tree. Throws kStoreCorrupt.
   void adopt(const StoredTree& stored);
 
+  // An event rides the next write, or goes by itself within 10 ms.
+  void record(Scope& scope, const ScopeEvent& event);
+  void record(Receipt& receipt, const ReceiptEvent& event);
+  /// The end of a send, just recorded, becomes news if the tree is lost before that write.
+  void report_if_lost(const Receipt& receipt);
+  /// Returns once the event is durable. Throws the loss.
+  void record_intent(Lock& lock, Receipt& receipt, const ReceiptEvent& event);
   /// Returns once every change so far is durable. Throws the loss.
   void save(Lock& lock);
-  /// The changes so far ride the next write, or go by themselves within 10 ms.
-  void save_soon();
-  /// The same for the end of a send, which becomes news if the tree is lost first.
-  void save_outcome_soon(Receipt& receipt, std::int64_t attempt);
-  /// Without the lock. Throws the loss unless this process may still send for the tree.
-  void check_lease();
 
   /// Lists the tree for attention while it is still held, and has the worker look at it.
-  void flag(Attention attention, std::string_view reason);
-  /// Replaces such flags with what the records say now.
+  void list_for_attention(Attention attention, std::string_view reason);
+  /// Replaces such a listing with what the records say now.
   void reassess();
   const Summary& summary() const { return summary_; }
   bool is_due() const;
-  /// Keeps two workers of this process from tending it at once.
-  bool tended = false;
+  /// Keeps two workers of this process from visiting it at once.
+  bool has_visitor = false;
 
   /// Why the tree was lost, or null. It is in doubt unless the store refused a write for certain.
   const std::exception_ptr& loss() const { return loss_; }
   void throw_if_lost() const;
   /// False if the store has nothing of this tree, for certain.
-  bool may_be_stored() const { return stored_ || unanswered_.has_value(); }
+  bool may_be_stored() const { return log_ == Log::Stored || unanswered_.has_value(); }
   /// `summary` is what the tree will be given up with.
   void lose(std::exception_ptr why, std::optional<Summary> summary = {});
 
@@ -97,26 +104,34 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
   // A write in two halves, so that one call to the store can carry those of many trees.
 
   bool is_writing() const { return writing_; }
-  bool is_saved(std::int64_t revision) const { return saved_ >= revision || loss_; }
-  Write begin_write(bool release = false);
+  bool is_saved(std::int64_t revision) const { return saved_ >= revision || state_ == State::Lost; }
+  Write begin_write();
   void end_write(WriteResult result);
   void fail_write(Write write, const Error& error);
 
   /// For a lost tree: learns the fate of its last write, posts its news, and gives it up once nothing holds
   /// it. True when all that is done; false if it must be tried again.
-  bool wind_up(Lock& lock);
+  bool hand_over(Lock& lock);
 
  private:
-  struct Ending {
-    Receipt* receipt;
+  /// Claiming -> Owned -> Releasing, and from any of them to Lost. A new tree skips the first.
+  enum class State : std::uint8_t { Claiming, Owned, Releasing, Lost };
+  enum class Log : std::uint8_t { Unwritten, Stored };
+
+  struct UnsavedOutcome {
+    const Receipt* receipt;
     std::int64_t attempt;
     std::int64_t revision;
     std::int64_t news_id = 0;
   };
 
-  void write_now(Lock& lock, bool release);
-  void forget_saved_endings();
-  void post_endings(Lock& lock);
+  Stamp stamp();
+  std::int64_t revision() const { return tree_.revision() + summary_changes_; }
+  void save_soon();
+  void write_now(Lock& lock);
+  void note_saved();
+  void repeat_unanswered_write(Lock& lock);
+  void post_unsaved_outcomes(Lock& lock);
   std::exception_ptr fenced_error() const;
 
   Core& core_;
@@ -127,21 +142,25 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
   Origin origin_;
   Summary summary_;
   std::optional<Summary> written_summary_;
+  std::int64_t summary_changes_ = 0;
 
+  std::atomic<State> state_ = State::Claiming;
+  Log log_ = Log::Stored;
   int holds_ = 1;
-  bool ready_ = false;
-  bool stored_ = false;
+
   bool writing_ = false;
-  bool queued_ = false;
-  std::int64_t saved_ = 0;      // the tree's revision that is durable
-  std::int64_t in_flight_ = 0;  // and the one in the latest write
-  std::vector<Ending> endings_;
+  // Revisions: the one that is durable, the one in the latest write, and the one last queued for a write.
+  std::int64_t saved_ = 0;
+  std::int64_t in_flight_ = 0;
+  std::int64_t queued_ = 0;
+  std::vector<UnsavedOutcome> unsaved_outcomes_;
 
   std::exception_ptr loss_;
+  CancellationSource on_loss_;
   std::optional<Write> unanswered_;
 };
 
-/// Keeps a tree in owned. Used without the lock.
+/// Keeps a tree in this process's hands. Used without the lock.
 class [[nodiscard]] Hold {
  public:
   Hold() = default;

@@ -1,88 +1,47 @@
 #include "ledger/owner/takeover.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "ledger/owner/core.hpp"
-#include "ledger/rules/plan.hpp"
+#include "ledger/rules/transitions.hpp"
+#include "ledger/tree/ids.hpp"
 
 namespace ebb::ledger {
 namespace {
 
-void doubt_running_send(OwnedTree& owned, Receipt& receipt) {
-  if (!receipt.doubt_if_running()) return;
-  Attempt& attempt = receipt.latest();
-  attempt.ended = owned.moment();
-  attempt.doubted_at = owned.core().lease().latest_now();
-  if (receipt.record.order == 0) receipt.record.order = attempt.ended->step;
-  owned.tree().touch(receipt);
-}
+const event::Abandoned kOwnerIsLost{"owner_lost", "its process was lost"};
 
-void abandon(Scope& scope) {
-  if (scope.record.status != ScopeStatus::Open) return;
-  scope.record.status = scope.is_automatic() ? ScopeStatus::RollingBack : ScopeStatus::Closed;
-  scope.record.interrupted = scope.record.kind == ScopeKind::Passive;
-}
+bool outlives_its_owners(const Tree& tree) { return tree.root().identity().kind == ScopeKind::Run; }
 
-/// A failure settles only the very round that it ended: a later send by someone else may have landed.
-void apply_late_failure(Attempt& stored, const Attempt& late) {
-  const bool same_round =
-      stored.owner == late.owner && stored.rounds == late.rounds && stored.started.step == late.started.step;
-  if (!same_round || stored.outcome != Outcome::Unknown) return;
-  stored.outcome = Outcome::Failed;
-  stored.error = late.error;
-}
-
-void apply_late_execution(OwnedTree& owned, Receipt& receipt, const Attempt& late, const Value& payloads) {
-  Attempt& execution = receipt.record.execution;
-  if (late.doubted_at) execution.doubted_at = std::max(execution.doubted_at, late.doubted_at);
-  if (execution.outcome != Outcome::Succeeded) {
-    execution.outcome = late.outcome;
-    execution.error = late.error;
-    if (payloads.is_list() && !payloads.as_list().empty())
-      owned.tree().keep(receipt, Slot::Output, payloads.as_list()[0]);
-  }
-
-  const bool undo_may_have_landed = std::ranges::any_of(
-      receipt.record.recoveries, [](const Attempt& recovery) { return recovery.outcome != Outcome::Failed; });
-  if (!undo_may_have_landed || is_rearmed(receipt)) return;
-  Attempt& rearmed = receipt.add_recovery(owned.moment());
-  rearmed.outcome = Outcome::Unknown;
-  rearmed.error = {"EFFECT_OUTCOME_AMBIGUOUS", "a late send may have landed after its undo"};
-  receipt.record.rearmed = rearmed.number;
-}
-
-void apply_late_recovery(Receipt& receipt, const Attempt& late) {
-  Attempt& latest = receipt.latest();
-  if (late.number < receipt.record.rearmed || latest.number == 0 || latest.outcome == Outcome::Succeeded)
-    return;
-  latest.outcome = late.outcome;
-  latest.error = late.error;
-  latest.doubted_at = std::max(latest.doubted_at, late.doubted_at);
+/// An undo that is finished has nothing left to wait for, or to be listed by, so its conflict is recorded.
+void note_late_undo(OwnedTree& owned, Receipt& receipt) {
+  const Tree& tree = owned.tree();
+  const Receipt* earlier = tree.order() ? tree.order()->overtaken_by(receipt) : nullptr;
+  if (!earlier || receipt.state() != ReceiptState::Undone) return;
+  owned.record(receipt, event::ConflictFound{fmt::format(
+                            "a late send of its undo may have landed after the undo of the earlier {} ({})",
+                            earlier->identity().effect_id, tree.id_of(earlier->identity().name))});
 }
 
 void apply_news(OwnedTree& owned, const LateOutcome& late, const Value& payloads) {
-  Receipt* receipt = owned.tree().find(late.receipt).receipt;
+  Tree& tree = owned.tree();
+  Receipt* receipt = tree.find(late.receipt).receipt;
   if (!receipt) return;  // its intent was never stored, so it was never sent
-  if (late.attempt.outcome == Outcome::Failed) {
-    if (Attempt* stored = receipt->attempt(late.attempt.number)) apply_late_failure(*stored, late.attempt);
-  } else if (late.attempt.number == 0) {
-    apply_late_execution(owned, *receipt, late.attempt, payloads);
-  } else {
-    apply_late_recovery(*receipt, late.attempt);
-  }
-  const std::string reason = fmt::format("{} reports on its {}", late.attempt.owner,
-                                         late.attempt.number == 0 ? "execution" : "recovery");
-  receipt->record.audit.push_back(owned.audit_line("late_news", to_string(late.attempt.outcome), reason));
-  receipt->reconsider();
-  owned.tree().touch(*receipt);
+  const bool brings_output = payloads.is_list() && !payloads.as_list().empty();
+  if (brings_output && receipt->progress().execution.outcome != Outcome::Succeeded)
+    tree.keep(*receipt, Slot::Output, payloads.as_list()[0]);
+
+  const bool superseded = outlives_its_owners(tree) && tree.find(successor_name(late.receipt)).receipt;
+  owned.record(*receipt, event::LateNews{late.attempt, superseded});
+  if (late.attempt.number > 0 && late.attempt.outcome != Outcome::Failed) note_late_undo(owned, *receipt);
 }
 
 void read_news(OwnedTree& owned, const std::vector<News>& news) {
   Scope& root = owned.tree().root();
-  if (std::ssize(news) <= root.record.news_read) return;
+  const std::int64_t read_before = root.progress().news_read;
+  if (std::ssize(news) <= read_before) return;
   std::set<std::int64_t> seen;
   for (std::size_t index = 0; index < news.size(); ++index) {
     LateOutcome late;
@@ -93,12 +52,10 @@ void read_news(OwnedTree& owned, const std::vector<News>& news) {
                   fmt::format("the news of scope {} cannot be read: {}", owned.id(), error.message())};
     }
     const bool is_first_copy = seen.insert(late.id).second;
-    if (is_first_copy && std::cmp_greater_equal(index, root.record.news_read))
+    if (is_first_copy && std::cmp_greater_equal(index, read_before))
       apply_news(owned, late, news[index].payloads);
   }
-  root.record.news_read = std::ssize(news);
-  root.record.visits = 0;
-  owned.tree().touch(root);
+  owned.record(root, event::NewsRead{std::ssize(news)});
 }
 
 }  // namespace
@@ -107,31 +64,34 @@ void take_over(OwnedTree& owned, const std::vector<News>& news) {
   Tree& tree = owned.tree();
   // Innermost first, the order in which they would have ended.
   for (auto receipt = tree.receipts().rbegin(); receipt != tree.receipts().rend(); ++receipt) {
-    doubt_running_send(owned, *receipt);
-    if (receipt->record.durable) continue;
-    if (auto payloads = owned.core().unstored().recall(tree.id_of(receipt->record.name)))
-      receipt->payloads = *payloads;
+    if (is_sending(receipt->state())) owned.record(*receipt, event::OwnerLost{});
+    if (receipt->progress().durable) continue;
+    if (const auto payloads = owned.core().unstored().recall(tree.id_of(receipt->identity().name)))
+      tree.restore(*receipt, *payloads);
   }
-  if (tree.root().record.kind != ScopeKind::Run)
-    abandon_open_scopes(owned, "owner_lost", "its process was lost");
+  if (!outlives_its_owners(tree)) abandon_open_scopes(owned, kOwnerIsLost);
   read_news(owned, news);
 }
 
-void foresee_takeover(Tree& tree) {
-  tree.doubt_running_sends();
-  if (tree.root().record.kind == ScopeKind::Run) return;
-  for (Scope& scope : tree.scopes()) abandon(scope);
+void foresee_lost_sends(Tree& tree) {
+  for (auto receipt = tree.receipts().rbegin(); receipt != tree.receipts().rend(); ++receipt) {
+    const Time last_known = receipt->progress().latest().started.at;
+    if (is_sending(receipt->state()))
+      tree.apply(*receipt, event::OwnerLost{}, {{last_known, tree.next_step()}, last_known});
+  }
 }
 
-void abandon_open_scopes(OwnedTree& owned, std::string_view action, std::string_view reason) {
-  Tree& tree = owned.tree();
-  for (auto scope = tree.scopes().rbegin(); scope != tree.scopes().rend(); ++scope) {
-    ScopeRecord& record = scope->record;
-    if (record.exited) continue;
-    record.exited = owned.moment();
-    record.audit.push_back(owned.audit_line(std::string{action}, "", reason));
-    abandon(*scope);
-    tree.touch(*scope);
+void foresee_lost_scopes(Tree& tree) {
+  if (outlives_its_owners(tree)) return;
+  for (Scope& scope : tree.scopes()) {
+    if (!scope.progress().exited) tree.apply(scope, kOwnerIsLost, {{.step = tree.next_step()}});
+  }
+}
+
+void abandon_open_scopes(OwnedTree& owned, const event::Abandoned& why) {
+  std::list<Scope>& scopes = owned.tree().scopes();
+  for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) {
+    if (!scope->progress().exited) owned.record(*scope, why);
   }
 }
 

@@ -11,10 +11,11 @@ namespace ebb::ledger {
 /// back to them, and unread news is applied. It calls no handler. Throws kStoreCorrupt.
 void take_over(OwnedTree& owned, const std::vector<News>& news);
 
-/// For a reader: the outcomes and statuses that a takeover would give the records.
-void foresee_takeover(Tree& tree);
+// For a reader, who takes nothing: what a takeover would make of the sends, and of the scopes.
+void foresee_lost_sends(Tree& tree);
+void foresee_lost_scopes(Tree& tree);
 
 /// Ends each scope whose body will never go on: an automatic one starts rolling back, a passive one closes.
-void abandon_open_scopes(OwnedTree& owned, std::string_view action, std::string_view reason);
+void abandon_open_scopes(OwnedTree& owned, const event::Abandoned& why);
 
 }  // namespace ebb::ledger

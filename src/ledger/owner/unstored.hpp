@@ -8,7 +8,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "ledger/tree/tree.hpp"
+#include "ledger/tree/units.hpp"
 
 namespace ebb::ledger {
 

@@ -13,33 +13,48 @@ constexpr Millis kRide{4};
 
 }  // namespace
 
-Upkeep::Upkeep(Core& core) : core_{core}, keeper_{[this] { keep_lease(); }}, flusher_{[this] { flush(); }} {}
+Upkeep::Upkeep(Core& core) : core_{core}, tick_{std::min(core.options().lease / 8, kLongestTick)} {
+  for (const auto chore : {&Upkeep::renew_lease, &Upkeep::watch_lease, &Upkeep::flush, &Upkeep::hand_over})
+    threads_.emplace_back(chore, this);
+}
 
 void Upkeep::stop() {
   stopping_.set();
   unsaved_.release();
-  if (keeper_.joinable()) keeper_.join();
-  if (flusher_.joinable()) flusher_.join();
+  lost_.set();
+  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
 }
 
-void Upkeep::keep_lease() {
-  const Millis tick = std::min(core_.options().lease / 8, kLongestTick);
+void Upkeep::renew_lease() {
   bool failing = false;
-  while (!stopping_.wait_until(io::after(tick))) {
+  while (!stopping_.wait_until(io::after(tick_))) {
     try {
       core_.renew_lease();
-      core_.wind_up();
       if (std::exchange(failing, false)) core_.log().info("the ledger's lease is renewed again");
-    } catch (const Error& error) {
-      if (!std::exchange(failing, true)) core_.log().warn("the ledger's lease cannot be renewed", error);
+    } catch (...) {
+      if (!std::exchange(failing, true))
+        core_.log().warn("the ledger's lease cannot be renewed", Error::from(std::current_exception()));
     }
   }
+}
+
+void Upkeep::watch_lease() {
+  while (!stopping_.wait_until(io::after(tick_))) core_.lease().end_term_if_overdue();
 }
 
 void Upkeep::flush() {
   while (!stopping_.is_set()) {
     unsaved_.acquire();
     while (!stopping_.wait_until(io::after(kRide)) && core_.flush_settlements(kRide)) {
+    }
+  }
+}
+
+void Upkeep::hand_over() {
+  while (!stopping_.is_set()) {
+    lost_.wait();
+    lost_.reset();
+    while (!stopping_.wait_until(io::after(tick_)) && core_.hand_over_lost_trees()) {
     }
   }
 }

@@ -1,9 +1,12 @@
-// The two threads of a ledger. They are threads, not fibers, so that a busy loop cannot cost a lease.
+// The threads of a ledger. They are threads, not fibers, so that a busy loop cannot cost a lease; and each
+// chore has its own, so that a store that is slow to answer one holds up no other.
 #pragma once
 
 #include <thread>
+#include <vector>
 
 #include "io/sync.hpp"
+#include "ledger/stores/head.hpp"
 
 namespace ebb::ledger {
 
@@ -15,17 +18,21 @@ class Upkeep {
   ~Upkeep() { stop(); }
 
   void wake_flusher() { unsaved_.release(); }
+  void wake_hand_over() { lost_.set(); }
   void stop();
 
  private:
-  void keep_lease();
+  void renew_lease();
+  void watch_lease();
   void flush();
+  void hand_over();
 
   Core& core_;
+  Millis tick_;
   io::Event stopping_;
   io::Semaphore unsaved_;
-  std::thread keeper_;
-  std::thread flusher_;
+  io::Event lost_;
+  std::vector<std::thread> threads_;
 };
 
 }  // namespace ebb::ledger

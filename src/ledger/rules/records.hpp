@@ -1,8 +1,7 @@
-// The records in a tree's log. Each replaces the earlier one with its name.
+// What the ledger knows of a receipt and of a scope. Each has an identity, which never changes, and a
+// progress, which changes only through transitions.hpp.
 //
-// A record is stored as a list of its members in the order declared here, after a RecordTag.
-// A Moment, an Attempt, an AuditLine and an ErrorSummary are lists too; an absent member is null; a
-// time counts milliseconds from the epoch. New members go at the end.
+// The numbers of the enumerations are stored: never change one.
 #pragma once
 
 #include <cstdint>
@@ -12,16 +11,8 @@
 
 #include "ebb/effects.hpp"
 #include "ledger/stores/head.hpp"
-#include "value/encoding.hpp"
 
 namespace ebb::ledger {
-
-enum class RecordTag : std::uint8_t {
-  Scope = 0,
-  Receipt = 1,
-  /// A receipt's name, and its members from `execution` on. The others never change.
-  Progress = 2
-};
 
 /// When something happened. `step` counts events within the tree, so it orders them whatever the clocks said.
 struct Moment {
@@ -29,26 +20,10 @@ struct Moment {
   std::int64_t step = 0;
 };
 
-/// An execution, or one try at undoing it.
-struct Attempt {
-  /// Zero for the execution; recoveries count from 1.
-  std::int64_t number = 0;
-  Outcome outcome = Outcome::Running;
-  Moment started{};
-  std::optional<Moment> ended{};
-  /// Who sent it last.
-  std::string owner{};
-  /// How often an intent to send it was stored, and how often it is known to have been sent.
-  std::int64_t rounds = 0;
-  std::int64_t sends = 0;
-  /// When a send last ended in doubt or lost its owner. It stays set once the doubt is settled.
-  std::optional<Time> doubted_at{};
-  std::optional<ErrorSummary> error{};
-};
-
 struct AuditLine {
   Moment moment;
-  /// "rollback", "recover", "reconcile", "dismiss", "verify", "resend", "late_news" or "owner_lost".
+  /// "rollback", "recover", "reconcile", "dismiss", "verify", "resend", "unneeded", "late_news" or
+  /// "owner_lost".
   std::string action;
   /// The owner that recorded it.
   std::string owner;
@@ -57,29 +32,56 @@ struct AuditLine {
   std::string reason{};
 };
 
-struct ScopeRecord {
-  /// Empty for the outermost scope, whose `parent` means nothing.
-  std::string name;
-  std::string parent{};
-  /// What its author calls it.
-  std::string label{};
-  ScopeKind kind = ScopeKind::Required;
-  ScopeStatus status = ScopeStatus::Open;
-  Moment opened{};
-  /// When its body ended. The step is its place on its parent's stack.
-  std::optional<Moment> exited{};
-  std::optional<Moment> rollback_started{};
-  std::optional<Moment> rollback_ended{};
-  /// A passive scope whose owner was lost before its body ended.
-  bool interrupted = false;
-  std::vector<AuditLine> audit{};
-  // Only the outermost scope uses these two.
-  std::int64_t news_read = 0;
-  /// How often a worker has looked since the last new fact. It sets the backoff.
-  std::int64_t visits = 0;
+/// The execution, or one try at undoing it.
+struct Attempt {
+  /// Zero for the execution; undos count from 1.
+  std::int64_t number = 0;
+  Outcome outcome = Outcome::Running;
+  Moment started{};
+  std::optional<Moment> ended{};
+  /// Who sent it last.
+  std::string owner{};
+  /// How often an owner set out to send it, and how often it is known to have been sent.
+  std::int64_t rounds = 0;
+  std::int64_t sends = 0;
+  /// When a send last ended in doubt or lost its owner. It stays set once the doubt is settled.
+  std::optional<Time> doubted_at{};
+  std::optional<ErrorSummary> error{};
+  /// What the author sees as `effect.attempt`.
+  std::int64_t key_number = 1;
+  /// An earlier undo under this key number may have landed, so the number must never rise.
+  bool keeps_key_number = false;
+  /// One of its sends is known to have changed something.
+  bool applied = false;
 };
 
-struct ReceiptRecord {
+enum class ReceiptState : std::uint8_t {
+  /// Its resource and capture are being read. It is never stored so.
+  Preparing = 0,
+  Executing = 1,
+  Unknown = 2,
+  /// Unknown, and being sent again.
+  Repeating = 3,
+  Failed = 4,
+  Made = 5,
+  Undoing = 6,
+  UndoUnknown = 7,
+  RepeatingUndo = 8,
+  UndoFailed = 9,
+  /// A late send may have landed after its undo.
+  UndoOwed = 10,
+  Undone = 11,
+  /// It was to be undone, and its author says that it needs no undo.
+  Unneeded = 12
+};
+
+/// Who must act on whatever is left to do.
+enum class LeftTo : std::uint8_t { Worker = 0, Person = 1, Nobody = 2 };
+
+/// How a receipt's idempotency keys derive from its id.
+enum class KeyForm : std::uint8_t { WholeId = 1, AtMost36 = 2 };
+
+struct ReceiptIdentity {
   std::string name;
   std::string scope{};
   std::string effect_id{};
@@ -87,41 +89,70 @@ struct ReceiptRecord {
   bool recoverable = false;
   Value resource{};
   std::string trace_id{};
+  KeyForm key_form = KeyForm::AtMost36;
+};
+
+/// The worker's wait after calls that got a receipt nowhere.
+struct Backoff {
+  /// How many there have been in a row.
+  std::int64_t tries = 1;
+  Time since{};
+  Millis length{};
+  /// The last one got no answer for a long time.
+  bool hung = false;
+};
+
+struct ReceiptProgress {
+  ReceiptState state = ReceiptState::Preparing;
   Attempt execution{};
-  /// Its place on its scope's stack: the step at which the execution first ended. Zero until then.
-  std::int64_t order = 0;
+  /// Its place on its scope's stack: the step at which the execution first ended.
+  std::optional<std::int64_t> place{};
   /// The first and the latest few.
-  std::vector<Attempt> recoveries{};
-  /// The number of the attempt that late news last added, or zero.
-  std::int64_t rearmed = 0;
+  std::vector<Attempt> undos{};
+  /// The number of the undo that late news last made necessary.
+  std::optional<std::int64_t> owed_undo{};
+  LeftTo left_to = LeftTo::Worker;
+  std::optional<Backoff> backoff{};
+  /// What its undo would overwrite, or has overwritten.
+  std::optional<std::string> conflict{};
+  /// The latest request to undo it overrides conflicts.
+  bool forced = false;
+  /// Its durable run took it for failed, and ran the step again under another receipt.
+  bool superseded = false;
   /// False if a payload could be kept only in the memory of the process that made it.
   bool durable = true;
   bool handler_missing = false;
-  /// The worker can do nothing more for it.
-  bool needs_person = false;
-  bool dismissed = false;
   std::vector<AuditLine> audit{};
+
+  const Attempt& latest() const { return undos.empty() ? execution : undos.back(); }
+  Attempt& latest() { return undos.empty() ? execution : undos.back(); }
 };
 
-/// The record of a News.
-struct LateOutcome {
-  /// Random: it tells a repeated post from other news.
-  std::int64_t id = 0;
-  std::string receipt{};
-  Attempt attempt{};
+struct ScopeIdentity {
+  /// Empty for the outermost scope, whose `parent` means nothing.
+  std::string name;
+  std::string parent{};
+  /// What its author calls it.
+  std::string label{};
+  ScopeKind kind = ScopeKind::Required;
+  Moment opened{};
+  /// Each of its units waits for all the later ones to be undone.
+  bool strict_order = false;
+
+  bool is_automatic() const { return kind == ScopeKind::Required || kind == ScopeKind::BestEffort; }
 };
 
-void encode(ValueEncoder& out, const ScopeRecord& record);
-void encode(ValueEncoder& out, const ReceiptRecord& record);
-void encode_progress(ValueEncoder& out, const ReceiptRecord& record);
-std::string encode(const LateOutcome& news);
-
-// These throw an Error for a value of another shape.
-RecordTag record_tag(const Value& stored);
-std::string_view record_name(const Value& stored);
-ScopeRecord decode_scope(const Value& stored);
-/// `progress` is the latest record of it that came after `stored`, or null.
-ReceiptRecord decode_receipt(const Value& stored, const Value& progress);
-LateOutcome decode_late_outcome(std::string_view stored);
+struct ScopeProgress {
+  ScopeStatus status = ScopeStatus::Open;
+  /// When its body ended. The step is its place on its parent's stack.
+  std::optional<Moment> exited{};
+  std::optional<Moment> rollback_started{};
+  std::optional<Moment> rollback_ended{};
+  /// A passive scope whose owner was lost before its body ended.
+  bool interrupted = false;
+  std::vector<AuditLine> audit{};
+  /// Only the outermost scope counts it.
+  std::int64_t news_read = 0;
+};
 
 }  // namespace ebb::ledger

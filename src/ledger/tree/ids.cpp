@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 
+#include <fmt/format.h>
 #include <openssl/sha.h>
 
 namespace ebb::ledger {
@@ -10,6 +11,7 @@ namespace {
 
 constexpr std::string_view kIdAlphabet = "0123456789abcdefghjkmnpqrstvwxyz";
 constexpr std::size_t kTreeIdLength = 26;
+constexpr std::size_t kLongestKey = 36;
 
 void append_base32(std::string& out, std::uint64_t bits, int digits) {
   for (int digit = digits - 1; digit >= 0; --digit) out += kIdAlphabet[(bits >> (5 * digit)) & 31];
@@ -58,6 +60,25 @@ std::string derived_name(char prefix, std::string_view seed) {
   return name;
 }
 
+std::string attempt_id(std::string_view receipt_id, std::int64_t number) {
+  return fmt::format("{}-a{}", receipt_id, number);
+}
+
+std::string idempotency_key(const std::string& receipt_id, KeyForm form, Phase phase) {
+  constexpr std::string_view kUndo = "-undo";
+  std::string key;
+  if (form == KeyForm::WholeId || receipt_id.size() + kUndo.size() <= kLongestKey) {
+    key = receipt_id;
+  } else {
+    for (const std::uint64_t word : digest_of(receipt_id)) append_base32(key, word, 13);
+  }
+  return key.append(phase == Phase::Execution ? "-do" : kUndo);
+}
+
+std::string handler_key(std::string_view effect_id, std::int64_t version) {
+  return fmt::format("{}@{}", effect_id, version);
+}
+
 ParsedId parse_id(std::string_view id) {
   const std::string_view tree = id.substr(0, id.find('-'));
   if (tree.size() != kTreeIdLength || tree.find_first_not_of(kIdAlphabet) != std::string_view::npos)
@@ -70,8 +91,9 @@ ParsedId parse_id(std::string_view id) {
   if (parsed.name.empty()) return {};
   if (attempt_at != std::string_view::npos) {
     const char* end = rest.data() + rest.size();
-    if (std::from_chars(rest.data() + attempt_at + 2, end, parsed.attempt).ptr != end || parsed.attempt < 1)
-      return {};
+    std::int64_t number = -1;
+    if (std::from_chars(rest.data() + attempt_at + 2, end, number).ptr != end || number < 0) return {};
+    parsed.attempt = number;
   }
   return parsed;
 }

@@ -2,14 +2,19 @@
 //
 // A tree's id is 26 characters that sort by age, and is also the id of its outermost scope. Everything inside
 // has the id TREE-NAME, so any id leads to its tree without an index. A name begins with `s` for a scope and
-// `r` for a receipt. A recovery attempt has the id RECEIPT-aNUMBER.
+// `r` for a receipt. An attempt has the id RECEIPT-aNUMBER, where the execution is number 0.
+//
+// Stored receipts and runs are found again by these derivations, and partners know them by their keys. So
+// none may ever change.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "ledger/environment.hpp"
+#include "ledger/rules/records.hpp"
 
 namespace ebb::ledger {
 
@@ -18,14 +23,25 @@ std::string new_owner_id(Environment& environment);
 /// The same for the same arguments, in any process.
 std::string derived_tree_id(Time created_at, std::string_view seed);
 std::string derived_name(char prefix, std::string_view seed);
+/// The receipt under which a durable run makes a change again, once this one is proven not to have happened.
+inline std::string successor_name(std::string_view receipt_name) { return derived_name('r', receipt_name); }
+std::string attempt_id(std::string_view receipt_id, std::int64_t number);
+
+enum class Phase : std::uint8_t { Execution, Recovery };
+std::string idempotency_key(const std::string& receipt_id, KeyForm form, Phase phase);
+
+/// `id@version`.
+std::string handler_key(std::string_view effect_id, std::int64_t version);
+inline std::string handler_key(const ReceiptIdentity& receipt) {
+  return handler_key(receipt.effect_id, receipt.version);
+}
 
 struct ParsedId {
   /// Empty if the text is not an id.
   std::string tree;
   /// Empty for the outermost scope.
   std::string name{};
-  /// Zero unless the id is a recovery attempt's.
-  std::int64_t attempt = 0;
+  std::optional<std::int64_t> attempt{};
 };
 ParsedId parse_id(std::string_view id);
 

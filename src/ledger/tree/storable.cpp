@@ -111,11 +111,7 @@ std::string storable_text(std::string_view text, std::size_t max_bytes) {
   std::string clean = redact_secrets(text);
   if (!is_utf8(clean)) clean = repair_utf8(clean);
   std::ranges::replace(clean, '\0', ' ');
-  if (clean.size() > max_bytes) {
-    const auto continues_a_character = [](char byte) { return (byte & 0xc0) == 0x80; };
-    while (continues_a_character(clean[max_bytes])) --max_bytes;
-    clean.resize(max_bytes);
-  }
+  clean.resize(cut_utf8(clean, max_bytes).size());
   return clean;
 }
 
@@ -140,6 +136,14 @@ std::vector<ResourceKey> resource_keys(const Value& stored_resource) {
 
 ResourceKey resource_key(std::string_view type, std::string_view id) {
   return {storable_text(type, kMaxNameBytes), storable_text(id, kMaxNameBytes)};
+}
+
+std::vector<ResourceName> resource_names(const Value& stored_resource) {
+  const auto text_of = [](const Value& part) { return part.is_null() ? "" : to_text(part); };
+  std::vector<ResourceName> names;
+  for (const Value& item : as_resources(stored_resource))
+    names.push_back({text_of(item["namespace"]), text_of(item["type"]), text_of(item["id"])});
+  return names;
 }
 
 Value storable_error(const std::exception_ptr& error) {

@@ -35,6 +35,16 @@ Value storable_resource(const Value& resource);
 std::vector<ResourceKey> resource_keys(const Value& stored_resource);
 ResourceKey resource_key(std::string_view type, std::string_view id);
 
+/// What makes two resources the same. `id` is empty for one that has none.
+struct ResourceName {
+  std::string name_space;
+  std::string type;
+  std::string id;
+
+  auto operator<=>(const ResourceName&) const = default;
+};
+std::vector<ResourceName> resource_names(const Value& stored_resource);
+
 /// An error with its causes, such that a replay can throw it again.
 Value storable_error(const std::exception_ptr& error);
 std::exception_ptr restore_error(const Value& stored);

@@ -1,17 +1,18 @@
 #include "ledger/tree/tree.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include <fmt/compile.h>
 
+#include "ledger/rules/transitions.hpp"
 #include "ledger/tree/storable.hpp"
 
 namespace ebb::ledger {
 namespace {
 
-// These two bound what an undo that fails for weeks can add to the store.
-constexpr std::size_t kRecoveriesKept = 16;
-constexpr std::size_t kEntriesBeforeCompaction = 32;
+/// A log is compacted when that frees this much, which an ordinary scope's never does.
+constexpr std::size_t kBytesWorthCompacting = 2048;
 
 std::int64_t step_of(const std::optional<Moment>& moment) { return moment ? moment->step : 0; }
 
@@ -19,70 +20,26 @@ std::int64_t last_step(const std::vector<AuditLine>& audit) {
   return audit.empty() ? 0 : audit.back().moment.step;
 }
 
-std::int64_t last_step(const ScopeRecord& record) {
-  return std::max({record.opened.step, step_of(record.exited), step_of(record.rollback_started),
-                   step_of(record.rollback_ended), last_step(record.audit)});
+std::int64_t last_step(const Scope& scope) {
+  const ScopeProgress& progress = scope.progress();
+  return std::max({scope.identity().opened.step, step_of(progress.exited), step_of(progress.rollback_started),
+                   step_of(progress.rollback_ended), last_step(progress.audit)});
 }
 
-std::int64_t last_step(const ReceiptRecord& record) {
-  std::int64_t last =
-      std::max({record.execution.started.step, step_of(record.execution.ended), last_step(record.audit)});
-  for (const Attempt& attempt : record.recoveries)
-    last = std::max({last, attempt.started.step, step_of(attempt.ended)});
+std::int64_t last_step(const Receipt& receipt) {
+  const ReceiptProgress& progress = receipt.progress();
+  std::int64_t last = std::max(
+      {progress.execution.started.step, step_of(progress.execution.ended), last_step(progress.audit)});
+  for (const Attempt& undo : progress.undos) last = std::max({last, undo.started.step, step_of(undo.ended)});
   return last;
 }
 
-struct LatestRecords {
-  Value whole;
-  Value progress{};
-};
-
-std::unordered_map<std::string, LatestRecords> latest_records(const std::vector<Entry>& entries) {
-  std::unordered_map<std::string, LatestRecords> by_name;
-  for (const Entry& entry : entries) {
-    const Value records = decode_value(entry.records);
-    for (const Value& record : records.as_list()) {
-      LatestRecords& latest = by_name[std::string{record_name(record)}];
-      if (record_tag(record) == RecordTag::Progress) {
-        latest.progress = record;
-      } else {
-        latest = {record};
-      }
-    }
-  }
-  return by_name;
+[[noreturn]] void throw_impossible(const std::string& id, std::size_t event, auto state) {
+  throw std::logic_error{
+      fmt::format("event {} cannot happen to {} in state {}", event, id, static_cast<int>(state))};
 }
 
 }  // namespace
-
-Attempt* Receipt::attempt(std::int64_t number) {
-  if (number == 0) return &record.execution;
-  const auto found = std::ranges::find(record.recoveries, number, &Attempt::number);
-  return found == record.recoveries.end() ? nullptr : &*found;
-}
-
-Attempt& Receipt::add_recovery(Moment moment) {
-  const std::int64_t number = latest().number + 1;
-  if (record.recoveries.size() >= kRecoveriesKept) record.recoveries.erase(record.recoveries.begin() + 1);
-  return record.recoveries.emplace_back(Attempt{.number = number, .started = moment});
-}
-
-bool Receipt::doubt_if_running() {
-  Attempt& attempt = latest();
-  if (attempt.outcome != Outcome::Running) return false;
-  attempt.outcome = Outcome::Unknown;
-  attempt.error = {"EFFECT_OUTCOME_AMBIGUOUS", "its process was lost during the call"};
-  return true;
-}
-
-bool Scope::is_rolled_back() const {
-  const bool own = record.status == ScopeStatus::RollingBack || record.status == ScopeStatus::Completed;
-  return own || (parent && parent->is_rolled_back());
-}
-
-bool Scope::is_inside(const Scope& other) const {
-  return parent && (parent == &other || parent->is_inside(other));
-}
 
 void Tree::read(const StoredTree& stored) {
   try {
@@ -90,7 +47,7 @@ void Tree::read(const StoredTree& stored) {
     for (const Entry& entry : stored.entries) {
       sequence_ = entry.sequence;
       if (entry.payloads.is_null()) {
-        ++entries_without_payloads_;
+        compactable_bytes_ += entry.records.size();
       } else {
         read_payloads(entry.payloads.as_list());
       }
@@ -101,48 +58,40 @@ void Tree::read(const StoredTree& stored) {
 }
 
 void Tree::read_records(const std::vector<Entry>& entries) {
-  std::vector<ScopeRecord> scopes;
-  std::vector<ReceiptRecord> receipts;
-  for (const auto& [name, latest] : latest_records(entries)) {
-    if (record_tag(latest.whole) == RecordTag::Scope) {
-      step_ = std::max(step_, last_step(scopes.emplace_back(decode_scope(latest.whole))));
-    } else {
-      step_ =
-          std::max(step_, last_step(receipts.emplace_back(decode_receipt(latest.whole, latest.progress))));
-    }
-  }
-  std::ranges::sort(scopes, {}, [](const ScopeRecord& record) { return record.opened.step; });
-  std::ranges::sort(receipts, {}, [](const ReceiptRecord& record) { return record.execution.started.step; });
+  auto [scopes, receipts] = decode_records(entries);
+  std::ranges::sort(scopes, {}, [](const ScopeRecord& record) { return record.identity.opened.step; });
+  std::ranges::sort(receipts, {},
+                    [](const ReceiptRecord& record) { return record.progress.execution.started.step; });
 
   const auto scope_named = [&](const std::string& name) -> Scope& {
     Scope* scope = find(name).scope;
-    if (!scope || scope->depth > kMaxDepth)
+    if (!scope || scope->depth() > kMaxDepth)
       throw Error{kStoreCorrupt, "a record is in a scope that is not there"};
     return *scope;
   };
   for (ScopeRecord& record : scopes) {
-    Scope* parent = record.name.empty() ? nullptr : &scope_named(record.parent);
-    link(std::move(record), parent);
+    Scope* parent = record.identity.name.empty() ? nullptr : &scope_named(record.identity.parent);
+    step_ = std::max(step_, last_step(link(std::move(record), parent)));
   }
   if (scopes_.empty()) throw Error{kStoreCorrupt, "it has no outermost scope"};
   for (ReceiptRecord& record : receipts) {
-    Scope& scope = scope_named(record.scope);
-    link(std::move(record), scope).in_log = true;
+    Scope& scope = scope_named(record.identity.scope);
+    Receipt& receipt = link(std::move(record), scope);
+    receipt.in_log_ = true;
+    step_ = std::max(step_, last_step(receipt));
   }
 }
 
 void Tree::read_payloads(const List& triples) {
   for (std::size_t at = 0; at + 2 < triples.size(); at += 3) {
     const Unit unit = find(triples[at].as_string());
-    const std::uint64_t slot = triples[at + 1].as_uint();
-    if ((!unit.receipt && !unit.scope) || slot >= Payloads::kSlots)
+    const std::uint64_t number = triples[at + 1].as_uint();
+    if ((!unit.receipt && !unit.scope) || number >= Payloads::kSlots)
       throw Error{kStoreCorrupt, "a payload belongs to no record"};
-    (unit.receipt ? unit.receipt->payloads : unit.scope->payloads)[static_cast<Slot>(slot)] = triples[at + 2];
+    const auto slot = static_cast<Slot>(number);
+    (unit.receipt ? unit.receipt->payloads_ : unit.scope->payloads_)[slot] = triples[at + 2];
+    if (slot == Slot::Captured) keep_order();
   }
-}
-
-void Tree::doubt_running_sends() {
-  for (Receipt& receipt : receipts_) receipt.doubt_if_running();
 }
 
 Unit Tree::find(std::string_view name) const {
@@ -154,45 +103,80 @@ std::string Tree::id_of(std::string_view name) const {
   return name.empty() ? id_ : fmt::format(FMT_COMPILE("{}-{}"), id_, name);
 }
 
+Facts Tree::facts(const Receipt& receipt, std::optional<Request> request) const {
+  Facts facts = own_facts(receipt);
+  facts.request = request;
+  // The order bears only on an undo that could otherwise start.
+  if (order_ && due_next(facts).next == Next::Undo) {
+    facts.is_held_back = order_->held_back_by(receipt) != nullptr;
+    facts.is_overtaken = order_->overtaken_by(receipt) != nullptr;
+  }
+  return facts;
+}
+
 Scope& Tree::link(ScopeRecord record, Scope* parent) {
-  Scope& scope = scopes_.emplace_back(Scope{std::move(record), parent, parent ? parent->depth + 1 : 0});
-  by_name_[scope.record.name] = {.scope = &scope};
-  if (parent) parent->units.push_back({.scope = &scope});
+  Scope& scope = scopes_.emplace_back(std::move(record), parent);
+  by_name_[scope.identity().name] = {.scope = &scope};
+  if (parent) parent->units_.push_back({.scope = &scope});
+  if (scope.identity().strict_order) keep_order();
   return scope;
 }
 
 Receipt& Tree::link(ReceiptRecord record, Scope& scope) {
-  Receipt& receipt = receipts_.emplace_back(Receipt{std::move(record), &scope});
-  by_name_[receipt.record.name] = {.receipt = &receipt};
-  scope.units.push_back({.receipt = &receipt});
+  Receipt& receipt = receipts_.emplace_back(std::move(record), scope);
+  by_name_[receipt.identity().name] = {.receipt = &receipt};
+  scope.units_.push_back({.receipt = &receipt});
+  if (order_) order_->update(receipt);
   return receipt;
 }
 
-Scope& Tree::add(ScopeRecord record, Scope* parent) {
-  if (parent) record.parent = parent->record.name;
-  Scope& scope = link(std::move(record), parent);
-  touch(scope);
+void Tree::keep_order() {
+  if (order_) return;
+  order_ = std::make_unique<UndoOrder>();
+  for (Receipt& receipt : receipts_) order_->update(receipt);
+}
+
+Scope& Tree::add(ScopeIdentity identity, Scope* parent) {
+  if (parent) identity.parent = parent->identity().name;
+  Scope& scope = link({std::move(identity)}, parent);
+  note_change(scope);
   return scope;
 }
 
-Receipt& Tree::add(ReceiptRecord record, Scope& scope) {
-  record.scope = scope.record.name;
-  for (ResourceKey& key : resource_keys(record.resource)) {
+Receipt& Tree::add(ReceiptIdentity identity, Moment started, Scope& scope) {
+  identity.scope = scope.identity().name;
+  for (ResourceKey& key : resource_keys(identity.resource)) {
     if (resources_.insert(key).second) new_resources_.push_back(std::move(key));
   }
-  Receipt& receipt = link(std::move(record), scope);
-  touch(receipt);
+  Receipt& receipt = link({std::move(identity), {.execution = {.started = started}}}, scope);
+  note_change(receipt);
   return receipt;
 }
 
-void Tree::touch(Scope& scope) {
-  ++revision_;
-  if (!std::exchange(scope.changed, true)) changed_.push_back({.scope = &scope});
+void Tree::apply(Scope& scope, const ScopeEvent& event, const Stamp& stamp) {
+  auto& [identity, progress] = scope.record_;
+  if (!status_after(identity, progress, event))
+    throw_impossible(id_of(identity.name), event.index(), progress.status);
+  progress = apply_event(identity, std::move(progress), event, stamp);
+  note_change(scope);
 }
 
-void Tree::touch(Receipt& receipt) {
+void Tree::apply(Receipt& receipt, const ReceiptEvent& event, const Stamp& stamp) {
+  auto& [identity, progress] = receipt.record_;
+  if (!state_after(progress, event)) throw_impossible(id_of(identity.name), event.index(), progress.state);
+  progress = apply_event(std::move(progress), event, stamp);
+  note_change(receipt);
+  if (order_) order_->update(receipt);
+}
+
+void Tree::note_change(Scope& scope) {
   ++revision_;
-  if (!std::exchange(receipt.changed, true)) changed_.push_back({.receipt = &receipt});
+  if (!std::exchange(scope.changed_, true)) changed_.push_back({.scope = &scope});
+}
+
+void Tree::note_change(Receipt& receipt) {
+  ++revision_;
+  if (!std::exchange(receipt.changed_, true)) changed_.push_back({.receipt = &receipt});
 }
 
 bool Tree::queue_payload(const std::string& name, Slot slot, const Value& value) {
@@ -201,48 +185,72 @@ bool Tree::queue_payload(const std::string& name, Slot slot, const Value& value)
   new_payloads_.push_back(name);
   new_payloads_.push_back(static_cast<int>(slot));
   new_payloads_.push_back(value);
+  ++revision_;
   return true;
 }
 
 void Tree::keep(Scope& scope, Slot slot, Value value) {
-  queue_payload(scope.record.name, slot, value);
-  scope.payloads[slot] = std::move(value);
-  touch(scope);
+  queue_payload(scope.identity().name, slot, value);
+  scope.payloads_[slot] = std::move(value);
 }
 
 void Tree::keep(Receipt& receipt, Slot slot, Value value) {
-  if (!queue_payload(receipt.record.name, slot, value)) receipt.record.durable = false;
-  receipt.payloads[slot] = std::move(value);
-  touch(receipt);
+  // A stored input vouches for the capture before it.
+  const bool would_mislead = slot == Slot::Input && !receipt.progress().durable;
+  if (!would_mislead && !queue_payload(receipt.identity().name, slot, value))
+    apply(receipt, event::PayloadNotStored{}, {});
+  receipt.payloads_[slot] = std::move(value);
+  if (slot == Slot::Captured) keep_order();
+}
+
+void Tree::restore(Receipt& receipt, const Payloads& payloads) {
+  receipt.payloads_ = payloads;
+  if (payloads[Slot::Captured]) keep_order();
 }
 
 void Tree::take_changes(Write& write) {
-  write.compact = write.release && entries_without_payloads_ > kEntriesBeforeCompaction + by_name_.size();
-  if (write.compact) {
-    for (Scope& scope : scopes_) touch(scope);
-    for (Receipt& receipt : receipts_) touch(receipt);
-    entries_without_payloads_ = 0;
-  }
-  ValueEncoder records;
-  records.open_list(changed_.size());
-  for (const auto& [receipt, scope] : changed_) {
-    (receipt ? receipt->changed : scope->changed) = false;
-    if (scope) {
-      encode(records, scope->record);
-    } else if (std::exchange(receipt->in_log, true) && !write.compact) {
-      encode_progress(records, receipt->record);
-    } else {
-      encode(records, receipt->record);
+  write.entry = {++sequence_, encode_changes()};
+  // A new summary comes with each visit of the worker, and costs as much as this does.
+  if (write.summary && compactable_bytes_ > kBytesWorthCompacting) {
+    std::string everything = encode_everything();
+    write.compact =
+        compactable_bytes_ + write.entry.records.size() > everything.size() + kBytesWorthCompacting;
+    if (write.compact) {
+      write.entry.records = std::move(everything);
+      compactable_bytes_ = 0;
     }
   }
-  changed_.clear();
-  write.entry = {++sequence_, std::string{records.bytes()}};
   if (new_payloads_.empty()) {
-    ++entries_without_payloads_;
+    compactable_bytes_ += write.entry.records.size();
   } else {
     write.entry.payloads = std::exchange(new_payloads_, {});
   }
   write.resources = std::exchange(new_resources_, {});
+}
+
+std::string Tree::encode_changes() {
+  ValueEncoder records;
+  records.open_list(changed_.size());
+  for (const auto& [receipt, scope] : changed_) {
+    (receipt ? receipt->changed_ : scope->changed_) = false;
+    if (scope) {
+      encode(records, scope->record_);
+    } else if (std::exchange(receipt->in_log_, true)) {
+      encode_progress(records, receipt->record_);
+    } else {
+      encode(records, receipt->record_);
+    }
+  }
+  changed_.clear();
+  return std::string{records.bytes()};
+}
+
+std::string Tree::encode_everything() const {
+  ValueEncoder records;
+  records.open_list(scopes_.size() + receipts_.size());
+  for (const Scope& scope : scopes_) encode(records, scope.record_);
+  for (const Receipt& receipt : receipts_) encode(records, receipt.record_);
+  return std::string{records.bytes()};
 }
 
 }  // namespace ebb::ledger

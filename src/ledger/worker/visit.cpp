@@ -2,111 +2,137 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 #include "ebb/context.hpp"
 #include "ledger/calls/position.hpp"
-#include "ledger/calls/rollback.hpp"
 #include "ledger/calls/settle.hpp"
+#include "ledger/calls/undo.hpp"
 #include "ledger/owner/core.hpp"
-#include "ledger/rules/attention.hpp"
-#include "ledger/rules/plan.hpp"
 
 namespace ebb::ledger {
 namespace {
 
-bool awaits_worker(const Receipt& receipt) {
-  const std::optional<Trouble> trouble = trouble_of(receipt);
-  return trouble && trouble->for_worker;
-}
-
-bool has_undoing_left(const Scope& scope) {
-  return scope.record.status == ScopeStatus::RollingBack ||
-         std::ranges::any_of(scope.units, [](const Unit& unit) {
-           return unit.scope ? has_undoing_left(*unit.scope)
-                             : !fixed_status(*unit.receipt) && awaits_worker(*unit.receipt);
-         });
-}
-
+/// Lives while its caller holds the lock, which it releases only for a call.
 class Visit {
  public:
-  Visit(OwnedTree& owned, Lock& lock, const CancellationToken& stopping)
-      : owned_{owned}, tree_{owned.tree()}, lock_{lock}, stopping_{stopping} {}
+  Visit(OwnedTree& owned, Lock& lock, Permits& permits, const CancellationToken& stopping)
+      : owned_{owned},
+        core_{owned.core()},
+        tree_{owned.tree()},
+        lock_{lock},
+        permits_{permits},
+        stopping_{stopping} {
+    owned_.has_visitor = true;
+  }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() { owned_.has_visitor = false; }
 
   void run() {
-    if (!has_every_handler()) return;
+    follow_the_clock();
+    if (!has_every_handler()) return postpone_everything();
     settle_unknown_outcomes();
     undo_within(tree_.root());
-    ++tree_.root().record.visits;
   }
 
  private:
-  bool is_stopped() const {
-    return stopping_.is_cancelled() || owned_.core().options().shutdown.is_cancelled();
+  bool is_stopped() const { return stopping_.is_cancelled() || core_.options().shutdown.is_cancelled(); }
+
+  bool is_to_be_undone(const Receipt& receipt) const {
+    const Due due = tree_.due(receipt);
+    return due.from == LeftTo::Worker && due.next == Next::Undo;
+  }
+
+  void follow_the_clock() {
+    const Time horizon = core_.latest_now() + kClockTolerance;
+    for (Receipt& receipt : tree_.receipts()) {
+      const ReceiptProgress& progress = receipt.progress();
+      const bool is_ahead = (progress.backoff && progress.backoff->since > horizon) ||
+                            std::max(progress.execution.doubted_at, progress.latest().doubted_at) > horizon;
+      if (is_ahead) owned_.record(receipt, event::ClockWentBack{});
+    }
   }
 
   bool has_every_handler() {
     bool has_all = true;
     for (Receipt& receipt : tree_.receipts()) {
-      if (!awaits_worker(receipt)) continue;
-      const bool missing = !owned_.core().definitions().find(receipt);
-      if (std::exchange(receipt.record.handler_missing, missing) != missing) tree_.touch(receipt);
-      has_all = has_all && !missing;
+      if (tree_.due(receipt).from != LeftTo::Worker) continue;
+      const bool found = core_.definitions().find(receipt) != nullptr;
+      if (receipt.progress().handler_missing == found) owned_.record(receipt, event::HandlerSought{found});
+      has_all = has_all && found;
     }
-    // A handler of the right version that has lost its `recover` passes the store's filter, so back off.
-    if (!has_all) ++tree_.root().record.visits;
     return has_all;
+  }
+
+  /// A handler of the right version that has lost its `recover` passes the store's filter, so back off.
+  void postpone_everything() {
+    const Time now = core_.latest_now();
+    for (Receipt& receipt : tree_.receipts()) {
+      if (tree_.due(receipt).is_workers_call() && ready_at(receipt.progress(), now) <= now)
+        owned_.record(receipt, event::Postponed{});
+    }
   }
 
   void settle_unknown_outcomes() {
     for (Receipt& receipt : tree_.receipts()) {
-      if (is_stopped() || !awaits_worker(receipt)) continue;
-      if (const auto definition = owned_.core().definitions().find(receipt))
-        try_to_settle(owned_, lock_, receipt, *definition);
+      if (is_stopped() || receipt.busy != Receipt::Busy::No || tree_.due(receipt).next != Next::Settle)
+        continue;
+      const std::shared_ptr<const Definition> definition = core_.definitions().find(receipt);
+      if (!definition) continue;
+      permits_.spend_on(receipt, core_.latest_now(),
+                        [&] { return try_to_settle(owned_, lock_, receipt, *definition, Sender::Worker); });
       owned_.throw_if_lost();
     }
   }
 
+  bool has_undoing_left(const Scope& scope) const {
+    return scope.status() == ScopeStatus::RollingBack ||
+           std::ranges::any_of(scope.units(), [this](const Unit& unit) {
+             return unit.scope ? has_undoing_left(*unit.scope) : is_to_be_undone(*unit.receipt);
+           });
+  }
+
   void undo_within(Scope& scope) {
     if (is_stopped() || scope.running_pass) return;
-    Undo undo{owned_, lock_, {.signal = stopping_}, Undo::Asker::Worker};
+    Undo undo{owned_, lock_, stopping_, permits_};
     if (scope.is_rolled_back()) {
       if (has_undoing_left(scope)) undo.scope(scope);
       owned_.throw_if_lost();
       return;
     }
-    // A live scope gains units while this waits, hence the copy.
-    for (const auto& [receipt, nested] : std::vector{scope.units}) {
+    // A live scope gains units while this waits, hence the index.
+    for (std::size_t left = scope.units().size(); left > 0; --left) {
+      const auto [receipt, nested] = scope.units()[left - 1];
       if (nested) {
         undo_within(*nested);
-      } else if (!is_stopped() && !fixed_status(*receipt) && awaits_worker(*receipt)) {
+      } else if (!is_stopped() && is_to_be_undone(*receipt)) {
         undo.receipt(*receipt);
       }
     }
   }
 
   OwnedTree& owned_;
+  Core& core_;
   Tree& tree_;
   Lock& lock_;
+  Permits& permits_;
   const CancellationToken& stopping_;
 };
 
 }  // namespace
 
-void tend(OwnedTree& owned, const CancellationToken& stopping) {
+void visit(OwnedTree& owned, Permits& permits, const CancellationToken& stopping) {
   Lock lock = owned.lock();
-  if (std::exchange(owned.tended, true)) return;
+  if (owned.has_visitor) return;
   const ContextScope traced{in_trace_of(InvokeContext::current(), owned.origin())};
-  Visit{owned, lock, stopping}.run();
-  owned.tended = false;
+  Visit{owned, lock, permits, stopping}.run();
 
-  const Summary before = owned.summary();
+  const std::string reason_before = owned.summary().reason;
   owned.reassess();
   const Summary& after = owned.summary();
   if (after.attention == 0) {
     owned.core().log().info("the worker has finished a scope",
                             {{"scope", owned.id()}, {"status", to_string(after.status)}});
-  } else if (after.reason != before.reason) {
+  } else if (after.reason != reason_before) {
     owned.core().log().warn("a scope wants attention", {{"scope", owned.id()}, {"reason", after.reason}});
   }
 }

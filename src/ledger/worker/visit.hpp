@@ -2,11 +2,12 @@
 #pragma once
 
 #include "ledger/owner/owned_tree.hpp"
+#include "ledger/owner/pacer.hpp"
 
 namespace ebb::ledger {
 
 /// Settles what it can, then goes on with each rollback that has begun. It does neither unless this process
 /// has every handler that the tree needs. Called without the lock. Throws the tree's loss.
-void tend(OwnedTree& owned, const CancellationToken& stopping);
+void visit(OwnedTree& owned, Permits& permits, const CancellationToken& stopping);
 
 }  // namespace ebb::ledger

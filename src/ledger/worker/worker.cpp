@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "ledger/owner/takeover.hpp"
-#include "ledger/rules/attention.hpp"
-#include "ledger/rules/plan.hpp"
+#include "ledger/tree/ids.hpp"
 #include "ledger/worker/visit.hpp"
 
 namespace ebb::ledger {
@@ -12,6 +11,7 @@ namespace {
 
 constexpr Millis kPoll{100};
 constexpr Millis kPauseAfterFailure{500};
+constexpr Millis kLongestBriskVisit{1000};
 constexpr Millis kBetweenPrunings{60'000};
 constexpr std::size_t kPruningBatch = 200;
 
@@ -23,94 +23,117 @@ void Worker::start() {
   task_ = io::spawn([this] { run(); });
 }
 
+void Worker::stop() {
+  stopping_.cancel("The worker is stopping");
+  woken_.set();
+}
+
 void Worker::drain(Millis limit) {
   stopping_.cancel_after(limit);
-  ending_.cancel();
+  draining_ = true;
+  woken_.set();
   task_.join();
 }
 
 void Worker::run() {
   bool failing = false;
-  while (!stopping_.token().is_cancelled() && !core_.options().shutdown.is_cancelled()) {
-    const bool draining = ending_.token().is_cancelled();
+  for (;;) {
+    woken_.reset();
+    if (stopping_.token().is_cancelled() || core_.options().shutdown.is_cancelled()) break;
+    const bool draining = draining_;
     Millis pause = kPoll;
     try {
       const bool more_to_prune = core_.environment().uptime() >= next_pruning_ && prune();
       if (dispatch() || more_to_prune) pause = {};
       if (std::exchange(failing, false)) core_.log().info("the ledger's worker reaches its store again");
-    } catch (const Error& error) {
+    } catch (...) {
       if (!std::exchange(failing, true)) {
-        core_.log().warn("the ledger's worker cannot reach its store, and keeps trying", error);
+        core_.log().warn("the ledger's worker cannot reach its store, and keeps trying",
+                         Error::from(std::current_exception()));
       }
+      finder_.look_for_strays();
       pause = kPauseAfterFailure;
     }
-    if (draining && pause > Millis::zero()) break;
-    io::wait_for_cancellation(ending_.token(), io::after(pause));
+    if (pause == Millis::zero()) continue;
+    if (draining && (failing || in_hand_.empty())) break;
+    core_.environment().wait(woken_, pause);
   }
-  jobs_.clear();
+  in_hand_.clear();
 }
 
 bool Worker::dispatch() {
-  std::unique_lock lock{mutex_};
   // Waiting for half of the places lets one claim, and so one commit, serve many trees.
-  job_ended_.wait_until(lock, io::after(kPoll),
-                        [&] { return std::cmp_less_equal(in_hand_, concurrency_ / 2); });
-  const std::size_t places = concurrency_ - std::min(static_cast<std::size_t>(in_hand_), concurrency_);
-  lock.unlock();
-  std::erase_if(jobs_, [](const io::Task& job) { return job.wait_until(io::Clock::now()); });
-  if (places == 0) return true;
-
-  std::size_t claimed = 0;
-  for (Job& job : find_jobs(places)) {
-    claimed += job.claimed ? 1 : 0;
-    jobs_.push_back(io::spawn_on(next_loop_++, [this, job = std::move(job)] {
-      work_on(job);
-      const std::lock_guard ended{mutex_};
-      --in_hand_;
-      job_ended_.notify_one();
-    }));
-    const std::lock_guard started{mutex_};
-    ++in_hand_;
+  const auto wanted = static_cast<std::ptrdiff_t>((limits_.concurrency + 1) / 2);
+  ends_awaited_ = wanted;
+  Places places = free_places();
+  const auto free = static_cast<std::ptrdiff_t>(places.in_all);
+  if (free < wanted && (ends_awaited_ -= free) > 0) {
+    core_.environment().wait(woken_, kPoll);
+    places = free_places();
   }
-  return claimed > 0;
+  ends_awaited_ = 0;
+  if (places.in_all == 0 || stopping_.token().is_cancelled()) return true;
+
+  std::vector<Job> jobs;
+  std::exception_ptr failure;
+  try {
+    finder_.find(places, jobs);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  const bool has_claimed = std::ranges::any_of(jobs, &Job::claimed);
+  for (Job& job : jobs) begin(std::move(job));
+  if (failure) std::rethrow_exception(failure);
+  return has_claimed;
+}
+
+Places Worker::free_places() {
+  std::erase_if(in_hand_, [](const InHand& job) { return job.has_ended.load(); });
+  const Millis now = core_.environment().uptime();
+  const auto brisk = static_cast<std::size_t>(std::ranges::count_if(
+      in_hand_, [&](const InHand& job) { return now - job.since < kLongestBriskVisit; }));
+  const auto left_of = [](std::size_t limit, std::size_t taken) { return limit - std::min(limit, taken); };
+
+  // Neither what has hung nor a flood of new work, which may be about to, can take the last places.
+  const auto [concurrency, slow] = limits_;
+  const std::size_t in_all =
+      std::min(left_of(concurrency, brisk), left_of(concurrency + slow, in_hand_.size()));
+  return {.in_all = in_all,
+          .for_untried = std::min(in_all, left_of(concurrency + slow / 2, in_hand_.size())),
+          .for_hung = std::min(in_all, left_of((concurrency + slow + 1) / 2, in_hand_.size()))};
+}
+
+void Worker::begin(Job job) {
+  std::list<InHand> added(1);
+  InHand& in_hand = added.front();
+  in_hand.since = core_.environment().uptime();
+  in_hand.task = io::spawn_on(next_loop_++, [this, &in_hand, job = std::move(job)] {
+    work_on(job);
+    in_hand.has_ended = true;
+    if (--ends_awaited_ == 0) woken_.set();
+  });
+  in_hand_.splice(in_hand_.end(), added);
 }
 
 std::size_t Worker::pass() {
-  core_.wind_up();
-  const std::vector<Job> jobs = find_jobs(concurrency_);
-  for (const Job& job : jobs) work_on(job);
-  return jobs.size();
-}
-
-std::vector<Worker::Job> Worker::find_jobs(std::size_t limit) {
-  const std::string owner = core_.lease().owner()->id;
+  core_.hand_over_lost_trees();
   std::vector<Job> jobs;
-  for (std::string& id : core_.due_in_hand()) {
-    if (jobs.size() < limit) jobs.push_back({std::move(id), false});
-  }
-  // A claim whose answer was lost leaves trees that this owner holds without knowing it.
-  if (const Millis now = core_.environment().uptime(); now >= next_search_for_strays_) {
-    for (std::string& id : core_.store().owned_by(owner)) {
-      if (!core_.has_in_hand(id)) jobs.push_back({std::move(id), true});
-    }
-    next_search_for_strays_ = now + core_.options().lease;
-  }
-  if (jobs.size() >= limit) return jobs;
   try {
-    const DueQuery query{core_.options().name_space, core_.definitions().keys(), limit - jobs.size()};
-    for (std::string& id : core_.store().claim_due(owner, query)) jobs.push_back({std::move(id), true});
-  } catch (const Error&) {
-    next_search_for_strays_ = {};
+    finder_.find({limits_.concurrency, limits_.concurrency, limits_.concurrency}, jobs);
+  } catch (...) {
+    finder_.look_for_strays();
     throw;
   }
-  return jobs;
+  for (const Job& job : jobs) work_on(job);
+  return jobs.size();
 }
 
 void Worker::work_on(const Job& job) noexcept {
   try {
     Hold hold = job.claimed ? core_.hold_claimed(job.tree) : core_.hold_if_live(job.tree);
     if (!hold) return;
-    tend(*hold, stopping_.token());
+    Permits permits{core_.pacer(), job.prepaid};
+    visit(*hold, permits, stopping_.token());
     hold.release();
   } catch (...) {
     core_.log().warn("the worker could not finish with a scope", Error::from(std::current_exception()),
@@ -143,12 +166,13 @@ std::map<std::string, std::size_t> Worker::missing_handlers(std::size_t limit) {
       if (error.code() == kStoreCorrupt) continue;  // the worker lists it as unreadable
       throw;
     }
-    if (head.summary.attention & kOwnerLost) foresee_takeover(tree);
+    if (head.summary.attention & kOwnerLost) {
+      foresee_lost_sends(tree);
+      foresee_lost_scopes(tree);
+    }
     for (const Receipt& receipt : tree.receipts()) {
-      const std::optional<Trouble> trouble = trouble_of(receipt);
-      if (trouble && trouble->for_worker && !core_.definitions().find(receipt)) {
-        ++counts[handler_key(receipt.record.effect_id, receipt.record.version)];
-      }
+      if (tree.due(receipt).from == LeftTo::Worker && !core_.definitions().find(receipt))
+        ++counts[handler_key(receipt.identity())];
     }
   }
   return counts;

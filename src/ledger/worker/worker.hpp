@@ -1,34 +1,40 @@
 // Finishes what callers could not: unknown outcomes, incomplete rollbacks, and the boundaries of lost owners.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
+#include <list>
 #include <map>
 #include <string>
-#include <vector>
 
 #include "io/fiber.hpp"
 #include "io/sync.hpp"
-#include "ledger/owner/core.hpp"
+#include "ledger/worker/finder.hpp"
 
 namespace ebb::ledger {
 
+struct WorkerLimits {
+  /// How many trees it works on at once.
+  std::size_t concurrency = 16;
+  /// How many more it may have in hand, whose calls are slow and so no longer count against that.
+  std::size_t slow = 0;
+};
+
 class Worker {
  public:
-  /// It has at most `concurrency` trees in hand.
-  explicit Worker(Core& core, std::size_t concurrency = 16) : core_{core}, concurrency_{concurrency} {}
+  explicit Worker(Core& core, WorkerLimits limits = {}) : core_{core}, limits_{limits}, finder_{core} {}
   /// Stops, and waits for the units in hand.
   ~Worker();
 
-  /// Works until stopped, on fibers if the caller is on one and else on threads. Outlasts any failure of the
-  /// store.
+  /// Works until stopped, on fibers if the caller is on one and else on threads. Outlasts any failure.
   void start();
   /// No unit starts after this. Any thread may call it.
-  void stop() const { stopping_.cancel("The worker is stopping"); }
+  void stop();
 
-  /// Waits until it has tended all that is due, but stops it after `limit`.
+  /// Waits until it has visited all that is due, but stops it after `limit`.
   void drain(Millis limit);
 
-  /// Instead of start(): takes what is due, tends each tree in turn, and returns how many. Throws if the
+  /// Instead of start(): takes what is due, visits each tree in turn, and returns how many. Throws if the
   /// store fails.
   std::size_t pass();
   /// Applies the retention to one batch of trees. True if more are waiting.
@@ -39,30 +45,31 @@ class Worker {
   std::map<std::string, std::size_t> missing_handlers(std::size_t limit);
 
  private:
-  struct Job {
-    std::string tree;
-    /// Otherwise it is in this process's owned.
-    bool claimed;
+  struct InHand {
+    Millis since{};
+    std::atomic<bool> has_ended = false;
+    io::Task task{};
   };
 
   void run();
   /// True if more may be due at once.
   bool dispatch();
-  std::vector<Job> find_jobs(std::size_t limit);
+  Places free_places();
+  void begin(Job job);
   void work_on(const Job& job) noexcept;
 
   Core& core_;
-  std::size_t concurrency_;
+  WorkerLimits limits_;
+  JobFinder finder_;
   CancellationSource stopping_;
-  CancellationSource ending_{stopping_.token()};  // by stop() or drain()
-  Millis next_search_for_strays_{};
+  std::atomic<bool> draining_ = false;
   Millis next_pruning_{};
   std::size_t next_loop_ = 0;
 
-  std::mutex mutex_;
-  io::ConditionVariable job_ended_;
-  std::ptrdiff_t in_hand_ = 0;  // a job may end before it is counted
-  std::vector<io::Task> jobs_;
+  io::Event woken_;
+  /// The job that brings this to zero wakes the loop.
+  std::atomic<std::ptrdiff_t> ends_awaited_ = 0;
+  std::list<InHand> in_hand_;
   io::Task task_;
 };
 

@@ -1,4 +1,4 @@
-// What is left to do in a tree, and whether that falls to the worker or to a person.
+// What is due in a tree, in words for the attention list and as a summary for its head.
 #pragma once
 
 #include <optional>
@@ -8,17 +8,15 @@
 
 namespace ebb::ledger {
 
-inline constexpr Millis kFirstBackoff{250};
-inline constexpr Millis kLongestBackoff{5000};
-
 /// Why a receipt's change is neither kept nor undone.
 struct Trouble {
   Attention attention = 0;
-  bool for_worker = false;
   std::string reason{};
 };
 
-std::optional<Trouble> trouble_of(const Receipt& receipt);
+std::optional<Trouble> trouble_of(const Tree& tree, const Receipt& receipt);
+/// The same for anything that might be due, dismissed or not.
+Trouble explain(const Tree& tree, const Receipt& receipt, Next next);
 
 /// Takes time in proportion to the size of the tree.
 Summary summary_of(const Tree& tree, Time now);

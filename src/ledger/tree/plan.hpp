@@ -1,4 +1,4 @@
-// What a rollback would do, read from the records alone.
+// What a rollback would do, and what callers are told of it, read from the records alone.
 #pragma once
 
 #include <optional>
@@ -10,14 +10,10 @@
 namespace ebb::ledger {
 
 /// The scope's units in the order of undoing: the last to end comes first. Failed executions are left out.
-std::vector<Unit> undo_order(const Scope& scope);
+std::vector<Unit> stack_of(const Scope& scope);
 
-/// What undoing the receipt comes to without calling a handler. Absent if a handler has to run.
-std::optional<UnitStatus> fixed_status(const Receipt& receipt);
-/// True if late news has put a finished undo in question, and nobody has acted on that yet.
-bool is_rearmed(const Receipt& receipt);
-/// True if the payloads that a recovery needs are at hand.
-bool has_envelope(const Receipt& receipt);
+/// What a request to undo the receipt comes to without calling a handler. Absent if a handler has to run.
+std::optional<UnitStatus> status_without_a_call(const Facts& facts);
 
 /// True if the scope's rollback ran, and left nothing.
 bool is_undone(const Scope& scope);
@@ -30,7 +26,5 @@ RollbackStatus aggregate_status(const std::vector<UnitResult>& units);
 UnitStatus nested_status(const RollbackResult& result);
 
 EffectReceipt snapshot(const Tree& tree, const Receipt& receipt);
-/// `id@version`.
-std::string handler_key(std::string_view effect_id, std::int64_t version);
 
 }  // namespace ebb::ledger

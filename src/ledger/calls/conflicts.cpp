@@ -1,0 +1,92 @@
+#include "ledger/calls/conflicts.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "ledger/owner/core.hpp"
+#include "ledger/tree/storable.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+constexpr std::size_t kHeadsAtATime = 500;
+
+/// The search for one receipt's conflict. It reads the store, and takes nothing.
+class ConflictSearch {
+ public:
+  ConflictSearch(Core& core, std::string tree, Time began)
+      : core_{core}, tree_{std::move(tree)}, began_{began} {}
+
+  std::optional<event::ConflictFound> on(const ResourceName& resource) const {
+    ListQuery query{.name_space = core_.options().name_space,
+                    .resource = resource_key(resource.type, resource.id),
+                    .limit = kHeadsAtATime};
+    for (;;) {
+      const std::vector<Head> heads = core_.store().list(query);
+      for (const Head& head : heads) {
+        if (auto conflict = may_be_later(head) ? in(head, resource) : std::nullopt) return conflict;
+      }
+      if (heads.size() < query.limit) return std::nullopt;
+      query.after = heads.back().id;
+    }
+  }
+
+ private:
+  /// A tree at rest has done nothing since its head was last written.
+  bool may_be_later(const Head& head) const {
+    return head.id != tree_ &&
+           (head.updated_at >= began_ || !head.owner.empty() || head.summary.attention != 0);
+  }
+
+  std::optional<event::ConflictFound> in(const Head& head, const ResourceName& resource) const {
+    const std::optional<StoredTree> stored = core_.load(head.id);
+    if (!stored) return std::nullopt;
+    Tree other{head.id};
+    other.read(*stored);
+    for (const Receipt& receipt : other.receipts()) {
+      if (!stands_since(head, receipt) ||
+          std::ranges::count(resource_names(receipt.identity().resource), resource) == 0)
+        continue;
+      const bool is_at_work = !stored->head.owner.empty() || stored->head.summary.due_at;
+      return event::ConflictFound{
+          storable_text(fmt::format("{} ({}) has since changed {}:{}", receipt.identity().effect_id,
+                                    other.ref(receipt).id, resource.type, resource.id)),
+          is_at_work || own_facts(receipt).undecided};
+    }
+    return std::nullopt;
+  }
+
+  bool stands_since(const Head& head, const Receipt& receipt) const {
+    if (receipt.state() == ReceiptState::Failed || receipt.state() == ReceiptState::Undone) return false;
+    const Attempt& execution = receipt.progress().execution;
+    if (std::tie(execution.started.at, head.id) > std::tie(began_, tree_)) return true;
+    // Of two that overlapped, either may have landed last. But if both are to be undone, one must go first.
+    const bool overlapped = !execution.ended || execution.ended->at > began_;
+    return overlapped && !receipt.scope().is_rolled_back();
+  }
+
+  Core& core_;
+  std::string tree_;
+  Time began_;
+};
+
+}  // namespace
+
+bool is_clear_to_undo(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition) {
+  if (!definition.lists_conflicts || receipt.progress().forced) return true;
+  const ConflictSearch search{owned.core(), owned.id(), receipt.progress().execution.started.at};
+  std::optional<event::ConflictFound> conflict;
+  try {
+    const Unlocked unlocked{lock};
+    for (const ResourceName& resource : resource_names(receipt.identity().resource)) {
+      if (!conflict && !resource.id.empty()) conflict = search.on(resource);
+    }
+  } catch (const Error& error) {
+    conflict = {storable_text("other scopes' changes cannot be read: " + error.message()), true};
+  }
+  if (conflict) owned.record(receipt, *conflict);
+  return !conflict;
+}
+
+}  // namespace ebb::ledger

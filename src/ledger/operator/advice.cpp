@@ -1,0 +1,61 @@
+#include "ledger/operator/advice.hpp"
+
+#include <fmt/format.h>
+
+#include "ledger/tree/ids.hpp"
+
+namespace ebb::ledger {
+namespace {
+
+std::string reconcile_command(std::string_view attempt, std::string_view answer) {
+  return fmt::format("ebb effects reconcile {} --outcome {} --reason REASON", attempt, answer);
+}
+
+std::string recover_command(const Tree& tree, const Receipt& receipt, std::string_view flags = "") {
+  return fmt::format("ebb effects recover {}{} --app PATH --reason REASON", tree.ref(receipt).id, flags);
+}
+
+/// Rolls back the outermost scope that should have been undone, or else undoes the receipt alone.
+std::string undo_command(const Tree& tree, const Receipt& receipt) {
+  const Scope* outermost = nullptr;
+  for (const Scope* around = &receipt.scope(); around; around = around->parent()) {
+    if (around->is_rolled_back() || around->progress().interrupted) outermost = around;
+  }
+  if (!outermost) return recover_command(tree, receipt);
+  return fmt::format("ebb effects rollback {} --app PATH --reason REASON", tree.ref(*outermost).id);
+}
+
+}  // namespace
+
+Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& why) {
+  const std::string id = tree.ref(receipt).id;
+  Map advice{{"subject", id}, {"why", why}};
+  List commands;
+  const Facts facts = tree.facts(receipt);
+  const Next next = due_next(facts).next;
+  if (next == Next::Settle || next == Next::Reconcile) {
+    const std::int64_t number = receipt.progress().latest().number;
+    const std::string attempt = attempt_id(id, number);
+    advice.set("attempt", attempt);
+    advice.set("commands",
+               List{reconcile_command(attempt, number == 0 ? "succeeded --output JSON" : "succeeded"),
+                    reconcile_command(attempt, "failed")});
+    return advice;
+  }
+
+  const bool can_be_undone = facts.identity.recoverable && facts.has_input && facts.has_output &&
+                             receipt.state() != ReceiptState::Undone;
+  const bool has_conflict = next == Next::Conflict || receipt.progress().conflict;
+  if (can_be_undone)
+    commands.push_back(has_conflict ? recover_command(tree, receipt, " --force")
+                                    : undo_command(tree, receipt));
+  if (may_correct_output(facts)) {
+    advice.set("attempt", attempt_id(id, 0));
+    commands.push_back(reconcile_command(attempt_id(id, 0), "succeeded --output JSON"));
+  }
+  commands.push_back(fmt::format("ebb effects dismiss {} --reason REASON", tree.id()));
+  advice.set("commands", commands);
+  return advice;
+}
+
+}  // namespace ebb::ledger

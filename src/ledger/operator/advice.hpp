@@ -1,0 +1,11 @@
+// The commands with which a person can settle a receipt.
+#pragma once
+
+#include "ledger/tree/tree.hpp"
+
+namespace ebb::ledger {
+
+/// One item of `advice`, as operator.hpp describes it, for a receipt that is listed for attention.
+Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& why);
+
+}  // namespace ebb::ledger

@@ -1,0 +1,154 @@
+#include "ledger/rules/next.hpp"
+
+#include <algorithm>
+
+namespace ebb::ledger {
+namespace {
+
+bool is_undo_wanted(const Facts& facts) {
+  return facts.rolled_back || facts.request || facts.progress.owed_undo;
+}
+
+Next next_if_it_may_stand(const Facts& facts) {
+  if (facts.progress.conflict) return Next::Conflict;
+  if (facts.progress.superseded) return Next::MadeTwice;
+  return facts.interrupted ? Next::Interrupted : Next::Nothing;
+}
+
+Next next_to_undo_it(const Facts& facts) {
+  const ReceiptProgress& progress = facts.progress;
+  if (!facts.identity.recoverable) return Next::Irreversible;
+  if (!facts.has_input || !facts.has_output) return progress.durable ? Next::Expired : Next::NotStored;
+
+  const bool forced = facts.request ? facts.request->forced : progress.forced;
+  if (facts.is_overtaken && !forced) return Next::Conflict;
+  if (progress.left_to == LeftTo::Person) {
+    if (progress.state == ReceiptState::UndoOwed && !progress.conflict) return Next::Reconcile;
+    // A caller's request is a new try.
+    if (!facts.request) return progress.conflict ? Next::Conflict : Next::UndoRefused;
+  }
+  const bool jumps_the_order = facts.request && facts.request->is_alone && forced;
+  return facts.is_held_back && !jumps_the_order ? Next::AwaitLaterUnit : Next::Undo;
+}
+
+Next next_of(const Facts& facts) {
+  using enum ReceiptState;
+  switch (facts.progress.state) {
+    case Preparing:
+    case Executing:
+    case Repeating:
+    case Undoing:
+    case RepeatingUndo:
+      return Next::AwaitSend;
+    case Unknown:
+    case UndoUnknown:
+      return facts.progress.left_to == LeftTo::Worker ? Next::Settle : Next::Reconcile;
+    case Made:
+    case UndoFailed:
+    case UndoOwed:
+      return is_undo_wanted(facts) ? next_to_undo_it(facts) : next_if_it_may_stand(facts);
+    case Undone:
+      return facts.progress.conflict && facts.progress.left_to != LeftTo::Nobody ? Next::Conflict
+                                                                                 : Next::Nothing;
+    case Failed:
+    case Unneeded:
+      break;
+  }
+  return Next::Nothing;
+}
+
+/// The author's word that a repeat is harmless counts from the first send.
+bool is_still_idempotent(const Change& change, const Attempt& first, Time now) {
+  return !change.idempotent.empty() && now - first.started.at < change.idempotent_for;
+}
+
+Way way_to_settle(const Facts& facts, const Definition& definition, Time now) {
+  const bool of_undo = facts.progress.state == ReceiptState::UndoUnknown;
+  if (!facts.has_input || (of_undo && !facts.has_output)) return Way::AskPerson;
+  if ((of_undo ? definition.recover : definition.execute).verify) return Way::Verify;
+  return may_send_again(facts, definition, true, now) ? Way::SendAgain : Way::AskPerson;
+}
+
+}  // namespace
+
+Due due_next(const Facts& facts) {
+  const Next next = next_of(facts);
+  if (next == Next::Nothing || next == Next::AwaitSend || facts.progress.left_to == LeftTo::Nobody)
+    return {next, LeftTo::Nobody};
+  const bool is_workers = next == Next::Settle || next == Next::Undo || next == Next::AwaitLaterUnit;
+  return {next, is_workers ? LeftTo::Worker : LeftTo::Person};
+}
+
+Way way_to(const Facts& facts, const Definition& definition, Time earliest, Time latest) {
+  const ReceiptProgress& progress = facts.progress;
+  if (needs_no_undo(facts, definition)) return Way::NoUndoNeeded;
+  if (progress.state == ReceiptState::Unknown || progress.state == ReceiptState::UndoUnknown)
+    return way_to_settle(facts, definition, latest);
+  if (progress.state == ReceiptState::UndoOwed &&
+      !is_still_idempotent(definition.recover, progress.undos.front(), latest)) {
+    return Way::AskPerson;
+  }
+  return slow_send_ends(progress.execution, definition.execute) > earliest ? Way::AwaitSlowSend
+                                                                           : Way::SendUndo;
+}
+
+bool needs_no_undo(const Facts& facts, const Definition& definition) {
+  using enum ReceiptState;
+  const ReceiptState state = facts.progress.state;
+  const bool may_stand =
+      state == Unknown || state == Made || state == UndoUnknown || state == UndoFailed || state == UndoOwed;
+  return !definition.unneeded.empty() && may_stand &&
+         (is_undo_wanted(facts) || !facts.progress.undos.empty());
+}
+
+bool may_send_again(const Facts& facts, const Definition& definition, bool in_doubt, Time now) {
+  const Attempt& attempt = facts.progress.latest();
+  const bool is_undo = attempt.number > 0;
+  if (in_doubt && !is_still_idempotent(is_undo ? definition.recover : definition.execute, attempt, now))
+    return false;
+  if (is_undo) return true;
+  // Once a rollback has begun, only a change that can be taken back is worth making.
+  const bool has_undo = facts.identity.recoverable && definition.unneeded.empty();
+  return !facts.progress.superseded && (has_undo || !facts.rolled_back);
+}
+
+std::optional<Time> slow_send_ends(const Attempt& attempt, const Change& change) {
+  if (!change.verify || !attempt.doubted_at) return std::nullopt;
+  return *attempt.doubted_at + change.verify_after;
+}
+
+Time ready_at(const ReceiptProgress& progress, Time now) {
+  return progress.backoff ? std::min(progress.backoff->since, now) + progress.backoff->length : now;
+}
+
+bool holds_back(const Facts& later, const Facts& earlier, Bond bond) {
+  if (later.progress.left_to == LeftTo::Nobody) return false;
+  if (bond == Bond::StrictOrder && !later.rolled_back) return false;
+  switch (next_of(later)) {
+    case Next::AwaitSend:
+    case Next::Settle:
+    case Next::Reconcile:
+    case Next::Undo:
+    case Next::AwaitLaterUnit:
+      return true;
+    case Next::Conflict:
+      return later.rolled_back && later.progress.state != ReceiptState::Undone;
+    case Next::Nothing:
+      // Should its boundary fail, its undo would bring back what the earlier one had taken away.
+      return later.progress.state == ReceiptState::Made && later.identity.recoverable && later.undecided &&
+             earlier.rolled_back;
+    default:
+      return false;
+  }
+}
+
+bool may_correct_output(const Facts& facts) {
+  const auto vouched = [](const AuditLine& line) {
+    return line.action == "reconcile" && line.outcome == "succeeded";
+  };
+  const ReceiptProgress& progress = facts.progress;
+  return progress.state == ReceiptState::UndoFailed && !progress.owed_undo && facts.has_output &&
+         std::ranges::any_of(progress.audit, vouched);
+}
+
+}  // namespace ebb::ledger
