@@ -67,6 +67,7 @@ bench:
 	EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/run.py $(WORK)
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/scaling.py)
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb bench/growth.py)
+	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb bench/outage.py)
 
 clean:
 	rm -rf build build-asan build-tsan

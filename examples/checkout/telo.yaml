@@ -51,6 +51,7 @@ execute:
   inputs: { method: PUT, url: "/payments/${{ effect.receiptId }}", body: { order: !cel "inputs.order" } }
   output: !cel "result.body"
   idempotent: the payment is named after the receipt
+  retry: { attempts: 3 }
 recover:
   invoke: !ref callPartner
   inputs: { method: DELETE, url: "/payments/${{ effect.receiptId }}" }

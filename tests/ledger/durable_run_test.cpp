@@ -115,6 +115,43 @@ TEST_P(Runs, ASendProvenNotToHaveLandedIsMadeAfresh) {
   EXPECT_THAT(journal.lines(), ElementsAre("do a", "do a"));
 }
 
+TEST_P(Runs, ALateSendOfAStepThatWasMadeAfreshIsListed) {
+  Process& next = start();
+  const auto verify = [](const Value&, const Execution&) { return Verdict<Value>{Outcome::Failed}; };
+  const Step again = next.step("a", {}, {}, {.on_execute = {.verify = verify}});
+  ReceiptRef kept;
+  const Step frozen = app.step("a", [&] {
+    app.lose_lease();
+    const ContextScope elsewhere{InvokeContext::root()};
+    execute_run(next, [&] { at("pay", [&] { kept = again.run().receipt; }); });
+  });
+  error_of([&] { execute_run(app, [&] { at("pay", frozen); }); });
+  next.work_until([&] { return to_json(next.attention()).find("made twice") != std::string::npos; });
+  execute_run(next, [&] { at("pay", [&] { EXPECT_EQ(again.run().receipt, kept); }); }, true);
+
+  const Value superseded =
+      next.person.show(to_text(next.attention()[0]["id"]))["advice"].as_list()[0]["subject"];
+  EXPECT_NE(superseded, Value{kept.id});
+  next.person.recover(to_text(superseded), "charged twice");
+  EXPECT_THAT(next.attention(), IsEmpty());
+  EXPECT_THAT(journal.lines(), ElementsAre("do a", "do a", "undo a"));
+}
+
+TEST_P(Runs, KeysHaveAtMost36CharactersAndDiffer) {
+  const Step a = app.step("a");
+  execute_run(app, [&] {
+    at("first", a);
+    at("second", a);
+  });
+  std::set<std::string> keys;
+  const Value shown = app.person.show(DurableRun::ref(app.core, kOrder).id);
+  for (const Value& receipt : shown["receipts"].as_list()) {
+    for (const char* key : {"executionKey", "recoveryKey"})
+      EXPECT_LE(keys.insert(to_text(receipt[key])).first->size(), 36);
+  }
+  EXPECT_EQ(keys.size(), 4);
+}
+
 TEST_P(Runs, TheWorkerLeavesAnOpenBoundaryToItsRunUntilThatEnds) {
   const auto order = [&] { die_after(app, [&] { app.step("a")(); }); };
   error_of([&] { execute_run(app, [&] { at("order", order); }); });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 
@@ -21,6 +22,9 @@ class FaultyStore final : public Store {
   /// The next claim that takes something gets no answer.
   std::atomic<bool> lose_claim = false;
   std::atomic<int> write_calls = 0;
+  // Set these before anything can call them.
+  std::function<void()> before_claiming = [] {};
+  std::function<void()> before_giving_up = [] {};
 
   /// Removes the latest owner, as another would once its lease had lapsed.
   void evict() {
@@ -51,6 +55,7 @@ class FaultyStore final : public Store {
     return up().claim(owner, tree);
   }
   std::vector<std::string> claim_due(const std::string& owner, const DueQuery& query) override {
+    before_claiming();
     std::vector<std::string> claimed = up().claim_due(owner, query);
     if (!claimed.empty() && lose_claim.exchange(false)) throw_unanswered();
     return claimed;
@@ -60,6 +65,7 @@ class FaultyStore final : public Store {
   }
   std::vector<std::string> owned_by(const std::string& owner) override { return up().owned_by(owner); }
   void give_up(const std::string& owner, const std::string& tree, const Summary& summary) override {
+    before_giving_up();
     up().give_up(owner, tree, summary);
   }
   std::optional<StoredTree> load(const std::string& tree) override { return up().load(tree); }

@@ -61,9 +61,13 @@ TEST_P(Operating, ADismissedScopeLeavesTheListAndTheWorker) {
 }
 
 TEST_P(Operating, AnUndoThatFailsForEverKeepsItsLogShort) {
-  const ReceiptRef receipt = app.step("a", {}, only(60, boom)).run(7).receipt;
+  const ReceiptRef receipt =
+      app.step("a", {}, only(60, [] { throw Error{"BOOM", std::string(5000, 'x')}; })).run(7).receipt;
   for (int repeat = 0; repeat < 60; ++repeat) ledger.recover(receipt);
-  EXPECT_LT(app.store->load(ledger.receipt(receipt).scope.id)->entries.size(), 40);
+  const std::optional<StoredTree> stored = app.store->load(ledger.receipt(receipt).scope.id);
+  std::size_t bytes = 0;
+  for (const Entry& entry : stored->entries) bytes += entry.records.size();
+  EXPECT_LT(bytes, 8 * 1024);
   const Value shown = app.person.show(receipt.id, true)["receipts"].as_list()[0];
   EXPECT_EQ(shown["attempts"].as_list().size(), 17);
   EXPECT_EQ(column(shown["attempts"], "id").back(), receipt.id + "-a60");

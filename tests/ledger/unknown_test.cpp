@@ -279,6 +279,40 @@ TEST_P(Unknown, TheRawResultIsKeptWithoutItsSecrets) {
   EXPECT_THAT(to_json(app.person.show(to_text(receipt["id"]), true)), HasSubstr("Bearer [redacted]"));
 }
 
+TEST_P(Unknown, AnAnswerAboutTheExecutionDoesNotSettleItsUndo) {
+  const Step a = app.step("a", only(1, doubt), doubt, {.on_execute = {.idempotent = "keyed"}});
+  const Value data = error_of([&] { a(); }).data();
+  const auto receipt = value_as<ReceiptRef>(data["receipt"]);
+  ledger.rollback(ledger.receipt(receipt).scope);
+  app.work_until([&] { return awaits_a_person(app); });
+
+  const Error stale =
+      error_of([&] { ledger.reconcile(value_as<ReceiptRef>(data["attempt"]), {Outcome::Succeeded, 1}); });
+  EXPECT_EQ(stale.code(), "EFFECT_OUTCOME_AMBIGUOUS");
+  EXPECT_THAT(stale.message(), HasSubstr("stale"));
+  EXPECT_EQ(ledger.receipt(receipt).recovery, Availability::Ambiguous);
+  EXPECT_EQ(app.person.show(receipt.id)["advice"].as_list()[0]["attempt"], Value{receipt.id + "-a1"});
+}
+
+TEST_P(Unknown, AChangeThatNeedsNoUndoIsNeverListedOrSentAgainAfterARollback) {
+  const StepOptions unneeded{.on_execute = {.idempotent = "keyed"}, .unneeded = "it lapses by itself"};
+  const auto body = [&](Boundary&) {
+    app.irreversible("hold", {}, unneeded)();
+    app.irreversible("doubtful", doubt, unneeded)();
+  };
+  EXPECT_EQ(error_of([&] { ledger.rollback_on_error(body); }).code(), "EFFECT_OUTCOME_AMBIGUOUS");
+  EXPECT_THAT(app.attention(), IsEmpty());
+  EXPECT_TRUE(app.person.list({})[0]["dueAt"].is_null());
+
+  error_of([&] {
+    ledger.rollback_on_error([&](Boundary&) { app.irreversible("cut", [&] { app.die(); }, unneeded)(); });
+  });
+  Process& next = start();
+  next.irreversible("cut", {}, unneeded);
+  next.work_until_calm();
+  EXPECT_THAT(journal.lines(), ElementsAre("do hold", "do doubtful", "do cut"));
+}
+
 TEST_P(Unknown, ADenialTakesNoOutput) {
   const ReceiptRef receipt = unknown_receipt_of(app.step("a", doubt));
   EXPECT_THAT(error_of([&] { ledger.reconcile(receipt, {Outcome::Failed, "ch_9"}); }).message(),

@@ -58,6 +58,8 @@ def sequence(*steps, fields=""):
 class Partner(http.server.ThreadingHTTPServer):
     """Plays `script[path]`, whose last answer repeats: a status, HANG, or (status, headers, body)."""
 
+    request_queue_size = 1024
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), PartnerRequest)
         self.url = f"http://127.0.0.1:{self.server_port}"
