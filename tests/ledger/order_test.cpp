@@ -204,6 +204,17 @@ TEST_P(Order, OnlyALaterChangeThatStandsOnTheSameResourceIsAConflict) {
   EXPECT_EQ(ledger.rollback(mine).status, RollbackStatus::Completed);
 }
 
+TEST_P(Order, TheLaterChangeIsNotAlwaysThatOfTheYoungerScope) {
+  const Step set = setter(app, "set", {}, {}, {.list_conflicts = true});
+  ScopeRef younger;
+  const ScopeRef older = in_scope([&] {
+    std::thread{[&] { younger = in_scope([&] { set("first"); }); }}.join();
+    set("second");
+  });
+  EXPECT_THAT(statuses(ledger.rollback(younger)), ElementsAre("conflict"));
+  EXPECT_THAT(statuses(ledger.rollback(older)), ElementsAre("recovered"));
+}
+
 TEST_P(Order, AConflictWithAScopeThatIsStillOpenPassesByItself) {
   const Step set = setter(app, "set", {}, {}, {.list_conflicts = true});
   const ScopeRef mine = in_scope([&] { set("mine"); });

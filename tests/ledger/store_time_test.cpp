@@ -31,8 +31,7 @@ TEST(StoreTime, LiesBetweenItsBoundsAfterASlowRenewal) {
   clock->stall = Millis{400};
   lease.renew({});
   const auto [earliest, latest] = lease.store_time();
-  EXPECT_LE(earliest, Time{clock->time});
-  EXPECT_GE(earliest, Time{clock->time - Millis{1}});
+  EXPECT_EQ(earliest, Time{clock->time});
   EXPECT_GE(latest, Time{clock->time});
 }
 

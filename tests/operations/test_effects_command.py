@@ -229,9 +229,9 @@ class BadInput(OperatorTest):
 
     def test_a_newer_format_and_another_file_are_refused_untouched(self):
         scope, _ = self.kept_order()
-        self.sql("PRAGMA user_version = 2")
+        self.sql("PRAGMA user_version = 3")
         newer, notes = self.folder / "ledger.db", self.write("notes", "hello")
-        for path, message in ((newer, "format 2"), (notes, "not a ledger")):
+        for path, message in ((newer, "format 3"), (notes, "not a ledger")):
             before = path.read_bytes()
             self.refuses(1, message, "dismiss", scope, "--reason", "r", "--ledger", path)
             self.assertEqual(path.read_bytes(), before)

@@ -1,7 +1,7 @@
 """The order of undos, their conflicts, and the requests that would wait for themselves."""
 import unittest
 
-from ebb_changes import UNKNOWN
+from ebb_changes import UNKNOWN, sequence
 from ebb_undos import FAIL, UndoTest, action, post, step
 
 PARTIAL = "EFFECT_ROLLBACK_PARTIAL"
@@ -102,7 +102,7 @@ class Doubts(UndoTest):
         self.assertEqual(self.listed(), [])
 
     def test_a_doubt_has_both_its_details_and_its_receipt(self):
-        unsure = f"{{ kind: Run.Sequence, steps: [{{ name: x, throw: {{ code: {UNKNOWN}, data: !cel inputs.data }} }}] }}"
+        unsure = sequence(f"{{ name: unsure, throw: {{ code: {UNKNOWN}, data: !cel inputs.data }} }}")
         self.open([step("a")], action("a", f"{{ invoke: {unsure}, inputs: !cel inputs }}"))
         for details, key in ({"provider": "acme"}, "provider"), ("acme", "details"):
             data = self.work(data=details)["cause"]["data"]

@@ -11,12 +11,17 @@ namespace ebb::ledger {
 namespace {
 
 constexpr std::size_t kHeadsAtATime = 500;
+/// How exactly a process knows the store's time.
+constexpr Millis kTooCloseToTell{2};
 
 /// The search for one receipt's conflict. It reads the store, and takes nothing.
 class ConflictSearch {
  public:
-  ConflictSearch(Core& core, std::string tree, Time began)
-      : core_{core}, tree_{std::move(tree)}, began_{began} {}
+  ConflictSearch(Core& core, std::string tree, const Receipt& receipt)
+      : core_{core},
+        tree_{std::move(tree)},
+        began_{receipt.progress().execution.started.at},
+        machine_time_{receipt.identity().machine_time} {}
 
   std::optional<event::ConflictFound> on(const ResourceName& resource) const {
     ListQuery query{.name_space = core_.options().name_space,
@@ -35,8 +40,8 @@ class ConflictSearch {
  private:
   /// A tree at rest has done nothing since its head was last written.
   bool may_be_later(const Head& head) const {
-    return head.id != tree_ &&
-           (head.updated_at >= began_ || !head.owner.empty() || head.summary.attention != 0);
+    return head.id != tree_ && (head.updated_at >= began_ - kClockTolerance || !head.owner.empty() ||
+                                head.summary.attention != 0);
   }
 
   std::optional<event::ConflictFound> in(const Head& head, const ResourceName& resource) const {
@@ -60,7 +65,12 @@ class ConflictSearch {
   bool stands_since(const Head& head, const Receipt& receipt) const {
     if (receipt.state() == ReceiptState::Failed || receipt.state() == ReceiptState::Undone) return false;
     const Attempt& execution = receipt.progress().execution;
-    if (std::tie(execution.started.at, head.id) > std::tie(began_, tree_)) return true;
+    const Millis gap = execution.started.at - began_;
+    const bool began_later =
+        std::chrono::abs(gap) > kTooCloseToTell
+            ? gap > Millis::zero()
+            : std::tie(receipt.identity().machine_time, head.id) > std::tie(machine_time_, tree_);
+    if (began_later) return true;
     // Of two that overlapped, either may have landed last. But if both are to be undone, one must go first.
     const bool overlapped = !execution.ended || execution.ended->at > began_;
     return overlapped && !receipt.scope().is_rolled_back();
@@ -69,13 +79,14 @@ class ConflictSearch {
   Core& core_;
   std::string tree_;
   Time began_;
+  std::int64_t machine_time_;
 };
 
 }  // namespace
 
 bool is_clear_to_undo(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition) {
   if (!definition.lists_conflicts || receipt.progress().forced) return true;
-  const ConflictSearch search{owned.core(), owned.id(), receipt.progress().execution.started.at};
+  const ConflictSearch search{owned.core(), owned.id(), receipt};
   std::optional<event::ConflictFound> conflict;
   try {
     const Unlocked unlocked{lock};

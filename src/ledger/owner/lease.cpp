@@ -59,11 +59,11 @@ Lease::StoreTime Lease::store_time() const {
 void Lease::set_clock(Time store_time, Millis asked) {
   const Time latest = store_time - asked;
   Time earliest = store_time - environment_.uptime();
-  // One slow answer must not set this process's time back, since scopes of different processes are ordered by
-  // it. What was known still holds, less some drift, unless the store's clock has stepped.
-  const Time known = earliest_time_at_boot_.load() - Millis{1};
-  if (known <= latest) earliest = std::max(earliest, known);
-  latest_time_at_boot_ = latest;
+  // One slow answer must not set this process's time back, since the changes of different scopes are ordered
+  // by it. What was known still holds, to within rounding, unless the store's clock has stepped or drifted.
+  const Time known = earliest_time_at_boot_;
+  if (known <= latest + Millis{1}) earliest = std::max(earliest, known);
+  latest_time_at_boot_ = std::max(latest, earliest);
   earliest_time_at_boot_ = earliest;
 }
 

@@ -90,6 +90,9 @@ struct ReceiptIdentity {
   Value resource{};
   std::string trace_id{};
   KeyForm key_form = KeyForm::AtMost36;
+  /// Its machine's clock when it began, in microseconds, if it has a resource. It orders the changes of
+  /// different trees that are too close for the store's clock.
+  std::int64_t machine_time = 0;
 };
 
 /// The worker's wait after calls that got a receipt nowhere.
