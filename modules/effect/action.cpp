@@ -9,6 +9,18 @@
 namespace ebb::modules::effect {
 namespace {
 
+void report_sends(ledger::Definition& definition, ClaimedZones& zones) {
+  definition.execute.send = [send = std::move(definition.execute.send), &zones](const ledger::Call& call) {
+    zones.note_made(call.receipt.id);
+    return send(call);
+  };
+  if (!definition.recover.send) return;
+  definition.recover.send = [send = std::move(definition.recover.send), &zones](const ledger::Call& call) {
+    zones.note_undo(call.receipt.id);
+    return send(call);
+  };
+}
+
 ledger::Definition compile_action(ResourceContext& ctx) {
   const Config& config = ctx.config();
   const manifest::Resource& declared = kernel::declaration_of(ctx);
@@ -25,6 +37,7 @@ ledger::Definition compile_action(ResourceContext& ctx) {
   definition.lists_conflicts = recover["onConflict"].text() == "list";
   if (definition.unneeded.empty() || recover["invoke"])
     definition.recover = compile_change(recover, definition.id, std::identity{});
+  report_sends(definition, LedgerResource::of(ctx).claimed_zones());
   // Each run of a `with:` has its own instance of the same action.
   if (kernel::lasts_one_run(ctx)) {
     definition.declaration = &declared;
@@ -36,7 +49,9 @@ ledger::Definition compile_action(ResourceContext& ctx) {
 class Action final : public Controller {
  public:
   explicit Action(ResourceContext& ctx)
-      : core_{LedgerResource::core_of(ctx)}, definition_{compile_action(ctx)} {}
+      : core_{LedgerResource::core_of(ctx)},
+        claimed_zones_{LedgerResource::of(ctx).claimed_zones()},
+        definition_{compile_action(ctx)} {}
 
   Chain init(ResourceContext& ctx) override {
     return ctx.effect("define the effect", [this] {
@@ -50,18 +65,32 @@ class Action final : public Controller {
     });
   }
 
-  Value invoke(ResourceContext&, const Value& inputs) override {
-    return ledger::execute(core_, shared_, inputs).output;
-  }
+  Value invoke(ResourceContext&, const Value& inputs) override { return execute(inputs).output; }
 
   Value invoke_from_step(ResourceContext&, const Value& inputs, Map& fields) override {
-    auto [output, receipt] = ledger::execute(core_, shared_, inputs);
+    auto [output, receipt] = execute(inputs);
     fields.set("receipt", to_value(receipt));
     return output;
   }
 
  private:
+  /// A durable run's replay gets the receipt without a send, so claims hear of it here too.
+  ledger::ActionResult execute(const Value& inputs) {
+    if (!claimed_zones_.any_open() || !InvokeContext::current().durable_run())
+      return ledger::execute(core_, shared_, inputs);
+    try {
+      ledger::ActionResult result = ledger::execute(core_, shared_, inputs);
+      claimed_zones_.note_made(result.receipt.id);
+      return result;
+    } catch (const OutcomeUnknownError& error) {
+      if (const Value& id = error.data()["receipt"]["id"]; id.is_string())
+        claimed_zones_.note_made(std::string{id.as_string()});
+      throw;
+    }
+  }
+
   ledger::Core& core_;
+  ClaimedZones& claimed_zones_;
   ledger::Definition definition_;
   io::Event unused_;
   std::shared_ptr<const ledger::Definition> shared_;

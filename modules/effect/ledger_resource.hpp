@@ -5,16 +5,19 @@
 
 #include "ebb/controller.hpp"
 #include "ledger/owner/core.hpp"
+#include "modules/effect/claimed_zones.hpp"
 
 namespace ebb::modules::effect {
 
 class LedgerResource final : public Controller {
  public:
   /// For a resource of one of this module's kinds.
-  static ledger::Core& core_of(const ResourceContext& ctx) {
-    return ctx.module_resource("ledger").as<LedgerResource>().core();
+  static LedgerResource& of(const ResourceContext& ctx) {
+    return ctx.module_resource("ledger").as<LedgerResource>();
   }
+  static ledger::Core& core_of(const ResourceContext& ctx) { return of(ctx).core(); }
   ledger::Core& core() const { return *core_; }
+  ClaimedZones& claimed_zones() { return claimed_zones_; }
 
   /// Opens the store.
   Chain init(ResourceContext& ctx) override;
@@ -24,6 +27,7 @@ class LedgerResource final : public Controller {
   int teardown_priority() const override { return 1; }
 
  private:
+  ClaimedZones claimed_zones_;
   CancellationSource out_of_grace_;
   std::unique_ptr<ledger::Core> core_;
 };

@@ -1,1 +1,1 @@
-ebb_module(ebb::module_kv_store)
+ebb_module(ebb::module_kv_store ebb::module_effect)

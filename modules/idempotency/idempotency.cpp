@@ -1,10 +1,13 @@
 #include <algorithm>
+#include <mutex>
 
 #include <fmt/format.h>
 
 #include "io/fiber.hpp"
+#include "kernel/host.hpp"
 #include "kernel/journal.hpp"
 #include "kernel/modules.hpp"
+#include "modules/idempotency/changes.hpp"
 #include "modules/kv-store/claim.hpp"
 #include "value/random.hpp"
 
@@ -51,14 +54,13 @@ class Once final : public Controller {
     const Value& key = inputs["key"];
     const auto [holder, is_replayed] = kernel::pin_durably("holder", [] { return uuid_v4(); });
     kv_store::Claim claim{store_, std::string{key.as_string()}, holder};
-    if (const auto rival = is_replayed ? claim.take_back(claim_ttl_) : claim.take(claim_ttl_)) {
-      return rival->settled && rival->holder == holder ? executed(rival->result)
-                                                       : defer_to(*rival, ctx.log(), key);
-    }
+    Changes changes{ledger(ctx), ctx.log()};
+    if (std::optional<Value> answer = take_or_answer(claim, changes, ctx.log(), key)) return *answer;
 
-    const Value result = run_or_release(ctx, claim, inputs);
+    if (is_replayed) changes.recall(holder);
+    const Value result = run_or_give_up(ctx, claim, changes, inputs);
     // The work is done, so the key is not freed even if this fails: a retry would do the work again.
-    if (!claim.settle(result, result_ttl_)) {
+    if (!claim.settle(result, changes.behind_result(), result_ttl_)) {
       ctx.log().error("the body ran, but its claim was lost", {{"idempotency.key", key}});
       throw Error{
           "ERR_CLAIM_LOST",
@@ -75,31 +77,73 @@ class Once final : public Controller {
     return Map{{"executed", true}, {"state", "fresh"}, {"result", result}};
   }
 
-  static Value defer_to(const kv_store::Claim::Rival& rival, const Logger& log, const Value& key) {
-    if (rival.settled) {
+  /// Null unless the application imports Effect. A library's Once is created before that import is.
+  effect::LedgerResource* ledger(ResourceContext& ctx) {
+    std::call_once(ledger_sought_, [&] {
+      const Ref resource = kernel::Host::of(ctx).builtin_resource("effect", "ledger");
+      if (resource) ledger_ = &resource.as<effect::LedgerResource>();
+    });
+    return ledger_;
+  }
+
+  /// Nothing if the key is now ours.
+  std::optional<Value> take_or_answer(kv_store::Claim& claim, const Changes& changes, const Logger& log,
+                                      const Value& key) const {
+    for (auto rival = claim.take(claim_ttl_); rival; rival = claim.take_from(*rival, claim_ttl_)) {
+      // A durable run's replay may meet the record of its own earlier entry.
+      const bool is_ours = rival->holder == claim.holder();
+      if (is_ours && !rival->settled) continue;
+      const Verdict verdict = changes.judge(*rival);
+      if (verdict == Verdict::RunAgain) {
+        log.info("the earlier call's changes no longer hold the key", {{"idempotency.key", key}});
+        continue;
+      }
+      if (!is_ours && verdict != Verdict::Replay) return in_flight(*rival, verdict, log, key);
+      changes.pass_on(*rival);
+      if (is_ours) return executed(rival->result);
       log.info("replayed the recorded result", {{"idempotency.key", key}});
-      return Map{{"executed", false}, {"state", "replayed"}, {"result", rival.result}};
+      return Map{{"executed", false}, {"state", "replayed"}, {"result", rival->result}};
     }
-    log.info("another call is running the body",
-             {{"idempotency.key", key}, {"idempotency.holder", rival.holder}});
+    return std::nullopt;
+  }
+
+  static Value in_flight(const kv_store::Claim::Rival& rival, Verdict verdict, const Logger& log,
+                         const Value& key) {
+    if (verdict == Verdict::PartlyStands) {
+      log.warn("the earlier call has no result that holds, but some of its changes stand",
+               {{"idempotency.key", key}, {"idempotency.receipts", rival.receipts}});
+    } else if (rival.receipts.is_null()) {
+      log.info("another call is running the body",
+               {{"idempotency.key", key}, {"idempotency.holder", rival.holder}});
+    } else {
+      log.info("the earlier call's changes are neither kept nor undone yet",
+               {{"idempotency.key", key}, {"idempotency.receipts", rival.receipts}});
+    }
     return Map{{"executed", false}, {"state", "in-flight"}, {"holder", rival.holder}};
   }
 
-  Value run_or_release(ResourceContext& ctx, kv_store::Claim& claim, const Value& inputs) const {
+  Value run_or_give_up(ResourceContext& ctx, kv_store::Claim& claim, Changes& changes,
+                       const Value& inputs) const {
     const Value arguments = inputs["inputs"].is_null() ? Value{Map{}} : inputs["inputs"];
     try {
       const Heartbeat heartbeat{claim, claim_ttl_, ctx.log(), inputs["key"]};
-      return ctx.with_zone("invoke",
-                           [&](const InvokeContext&, const ZoneEntry&) { return body_.invoke(arguments); });
+      return ctx.with_zone("invoke", [&](const InvokeContext&, const ZoneEntry& zone) {
+        return changes.collect(zone, claim.holder(), [&] { return body_.invoke(arguments); });
+      });
     } catch (...) {
-      release(claim, ctx.log(), inputs["key"]);
+      give_up(claim, changes, ctx.log(), inputs["key"]);
       throw;
     }
   }
 
   /// Never throws, so that the caller gets the body's own error.
-  static void release(kv_store::Claim& claim, const Logger& log, const Value& key) {
+  void give_up(kv_store::Claim& claim, const Changes& changes, const Logger& log, const Value& key) const {
     try {
+      if (const Value receipts = changes.left_by_failure(); !receipts.is_null()) {
+        claim.leave_unsettled(receipts, result_ttl_);
+        log.debug("the body failed, and a retry must wait for its changes", {{"idempotency.key", key}});
+        return;
+      }
       claim.release();
       log.debug("the body failed, so the key is free for a retry", {{"idempotency.key", key}});
     } catch (...) {
@@ -112,6 +156,8 @@ class Once final : public Controller {
   std::chrono::milliseconds claim_ttl_;
   std::chrono::milliseconds result_ttl_;
   Ref body_;
+  std::once_flag ledger_sought_;
+  effect::LedgerResource* ledger_ = nullptr;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ metadata:
   name: Once
   description: >-
     Runs its body for the first call with a key, and gives later calls the recorded result. A body that throws
-    frees the key.
+    frees the key, and so does the undo of its actions.
 capability: Telo.Invocable
 throws:
   codes:
@@ -64,6 +64,8 @@ outputType:
       state:
         type: string
         enum: [fresh, replayed, in-flight]
-        description: "Who ran the body: this call, an earlier one, or one that is still at it."
+        description: >-
+          Who ran the body: this call, an earlier one, or one that is still at it or whose actions are neither
+          all kept nor all undone.
       result: { description: The body's result. Absent for `in-flight`. }
       holder: { type: [string, "null"], description: "For `in-flight`, the token of the call that has the key." }

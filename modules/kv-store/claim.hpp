@@ -1,8 +1,9 @@
 // One caller's attempt to own a key, shared by leases and idempotency records.
 //
-// The record is `{holder, settled, value?}`, as Telo writes it, so both runtimes can share a store. Every
-// write after the first presents the version last seen, so a holder whose time ran out cannot disturb the
-// next one. These writes are bookkeeping, and no part of a change that they are made in.
+// The record is `{holder, settled, value?}`, as Telo writes it, so both runtimes can share a store. A Once
+// may add `receipts`. Every write after the first presents the version last seen, so a holder whose time ran
+// out cannot disturb the next one. These writes are bookkeeping, and no part of a change that they are made
+// in.
 #pragma once
 
 #include <string>
@@ -30,6 +31,9 @@ class Claim {
     Value holder;
     bool settled = false;
     Value result;
+    /// Null while their body runs, and if it left none.
+    Value receipts;
+    Version version;
   };
 
   Claim(Store& store, std::string key, Value holder)
@@ -41,8 +45,14 @@ class Claim {
   std::optional<Rival> take(std::chrono::milliseconds ttl) {
     const ContextScope scope{outside_change()};
     if (adopt(store_->put_if_absent(key_, pending_record(), ttl))) return std::nullopt;
-    const Value record = store_->get(key_).value_or(Record{}).value;
-    return Rival{record["holder"], record["settled"] == true, record["value"]};
+    return current_rival();
+  }
+
+  /// Replaces a record that no longer counts. Nothing if the key is now ours; else whoever came first.
+  std::optional<Rival> take_from(const Rival& rival, std::chrono::milliseconds ttl) {
+    const ContextScope scope{outside_change()};
+    if (adopt(store_->compare_and_set(key_, rival.version, pending_record(), ttl))) return std::nullopt;
+    return take(ttl);
   }
 
   /// For a replay, whose earlier attempt may have died with the key: a record of our own holder is no rival.
@@ -61,10 +71,15 @@ class Claim {
   }
 
   /// Leaves `result` for later callers. False if the key is no longer ours. Cancellation does not stop it.
-  bool settle(const Value& result, std::chrono::milliseconds ttl) {
-    const ContextScope uncancellable{InvokeContext::current().with_cancellation({})};
-    const Value record = Map{{"holder", holder_}, {"settled", true}, {"value", result}};
-    return guarded([&] { return adopt(store_->compare_and_set(key_, version_, record, ttl)); });
+  bool settle(const Value& result, const Value& receipts, std::chrono::milliseconds ttl) {
+    Map record{{"holder", holder_}, {"settled", true}, {"value", result}};
+    if (!receipts.is_null()) record.set("receipts", receipts);
+    return leave(record, ttl);
+  }
+
+  /// The same without a result: the key stays taken on account of `receipts`.
+  bool leave_unsettled(const Value& receipts, std::chrono::milliseconds ttl) {
+    return leave(Map{{"holder", holder_}, {"settled", false}, {"receipts", receipts}}, ttl);
   }
 
   /// Frees the key, if it is still ours. Cancellation does not stop it.
@@ -77,6 +92,16 @@ class Claim {
   static InvokeContext outside_change() { return InvokeContext::current().with_inside_change(false); }
 
   Value pending_record() const { return Map{{"holder", holder_}, {"settled", false}}; }
+
+  Rival current_rival() const {
+    const auto [record, version] = store_->get(key_).value_or(Record{});
+    return {record["holder"], record["settled"] == true, record["value"], record["receipts"], version};
+  }
+
+  bool leave(const Value& record, std::chrono::milliseconds ttl) {
+    const ContextScope uncancellable{InvokeContext::current().with_cancellation({})};
+    return guarded([&] { return adopt(store_->compare_and_set(key_, version_, record, ttl)); });
+  }
 
   bool adopt(std::optional<Version> written) {
     if (written) version_ = std::move(*written);
