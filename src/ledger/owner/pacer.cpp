@@ -9,7 +9,7 @@ namespace ebb::ledger {
 namespace {
 
 // Together they stay under 50 in any second, with room for calls that bunch on their way.
-constexpr double kPermitsASecond = 36;
+constexpr double kPermitsASecond = 32;
 constexpr double kBurst = 5;
 
 constexpr double kMostEarned = 2048;
