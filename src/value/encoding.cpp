@@ -202,6 +202,10 @@ class ValueDecoder {
 
 }  // namespace
 
+void ValueEncoder::put_null() { put_tag(out_, StoredTag::Null); }
+
+void ValueEncoder::put_bool(bool truth) { put_tag(out_, truth ? StoredTag::True : StoredTag::False); }
+
 void ValueEncoder::put_int(std::int64_t number) { put_counted(out_, kShortInts, zigzag(number)); }
 
 void ValueEncoder::put_string(std::string_view text) {

@@ -25,6 +25,8 @@ class ValueEncoder {
 
   /// Throws as encode_value() does.
   void put(const Value& value) { put_value(value, 0); }
+  void put_null();
+  void put_bool(bool truth);
   void put_int(std::int64_t number);
   void put_string(std::string_view text);
   /// The next `count` values are its items.

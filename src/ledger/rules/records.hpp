@@ -22,7 +22,7 @@ struct Moment {
 
 struct AuditLine {
   Moment moment;
-  /// "rollback", "recover", "reconcile", "dismiss", "verify", "resend", "unneeded", "late_news" or
+  /// "rollback", "recover", "reconcile", "dismiss", "verify", "resend", "unneeded", "claim", "late_news" or
   /// "owner_lost".
   std::string action;
   /// The owner that recorded it.

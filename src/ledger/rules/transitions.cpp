@@ -160,11 +160,19 @@ Input meaning_of(const ReceiptProgress& receipt, const ReceiptEvent& event) {
   return std::visit([&](const auto& happened) { return input_of(receipt, happened); }, event);
 }
 
+/// kTransitions, by state and then by input.
+constexpr auto kNextStates = [] {
+  constexpr auto kInputs = static_cast<std::size_t>(Input::Remark);
+  constexpr auto kStates = static_cast<std::size_t>(Unneeded) + 1;
+  std::array<std::array<std::optional<ReceiptState>, kInputs>, kStates> next{};
+  for (const auto& [from, input, to] : kTransitions)
+    next.at(static_cast<std::size_t>(from)).at(static_cast<std::size_t>(input)) = to;
+  return next;
+}();
+
 std::optional<ReceiptState> follow(ReceiptState from, Input input) {
   if (input == Input::Remark) return from;
-  const auto found = std::ranges::find_if(
-      kTransitions, [&](const Transition& row) { return row.from == from && row.input == input; });
-  return found == kTransitions.end() ? std::nullopt : std::optional{found->to};
+  return kNextStates.at(static_cast<std::size_t>(from)).at(static_cast<std::size_t>(input));
 }
 
 // These three bound what an undo that fails for weeks can add to a record.

@@ -96,10 +96,12 @@ void put_stored(ValueEncoder& out, const T& item) {
     out.put_int(item.count());
   } else if constexpr (std::same_as<T, std::string>) {
     out.put_string(item);
-  } else if constexpr (std::same_as<T, bool> || std::same_as<T, Value>) {
+  } else if constexpr (std::same_as<T, bool>) {
+    out.put_bool(item);
+  } else if constexpr (std::same_as<T, Value>) {
     out.put(item);
   } else if constexpr (requires { item.has_value(); }) {
-    item ? put_stored(out, *item) : out.put(nullptr);
+    item ? put_stored(out, *item) : out.put_null();
   } else if constexpr (requires { item.begin(); }) {
     out.open_list(item.size());
     for (const auto& element : item) put_stored(out, element);
