@@ -11,7 +11,7 @@ class Order : public LedgerTest {
               EffectOptions<Value, Value, Value> options = {}) {
     if (!options.resources)
       options.resources = [](const Value&) { return std::vector<EffectResource>{{"cell", "1"}}; };
-    options.capture = [this](const Value&, const ReceiptRef&) { return cell; };
+    if (!options.capture) options.capture = [this](const Value&, const ReceiptRef&) { return cell; };
     options.recover = [this, on_undo](const Recovery<Value, Value, Value>& undo) {
       if (on_undo) on_undo();
       cell = undo.captured;
@@ -226,6 +226,36 @@ TEST_P(Order, AConflictWithAScopeThatIsStillOpenPassesByItself) {
     });
   });
   app.work_until_calm();
+  EXPECT_EQ(cell, Value{"original"});
+}
+
+TEST_P(Order, OfTwoWritesSideBySideTheLastToCaptureIsUndoneFirst) {
+  const Step quick = setter(app, "quick");
+  const auto body = [&](Boundary& boundary) {
+    auto write_beside = boundary.carry([&] { quick("b"); });
+    const auto land_and_answer_late = [&] {
+      cell = "a";
+      write_beside();
+    };
+    setter(app, "slow", land_and_answer_late)("a");
+    boom();
+  };
+  EXPECT_EQ(error_of([&] { ledger.rollback_on_error(body); }).code(), "BOOM");
+  EXPECT_EQ(cell, Value{"original"});
+}
+
+TEST_P(Order, AmongTreesTheLaterChangeIsTheLastToCapture) {
+  const Step quick = setter(app, "quick", {}, {}, {.list_conflicts = true});
+  ScopeRef first;
+  const auto read_late = [&](const Value&, const ReceiptRef&) {
+    std::thread{[&] { first = in_scope([&] { quick("first"); }); }}.join();
+    return cell;
+  };
+  const Step slow = setter(app, "slow", {}, {}, {.capture = read_late, .list_conflicts = true});
+  const ScopeRef second = in_scope([&] { slow("second"); });
+  EXPECT_THAT(statuses(ledger.rollback(first)), ElementsAre("conflict"));
+  EXPECT_THAT(statuses(ledger.rollback(second)), ElementsAre("recovered"));
+  EXPECT_THAT(statuses(ledger.rollback(first)), ElementsAre("recovered"));
   EXPECT_EQ(cell, Value{"original"});
 }
 

@@ -108,15 +108,13 @@ class ActionCall {
   ActionResult perform(const std::string& name, Value input) {
     Tree& tree = owned_.tree();
     const Moment started = owned_.moment();
-    const std::int64_t machine_time =
-        definition_->resource ? owned_.core().environment().now().time_since_epoch().count() : 0;
     Call call{.input = std::move(input),
               .receipt = {tree.id_of(name), definition_->id},
               .scope = tree.ref(*position_.scope)};
     const InvokeContext context = context_inside(name);
     const std::exception_ptr unprepared = prepare(call, context);
 
-    Receipt& receipt = add_receipt(name, started, machine_time, call);
+    Receipt& receipt = add_receipt(name, started, call);
     if (unprepared) fail_unsent(receipt, unprepared);
     if (definition_->capture) tree.keep(receipt, Slot::Captured, std::move(call.captured));
     tree.keep(receipt, Slot::Input, std::move(call.input));
@@ -164,14 +162,18 @@ class ActionCall {
     }
   }
 
-  Receipt& add_receipt(const std::string& name, Moment started, std::int64_t machine_time, const Call& call) {
+  Receipt& add_receipt(const std::string& name, Moment started, const Call& call) {
     const Trace& trace = InvokeContext::current().trace();
+    const auto captured = definition_->capture ? std::optional{owned_.moment()} : std::nullopt;
+    const std::int64_t machine_time =
+        definition_->resource ? owned_.core().environment().now().time_since_epoch().count() : 0;
     Receipt& receipt = owned_.tree().add({.name = name,
                                           .effect_id = definition_->id,
                                           .version = definition_->version,
                                           .recoverable = definition_->is_recoverable(),
                                           .resource = call.resource,
                                           .trace_id = trace ? trace.trace_id() : "",
+                                          .captured = captured,
                                           .machine_time = machine_time},
                                          started, *position_.scope);
     receipt.definition = definition_;

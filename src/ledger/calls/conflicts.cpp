@@ -14,6 +14,10 @@ constexpr std::size_t kHeadsAtATime = 500;
 /// How exactly a process knows the store's time.
 constexpr Millis kTooCloseToTell{2};
 
+Time prepared_at(const Receipt& receipt) {
+  return receipt.identity().captured.value_or(receipt.progress().execution.started).at;
+}
+
 /// The search for one receipt's conflict. It reads the store, and takes nothing.
 class ConflictSearch {
  public:
@@ -21,6 +25,7 @@ class ConflictSearch {
       : core_{core},
         tree_{std::move(tree)},
         began_{receipt.progress().execution.started.at},
+        prepared_{prepared_at(receipt)},
         machine_time_{receipt.identity().machine_time} {}
 
   std::optional<event::ConflictFound> on(const ResourceName& resource) const {
@@ -65,12 +70,12 @@ class ConflictSearch {
   bool stands_since(const Head& head, const Receipt& receipt) const {
     if (receipt.state() == ReceiptState::Failed || receipt.state() == ReceiptState::Undone) return false;
     const Attempt& execution = receipt.progress().execution;
-    const Millis gap = execution.started.at - began_;
-    const bool began_later =
+    const Millis gap = prepared_at(receipt) - prepared_;
+    const bool is_later =
         std::chrono::abs(gap) > kTooCloseToTell
             ? gap > Millis::zero()
             : std::tie(receipt.identity().machine_time, head.id) > std::tie(machine_time_, tree_);
-    if (began_later) return true;
+    if (is_later) return true;
     // Of two that overlapped, either may have landed last. But if both are to be undone, one must go first.
     const bool overlapped = !execution.ended || execution.ended->at > began_;
     return overlapped && !receipt.scope().is_rolled_back();
@@ -79,6 +84,7 @@ class ConflictSearch {
   Core& core_;
   std::string tree_;
   Time began_;
+  Time prepared_;
   std::int64_t machine_time_;
 };
 

@@ -90,8 +90,11 @@ struct ReceiptIdentity {
   Value resource{};
   std::string trace_id{};
   KeyForm key_form = KeyForm::AtMost36;
-  /// Its machine's clock when it began, in microseconds, if it has a resource. It orders the changes of
-  /// different trees that are too close for the store's clock.
+  /// When its capture had been read, if it has one. Of two calls side by side, the one that read last may
+  /// hold the other's value, so its undo goes first.
+  std::optional<Moment> captured{};
+  /// Its machine's clock when it was ready to be sent, in microseconds, if it has a resource. It orders the
+  /// changes of different trees that are too close for the store's clock.
   std::int64_t machine_time = 0;
 };
 

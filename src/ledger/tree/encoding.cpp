@@ -45,7 +45,7 @@ auto members_of(RecordOf<ScopeProgress> auto& r) {
 }
 auto members_of(RecordOf<ReceiptIdentity> auto& r) {
   return std::tie(r.scope, r.effect_id, r.version, r.recoverable, r.resource, r.trace_id, r.key_form,
-                  r.machine_time);
+                  r.machine_time, r.captured);
 }
 auto members_of(RecordOf<ReceiptProgress> auto& r) {
   return std::tie(r.state, r.execution, r.place, r.undos, r.owed_undo, r.left_to, r.backoff, r.conflict,

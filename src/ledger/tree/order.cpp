@@ -16,6 +16,11 @@ std::optional<std::int64_t> last_undo_step(const Receipt& receipt) {
   return last;
 }
 
+std::int64_t place_in_line(const Receipt& receipt) {
+  if (const std::optional<Moment>& captured = receipt.identity().captured) return captured->step;
+  return receipt.progress().place.value_or(receipt.progress().execution.started.step);
+}
+
 bool are_bound(const Receipt& one, const Receipt& other, Bond bond) {
   return bond == Bond::StrictOrder || one.payloads()[Slot::Captured] || other.payloads()[Slot::Captured];
 }
@@ -45,9 +50,8 @@ void UndoOrder::update(Receipt& receipt) {
   Member& member = found->second;
   if (is_new) member.lines = lines_of(receipt);
 
-  const ReceiptProgress& progress = receipt.progress();
-  const std::int64_t place = progress.place.value_or(progress.execution.started.step);
-  const ReceiptState state = progress.state;
+  const std::int64_t place = place_in_line(receipt);
+  const ReceiptState state = receipt.state();
   const bool may_stand =
       state != ReceiptState::Failed && state != ReceiptState::Undone && state != ReceiptState::Unneeded;
   for (Line* line : member.lines) {

@@ -28,8 +28,8 @@ std::int64_t last_step(const Scope& scope) {
 
 std::int64_t last_step(const Receipt& receipt) {
   const ReceiptProgress& progress = receipt.progress();
-  std::int64_t last = std::max(
-      {progress.execution.started.step, step_of(progress.execution.ended), last_step(progress.audit)});
+  std::int64_t last = std::max({progress.execution.started.step, step_of(receipt.identity().captured),
+                                step_of(progress.execution.ended), last_step(progress.audit)});
   for (const Attempt& undo : progress.undos) last = std::max({last, undo.started.step, step_of(undo.ended)});
   return last;
 }
