@@ -259,5 +259,21 @@ TEST_P(Order, AmongTreesTheLaterChangeIsTheLastToCapture) {
   EXPECT_EQ(cell, Value{"original"});
 }
 
+TEST_P(Order, AnInnerRollbackIsNoConflictForAStrictBoundary) {
+  const auto body = [&](Boundary& outer) {
+    auto in_the_outer = outer.carry([&] { app.step("b")(); });
+    error_of([&] {
+      ledger.rollback_on_error([&](Boundary&) {
+        app.step("a")();
+        in_the_outer();
+        boom();
+      });
+    });
+    boom();
+  };
+  EXPECT_EQ(error_of([&] { ledger.rollback_on_error(body, {.strict_order = true}); }).code(), "BOOM");
+  EXPECT_THAT(journal.undone(), ElementsAre("a", "b"));
+}
+
 }  // namespace
 }  // namespace ebb::ledger::tests

@@ -21,6 +21,10 @@ std::int64_t place_in_line(const Receipt& receipt) {
   return receipt.progress().place.value_or(receipt.progress().execution.started.step);
 }
 
+bool has_late_news(const Receipt& receipt) {
+  return std::ranges::count(receipt.progress().audit, "late_news", &AuditLine::action) > 0;
+}
+
 bool are_bound(const Receipt& one, const Receipt& other, Bond bond) {
   return bond == Bond::StrictOrder || one.payloads()[Slot::Captured] || other.payloads()[Slot::Captured];
 }
@@ -80,6 +84,8 @@ const Receipt* UndoOrder::overtaken_by(const Receipt& receipt) const {
   const Member& member = members_.at(&receipt);
   const std::int64_t began = receipt.progress().execution.started.step;
   for (const Line* line : member.lines) {
+    // An inner rollback may undo an earlier unit while this one stands. That spoils only a shared resource.
+    if (line->bond == Bond::StrictOrder && !has_late_news(receipt)) continue;
     for (const auto& [place, earlier] : line->undone) {
       if (place >= member.place) break;
       if (are_bound(receipt, *earlier, line->bond) && last_undo_step(*earlier) > began) return earlier;

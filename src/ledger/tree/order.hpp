@@ -23,7 +23,8 @@ class UndoOrder {
 
   /// The nearest later receipt that this one must wait for, or null.
   Receipt* held_back_by(const Receipt& receipt) const;
-  /// An earlier receipt whose undo may have landed since this one began, or null.
+  /// An earlier receipt whose undo may have landed since this one began, or null. If they share only a strict
+  /// scope, that counts only after late news of this one.
   const Receipt* overtaken_by(const Receipt& receipt) const;
 
  private:
