@@ -275,5 +275,18 @@ TEST_P(Order, AnInnerRollbackIsNoConflictForAStrictBoundary) {
   EXPECT_THAT(journal.undone(), ElementsAre("a", "b"));
 }
 
+TEST_P(Order, AWriteMadeWhileAnUndoIsInDoubtIsAConflict) {
+  ReceiptRef first;
+  const ScopeRef ref = in_scope([&] {
+    first = setter(app, "first", {}, doubt).run("a").receipt;
+    ledger.recover(first);
+    setter(app, "second")("b");
+  });
+  cell = "original";
+  ledger.reconcile(first, {.outcome = Outcome::Succeeded, .reason = "it landed after all"});
+  EXPECT_THAT(statuses(ledger.rollback(ref)), ElementsAre("conflict", "already_recovered"));
+  EXPECT_EQ(cell, Value{"original"});
+}
+
 }  // namespace
 }  // namespace ebb::ledger::tests

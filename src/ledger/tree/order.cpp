@@ -6,12 +6,23 @@
 namespace ebb::ledger {
 namespace {
 
+/// An undo that ended in doubt may land at any time until it is known to have.
+std::int64_t last_step_of_landing(const Attempt& undo, const std::vector<AuditLine>& audit) {
+  if (undo.outcome != Outcome::Succeeded) return std::numeric_limits<std::int64_t>::max();
+  std::int64_t last = undo.ended->step;
+  for (const AuditLine& line : audit) {
+    if (undo.doubted_at && line.outcome == to_string(Outcome::Succeeded))
+      last = std::max(last, line.moment.step);
+  }
+  return last;
+}
+
 /// The latest step at which one of its undos may have landed.
 std::optional<std::int64_t> last_undo_step(const Receipt& receipt) {
   std::optional<std::int64_t> last;
   for (const Attempt& undo : receipt.progress().undos) {
-    if (undo.outcome == Outcome::Running) return std::numeric_limits<std::int64_t>::max();
-    if (undo.outcome != Outcome::Failed && undo.ended) last = undo.ended->step;
+    if (undo.outcome == Outcome::Running || (undo.outcome != Outcome::Failed && undo.ended))
+      last = last_step_of_landing(undo, receipt.progress().audit);
   }
   return last;
 }
