@@ -288,5 +288,26 @@ TEST_P(Order, AWriteMadeWhileAnUndoIsInDoubtIsAConflict) {
   EXPECT_EQ(cell, Value{"original"});
 }
 
+TEST_P(Order, TwoTreesDoNotWaitForEachOtherForEver) {
+  const Step set = setter(app, "set", {}, {}, {.list_conflicts = true});
+  const Step stuck =
+      setter(app, "stuck", {}, boom, {.on_recover = {.refused = [](const Error&) { return true; }}});
+  ScopeRef between;
+  const ScopeRef around = in_scope([&] {
+    set("a");
+    std::thread{[&] { between = in_scope([&] { set("b"); }); }}.join();
+    stuck("c");
+  });
+  {
+    const Hold at_work = app.core.hold(around.id);
+    const Hold also_at_work = app.core.hold(between.id);
+    EXPECT_THAT(statuses(ledger.rollback(around)), ElementsAre("failed", "conflict"));
+    EXPECT_THAT(statuses(ledger.rollback(between)), ElementsAre("conflict"));
+  }
+  const auto is_left_to_a_person = [](const Value& scope) { return scope["dueAt"].is_null(); };
+  app.work_until([&] { return std::ranges::count_if(app.attention(), is_left_to_a_person) == 2; });
+  EXPECT_EQ(cell, Value{"c"});
+}
+
 }  // namespace
 }  // namespace ebb::ledger::tests

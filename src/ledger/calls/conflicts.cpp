@@ -18,6 +18,16 @@ Time prepared_at(const Receipt& receipt) {
   return receipt.identity().captured.value_or(receipt.progress().execution.started).at;
 }
 
+/// Without a person. That its tree is due says too little: two trees may each be due only to look at the
+/// other.
+bool may_yet_be_undone(const Head& head, const Tree& tree, const Receipt& receipt) {
+  if (!head.owner.empty() || (head.summary.attention & kLateNews) != 0) return true;
+  const Receipt* first = &receipt;
+  while (tree.due(*first).next == Next::AwaitLaterUnit) first = tree.order()->held_back_by(*first);
+  const Due due = tree.due(*first);
+  return due.from == LeftTo::Worker || due.next == Next::AwaitSend || own_facts(*first).undecided;
+}
+
 /// The search for one receipt's conflict. It reads the store, and takes nothing.
 class ConflictSearch {
  public:
@@ -58,11 +68,10 @@ class ConflictSearch {
       if (!stands_since(head, receipt) ||
           std::ranges::count(resource_names(receipt.identity().resource), resource) == 0)
         continue;
-      const bool is_at_work = !stored->head.owner.empty() || stored->head.summary.due_at;
       return event::ConflictFound{
           storable_text(fmt::format("{} ({}) has since changed {}:{}", receipt.identity().effect_id,
                                     other.ref(receipt).id, resource.type, resource.id)),
-          is_at_work || own_facts(receipt).undecided};
+          may_yet_be_undone(stored->head, other, receipt)};
     }
     return std::nullopt;
   }
