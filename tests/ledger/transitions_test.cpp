@@ -236,5 +236,16 @@ TEST(WhatIsDue, ForAnUndoThatCannotSimplyRun) {
   EXPECT_EQ(due_next({.identity = {}, .progress = made, .interrupted = true}).next, Next::Interrupted);
 }
 
+TEST(Transitions, ALookThatSendsNothingDoesNotShortenARetryAfter) {
+  const Millis asked = std::chrono::minutes{10};
+  const ReceiptProgress throttled = apply_event({.state = ReceiptState::Undoing, .undos = {{.number = 1}}},
+                                                event::SendEnded{{.pace = {.retry_after = asked}}}, {});
+  const Time later = Time{} + std::chrono::seconds{1};
+  for (const ReceiptEvent& look : {ReceiptEvent{event::ConflictFound{"another", true}},
+                                   ReceiptEvent{event::Postponed{.at_the_latest = later}}}) {
+    EXPECT_EQ(ready_at(apply_event(throttled, look, {{later}, later}), later), Time{} + asked);
+  }
+}
+
 }  // namespace
 }  // namespace ebb::ledger

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "ledger/rules/next.hpp"
 #include "value/text.hpp"
 
 namespace ebb::ledger {
@@ -277,13 +278,13 @@ class ReceiptChange {
 
   void operator()(const event::Postponed& postponed) {
     if (postponed.error) receipt_.latest().error = postponed.error;
-    back_off(postponed.pace, postponed.at_the_latest);
+    back_off_further(postponed.pace, postponed.at_the_latest);
   }
 
   void operator()(const event::ConflictFound& found) {
     receipt_.conflict = found.with;
     receipt_.left_to = found.may_pass ? LeftTo::Worker : LeftTo::Person;
-    back_off({});
+    back_off_further({});
   }
 
   void operator()(const event::OutputCorrected& corrected) {
@@ -376,6 +377,14 @@ class ReceiptChange {
       length = std::max(length, std::min(*pace.retry_after, kLongestRetryAfter) + slack);
     }
     receipt_.backoff = Backoff{tries, now, length, pace.hung};
+  }
+
+  /// A caller may look at a receipt during a Retry-After. Only a new answer to a send ends that early.
+  void back_off_further(const Pace& pace, std::optional<Time> at_the_latest = {}) {
+    const Time now = stamp_.moment.at;
+    const Millis left = ready_at(receipt_, now) - now;
+    back_off(pace, at_the_latest);
+    receipt_.backoff->length = std::max(receipt_.backoff->length, left);
   }
 
   /// A new fact is worth a new look, by the worker and by people.
