@@ -309,5 +309,23 @@ TEST_P(Order, TwoTreesDoNotWaitForEachOtherForEver) {
   EXPECT_EQ(cell, Value{"c"});
 }
 
+TEST_P(Order, AUnitThatWaitsStopsAskingForAHandlerThatIsBack) {
+  const RollbackResult result = failed_boundary([&] {
+    setter(app, "first")("a");
+    setter(app, "second", doubt)("b");
+  });
+  app.work_until([&] { return app.attention()[0]["dueAt"].is_null(); });
+  const Hold held = app.core.hold(result.scope.id);
+  app.die();
+
+  Process& next = start();
+  const auto lacks_it = [&] {
+    return std::ranges::count(next.attention()[0]["attention"].as_list(), Value{"handler_unavailable"}) == 1;
+  };
+  next.work_until(lacks_it);
+  setter(next, "first");
+  next.work_until([&] { return !lacks_it(); });
+}
+
 }  // namespace
 }  // namespace ebb::ledger::tests

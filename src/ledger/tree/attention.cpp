@@ -163,7 +163,8 @@ Summary summary_of(const Tree& tree, Time now) {
     summary.attention |= trouble.attention;
     if (due.from != LeftTo::Worker) continue;
     const std::string& handler = *needs.insert(handler_key(receipt.identity())).first;
-    if (due.is_workers_call()) appointment.add(receipt, handler);
+    // Only a visit can find that a missing handler is back.
+    if (due.is_workers_call() || receipt.progress().handler_missing) appointment.add(receipt, handler);
   }
   appointment.fill_in(summary);
 
