@@ -1,7 +1,6 @@
 #include "tests/simulation/faulty_store.hpp"
 
 #include "ebb/error.hpp"
-#include "ledger/tree/encoding.hpp"
 
 namespace ebb::simulation {
 namespace {
@@ -12,8 +11,8 @@ constexpr Millis kStoreLatency{3};
 
 class FaultyStore final : public Store {
  public:
-  FaultyStore(Stage& stage, Machine& machine, Store& shared)
-      : stage_{stage}, machine_{machine}, shared_{shared} {}
+  FaultyStore(Stage& stage, Machine& machine, World& world, Store& shared)
+      : stage_{stage}, machine_{machine}, world_{world}, shared_{shared} {}
 
   std::string name() const override { return "the simulated store"; }
 
@@ -48,24 +47,23 @@ class FaultyStore final : public Store {
   void post_news(const std::string& tree, const News& news) override {
     arrive();
     shared_.post_news(tree, news);
-    const LateOutcome late = decode_late_outcome(news.record);
-    machine_.unreported_sends.erase(tree + "-" + late.receipt);
-    stage_.note("news", "{}: {}-{} attempt {} {}", machine_.name(), tree, late.receipt, late.attempt.number,
-                to_string(late.attempt.outcome));
+    machine_.last_news[tree] = stage_.tick();
+    world_.note_late_news(tree);
+    stage_.note("news", "{}: {}", machine_.name(), tree);
     depart();
   }
 
   ClaimResult claim(const std::string& owner, const std::string& tree) override {
     arrive();
     const ClaimResult result = shared_.claim(owner, tree);
-    if (result == ClaimResult::Claimed) stage_.note("claim", "{} takes {}", machine_.name(), tree);
+    if (result == ClaimResult::Claimed) note_claim(tree);
     return answer(result);
   }
 
   std::vector<std::string> claim_due(const std::string& owner, const DueQuery& query) override {
     arrive();
     std::vector<std::string> trees = shared_.claim_due(owner, query);
-    for (const std::string& tree : trees) stage_.note("claim", "{}'s worker takes {}", machine_.name(), tree);
+    for (const std::string& tree : trees) note_claim(tree);
     return answer(std::move(trees));
   }
 
@@ -93,6 +91,7 @@ class FaultyStore final : public Store {
 
   std::vector<Head> list(const ListQuery& query) override {
     arrive();
+    if (query.resource) machine_.searches.push_back(stage_.tick());
     return answer(shared_.list(query));
   }
 
@@ -103,6 +102,11 @@ class FaultyStore final : public Store {
 
  private:
   bool is_faulty() { return stage_.fault(machine_.weather().store_fault); }
+
+  void note_claim(const std::string& tree) {
+    stage_.note("claim", "{} takes {}", machine_.name(), tree);
+    if (shared_.load(tree)->head.summary.attention & (kOwnerLost | kLateNews)) world_.note_takeover(tree);
+  }
 
   void arrive() {
     machine_.sleep(stage_.up_to(kStoreLatency));
@@ -149,14 +153,16 @@ class FaultyStore final : public Store {
 
   Stage& stage_;
   Machine& machine_;
+  World& world_;
   Store& shared_;
   Millis cut_off_until_{};
 };
 
 }  // namespace
 
-std::shared_ptr<ledger::Store> faulty_store(Stage& stage, Machine& machine, ledger::Store& shared) {
-  return std::make_shared<FaultyStore>(stage, machine, shared);
+std::shared_ptr<ledger::Store> faulty_store(Stage& stage, Machine& machine, World& world,
+                                            ledger::Store& shared) {
+  return std::make_shared<FaultyStore>(stage, machine, world, shared);
 }
 
 }  // namespace ebb::simulation

@@ -6,9 +6,11 @@
 
 #include "ledger/stores/store.hpp"
 #include "tests/simulation/machine.hpp"
+#include "tests/simulation/world.hpp"
 
 namespace ebb::simulation {
 
-std::shared_ptr<ledger::Store> faulty_store(Stage& stage, Machine& machine, ledger::Store& shared);
+std::shared_ptr<ledger::Store> faulty_store(Stage& stage, Machine& machine, World& world,
+                                            ledger::Store& shared);
 
 }  // namespace ebb::simulation

@@ -13,21 +13,39 @@ Machine::Machine(Stage& stage, const Weather& weather, std::string name)
       uptime_offset_{stage.up_to(std::chrono::hours{1})} {}
 
 void Machine::sleep(Millis length) {
-  if (dead_) {
+  if (is_dead()) {
     uptime_offset_ += kLease;
     return;
   }
   stage_.sleep(length);
+  sit_out_freeze();
+}
+
+void Machine::wait(io::Event& event, Millis longest) {
+  const auto is_waiting = std::make_shared<bool>(true);
+  stage_.after(longest, [&event, is_waiting] {
+    if (*is_waiting) event.set();
+  });
+  event.wait();
+  *is_waiting = false;
+  sit_out_freeze();
+}
+
+void Machine::sit_out_freeze() {
   while (stage_.uptime() < frozen_until_) stage_.sleep(frozen_until_ - stage_.uptime());
 }
 
 void Machine::survive() {
-  if (!dead_ && stage_.fault(weather_.crash)) {
+  if (!is_dead() && stage_.fault(weather_.crash)) {
     stage_.note("crash", "{}", name_);
     kill();
   }
-  if (!dead_ && stage_.fault(weather_.freeze)) freeze();
-  if (dead_) throw Error{ledger::kStoreUnavailable, "the process is dead"};
+  if (!is_dead() && stage_.fault(weather_.freeze)) freeze();
+  throw_if_dead();
+}
+
+void Machine::throw_if_dead() const {
+  if (is_dead()) throw Error{ledger::kStoreUnavailable, "the process is dead"};
 }
 
 void Machine::freeze() {

@@ -1,8 +1,10 @@
 // One life of one process, as the ledger's code experiences it: it can be frozen or killed at any wait.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "tests/simulation/stage.hpp"
 
@@ -17,6 +19,7 @@ struct Weather {
   int crash = 0;
   int freeze = 0;
   int freeze_at_the_wire = 0;
+  int queue_at_the_wire = 0;
   int store_fault = 0;
   int partner_fault = 0;
   int missing_handler = 0;
@@ -32,29 +35,37 @@ class Machine final : public ledger::Environment {
   std::uint64_t random() override { return stage_.random(); }
   /// Ends no sooner than a freeze. Once dead, it does not wait: what is left of the process only unwinds.
   void sleep(Millis length) override;
+  /// Ends no sooner than a freeze. It waits even once dead, or the worker would spin until it is stopped.
+  void wait(io::Event& event, Millis longest) override;
 
   /// An occasion for a crash or a freeze. Throws if the process is dead, so that it touches nothing more.
   void survive();
+  void throw_if_dead() const;
   void freeze();
-  void kill() { dead_ = true; }
+  void kill() { dead_.set(); }
+  void wait_for_death() { dead_.wait(); }
 
-  bool is_dead() const { return dead_; }
+  bool is_dead() const { return dead_.is_set(); }
   const std::string& name() const { return name_; }
   const Weather& weather() const { return weather_; }
 
   /// The ids under which it has joined the store.
   std::set<std::string> owners;
-  /// The receipts that it sent after their tree was taken from it, and of which it has posted no news yet.
-  std::set<std::string> unreported_sends;
+  /// When it last posted late news of each tree.
+  std::map<std::string, Tick> last_news;
+  /// When each of its searches for conflicts read the list of trees.
+  std::vector<Tick> searches;
 
  private:
+  void sit_out_freeze();
+
   Stage& stage_;
   const Weather& weather_;
   std::string name_;
   Millis clock_error_;
   Millis uptime_offset_;
   Millis frozen_until_{};
-  bool dead_ = false;
+  io::Event dead_;
 };
 
 }  // namespace ebb::simulation

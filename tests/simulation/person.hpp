@@ -1,5 +1,9 @@
-// The operator: reads the attention list, asks the partner what really happened, and reconciles.
+// The operator: reads the advice, asks the partner what really happened, takes time, and answers.
 #pragma once
+
+#include <functional>
+#include <set>
+#include <string>
 
 #include "ledger/operator/operator.hpp"
 #include "tests/simulation/process.hpp"
@@ -8,18 +12,44 @@ namespace ebb::simulation {
 
 class Person {
  public:
-  Person(const std::shared_ptr<Stage>& stage, const World& world, std::shared_ptr<ledger::Store> store);
+  /// `any_process` is where an undo can be forced.
+  Person(const std::shared_ptr<Stage>& stage, World& world, std::shared_ptr<ledger::Store> store,
+         std::function<Process&()> any_process);
 
-  /// Settles each unknown outcome that the ledger leaves to a person, once no send of it is on its way.
-  /// It takes no time. False if there was none.
-  bool reconcile_what_is_asked();
+  /// Goes through the attention list once, in no time. What it begins goes on beside the caller.
+  void read_the_list();
+  /// True while it has something to do, or still to say.
+  bool is_busy() const { return !in_hand_.empty() || has_to_ask_again_; }
+  /// The JSON of `ebb effects show`.
+  Value show(const std::string& id) { return operator_.show(id, true); }
 
  private:
-  void reconcile(const Value& receipt);
+  struct Answer {
+    Order* order;
+    std::string attempt;
+    Resolution resolution;
+    /// How many sends the partner had seen when it was asked.
+    int sends;
+  };
+
+  void ask_the_partner(Order& order, const Value& receipt, const Value& advice);
+  void give(const Answer& answer);
+  bool is_accepted(const Answer& answer);
+  void deal_with_conflict(Order& order, const Value& report, const Value& advice);
+  void force(Order& order);
+  void dismiss(const Value& report);
+  void take_in_hand(const std::string& id, std::function<void()> errand);
 
   Stage& stage_;
-  const World& world_;
+  World& world_;
   ledger::Core core_;
+  ledger::Operator operator_{core_};
+  std::function<Process&()> any_process_;
+  /// How often, in per cent, it does not leave a conflict listed, and takes up what the worker is still at.
+  int minds_conflicts_ = stage_.chance(50) ? 30 : 0;
+  int meddles_ = 10 + stage_.below(90);
+  std::set<std::string> in_hand_;
+  bool has_to_ask_again_ = false;
 };
 
 }  // namespace ebb::simulation

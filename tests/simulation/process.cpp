@@ -1,5 +1,6 @@
 #include "tests/simulation/process.hpp"
 
+#include "ledger/worker/worker.hpp"
 #include "tests/simulation/faulty_store.hpp"
 
 namespace ebb::simulation {
@@ -17,13 +18,14 @@ ledger::Options simulated_options(std::shared_ptr<ledger::Environment> environme
 Process::Process(Stage& stage, const Weather& weather, World& world, ledger::Store& store, std::string name)
     : stage_{stage},
       machine_{std::make_shared<Machine>(stage, weather, std::move(name))},
-      core_{faulty_store(stage, *machine_, store), simulated_options(machine_, shutdown_.token())} {
+      core_{faulty_store(stage, *machine_, world, store), simulated_options(machine_, shutdown_.token())},
+      driver_{stage, *machine_, world, store} {
   for (const Partner& partner : kPartners) {
-    actions_.push_back(world.define(partner, *machine_));
+    actions_[partner.effect_id] = driver_.define(partner);
     if (stage.fault(weather.missing_handler)) {
       lacks_a_handler_ = true;
     } else {
-      core_.definitions().add(actions_.back());
+      core_.definitions().add(action(partner));
     }
   }
   repeat(kLease / 2, [this] {
@@ -31,7 +33,12 @@ Process::Process(Stage& stage, const Weather& weather, World& world, ledger::Sto
     core_.hand_over_lost_trees();
   });
   repeat(kLease / 2, [this] { core_.flush_settlements(); });
-  repeat(kLease, [this] { worker_.pass(); });
+  repeat(kLease / 2, [this] { core_.lease().end_term_if_overdue(); });
+  stage.spawn([this] {
+    ledger::Worker worker{core_, {.concurrency = 1U + stage_.below(4), .slow = 2U * stage_.below(2)}};
+    worker.start();
+    machine_->wait_for_death();
+  });
 }
 
 void Process::shut_down() {

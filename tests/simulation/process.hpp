@@ -1,11 +1,11 @@
 // The real ledger and worker on one machine, with actors in place of their threads.
 #pragma once
 
+#include <map>
 #include <memory>
-#include <vector>
 
 #include "ledger/owner/core.hpp"
-#include "ledger/worker/worker.hpp"
+#include "tests/simulation/driver.hpp"
 #include "tests/simulation/machine.hpp"
 #include "tests/simulation/world.hpp"
 
@@ -21,8 +21,9 @@ class Process {
 
   Machine& machine() const { return *machine_; }
   ledger::Core& core() { return core_; }
-  /// In the order of kPartners.
-  const std::shared_ptr<const ledger::Definition>& action(int partner) const { return actions_.at(partner); }
+  const std::shared_ptr<const ledger::Definition>& action(const Partner& partner) const {
+    return actions_.at(partner.effect_id);
+  }
 
   /// Until the calm, some processes are of another release, whose worker lacks a handler.
   bool lacks_a_handler() const { return lacks_a_handler_; }
@@ -37,8 +38,8 @@ class Process {
   CancellationSource shutdown_;
   bool lacks_a_handler_ = false;
   ledger::Core core_;
-  ledger::Worker worker_{core_};
-  std::vector<std::shared_ptr<const ledger::Definition>> actions_;
+  Driver driver_;
+  std::map<std::string_view, std::shared_ptr<const ledger::Definition>> actions_;
 };
 
 }  // namespace ebb::simulation

@@ -1,17 +1,23 @@
 // The promise: once all is at rest, every change is kept, undone, or listed for attention with its reason.
+//
+// This oracle calls nothing of the ledger's. It works out what should be from what callers asked and were
+// told, and holds that against the partners and against what a user is shown.
 #pragma once
 
-#include <set>
-#include <string>
+#include <vector>
 
-#include "tests/simulation/saga.hpp"
+#include "ebb/value.hpp"
+#include "ledger/stores/head.hpp"
+#include "tests/simulation/world.hpp"
 
 namespace ebb::simulation {
 
-/// Holds the store against the world, and against what the callers were told. `in_the_window` has the
-/// receipts that the promise leaves out: a frozen process sent them after losing their tree, and died before
-/// it said so.
-void check_promise(Stage& stage, ledger::Store& store, const World& world, const Expectations& expectations,
-                   const std::set<std::string>& in_the_window);
+struct ShownTree {
+  ledger::Head head;
+  /// The JSON of `ebb effects show`.
+  Value report;
+};
+
+void check_promise(Stage& stage, const World& world, const std::vector<ShownTree>& trees);
 
 }  // namespace ebb::simulation

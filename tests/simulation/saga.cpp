@@ -13,115 +13,137 @@ constexpr int kDeepestScope = 2;
 
 /// A body's own failure. A boundary passes it on only if all was undone.
 struct ChangeOfMind : Error {
-  explicit ChangeOfMind(const void* thrower) : Error{"CHANGE_OF_MIND", "the body failed"}, frame{thrower} {}
-  const void* frame;
+  explicit ChangeOfMind(const Boundary& in) : Error{"CHANGE_OF_MIND", "the body failed"}, boundary{&in} {}
+  const Boundary* boundary;
 };
 
 }  // namespace
 
 std::optional<ScopeRef> Saga::run(Process& process) {
+  const ContextScope as_a_caller{context_of_a_caller()};
   try {
     if (stage_.chance(8)) {
       act(process, outermost_);
       return std::nullopt;
     }
-    outermost_.kind = any_kind();
-    boundary(process, outermost_);
-    stage_.note("saga returned", "{}", scope_->id);
-    if (!rolled_back_itself_) expectations_.kept_trees.insert(scope_->id);
+    outermost_ = any_boundary(nullptr);
+    enter(process, outermost_);
   } catch (const Error& error) {
-    stage_.note("saga threw", "{} {}", scope_ ? scope_->id : "", error.code());
+    stage_.note("saga threw", "{} {}", outermost_.id, error.code());
   }
   return scope_;
 }
 
 void Saga::roll_back(Process& process, const ScopeRef& scope) {
-  expectations_.kept_trees.erase(scope.id);
+  const ContextScope as_a_caller{context_of_a_caller()};
+  outermost_.rollback_was_asked = true;
   try {
     const RollbackResult result = ledger::rollback(process.core(), scope, {.reason = "second thoughts"});
     stage_.note("later rollback", "{} {}", scope.id, to_string(result.status));
-    doom(outermost_);
+    outermost_.rollback_returned = true;
   } catch (const Error& error) {
     stage_.note("later rollback threw", "{} {}", scope.id, error.code());
   }
 }
 
-void Saga::boundary(Process& process, Frame& frame) {
-  const bool is_automatic = frame.kind != ScopeKind::Passive;
-  bool body_threw = false;
-  const auto guarded_body = [&](const ledger::Position& position) {
-    if (!frame.parent) scope_ = ledger::ref_of(position);
-    body_threw = true;
-    body(process, frame, position);
-    body_threw = false;
+void Saga::enter(Process& process, Boundary& boundary) {
+  const auto watched_body = [&](const ledger::Position& position) {
+    if (!boundary.parent) scope_ = ledger::ref_of(position);
+    boundary.id = ledger::ref_of(position).id;
+    stage_.note("scope", "{}: {} {}{} in {}", process.machine().name(), boundary.id, to_string(boundary.kind),
+                boundary.strict_order ? " strict" : "", boundary.parent ? boundary.parent->id : "none");
+    try {
+      body(process, boundary, position);
+    } catch (const Error& error) {
+      stage_.note("body threw", "{} {}", boundary.id, error.code());
+      boundary.body_threw = true;
+      throw;
+    }
     return Value{};
   };
   try {
-    ledger::run_boundary(process.core(), {frame.kind}, guarded_body);
-  } catch (const Error& error) {
-    if (is_automatic && body_threw) doom(frame);
-    if (process.machine().is_dead()) throw;  // it only unwinds, and has no caller left to tell
-    const auto* own = dynamic_cast<const ChangeOfMind*>(&error);
-    for (const Order* order : frame.orders) {
-      if (is_automatic && own && own->frame == &frame && order->stands) {
-        stage_.broken(describe(*order) + " stood when its caller was told that all was undone");
-      }
-    }
+    ledger::run_boundary(process.core(), {.kind = boundary.kind, .strict_order = boundary.strict_order},
+                         watched_body);
+  } catch (const ChangeOfMind& error) {
+    // A dead process only unwinds, and has no caller left to tell.
+    if (error.boundary == &boundary && boundary.is_automatic() && !process.machine().is_dead())
+      check_all_is_undone(boundary);
     throw;
   }
+  stage_.note("boundary returned", "{}", boundary.id);
+  boundary.returned = true;
 }
 
-void Saga::body(Process& process, Frame& frame, const ledger::Position& position) {
+void Saga::body(Process& process, Boundary& boundary, const ledger::Position& position) {
   for (int steps = 1 + stage_.below(3); steps > 0; --steps) {
     try {
-      stage_.chance(12) ? two_steps_at_once(process, frame) : step(process, frame);
+      stage_.chance(12) ? two_steps_at_once(process, boundary) : step(process, boundary);
     } catch (const Error&) {
       if (!stage_.chance(25)) throw;
     }
     if (stage_.chance(10)) process.machine().sleep(stage_.up_to(kLease));
   }
   if (stage_.chance(5)) {
-    rolled_back_itself_ = rolled_back_itself_ || !frame.parent;
+    stage_.note("own rollback", "{}", boundary.id);
+    boundary.rollback_was_asked = true;
     ledger::rollback_own(position, {});
-    doom(frame);
+    boundary.rollback_returned = true;
   }
-  if (stage_.chance(30)) throw ChangeOfMind{&frame};
+  if (stage_.chance(30)) throw ChangeOfMind{boundary};
 }
 
-void Saga::two_steps_at_once(Process& process, Frame& frame) {
+void Saga::two_steps_at_once(Process& process, Boundary& boundary) {
   io::Task other = io::spawn([&, context = InvokeContext::current()] {
     const ContextScope inside{context};
     try {
-      step(process, frame);
+      step(process, boundary);
     } catch (const Error& error) {
       stage_.note("side step threw", "{}", error.code());
     }
   });
-  step(process, frame);
+  step(process, boundary);
 }
 
-void Saga::step(Process& process, Frame& frame) {
-  if (frame.depth == kDeepestScope || !stage_.chance(20)) return act(process, frame);
-  Frame nested{&frame, any_kind(), frame.depth + 1};
-  boundary(process, nested);
+void Saga::step(Process& process, Boundary& boundary) {
+  if (boundary.depth() == kDeepestScope || !stage_.chance(20)) return act(process, boundary);
+  enter(process, world_.new_boundary(any_boundary(&boundary)));
 }
 
-void Saga::act(Process& process, Frame& frame) {
-  const int partner =
-      stage_.below(frame.kind == ScopeKind::Required ? kReversiblePartners : kPartners.size());
-  const Order& order = world_.new_order(kPartners[partner]);
-  for (Frame* around = &frame; around; around = around->parent) around->orders.push_back(&order);
+void Saga::act(Process& process, const Boundary& boundary) {
+  const Partner& partner = any_partner(boundary);
+  Order& order = world_.new_order(partner, boundary, register_for(partner));
+  stage_.note("action", "{} {} in {}", partner.effect_id, order.number, boundary.id);
+  const std::shared_ptr<void> at_the_end{nullptr, [&](void*) { order.answered = stage_.tick(); }};
   ledger::execute(process.core(), process.action(partner), order.number);
-  expectations_.succeeded.insert(order.number);
+  order.succeeded = true;
 }
 
-ScopeKind Saga::any_kind() {
-  if (stage_.chance(65)) return ScopeKind::Required;
-  return stage_.chance(60) ? ScopeKind::BestEffort : ScopeKind::Passive;
+void Saga::check_all_is_undone(const Boundary& boundary) const {
+  for (const Order& order : world_.orders()) {
+    if (order.boundary->is_within(boundary) && order.stands && !order.partner->needs_no_undo)
+      stage_.broken(order.name() + " stood when its caller was told that all was undone");
+  }
 }
 
-void Saga::doom(const Frame& frame) {
-  for (const Order* order : frame.orders) expectations_.doomed.insert(order->number);
+Boundary Saga::any_boundary(const Boundary* parent) {
+  ScopeKind kind = ScopeKind::Required;
+  if (!stage_.chance(65)) kind = stage_.chance(60) ? ScopeKind::BestEffort : ScopeKind::Passive;
+  return {.parent = parent, .kind = kind, .strict_order = stage_.chance(20)};
+}
+
+const Partner& Saga::any_partner(const Boundary& boundary) {
+  const bool wants_register = favours_registers_ && stage_.chance(80);
+  for (;;) {
+    const Partner& partner = kPartners.at(stage_.below(kPartners.size()));
+    if (boundary.kind == ScopeKind::Required && partner.is_irreversible()) continue;
+    if (!wants_register || partner.writes != Writes::NoRegister) return partner;
+  }
+}
+
+Register* Saga::register_for(const Partner& partner) {
+  if (partner.writes == Writes::NoRegister) return nullptr;
+  if (partner.writes == Writes::SharedRegister) return &world_.shared_register();
+  return stage_.chance(80) ? registers_.front() : registers_.back();
 }
 
 }  // namespace ebb::simulation

@@ -1,29 +1,17 @@
-// One caller: it runs a random nest of boundaries and actions, and remembers what it was told.
+// One caller: it runs a random nest of boundaries and actions, and notes in the world what it was told.
 #pragma once
 
+#include <array>
 #include <optional>
-#include <set>
-#include <vector>
 
 #include "ledger/calls/position.hpp"
 #include "tests/simulation/process.hpp"
 
 namespace ebb::simulation {
 
-/// What callers have been led to expect, by order number and by tree.
-struct Expectations {
-  /// Their action returned.
-  std::set<int> succeeded;
-  /// An automatic boundary around them failed, or a rollback of it returned.
-  std::set<int> doomed;
-  /// Their outermost boundary returned, and nobody has asked to roll it back.
-  std::set<std::string> kept_trees;
-};
-
 class Saga {
  public:
-  Saga(Stage& stage, World& world, Expectations& expectations)
-      : stage_{stage}, world_{world}, expectations_{expectations} {}
+  Saga(Stage& stage, World& world) : stage_{stage}, world_{world} {}
 
   /// The ref of its outermost scope, if it has one.
   std::optional<ScopeRef> run(Process& process);
@@ -31,28 +19,24 @@ class Saga {
   void roll_back(Process& process, const ScopeRef& scope);
 
  private:
-  /// The orders placed inside a scope so far, at any depth.
-  struct Frame {
-    Frame* parent = nullptr;
-    ledger::ScopeKind kind = ledger::ScopeKind::Passive;
-    int depth = 0;
-    std::vector<const Order*> orders{};
-  };
+  void enter(Process& process, Boundary& boundary);
+  void body(Process& process, Boundary& boundary, const ledger::Position& position);
+  void two_steps_at_once(Process& process, Boundary& boundary);
+  void step(Process& process, Boundary& boundary);
+  void act(Process& process, const Boundary& boundary);
+  void check_all_is_undone(const Boundary& boundary) const;
 
-  void boundary(Process& process, Frame& frame);
-  void body(Process& process, Frame& frame, const ledger::Position& position);
-  void two_steps_at_once(Process& process, Frame& frame);
-  void step(Process& process, Frame& frame);
-  void act(Process& process, Frame& frame);
-  ledger::ScopeKind any_kind();
-  void doom(const Frame& frame);
+  Boundary any_boundary(const Boundary* parent);
+  const Partner& any_partner(const Boundary& boundary);
+  Register* register_for(const Partner& partner);
 
   Stage& stage_;
   World& world_;
-  Expectations& expectations_;
-  Frame outermost_;
+  Boundary& outermost_ = world_.new_boundary({});
+  std::array<Register*, 2> registers_{&world_.new_register(), &world_.new_register()};
+  /// Otherwise few trees would write one register several times.
+  bool favours_registers_ = stage_.chance(40);
   std::optional<ScopeRef> scope_;
-  bool rolled_back_itself_ = false;
 };
 
 }  // namespace ebb::simulation

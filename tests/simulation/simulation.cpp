@@ -6,6 +6,7 @@
 #include "ledger/stores/memory_store.hpp"
 #include "tests/simulation/person.hpp"
 #include "tests/simulation/promise.hpp"
+#include "tests/simulation/saga.hpp"
 
 namespace ebb::simulation {
 namespace {
@@ -16,10 +17,11 @@ constexpr Millis kTimeToComeToRest{90'000};
 
 Weather any_weather(Stage& stage) {
   const auto rate = [&](int highest) { return stage.chance(35) ? 0 : 1 + stage.below(highest); };
-  return {.crash = rate(12),
-          .freeze = rate(12),
+  return {.crash = rate(6),
+          .freeze = rate(6),
           .freeze_at_the_wire = rate(150),
-          .store_fault = rate(25),
+          .queue_at_the_wire = rate(100),
+          .store_fault = rate(20),
           .partner_fault = rate(450),
           .missing_handler = rate(100),
           .shutdown = rate(200)};
@@ -63,7 +65,7 @@ class Simulation {
 
   void call() {
     stage_->sleep(stage_->up_to(kCallersArrive));
-    Saga saga{*stage_, world_, expectations_};
+    Saga saga{*stage_, world_};
     const std::optional<ScopeRef> scope = saga.run(awake(any_process()));
     if (scope && stage_->chance(20)) {
       stage_->sleep(stage_->up_to(kLease));
@@ -92,21 +94,21 @@ class Simulation {
     // Each process must have woken and had a turn at its chores: one may still owe the store its news.
     const Millis all_have_reported = stage_->uptime() + kLongestFreeze + kLease;
     for (;;) {
-      const bool needed_person = look_after_things();
-      if (!needed_person && stage_->uptime() > all_have_reported && is_at_rest()) break;
+      look_after_things();
+      if (!person_.is_busy() && stage_->uptime() > all_have_reported && is_at_rest()) break;
       if (stage_->uptime() < storm_ends + kTimeToComeToRest) continue;
       stage_->broken("the ledger never came to rest");
       break;
     }
-    check_promise(*stage_, *store_, world_, expectations_, in_the_window());
+    check_promise(*stage_, world_, what_is_shown());
     ended_ = true;
     for (Process* process : running_) process->machine().kill();
   }
 
-  bool look_after_things() {
+  void look_after_things() {
     stage_->sleep(stage_->up_to(kLease));
     replace_the_dead();
-    return person_.reconcile_what_is_asked();
+    person_.read_the_list();
   }
 
   bool is_at_rest() const {
@@ -118,23 +120,18 @@ class Simulation {
            std::ranges::none_of(world_.orders(), is_on_the_way);
   }
 
-  std::set<std::string> in_the_window() const {
-    std::set<std::string> receipts;
-    for (const Process& process : processes_) {
-      const Machine& machine = process.machine();
-      if (machine.is_dead())
-        receipts.insert(machine.unreported_sends.begin(), machine.unreported_sends.end());
-    }
-    return receipts;
+  std::vector<ShownTree> what_is_shown() {
+    std::vector<ShownTree> trees;
+    for (const ledger::Head& head : store_->list({})) trees.push_back({head, person_.show(head.id)});
+    return trees;
   }
 
   std::shared_ptr<Stage> stage_;
   Weather weather_ = any_weather(*stage_);
   bool deaths_show_at_once_ = stage_->chance(40);
   std::shared_ptr<ledger::Store> store_ = ledger::make_memory_store(stage_);
-  World world_{*stage_, *store_};
-  Person person_{stage_, world_, store_};
-  Expectations expectations_;
+  World world_{*stage_};
+  Person person_{stage_, world_, store_, [this]() -> Process& { return any_process(); }};
   std::deque<Process> processes_;
   std::vector<Process*> running_;
   int callers_ = 0;

@@ -2,6 +2,7 @@
 // story.
 #include "tests/simulation/simulation.hpp"
 
+#include <array>
 #include <cstdlib>
 #include <optional>
 
@@ -13,6 +14,32 @@ namespace ebb::simulation {
 namespace {
 
 constexpr int kMostFailuresShown = 10;
+
+/// A run without one of these no longer tests what it claims to.
+constexpr std::array kEventsToMeet{"crash",
+                                   "freeze",
+                                   "shutdown",
+                                   "outage",
+                                   "answer lost",
+                                   "write held up",
+                                   "write fenced",
+                                   "news",
+                                   "verify",
+                                   "send by a former owner",
+                                   "send cancelled",
+                                   "failure replayed",
+                                   "call after Retry-After",
+                                   "undo in order",
+                                   "register right after several writes",
+                                   "reconcile",
+                                   "stale answer, another attempt unknown",
+                                   "force",
+                                   "dismiss",
+                                   "listed: conflict with another tree",
+                                   "listed: conflict after late news",
+                                   "ends kept",
+                                   "ends undone",
+                                   "ends listed"};
 
 std::optional<std::uint64_t> number_from_environment(const char* name) {
   const char* text = std::getenv(name);
@@ -45,9 +72,7 @@ TEST(Simulation, KeepsThePromise) {
   Tally total = expect_promise_kept(1, number_from_environment("EBB_SIMULATION_SEEDS").value_or(2000), false);
   for (const auto& [event, times] : total) fmt::print("{:>10} {}\n", times, event);
   if (HasFailure()) return;
-  for (const char* event :
-       {"crash", "freeze", "shutdown", "outage", "answer lost", "write held up", "write fenced", "news",
-        "verify", "send by a former owner", "reconcile", "ends kept", "ends undone", "ends listed"}) {
+  for (const char* event : kEventsToMeet) {
     EXPECT_GT(total[event], 0) << "no seed had: " << event;
   }
 }

@@ -21,6 +21,9 @@ namespace ebb::simulation {
 
 using ledger::Millis;
 
+/// Orders all that happens, even within one millisecond.
+using Tick = std::int64_t;
+
 /// How often each kind of event happened.
 using Tally = std::map<std::string_view, std::int64_t>;
 
@@ -40,6 +43,8 @@ class Stage final : public ledger::Environment {
   Millis uptime() override { return time_; }
   std::uint64_t random() override { return dice_(); }
   void sleep(Millis length) override;
+
+  Tick tick() { return ++ticks_; }
 
   int below(int limit) { return static_cast<int>(dice_() % static_cast<unsigned>(limit)); }
   bool chance(int percent) { return below(100) < percent; }
@@ -72,6 +77,7 @@ class Stage final : public ledger::Environment {
   bool tells_story_;
   bool stormy_ = true;
   Millis time_{};
+  Tick ticks_ = 0;
   std::multimap<Millis, std::function<void()>> agenda_;
   std::vector<io::Task> actors_;
   int unfinished_ = 0;

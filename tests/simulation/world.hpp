@@ -1,86 +1,59 @@
-// The outside: partners that fail, stall and answer late, and the truth about every change asked of them.
+// The truth: every scope and change that was asked for, and what the partners made of them.
 #pragma once
 
-#include <array>
 #include <deque>
-#include <memory>
+#include <set>
 #include <string>
-#include <string_view>
 
-#include "ebb/detail/effect_definition.hpp"
-#include "ledger/stores/store.hpp"
-#include "tests/simulation/machine.hpp"
+#include "tests/simulation/order.hpp"
 
 namespace ebb::simulation {
 
-/// What an author knows of one side of a partner, and so declares.
-enum class Safeguard : std::uint8_t { None, Idempotent, Verified };
-
-struct Partner {
-  std::string_view effect_id;
-  Safeguard execution = Safeguard::None;
-  /// Absent if it cannot be undone.
-  std::optional<Safeguard> undo{};
-  /// It remembers an idempotency key after the undo. Otherwise a repeat brings the change back.
-  bool remembers_keys = false;
-};
-
-inline constexpr std::array<Partner, 7> kPartners{{
-    {"charge", Safeguard::Idempotent, Safeguard::Idempotent, true},
-    {"row", Safeguard::Idempotent, Safeguard::Idempotent},
-    {"booking", Safeguard::Verified, Safeguard::Idempotent},
-    {"transfer", Safeguard::Verified, Safeguard::Verified},
-    {"legacy", Safeguard::None, Safeguard::None},
-    {"email", Safeguard::Idempotent, std::nullopt, true},
-    {"letter"},
-}};
-/// Those before this place in kPartners can be undone.
-inline constexpr int kReversiblePartners = 5;
-
-/// One call of an action. Its number is the action's input and output.
-struct Order {
-  int number = 0;
-  const Partner* partner = nullptr;
-  bool is_declined = false;
-  bool undo_is_refused = false;
-
-  ReceiptRef receipt{};
-  std::array<std::string, 2> keys{};  // of its execution and its undo
-  bool stands = false;
-  bool was_made = false;
-  /// Sends that have passed their lease check, and not yet landed.
-  int on_the_way = 0;
-  /// A process was frozen between its lease check and the wire, lost the tree, and sent.
-  bool sent_by_former_owner = false;
+/// One send, as its partner gets it.
+struct Request {
+  Side side;
+  std::int64_t key_number;
+  /// What an undo asks a register to hold.
+  int restores;
+  /// When its sender last looked at what other trees had done.
+  Tick prepared;
 };
 
 class World {
  public:
-  World(Stage& stage, ledger::Store& store) : stage_{stage}, store_{store} {}
+  explicit World(Stage& stage) : stage_{stage} { new_register(); }
 
-  Order& new_order(const Partner& partner);
+  Boundary& new_boundary(Boundary boundary) { return boundaries_.emplace_back(std::move(boundary)); }
+  Register& new_register();
+  Register& shared_register() { return registers_.front(); }
+  Order& new_order(const Partner& partner, const Boundary& boundary, Register* target);
+
+  Order& order(std::size_t number) { return orders_.at(number); }
   const std::deque<Order>& orders() const { return orders_; }
+  const std::deque<Boundary>& boundaries() const { return boundaries_; }
+  const std::deque<Register>& registers() const { return registers_; }
 
-  /// The action that calls the partner from that process.
-  std::shared_ptr<const ledger::Definition> define(const Partner& partner, Machine& machine);
+  int capture(Order& order);
+  /// The request arrives. False if the partner answers with a failure, as it does to a new request if it
+  /// `is_failing`.
+  bool receive(Order& order, const Request& request, bool is_failing);
+
+  /// The tree passes on from an owner that may not have stored its latest answers.
+  void note_takeover(const std::string& tree);
+  void note_late_news(const std::string& tree) { with_late_news_.insert(tree); }
+  bool was_taken_over(const std::string& tree) const { return taken_over_.contains(tree); }
+  bool has_late_news(const std::string& tree) const { return with_late_news_.contains(tree); }
 
  private:
-  enum class Side : std::uint8_t { Do, Undo };
-
-  ledger::Change change(Side side, Safeguard safeguard, Machine& machine);
-  Value send(Side side, Machine& machine, const ledger::Call& call);
-  void check_call(Side side, Order& order, const ledger::Call& call);
-  void reach_the_wire(Machine& machine, Order& order);
-  void land(Side side, Order& order);
-  ledger::Finding verify(Side side, Machine& machine, const ledger::Call& call);
-  std::string owner_of(const Order& order) const;
+  void make(Order& order);
+  void undo(Order& order, const Request& request);
 
   Stage& stage_;
-  ledger::Store& store_;
+  std::deque<Boundary> boundaries_;
+  std::deque<Register> registers_;
   std::deque<Order> orders_;
+  std::set<std::string> taken_over_;
+  std::set<std::string> with_late_news_;
 };
-
-/// "booking 3 (RECEIPT)".
-std::string describe(const Order& order);
 
 }  // namespace ebb::simulation
