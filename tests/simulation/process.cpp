@@ -35,7 +35,7 @@ Process::Process(Stage& stage, const Weather& weather, World& world, ledger::Sto
   repeat(kLease / 2, [this] { core_.flush_settlements(); });
   repeat(kLease / 2, [this] { core_.lease().end_term_if_overdue(); });
   stage.spawn([this] {
-    ledger::Worker worker{core_, {.concurrency = 1U + stage_.below(4), .slow = 2U * stage_.below(2)}};
+    ledger::Worker worker{core_, {.concurrency = 1U + stage_.below(4), .slow = 2UL * stage_.below(2)}};
     worker.start();
     machine_->wait_for_death();
   });

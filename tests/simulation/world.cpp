@@ -34,7 +34,10 @@ int World::capture(Order& order) {
 bool World::receive(Order& order, const Request& request, bool is_failing) {
   if (order.partner->memory == Memory::Answers) {
     const auto [answer, is_new] = order.answers.try_emplace({request.side, request.key_number}, !is_failing);
-    if (!is_new) {
+    if (!is_new && !answer->second && is_stuck_on_its_number(order, request)) {
+      stage_.note("exempt: an owed undo keeps a failed number", "{}", order.name());
+      answer->second = !is_failing;
+    } else if (!is_new) {
       stage_.note(answer->second ? "success replayed" : "failure replayed", "{}", order.name());
       return answer->second;
     }
@@ -49,6 +52,13 @@ void World::note_takeover(const std::string& tree) {
   for (Order& order : orders_) {
     if (order.tree == tree) order.left_alone_until = {};
   }
+}
+
+/// Late news can make an undo owed while an earlier one is in doubt. Its number must then never rise, so only
+/// the partner, by forgetting a failure at last, can end the wait.
+bool World::is_stuck_on_its_number(const Order& order, const Request& request) const {
+  constexpr Millis kLongAfterTheStorm{45'000};
+  return request.side == Side::Undo && has_late_news(order.tree) && stage_.uptime() > kLongAfterTheStorm;
 }
 
 void World::make(Order& order) {

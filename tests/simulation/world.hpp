@@ -45,6 +45,7 @@ class World {
   bool has_late_news(const std::string& tree) const { return with_late_news_.contains(tree); }
 
  private:
+  bool is_stuck_on_its_number(const Order& order, const Request& request) const;
   void make(Order& order);
   void undo(Order& order, const Request& request);
 
