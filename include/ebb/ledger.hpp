@@ -291,7 +291,8 @@ template <class Verify>
 ledger::Change change_of(const Safeguards<Verify>& safeguards) {
   ledger::Change change{.idempotent = safeguards.idempotent,
                         .idempotent_for = safeguards.idempotent_for,
-                        .verify_after = safeguards.verify_after};
+                        .verify_after = safeguards.verify_after,
+.throws_own_errors = true};
   if (safeguards.refused) {
     change.refused = [refused = safeguards.refused](const ledger::Call&, const Error& error) {
       return refused(error);

@@ -95,7 +95,9 @@ class Cancel final : public AboutRun {
     const std::string id = run_id(inputs);
     store_.cancel(id, store_error({"ERR_DURABLE_RUN_CANCELLED", reason(inputs, "cancelled")}));
     Map answer = status_of(id, store_.find(id));
-    answer.set("cancelled", *answer.find("status") == status::kCancelled);
+    const bool is_cancelled = *answer.find("status") == status::kCancelled;
+    if (is_cancelled) InvokeContext::current().mark_applied();
+    answer.set("cancelled", is_cancelled);
     return answer;
   }
 };
@@ -118,6 +120,7 @@ class Resume final : public AboutRun {
     const std::string path = std::string{kOverridePath} + uuid_v4();
     store_.force(id,
                  {path, encode_for_journal(Map{{"value", reason(inputs, "resumed by an operator")}}, path)});
+    InvokeContext::current().mark_applied();
     return Map{{"run", id}, {"resumed", true}};
   }
 };
@@ -143,6 +146,7 @@ class Deliver final : public Controller {
                   {.data = Map{{"resource", ctx.name()}}}};
     }
     const std::optional<std::string> run = store_.deliver(token, payload);
+    if (run) InvokeContext::current().mark_applied();
     return run ? Map{{"delivered", true}, {"run", *run}} : Map{{"delivered", false}};
   }
 
@@ -181,6 +185,7 @@ class Schedule final : public Controller {
       }
       if (existing.status == status::kScheduled && existing.due_at) run.due_at = existing.due_at;
     }
+    InvokeContext::current().mark_applied();
     return Map{
         {"runId", run.id}, {"scheduled", true}, {"dueAt", durable::epoch_millis(*run.due_at - time.ahead)}};
   }

@@ -85,6 +85,7 @@ Value Workflow::invoke(ResourceContext&, const Value& inputs) {
   Draft wanted = draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
   wanted.run.holder = uuid_v4();
   if (!store_.admit(wanted.run)) return attach(wanted);
+  InvokeContext::current().mark_applied();
   Map answer = answer_about(wanted.run, "started");
   start(std::move(wanted.run), true);
   return answer;

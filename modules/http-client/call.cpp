@@ -176,7 +176,7 @@ Call::Answer Call::send_once() {
 /// One request on the wire, and what its head shows.
 http::ClientResponse Call::send(const http::ClientRequest& request, io::Deadline deadline) {
   retry_after_.reset();
-  if (context_.sending()) context_.sending()->evidence.count_request();
+  if (context_.sending()) context_.sending()->evidence.count_requests();
   try {
     http::ClientResponse response = connections_.send(request, deadline, context_.cancellation());
     retry_after_ = retry_after_of(response.headers());
@@ -216,8 +216,9 @@ bool Call::accepts_head(const http::ClientResponse& response) const {
 }
 
 bool Call::is_success(const Value& response) const {
+  const auto status = static_cast<int>(response["status"].as_int());
   const bool was_not_carried_out =
-      context_.inside_change() && is_moved(static_cast<int>(response["status"].as_int()));
+      context_.inside_change() && (only_reads(request_) ? is_moved(status) : is_unfulfilled(status));
   return (rules_.is_success.is_declared() || !was_not_carried_out) && rules_.is_success(inputs_, response);
 }
 

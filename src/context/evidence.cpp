@@ -53,8 +53,8 @@ struct Evidence::KnownError {
 struct Evidence::Part {
   using Count = std::atomic<std::int64_t>;
 
-  void raise(Count Part::* count) {
-    for (Part* part = this; part; part = part->outer.get()) ++(part->*count);
+  void raise(Count Part::* count, std::int64_t by = 1) {
+    for (Part* part = this; part; part = part->outer.get()) part->*count += by;
   }
 
   void add(Mark mark) {
@@ -68,6 +68,8 @@ struct Evidence::Part {
   Count applied = 0;
   Count unreported = 0;
   Count requests = 0;
+  Count calls = 0;
+  Count inner_changes = 0;
 
   // Only those of the whole are used.
   std::mutex mutex;
@@ -134,12 +136,18 @@ Evidence::Judgement Evidence::judge(const std::exception_ptr& error, bool refuse
   return {.is_unknown = in_doubt || applied,
           .applied = applied,
           .retry_after = asked ? asked : part_->whole().last_answers_retry_after,
-          .requests = static_cast<std::size_t>(part_->requests)};
+          .requests = static_cast<std::size_t>(part_->requests),
+.calls = part_->calls,
+.has_inner_change = part_->inner_changes > 0};
 }
 
-bool Evidence::has_mark() const { return part_->in_doubt > 0 || part_->applied > 0; }
+bool Evidence::has_mark() const { return part_->in_doubt > 0 || part_->applied > 0 || part_->inner_changes > 0; }
 
-void Evidence::count_request() { part_->raise(&Part::requests); }
+void Evidence::count_requests(std::size_t count) { part_->raise(&Part::requests, static_cast<std::int64_t>(count)); }
+
+void Evidence::count_call() { part_->raise(&Part::calls); }
+
+void Evidence::add_inner_change() { part_->raise(&Part::inner_changes); }
 
 void Evidence::add_answer(Mark mark, Pause retry_after) {
   part_->add(mark);

@@ -29,6 +29,10 @@ class Evidence {
     Pause retry_after{};
     /// How many requests it made of the other side.
     std::size_t requests = 0;
+    /// How far it got: how many calls it made, whatever each took.
+    std::int64_t calls = 0;
+    /// An action inside it has made its change, which another send would make again under a new key.
+    bool has_inner_change = false;
   };
 
   /// The block of steps in which one error took the place of another.
@@ -41,11 +45,15 @@ class Evidence {
   /// For a send that ended in `error`, or in none. `refused` is the author's word that the call behind that
   /// error did nothing.
   Judgement judge(const std::exception_ptr& error, bool refused) const;
-  /// True if a call in this part left a mark.
+  /// True if a call in this part left a mark, or an inner action made its change.
   bool has_mark() const;
 
-  /// A request is about to go to another service.
-  void count_request();
+  /// Requests are about to go to another service.
+  void count_requests(std::size_t count = 1);
+  /// A call of the change itself has ended, rather than the fetching of its credential.
+  void count_call();
+  /// For an inner action whose own receipt will be undone with the scope, so that it needs no mark.
+  void add_inner_change();
   /// A driver's word on a call that returned.
   void add_answer(Mark mark, Pause retry_after = {});
   /// A driver's word on a call that threw. It wins over what the error says.

@@ -13,12 +13,14 @@ void InvokeContext::mark_applied() const {
 void report_answer(Mark mark, Evidence::Pause retry_after) {
   const InvokeContext& context = InvokeContext::current();
   if (!context.sending()) return;
+  if (context.inside_change()) context.sending()->evidence.count_call();
   context.sending()->evidence.add_answer(context.inside_change() ? mark : Mark::None, retry_after);
 }
 
 void report_failure(const std::exception_ptr& error, Mark mark, Evidence::Pause retry_after) {
   const InvokeContext& context = InvokeContext::current();
   if (!context.sending()) return;
+  if (context.inside_change()) context.sending()->evidence.count_call();
   context.sending()->evidence.add_failure(error, context.inside_change() ? mark : Mark::None, retry_after);
 }
 

@@ -152,7 +152,7 @@ class TryStep final : public Step {
       error = std::move(fields);
     }
     const Value* outer = frame.exchange_error(&error);
-    const std::exception_ptr thrown =
+    std::exception_ptr thrown =
         failure_of([&] { block.run_in(frame, handler == Handler::Catch ? "catch" : "finally"); });
     frame.exchange_error(outer);
     if (!thrown || !failure) return thrown;

@@ -46,7 +46,8 @@ std::string rollback_message(const std::optional<RollbackResult>& result,
       return unit.status != UnitStatus::Recovered && unit.status != UnitStatus::AlreadyRecovered;
     });
     if (left != result->units.end()) {
-      message += fmt::format(": {} is {}", fmt::join(left->effect_ids, ", "), to_string(left->status));
+      message += fmt::format(": {} is {}{}", fmt::join(left->effect_ids, ", "),
+                             left->status == UnitStatus::Conflict ? "in " : "", to_string(left->status));
       if (left->error && !recovery_error) message += fmt::format(" ({})", left->error->message);
     }
   }

@@ -44,6 +44,8 @@ struct Change {
   std::function<bool(const Call&, const Error&)> refused{};
   /// The pause before the next send, or nothing to give up.
   std::function<std::optional<std::chrono::milliseconds>(int failures, const Error&)> retry{};
+  /// Whatever `send` throws is its author's word that the change failed, as a `throw` step is.
+  bool throws_own_errors = false;
 };
 
 struct Definition {

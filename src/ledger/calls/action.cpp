@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "context/sending.hpp"
 #include "ledger/calls/position.hpp"
 #include "ledger/calls/send.hpp"
 #include "ledger/calls/settle.hpp"
@@ -26,21 +27,21 @@ void require_no_atomic_zone(const InvokeContext& context, const Definition& defi
 }
 
 /// The author's details, and beside them the refs that a reconciliation takes.
-Map with_refs(const Value& details, const ReceiptRef& receipt) {
+Map with_refs(const Value& details, const ReceiptRef& receipt, std::int64_t rounds = 1) {
   Map data = details.is_map() ? details.as_map() : Map{};
   const bool would_be_lost =
       details.is_map() ? data.find("receipt") || data.find("attempt") : !details.is_null();
   if (would_be_lost) data.set("details", details);
   data.set("receipt", to_value(receipt));
-  data.set("attempt", to_value(ReceiptRef{attempt_id(receipt.id, 0), receipt.effect_id}));
+  data.set("attempt", to_value(ReceiptRef{attempt_id(receipt.id, 0, rounds), receipt.effect_id}));
   return data;
 }
 
 OutcomeUnknownError unknown_outcome(const ReceiptRef& receipt, std::string_view why,
-                                    std::exception_ptr cause) {
+                                    std::exception_ptr cause, std::int64_t rounds = 1) {
   return OutcomeUnknownError{fmt::format("it is unknown whether {} happened: {}; see `ebb effects show {}`",
                                          receipt.effect_id, why, receipt.id),
-                             with_refs({}, receipt), std::move(cause)};
+                             with_refs({}, receipt, rounds), std::move(cause)};
 }
 
 /// An error that already says so keeps its message and its details, and gains the receipt.
@@ -59,6 +60,14 @@ OutcomeUnknownError unknown_outcome(const ReceiptRef& receipt, std::string_view 
       throw unknown_outcome(receipt, error.message(), why);
     throw OutcomeUnknownError{error.message(), with_refs(error.data(), receipt), error.cause()};
   }
+}
+
+/// What the other side asked of an inner action holds for the send around it, which the worker may repeat.
+void pass_on_pace(const Sent& sent) {
+  const std::shared_ptr<Sending>& around = InvokeContext::current().sending();
+  if (!around) return;
+  around->evidence.count_requests(sent.requests);
+  around->evidence.add_answer(Mark::None, sent.retry_after);
 }
 
 /// Lives on its caller's stack, with the lock held except while it waits or runs the author's code.
@@ -121,6 +130,7 @@ class ActionCall {
 
     const Busy busy{owned_, receipt, Receipt::Busy::WithItsCaller};
     const Sent sent = send(owned_, lock_, receipt, *definition_, context, Sender::Caller);
+    pass_on_pace(sent);
     if (receipt.state() == ReceiptState::Failed) {
       if (sent.sends > 0) remember_failure(receipt, sent.error);
       std::rethrow_exception(sent.error);
@@ -202,8 +212,7 @@ class ActionCall {
     const Attempt& execution = receipt.progress().execution;
     if (receipt.state() == ReceiptState::Unknown) settle_now(receipt);
     if (execution.outcome == Outcome::Unknown) {
-      throw unknown_outcome(ref, execution.error ? execution.error->message : "its process was lost",
-                            nullptr);
+      throw unknown_outcome(ref, execution.error ? execution.error->message : "its process was lost", nullptr, execution.rounds);
     }
     if (execution.outcome == Outcome::Failed) {
       if (receipt.payloads()[Slot::Failure])
@@ -287,14 +296,17 @@ ActionResult execute(Core& core, const std::shared_ptr<const Definition>& defini
   require_within_limits(input, kMaxInputBytes, "the action's input");
 
   Position* position = Position::of(context);
-  if (!position) return execute_alone(core, definition, std::move(input));
-  if (&position->owned->core() != &core) {
+  if (position && &position->owned->core() != &core) {
     throw EffectError{
         "EFFECT_SCOPE_NOT_FOUND",
         fmt::format("{} was called inside a boundary of another ledger, which could not undo it",
                     definition->id)};
   }
-  return ActionCall{*position, definition}.run(std::move(input));
+  ActionResult result = position ? ActionCall{*position, definition}.run(std::move(input))
+                                 : execute_alone(core, definition, std::move(input));
+  // Inside a boundary that a send has opened, the change counts only once that boundary has ended well.
+  if (!position || position->inside_action) report_inner_change(position != nullptr);
+  return result;
 }
 
 }  // namespace ebb::ledger

@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "ledger/calls/send.hpp"
 #include "ledger/calls/undo.hpp"
+#include "ledger/tree/plan.hpp"
 #include "ledger/tree/storable.hpp"
 
 namespace ebb::ledger {
@@ -36,6 +38,12 @@ class BoundaryCall {
     if (is_incomplete()) throw RollbackError{pass_->result, pass_->first_error, failure_};
     if (failure_) return failure_;
     return output_;
+  }
+
+  /// Needs the lock.
+  void report_to_the_send_around(bool has_joined_its_scope) const {
+    if (InvokeContext::current().inside_change() && !is_undone(scope_) && !effect_ids(scope_).empty())
+      report_inner_change(has_joined_its_scope);
   }
 
  private:
@@ -120,6 +128,7 @@ Conclusion run_outermost(Core& core, const NewScope& wanted, const Body& body) {
   Lock lock = owned->lock();
   BoundaryCall call{std::make_shared<Position>(Position{owned, &owned->tree().root()}), lock};
   call.run(body);
+  call.report_to_the_send_around(false);
   {
     const Unlocked unlocked{lock};
     const Hold released = std::move(hold);
@@ -159,6 +168,7 @@ Conclusion run_nested(Position& outer, const NewScope& wanted, const Body& body)
   const Pending pending{owned, *outer.scope};
   BoundaryCall call{outer.nested(scope, "", false), lock};
   call.run(body);
+  if (outer.inside_action) call.report_to_the_send_around(true);
   try {
     owned.save(lock);
   } catch (const Error&) {

@@ -35,8 +35,9 @@ class ConflictSearch {
       : core_{core},
         tree_{std::move(tree)},
         began_{receipt.progress().execution.started.at},
-        prepared_{prepared_at(receipt)},
-        machine_time_{receipt.identity().machine_time} {}
+prepared_{prepared_at(receipt)},
+        machine_time_{receipt.identity().machine_time},
+ forced_{receipt.progress().forced} {}
 
   std::optional<event::ConflictFound> on(const ResourceName& resource) const {
     ListQuery query{.name_space = core_.options().name_space,
@@ -79,6 +80,7 @@ class ConflictSearch {
   bool stands_since(const Head& head, const Receipt& receipt) const {
     if (receipt.state() == ReceiptState::Failed || receipt.state() == ReceiptState::Undone) return false;
     const Attempt& execution = receipt.progress().execution;
+    if (forced_) return execution.started.at - *forced_ > kTooCloseToTell;
     const Millis gap = prepared_at(receipt) - prepared_;
     const bool is_later =
         std::chrono::abs(gap) > kTooCloseToTell
@@ -95,12 +97,13 @@ class ConflictSearch {
   Time began_;
   Time prepared_;
   std::int64_t machine_time_;
+  std::optional<Time> forced_;
 };
 
 }  // namespace
 
-bool is_clear_to_undo(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition) {
-  if (!definition.lists_conflicts || receipt.progress().forced) return true;
+bool is_clear_of_conflicts(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition) {
+  if (!definition.lists_conflicts) return true;
   const ConflictSearch search{owned.core(), owned.id(), receipt};
   std::optional<event::ConflictFound> conflict;
   try {

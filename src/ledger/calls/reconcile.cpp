@@ -65,13 +65,22 @@ void dismiss_unreadable(Core& core, const std::string& tree, std::string_view re
 
 void require_reconcilable(const Receipt& receipt, const ReceiptRef& ref, const Resolution& resolution) {
   const std::int64_t latest = receipt.progress().latest().number;
-  const std::optional<std::int64_t> named = parse_id(ref.id).attempt;
-  if (awaits_an_answer(receipt) && named.value_or(latest) == latest) return;
+  const ParsedId id = parse_id(ref.id);
+  const std::optional<std::int64_t>& named = id.attempt;
+  if (awaits_an_answer(receipt) && named.value_or(latest) == latest) {
+    // What has happened stays so, but what had not may have been sent since.
+    const std::int64_t rounds = receipt.progress().latest().rounds;
+    if (resolution.outcome == Outcome::Succeeded || id.rounds.value_or(rounds) == rounds) return;
+    refuse_reconciliation(fmt::format("this answer is stale: attempt {0} has been sent again since; see "
+                                      "`ebb effects show {0}`",
+                                      ref.id));
+  }
   const bool is_new_output =
       !resolution.output.is_null() && resolution.output != receipt.payloads()[Slot::Output];
   if (named.value_or(0) == 0 && is_new_output && may_correct_output(own_facts(receipt))) return;
 
-  if (!named || *named > latest) {
+  if (named > latest) refuse_reconciliation(fmt::format("there is no attempt {}", ref.id));
+  if (!named) {
     refuse_reconciliation(
         fmt::format("receipt {} has no unknown outcome, so there is nothing to reconcile", ref.id));
   }

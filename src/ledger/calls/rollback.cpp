@@ -6,6 +6,7 @@
 #include "ledger/calls/lookup.hpp"
 #include "ledger/calls/undo.hpp"
 #include "ledger/calls/waiting.hpp"
+#include "ledger/tree/attention.hpp"
 #include "ledger/tree/plan.hpp"
 #include "ledger/tree/storable.hpp"
 
@@ -70,6 +71,10 @@ UnitResult recover(Core& core, const ReceiptRef& ref, const RecoverOptions& opti
     hold->record(*receipt, event::Audited{"recover", storable_text(options.reason)});
   Undo undo{*hold, lock, options};
   UnitResult result = undo.receipt(*receipt);
+  if (result.error && result.error->code == "EFFECT_RECOVERY_DEFERRED") {
+    hold->record(*receipt, event::UndoDeferred{});
+    hold->list_for_attention(kUnfinishedRollback, result.error->message);
+  }
   lock.unlock();
   hold.release();
   throw_if_caller_was_in_the_way(undo, "The receipt is not undone.",

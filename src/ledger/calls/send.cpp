@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "context/reporting.hpp"
+#include "ledger/calls/conflicts.hpp"
 #include "ledger/meters.hpp"
 #include "ledger/owner/core.hpp"
 #include "ledger/tree/attention.hpp"
@@ -92,11 +94,15 @@ class Round {
   void judge(const Call& call, const OutgoingCall& outgoing, const std::exception_ptr& thrown) {
     const Error error = Error::from(thrown);
     last_.refused = is_refusal(call, error);
+    if (change_.throws_own_errors) outgoing.add_authors_error(thrown);
     const Evidence::Judgement judgement = outgoing.judge(thrown, last_.refused);
     last_.outcome = judgement.is_unknown ? Outcome::Unknown : Outcome::Failed;
     last_.applied = judgement.applied;
     last_.pace = outgoing.pace(error.code(), judgement);
+    last_.calls = judgement.calls;
+    has_inner_change_ = judgement.has_inner_change;
     sent_.requests = judgement.requests;
+    sent_.retry_after = judgement.retry_after;
     sent_.error = thrown;
     if (last_.refused && !judgement.is_unknown) {
       sent_.error = std::make_exception_ptr(
@@ -140,7 +146,7 @@ class Round {
   }
 
   bool pause_for_retry() {
-    if (!change_.retry || has_returned_ || last_.refused || !last_.was_sent || !may_retry()) return false;
+    if (!change_.retry || has_returned_ || has_inner_change_ || last_.refused || !last_.was_sent || !may_retry()) return false;
     const Millis asked = last_.pace.retry_after.value_or(Millis{});
     const std::optional<Millis> pause = change_.retry(sent_.sends, Error::from(sent_.error));
     if (!pause || asked > kLongestRetryAfterInline) return false;
@@ -148,7 +154,7 @@ class Round {
       const Unlocked unlocked{lock_};
       if (!owned_.core().pause(std::max(*pause, asked), context_.cancellation())) return false;
     }
-    return may_retry();
+    return (!is_undo_ || is_clear_of_conflicts(owned_, lock_, receipt_, definition_)) && may_retry();
   }
 
   bool may_retry() const {
@@ -191,6 +197,7 @@ class Round {
   SendReport last_;
   bool raised_doubt_ = false;
   bool has_returned_ = false;
+  bool has_inner_change_ = false;
   std::optional<Value> result_;
   Sent sent_;
 };
@@ -229,6 +236,13 @@ Call call_for(const Tree& tree, const Receipt& receipt) {
 
 InvokeContext protected_context() {
   return InvokeContext::root().with_trace(InvokeContext::current().trace());
+}
+
+void report_inner_change(bool has_joined_the_scope) {
+  Evidence* evidence = evidence_of(InvokeContext::current());
+  if (!evidence) return;
+  evidence->add_inner_change();
+  if (!has_joined_the_scope) evidence->add_answer(Mark::Applied);
 }
 
 Sent send(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition,

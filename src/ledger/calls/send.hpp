@@ -40,6 +40,7 @@ class [[nodiscard]] OutgoingCall {
   Evidence::Judgement judge(const std::exception_ptr& error, bool refused) const {
     return sending_->evidence.judge(error, refused);
   }
+  void add_authors_error(const std::exception_ptr& error) const { sending_->evidence.add_authors_error(error); }
   Pace pace(std::string_view error_code, const Evidence::Judgement& judgement) const;
 
  private:
@@ -58,6 +59,7 @@ struct Sent {
   int sends = 0;
   /// How many requests the last send made, as far as its drivers say.
   std::size_t requests = 0;
+  Evidence::Pause retry_after{};
 };
 
 /// The worker has its own backoff, so only a caller waits for the change's own `retry`.
@@ -67,6 +69,10 @@ enum class Sender : std::uint8_t { Caller, Worker };
 Call call_for(const Tree& tree, const Receipt& receipt);
 /// A root context that keeps only the caller's trace: nothing of the caller can stop an undo.
 InvokeContext protected_context();
+
+/// Tells the send that the current context is inside, if any, that an action or a boundary in it has made its
+/// change. One that has not joined the send's scope is out of reach of its rollback, so it leaves a mark.
+void report_inner_change(bool has_joined_the_scope);
 
 /// Sends what the receipt's state calls for, in `context`, and records how that ended: its execution, its
 /// undo, or a repeat of whichever is unknown. It does not throw: see OwnedTree::loss().

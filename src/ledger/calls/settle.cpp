@@ -2,6 +2,7 @@
 
 #include "ledger/calls/conflicts.hpp"
 #include "ledger/calls/position.hpp"
+#include "ledger/tree/attention.hpp"
 #include "ledger/tree/storable.hpp"
 
 namespace ebb::ledger {
@@ -72,8 +73,7 @@ InvokeContext context_of_repeat(OwnedTree& owned, Receipt& receipt) {
 
 std::size_t send_again(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition,
                        Sender sender) {
-  if (receipt.state() == ReceiptState::UndoUnknown && !is_clear_to_undo(owned, lock, receipt, definition))
-    return 0;
+  if (!is_clear_of_conflicts(owned, lock, receipt, definition)) return 0;
   const Sent sent = send(owned, lock, receipt, definition, context_of_repeat(owned, receipt), sender);
   const bool needs_an_open_scope = receipt.progress().latest().outcome == Outcome::Unknown &&
                                    Error::from(sent.error).code() == "EFFECT_SCOPE_TERMINAL";
@@ -87,12 +87,18 @@ std::size_t try_to_settle(OwnedTree& owned, Lock& lock, Receipt& receipt, const 
                           Sender sender) {
   const Busy busy{owned, receipt};
   const auto [earliest, latest] = owned.core().lease().store_time();
-  switch (way_to(own_facts(receipt), definition, earliest, latest)) {
+  switch (way_to(owned.tree().facts(receipt), definition, earliest, latest)) {
     case Way::Verify:
       return verify(owned, lock, receipt,
                     receipt.state() == ReceiptState::Unknown ? definition.execute : definition.recover);
     case Way::SendAgain:
       return send_again(owned, lock, receipt, definition, sender);
+    case Way::AwaitLaterUnit:
+      owned.record(receipt, event::Postponed{});
+      return 0;
+    case Way::ListConflict:
+      owned.record(receipt, event::ConflictFound{storable_text(conflict_within(owned.tree(), receipt))});
+      return 0;
     case Way::NoUndoNeeded:
       record_unneeded_undo(owned, receipt, definition);
       return 0;

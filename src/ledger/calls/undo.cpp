@@ -160,7 +160,7 @@ UnitResult Undo::run_handler(Receipt& receipt, const Definition* definition) {
                      ErrorSummary{"EFFECT_RECOVERY_DEFERRED",
                                   "a send in doubt may still land, so the undo waits for `verify.after`"});
   }
-  if (!is_clear_to_undo(owned_, lock_, receipt, *definition)) {
+  if (!is_clear_of_conflicts(owned_, lock_, receipt, *definition)) {
     return result_of(receipt, UnitStatus::Conflict,
                      ErrorSummary{"EFFECT_RECOVERY_CONFLICT", *receipt.progress().conflict});
   }

@@ -34,8 +34,10 @@ Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& wh
   const Facts facts = tree.facts(receipt);
   const Next next = due_next(facts).next;
   if (next == Next::Settle || next == Next::Reconcile) {
-    const std::int64_t number = receipt.progress().latest().number;
-    const std::string attempt = attempt_id(id, number);
+    const Attempt& latest = receipt.progress().latest();
+    const std::int64_t number = latest.number;
+    // While the worker may send it again, the answer is about the sends so far.
+    const std::string attempt = attempt_id(id, number, next == Next::Settle ? latest.rounds : 0);
     advice.set("attempt", attempt);
     advice.set("commands",
                List{reconcile_command(attempt, number == 0 ? "succeeded --output JSON" : "succeeded"),
@@ -46,14 +48,15 @@ Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& wh
   const bool can_be_undone = facts.identity.recoverable && facts.has_input && facts.has_output &&
                              receipt.state() != ReceiptState::Undone;
   const bool has_conflict = next == Next::Conflict || receipt.progress().conflict;
-  if (can_be_undone)
-    commands.push_back(has_conflict ? recover_command(tree, receipt, " --force")
-                                    : undo_command(tree, receipt));
+  if (can_be_undone && !has_conflict) commands.push_back(undo_command(tree, receipt));
+  if (can_be_undone && has_conflict && !facts.is_overtaken) commands.push_back(recover_command(tree, receipt, " --force"));
   if (may_correct_output(facts)) {
     advice.set("attempt", attempt_id(id, 0));
     commands.push_back(reconcile_command(attempt_id(id, 0), "succeeded --output JSON"));
   }
   commands.push_back(fmt::format("ebb effects dismiss {} --reason REASON", tree.id()));
+  // Last, as it brings back the earlier unit's change.
+  if (can_be_undone && facts.is_overtaken) commands.push_back(recover_command(tree, receipt, " --force"));
   advice.set("commands", commands);
   return advice;
 }

@@ -87,9 +87,10 @@ void OwnedTree::list_for_attention(Attention attention, std::string_view reason)
   if (state_ == State::Lost) return;
   if (summary_.attention == 0) summary_.reason = storable_text(reason);
   summary_.attention |= attention;
-  const Time now = core_.now();
-  summary_.due_at = std::min(summary_.due_at.value_or(Time::max()), now + kFirstBackoff);
-  summary_.due_since = now;
+  if (const Time now = core_.now(); !summary_.due_at || *summary_.due_at > now + kFirstBackoff) {
+    summary_.due_at = now + kFirstBackoff;
+    summary_.due_since = now;
+  }
   core_.watch(id());
   ++summary_changes_;
   save_soon();

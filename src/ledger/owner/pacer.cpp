@@ -59,12 +59,28 @@ Pacer::Bucket& Pacer::filled_bucket(const std::string& handler) {
   return bucket;
 }
 
-bool Permits::admit_retry(const Receipt& receipt, Time now) {
-  if (ready_at(receipt.progress(), now) > now) return false;
+void Permits::reserve(std::vector<const Receipt*> due, Time now) {
+  std::erase_if(due, [&](const Receipt* receipt) { return !is_ready_to_retry(*receipt, now); });
+  std::ranges::stable_sort(due, {}, [](const Receipt* receipt) { return receipt->progress().backoff->tries; });
+  for (const Receipt* receipt : due) {
+    if (!reserved_.contains(receipt) && take_for(*receipt)) reserved_.insert(receipt);
+  }
+}
+
+bool Permits::is_ready_to_retry(const Receipt& receipt, Time now) const {
+  const ReceiptProgress& progress = receipt.progress();
+  return progress.backoff && ready_at(progress, now) <= now && (admits_hung_ || !progress.backoff->hung);
+}
+
+bool Permits::take_for(const Receipt& receipt) {
   const std::string handler = handler_key(receipt.identity());
   if (handler != prepaid_) return pacer_.try_take(handler);
   prepaid_.clear();
   return true;
+}
+
+bool Permits::admit_retry(const Receipt& receipt, Time now) {
+  return is_ready_to_retry(receipt, now) && (reserved_.erase(&receipt) > 0 || take_for(receipt));
 }
 
 void Permits::note_retry(const Receipt& receipt, std::size_t requests) {

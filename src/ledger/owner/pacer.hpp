@@ -7,6 +7,8 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <unordered_set>
+#include <vector>
 
 #include "ledger/environment.hpp"
 #include "ledger/tree/units.hpp"
@@ -45,6 +47,12 @@ class Permits {
   /// One permit of `prepaid`, unless that is empty, was taken when the tree was claimed.
   Permits(Pacer& pacer, std::string prepaid) : pacer_{pacer}, prepaid_{std::move(prepaid)} {}
 
+  /// A walk meets receipts in the order of their undos, so the same few would take every permit. This sets
+  /// permits aside for those of `due` that have been tried least.
+  void reserve(std::vector<const Receipt*> due, Time now);
+  /// Until this is called, a retry that hung is passed over: it would keep the others waiting.
+  void admit_hung() { admits_hung_ = true; }
+
   /// Calls `call`, unless the receipt is still in its backoff at `now` or its action has no permit.
   /// `call` returns how many requests that took, as far as it knows.
   template <class Call>
@@ -56,11 +64,15 @@ class Permits {
   }
 
  private:
+  bool is_ready_to_retry(const Receipt& receipt, Time now) const;
+  bool take_for(const Receipt& receipt);
   bool admit_retry(const Receipt& receipt, Time now);
   void note_retry(const Receipt& receipt, std::size_t requests);
 
   Pacer& pacer_;
   std::string prepaid_;
+  std::unordered_set<const Receipt*> reserved_;
+  bool admits_hung_ = false;
 };
 
 }  // namespace ebb::ledger

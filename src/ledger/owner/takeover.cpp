@@ -1,5 +1,6 @@
 #include "ledger/owner/takeover.hpp"
 
+#include <ranges>
 #include <set>
 
 #include <fmt/format.h>
@@ -63,21 +64,21 @@ void read_news(OwnedTree& owned, const std::vector<News>& news) {
 void take_over(OwnedTree& owned, const std::vector<News>& news) {
   Tree& tree = owned.tree();
   // Innermost first, the order in which they would have ended.
-  for (auto receipt = tree.receipts().rbegin(); receipt != tree.receipts().rend(); ++receipt) {
-    if (is_sending(receipt->state())) owned.record(*receipt, event::OwnerLost{});
-    if (receipt->progress().durable) continue;
-    if (const auto payloads = owned.core().unstored().recall(tree.id_of(receipt->identity().name)))
-      tree.restore(*receipt, *payloads);
+  for (Receipt& receipt : tree.receipts() | std::views::reverse) {
+    if (is_sending(receipt.state())) owned.record(receipt, event::OwnerLost{});
+    if (receipt.progress().durable) continue;
+    if (const auto payloads = owned.core().unstored().recall(tree.id_of(receipt.identity().name)))
+      tree.restore(receipt, *payloads);
   }
   if (!outlives_its_owners(tree)) abandon_open_scopes(owned, kOwnerIsLost);
   read_news(owned, news);
 }
 
 void foresee_lost_sends(Tree& tree) {
-  for (auto receipt = tree.receipts().rbegin(); receipt != tree.receipts().rend(); ++receipt) {
-    const Time last_known = receipt->progress().latest().started.at;
-    if (is_sending(receipt->state()))
-      tree.apply(*receipt, event::OwnerLost{}, {{last_known, tree.next_step()}, last_known});
+  for (Receipt& receipt : tree.receipts() | std::views::reverse) {
+    const Time last_known = receipt.progress().latest().started.at;
+    if (is_sending(receipt.state()))
+      tree.apply(receipt, event::OwnerLost{}, {{last_known, tree.next_step()}, last_known});
   }
 }
 
@@ -89,9 +90,8 @@ void foresee_lost_scopes(Tree& tree) {
 }
 
 void abandon_open_scopes(OwnedTree& owned, const event::Abandoned& why) {
-  std::list<Scope>& scopes = owned.tree().scopes();
-  for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) {
-    if (!scope->progress().exited) owned.record(*scope, why);
+  for (Scope& scope : owned.tree().scopes() | std::views::reverse) {
+    if (!scope.progress().exited) owned.record(scope, why);
   }
 }
 

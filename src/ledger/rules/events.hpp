@@ -26,6 +26,7 @@ struct SendReport {
   /// Its error is one that the author's `refused` names.
   bool refused = false;
   bool applied = false;
+  std::int64_t calls = 0;
   Pace pace{};
 };
 
@@ -68,6 +69,8 @@ struct UndoUnneeded {
 struct UndoRequested {
   bool forced = false;
 };
+/// The caller who asked for it alone is told that it waits.
+struct UndoDeferred {};
 /// A look at it that led nowhere.
 struct Postponed {
   Pace pace{};
@@ -119,7 +122,7 @@ struct NewsRead {
 
 using ReceiptEvent =
     std::variant<event::SendBegan, event::UndoBegan, event::SendRetried, event::SendEnded, event::OwnerLost,
-                 event::Settled, event::LateNews, event::UndoUnneeded, event::UndoRequested, event::Postponed,
+                 event::Settled, event::LateNews, event::UndoUnneeded, event::UndoRequested, event::UndoDeferred, event::Postponed,
                  event::ConflictFound, event::OutputCorrected, event::LeftToPerson, event::HandlerSought,
                  event::PayloadNotStored, event::ClockWentBack, event::Dismissed, event::Audited>;
 

@@ -6,8 +6,10 @@ namespace ebb::ledger {
 namespace {
 
 bool is_undo_wanted(const Facts& facts) {
-  return facts.rolled_back || facts.request || facts.progress.owed_undo;
+  return facts.rolled_back || facts.request || facts.progress.owed_undo || facts.progress.undo_deferred;
 }
+
+bool is_forced(const Facts& facts) { return facts.request ? facts.request->forced : facts.progress.forced.has_value(); }
 
 Next next_if_it_may_stand(const Facts& facts) {
   if (facts.progress.conflict) return Next::Conflict;
@@ -20,7 +22,7 @@ Next next_to_undo_it(const Facts& facts) {
   if (!facts.identity.recoverable) return Next::Irreversible;
   if (!facts.has_input || !facts.has_output) return progress.durable ? Next::Expired : Next::NotStored;
 
-  const bool forced = facts.request ? facts.request->forced : progress.forced;
+  const bool forced = is_forced(facts);
   if (facts.is_overtaken && !forced) return Next::Conflict;
   if (progress.left_to == LeftTo::Person) {
     if (progress.state == ReceiptState::UndoOwed && !progress.conflict) return Next::Reconcile;
@@ -28,7 +30,10 @@ Next next_to_undo_it(const Facts& facts) {
     if (!facts.request) return progress.conflict ? Next::Conflict : Next::UndoRefused;
   }
   const bool jumps_the_order = facts.request && facts.request->is_alone && forced;
-  return facts.is_held_back && !jumps_the_order ? Next::AwaitLaterUnit : Next::Undo;
+  if (facts.is_held_back && !jumps_the_order) return Next::AwaitLaterUnit;
+  // Whoever undoes one receipt by itself has chosen the order.
+  const bool is_by_itself = facts.request && facts.request->is_alone && !facts.rolled_back;
+  return facts.is_overwritten && !forced && !is_by_itself ? Next::Conflict : Next::Undo;
 }
 
 Next next_of(const Facts& facts) {
@@ -66,7 +71,12 @@ Way way_to_settle(const Facts& facts, const Definition& definition, Time now) {
   const bool of_undo = facts.progress.state == ReceiptState::UndoUnknown;
   if (!facts.has_input || (of_undo && !facts.has_output)) return Way::AskPerson;
   if ((of_undo ? definition.recover : definition.execute).verify) return Way::Verify;
-  return may_send_again(facts, definition, true, now) ? Way::SendAgain : Way::AskPerson;
+  if (!may_send_again(facts, definition, true, now)) return Way::AskPerson;
+  // A repeat lands now, not when the first send did. That matters to an undo, and to a write with a capture.
+  if (!of_undo && !facts.has_capture) return Way::SendAgain;
+  if (of_undo && facts.is_overtaken && !is_forced(facts)) return Way::ListConflict;
+  if (facts.is_held_back) return Way::AwaitLaterUnit;
+  return facts.is_overwritten && !is_forced(facts) ? Way::ListConflict : Way::SendAgain;
 }
 
 }  // namespace
@@ -135,11 +145,16 @@ bool holds_back(const Facts& later, const Facts& earlier, Bond bond) {
       return later.rolled_back && later.progress.state != ReceiptState::Undone;
     case Next::Nothing:
       // Should its boundary fail, its undo would bring back what the earlier one had taken away.
-      return later.progress.state == ReceiptState::Made && later.identity.recoverable && later.undecided &&
-             earlier.rolled_back;
+      return is_kept_over_it(later) && later.undecided &&
+             (earlier.rolled_back || earlier.progress.latest().outcome == Outcome::Unknown);
     default:
       return false;
   }
+}
+
+bool is_kept_over_it(const Facts& later) {
+  const ReceiptState state = later.progress.state;
+  return (state == ReceiptState::Made || state == ReceiptState::UndoFailed) && later.identity.recoverable && !is_undo_wanted(later);
 }
 
 bool may_correct_output(const Facts& facts) {

@@ -26,12 +26,15 @@ struct Facts {
   bool interrupted = false;
   /// An automatic boundary around it is open, and may yet roll back.
   bool undecided = false;
+  bool has_capture = false;
   bool has_input = false;
   bool has_output = false;
   /// Among the units that it must keep its order with, a later one holds it back.
   bool is_held_back = false;
   /// Among those, an earlier one has been undone since it began.
   bool is_overtaken = false;
+  /// It has a capture, and a later change to its resource stands and is not to be undone.
+  bool is_overwritten = false;
   std::optional<Request> request{};
 };
 
@@ -68,7 +71,7 @@ struct Due {
 Due due_next(const Facts& facts);
 
 /// The way to do what is due, given what the action's author declared.
-enum class Way : std::uint8_t { Verify, SendAgain, SendUndo, AwaitSlowSend, NoUndoNeeded, AskPerson };
+enum class Way : std::uint8_t { Verify, SendAgain, SendUndo, AwaitSlowSend, AwaitLaterUnit, ListConflict, NoUndoNeeded, AskPerson };
 
 /// For a receipt that is to be settled or undone. The store's clock reads between the two times.
 Way way_to(const Facts& facts, const Definition& definition, Time earliest, Time latest);
@@ -86,6 +89,10 @@ Time ready_at(const ReceiptProgress& progress, Time now);
 enum class Bond : std::uint8_t { SharedResource, StrictOrder };
 /// True if `earlier` must not be undone before `later` is.
 bool holds_back(const Facts& later, const Facts& earlier, Bond bond);
+
+/// True if `later` is a change that stands and is not to be undone, which a send for an earlier one would
+/// overwrite.
+bool is_kept_over_it(const Facts& later);
 
 /// True if a person supplied its output and its undo fails, which that output may be the cause of.
 bool may_correct_output(const Facts& facts);

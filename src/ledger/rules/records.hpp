@@ -53,6 +53,8 @@ struct Attempt {
   bool keeps_key_number = false;
   /// One of its sends is known to have changed something.
   bool applied = false;
+  /// The most calls that one of its sends in doubt is known to have made.
+  std::int64_t reach = 0;
 };
 
 enum class ReceiptState : std::uint8_t {
@@ -121,8 +123,10 @@ struct ReceiptProgress {
   std::optional<Backoff> backoff{};
   /// What its undo would overwrite, or has overwritten.
   std::optional<std::string> conflict{};
-  /// The latest request to undo it overrides conflicts.
-  bool forced = false;
+  /// When the latest request to undo it was made, if that overrides the conflicts up to then.
+  std::optional<Time> forced{};
+  /// A request for it alone had to wait, so its undo stays wanted.
+  bool undo_deferred = false;
   /// Its durable run took it for failed, and ran the step again under another receipt.
   bool superseded = false;
   /// False if a payload could be kept only in the memory of the process that made it.

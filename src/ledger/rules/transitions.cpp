@@ -131,8 +131,11 @@ Input input_of(const ReceiptProgress&, const event::SendRetried& retried) {
 Input input_of(const ReceiptProgress& receipt, const event::SendEnded& ended) {
   if (ended.last.outcome == Outcome::Succeeded) return Input::Success;
   if (ended.last.outcome == Outcome::Unknown) return Input::Doubt;
-  // A refusal cannot take back what an earlier send is known to have changed.
-  return ended.last.refused && !receipt.latest().applied ? Input::Refusal : Input::Failure;
+  // A refusal speaks for the sends before it, but not for what they are known to have changed, nor for calls
+  // that it did not get as far as.
+  const Attempt& attempt = receipt.latest();
+  const bool settles = ended.last.refused && !attempt.applied && ended.last.calls >= attempt.reach;
+  return settles ? Input::Refusal : Input::Failure;
 }
 
 Input input_of(const ReceiptProgress&, const event::Settled& settled) {
@@ -261,7 +264,7 @@ class ReceiptChange {
     } else {
       take_late_outcome(late);
     }
-    receipt_.forced = false;
+    receipt_.forced.reset();
     reconsider();
   }
 
@@ -273,7 +276,7 @@ class ReceiptChange {
 
   void operator()(const event::UndoRequested& requested) {
     receipt_.left_to = LeftTo::Worker;
-    receipt_.forced = requested.forced;
+    receipt_.forced = requested.forced ? std::optional{stamp_.moment.at} : std::nullopt;
   }
 
   void operator()(const event::Postponed& postponed) {
@@ -299,6 +302,7 @@ class ReceiptChange {
     }
   }
 
+  void operator()(const event::UndoDeferred&) { receipt_.undo_deferred = true; }
   void operator()(const event::LeftToPerson&) { receipt_.left_to = LeftTo::Person; }
   void operator()(const event::Dismissed&) { receipt_.left_to = LeftTo::Nobody; }
   void operator()(const event::HandlerSought& sought) { receipt_.handler_missing = !sought.found; }
@@ -325,7 +329,10 @@ class ReceiptChange {
     Attempt& attempt = receipt_.latest();
     attempt.sends += report.was_sent ? 1 : 0;
     attempt.applied = attempt.applied || report.applied;
-    if (report.outcome == Outcome::Unknown) attempt.doubted_at = stamp_.at_the_latest;
+    if (report.outcome == Outcome::Unknown) {
+      attempt.doubted_at = stamp_.at_the_latest;
+      attempt.reach = std::max(attempt.reach, report.calls);
+    }
     return attempt;
   }
 
@@ -350,6 +357,7 @@ class ReceiptChange {
     Attempt& attempt = receipt_.latest();
     attempt.doubted_at = std::max(attempt.doubted_at, late.doubted_at);
     attempt.applied = attempt.applied || late.applied;
+    attempt.reach = std::max(attempt.reach, late.reach);
     if (before_ == UndoFailed) attempt.key_number = late.key_number;
   }
 
@@ -357,6 +365,7 @@ class ReceiptChange {
     Attempt& execution = receipt_.execution;
     execution.doubted_at = std::max(execution.doubted_at, late.doubted_at);
     execution.applied = execution.applied || late.applied;
+    execution.reach = std::max(execution.reach, late.reach);
     if (execution.outcome != Outcome::Succeeded) {
       execution.outcome = late.outcome;
       execution.error = late.error;

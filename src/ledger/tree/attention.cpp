@@ -40,11 +40,10 @@ Trouble conflict_trouble(const Tree& tree, const Receipt& receipt) {
   const std::optional<std::string>& found = receipt.progress().conflict;
   if (receipt.state() == ReceiptState::Undone)
     return {kConflict, fmt::format("{} has a conflict: {}", receipt.identity().effect_id, *found)};
-  const Receipt* earlier = tree.order() ? tree.order()->overtaken_by(receipt) : nullptr;
-  const std::string why =
-      earlier ? fmt::format("the earlier {} has been undone ahead of it", named_in_full(tree, *earlier))
-              : found.value_or("");
-  return not_undone(receipt, "there is a conflict, because " + why, kConflict);
+  const std::string within = conflict_within(tree, receipt);
+  std::string why = "there is a conflict, because " + (within.empty() ? found.value_or("") : within);
+  if (receipt.state() == ReceiptState::UndoFailed) why += with_error("; its last undo failed or was refused", receipt.progress().latest());
+  return not_undone(receipt, why, kConflict);
 }
 
 Trouble undo_trouble(const Tree& tree, const Receipt& receipt) {
@@ -98,6 +97,16 @@ class Appointment {
 
 }  // namespace
 
+std::string conflict_within(const Tree& tree, const Receipt& receipt) {
+  if (!tree.order()) return "";
+  if (const Receipt* earlier = tree.order()->overtaken_by(receipt)) {
+    return fmt::format("the earlier {} has been undone ahead of it, and this undo would bring its change back",
+                       named_in_full(tree, *earlier));
+  }
+  const Receipt* later = tree.order()->overwritten_by(receipt);
+  return later ? fmt::format("the later {} has changed the same resource, and is kept", named_in_full(tree, *later)) : "";
+}
+
 Trouble explain(const Tree& tree, const Receipt& receipt, Next next) {
   const std::string& effect = receipt.identity().effect_id;
   switch (next) {
@@ -150,6 +159,7 @@ Summary summary_of(const Tree& tree, Time now) {
   Appointment appointment{now};
   std::set<std::string> needs;
   std::size_t troubles = 0;
+  bool reason_only_waits = false;
   for (const Receipt& receipt : tree.receipts()) {
     const Due due = tree.due(receipt);
     if (due.from == LeftTo::Nobody) continue;
@@ -157,8 +167,10 @@ Summary summary_of(const Tree& tree, Time now) {
     // The reason given is the first, unless a later one is about a missing handler. One that only waits for
     // a later unit gives way to that unit's.
     const bool explains_more = (trouble.attention & ~summary.attention & kHandlerUnavailable) != 0;
-    if (due.next != Next::AwaitLaterUnit && (summary.reason.empty() || explains_more))
+    if (troubles == 0 || explains_more || reason_only_waits) {
       summary.reason = std::move(trouble.reason);
+      reason_only_waits = due.next == Next::AwaitLaterUnit;
+    }
     ++troubles;
     summary.attention |= trouble.attention;
     if (due.from != LeftTo::Worker) continue;

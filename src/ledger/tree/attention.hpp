@@ -18,6 +18,9 @@ std::optional<Trouble> trouble_of(const Tree& tree, const Receipt& receipt);
 /// The same for anything that might be due, dismissed or not.
 Trouble explain(const Tree& tree, const Receipt& receipt, Next next);
 
+/// The change of the same tree that a send for this receipt would overwrite, in words. Empty if none.
+std::string conflict_within(const Tree& tree, const Receipt& receipt);
+
 /// Takes time in proportion to the size of the tree.
 Summary summary_of(const Tree& tree, Time now);
 

@@ -34,7 +34,7 @@ auto members_of(RecordOf<AuditLine> auto& r) {
 }
 auto members_of(RecordOf<Attempt> auto& r) {
   return std::tie(r.number, r.outcome, r.started, r.ended, r.owner, r.rounds, r.sends, r.doubted_at, r.error,
-                  r.key_number, r.keeps_key_number, r.applied);
+                  r.key_number, r.keeps_key_number, r.applied, r.reach);
 }
 auto members_of(RecordOf<ScopeIdentity> auto& r) {
   return std::tie(r.parent, r.label, r.kind, r.opened, r.strict_order);
@@ -49,7 +49,7 @@ auto members_of(RecordOf<ReceiptIdentity> auto& r) {
 }
 auto members_of(RecordOf<ReceiptProgress> auto& r) {
   return std::tie(r.state, r.execution, r.place, r.undos, r.owed_undo, r.left_to, r.backoff, r.conflict,
-                  r.forced, r.superseded, r.durable, r.handler_missing, r.audit);
+                  r.forced, r.undo_deferred, r.superseded, r.durable, r.handler_missing, r.audit);
 }
 auto whole(auto& record) { return std::tie(record.identity.name, record.identity, record.progress); }
 

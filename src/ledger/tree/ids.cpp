@@ -35,6 +35,12 @@ std::array<std::uint64_t, 2> digest_of(std::string_view seed) {
   return words;
 }
 
+std::optional<std::int64_t> parse_count(std::string_view text) {
+  std::int64_t count = -1;
+  const char* end = text.data() + text.size();
+  return std::from_chars(text.data(), end, count).ptr == end && count >= 0 ? std::optional{count} : std::nullopt;
+}
+
 }  // namespace
 
 std::string new_tree_id(Environment& environment) {
@@ -60,8 +66,8 @@ std::string derived_name(char prefix, std::string_view seed) {
   return name;
 }
 
-std::string attempt_id(std::string_view receipt_id, std::int64_t number) {
-  return fmt::format("{}-a{}", receipt_id, number);
+std::string attempt_id(std::string_view receipt_id, std::int64_t number, std::int64_t rounds) {
+  return rounds > 0 ? fmt::format("{}-a{}.{}", receipt_id, number, rounds) : fmt::format("{}-a{}", receipt_id, number);
 }
 
 std::string idempotency_key(const std::string& receipt_id, KeyForm form, Phase phase) {
@@ -89,12 +95,13 @@ ParsedId parse_id(std::string_view id) {
   const std::size_t attempt_at = rest.find("-a");
   ParsedId parsed{std::string{tree}, std::string{rest.substr(0, attempt_at)}};
   if (parsed.name.empty()) return {};
-  if (attempt_at != std::string_view::npos) {
-    const char* end = rest.data() + rest.size();
-    std::int64_t number = -1;
-    if (std::from_chars(rest.data() + attempt_at + 2, end, number).ptr != end || number < 0) return {};
-    parsed.attempt = number;
-  }
+  if (attempt_at == std::string_view::npos) return parsed;
+
+  const std::string_view numbers = rest.substr(attempt_at + 2);
+  const std::size_t dot = numbers.find('.');
+  parsed.attempt = parse_count(numbers.substr(0, dot));
+  if (dot != std::string_view::npos) parsed.rounds = parse_count(numbers.substr(dot + 1));
+  if (!parsed.attempt || (dot != std::string_view::npos && !parsed.rounds)) return {};
   return parsed;
 }
 

@@ -2,7 +2,7 @@
 //
 // A tree's id is 26 characters that sort by age, and is also the id of its outermost scope. Everything inside
 // has the id TREE-NAME, so any id leads to its tree without an index. A name begins with `s` for a scope and
-// `r` for a receipt. An attempt has the id RECEIPT-aNUMBER, where the execution is number 0.
+// `r` for a receipt. An attempt has the id RECEIPT-aNUMBER or RECEIPT-aNUMBER.ROUNDS, where the execution is number 0.
 //
 // Stored receipts and runs are found again by these derivations, and partners know them by their keys. So
 // none may ever change.
@@ -25,7 +25,8 @@ std::string derived_tree_id(Time created_at, std::string_view seed);
 std::string derived_name(char prefix, std::string_view seed);
 /// The receipt under which a durable run makes a change again, once this one is proven not to have happened.
 inline std::string successor_name(std::string_view receipt_name) { return derived_name('r', receipt_name); }
-std::string attempt_id(std::string_view receipt_id, std::int64_t number);
+/// With `rounds`, it names the attempt only as long as nobody has set out to send it again.
+std::string attempt_id(std::string_view receipt_id, std::int64_t number, std::int64_t rounds = 0);
 
 enum class Phase : std::uint8_t { Execution, Recovery };
 std::string idempotency_key(const std::string& receipt_id, KeyForm form, Phase phase);
@@ -42,6 +43,7 @@ struct ParsedId {
   /// Empty for the outermost scope.
   std::string name{};
   std::optional<std::int64_t> attempt{};
+  std::optional<std::int64_t> rounds{};
 };
 ParsedId parse_id(std::string_view id);
 

@@ -36,8 +36,11 @@ bool has_late_news(const Receipt& receipt) {
   return std::ranges::count(receipt.progress().audit, "late_news", &AuditLine::action) > 0;
 }
 
-bool are_bound(const Receipt& one, const Receipt& other, Bond bond) {
-  return bond == Bond::StrictOrder || one.payloads()[Slot::Captured] || other.payloads()[Slot::Captured];
+bool is_unfinished(const Receipt& receipt) {
+  using enum ReceiptState;
+  const ReceiptState state = receipt.state();
+  if (state == Failed || state == Undone || state == Unneeded) return false;
+  return state != Made || receipt.identity().recoverable;
 }
 
 }  // namespace
@@ -46,6 +49,7 @@ Facts own_facts(const Receipt& receipt) {
   Facts facts{.identity = receipt.identity(),
               .progress = receipt.progress(),
               .rolled_back = receipt.scope().is_rolled_back(),
+              .has_capture = receipt.payloads()[Slot::Captured].has_value(),
               .has_input = receipt.payloads()[Slot::Input].has_value(),
               .has_output = receipt.payloads()[Slot::Output].has_value()};
   bool is_in_boundary = false;
@@ -61,18 +65,16 @@ Facts own_facts(const Receipt& receipt) {
 }
 
 void UndoOrder::update(Receipt& receipt) {
-  const auto [found, is_new] = members_.try_emplace(&receipt);
-  Member& member = found->second;
-  if (is_new) member.lines = lines_of(receipt);
+  if (receipt.state() == ReceiptState::Preparing) return;
+  auto found = members_.find(&receipt);
+  if (found == members_.end()) found = members_.emplace(&receipt, new_member(receipt)).first;
 
+  Member& member = found->second;
   const std::int64_t place = place_in_line(receipt);
-  const ReceiptState state = receipt.state();
-  const bool may_stand =
-      state != ReceiptState::Failed && state != ReceiptState::Undone && state != ReceiptState::Unneeded;
-  for (Line* line : member.lines) {
-    line->standing.erase(member.place);
+  for (Line* line : member.stands_in) {
+    line->unfinished.erase(member.place);
     line->undone.erase(member.place);
-    if (may_stand) line->standing[place] = &receipt;
+    if (is_unfinished(receipt)) line->unfinished[place] = &receipt;
     if (last_undo_step(receipt)) line->undone[place] = &receipt;
   }
   member.place = place;
@@ -81,11 +83,9 @@ void UndoOrder::update(Receipt& receipt) {
 Receipt* UndoOrder::held_back_by(const Receipt& receipt) const {
   const Member& member = members_.at(&receipt);
   const Facts facts = own_facts(receipt);
-  for (const Line* line : member.lines) {
-    for (auto later = line->standing.upper_bound(member.place); later != line->standing.end(); ++later) {
-      Receipt& other = *later->second;
-      if (are_bound(receipt, other, line->bond) && holds_back(own_facts(other), facts, line->bond))
-        return &other;
+  for (const Line* line : member.bound_to) {
+    for (auto later = line->unfinished.upper_bound(member.place); later != line->unfinished.end(); ++later) {
+      if (holds_back(own_facts(*later->second), facts, line->bond)) return later->second;
     }
   }
   return nullptr;
@@ -94,28 +94,48 @@ Receipt* UndoOrder::held_back_by(const Receipt& receipt) const {
 const Receipt* UndoOrder::overtaken_by(const Receipt& receipt) const {
   const Member& member = members_.at(&receipt);
   const std::int64_t began = receipt.progress().execution.started.step;
-  for (const Line* line : member.lines) {
+  for (const Line* line : member.bound_to) {
     // An inner rollback may undo an earlier unit while this one stands. That spoils only a shared resource.
     if (line->bond == Bond::StrictOrder && !has_late_news(receipt)) continue;
     for (const auto& [place, earlier] : line->undone) {
       if (place >= member.place) break;
-      if (are_bound(receipt, *earlier, line->bond) && last_undo_step(*earlier) > began) return earlier;
+      if (last_undo_step(*earlier) > began) return earlier;
     }
   }
   return nullptr;
 }
 
-std::vector<UndoOrder::Line*> UndoOrder::lines_of(const Receipt& receipt) {
-  std::vector<Line*> lines;
-  for (const ResourceName& name : resource_names(receipt.identity().resource))
-    lines.push_back(&by_resource_[name]);
+const Receipt* UndoOrder::overwritten_by(const Receipt& receipt) const {
+  if (!receipt.payloads()[Slot::Captured]) return nullptr;
+  const Member& member = members_.at(&receipt);
+  for (const Line* line : member.bound_to) {
+    if (line->bond != Bond::SharedResource) continue;
+    for (auto later = line->unfinished.upper_bound(member.place); later != line->unfinished.end(); ++later) {
+      if (is_kept_over_it(own_facts(*later->second))) return later->second;
+    }
+  }
+  return nullptr;
+}
+
+UndoOrder::Member UndoOrder::new_member(const Receipt& receipt) {
+  Member member;
+  const bool has_capture = receipt.payloads()[Slot::Captured].has_value();
+  for (const ResourceName& name : resource_names(receipt.identity().resource)) {
+    ResourceLines& lines = by_resource_[name];
+    member.stands_in.push_back(&lines.all);
+    if (has_capture) member.stands_in.push_back(&lines.captured);
+    member.bound_to.push_back(has_capture ? &lines.all : &lines.captured);
+  }
   const Scope* outermost_strict = nullptr;
   for (const Scope* around = &receipt.scope(); around; around = around->parent()) {
     if (around->identity().strict_order) outermost_strict = around;
   }
-  if (outermost_strict)
-    lines.push_back(&by_scope_.try_emplace(outermost_strict, Line{Bond::StrictOrder}).first->second);
-  return lines;
+  if (outermost_strict) {
+    Line& line = by_scope_.try_emplace(outermost_strict, Line{Bond::StrictOrder}).first->second;
+    member.stands_in.push_back(&line);
+    member.bound_to.push_back(&line);
+  }
+  return member;
 }
 
 }  // namespace ebb::ledger

@@ -18,30 +18,37 @@ Facts own_facts(const Receipt& receipt);
 
 class UndoOrder {
  public:
-  /// Call it whenever a receipt has changed.
+  /// Call it whenever a receipt has changed. One that has a capture must have it by its first send.
   void update(Receipt& receipt);
 
-  /// The nearest later receipt that this one must wait for, or null.
+  // Each of these is null if there is none. See Facts.
   Receipt* held_back_by(const Receipt& receipt) const;
-  /// An earlier receipt whose undo may have landed since this one began, or null. If they share only a strict
-  /// scope, that counts only after late news of this one.
+/// If they share only a strict scope, that counts only after late news of this one.
   const Receipt* overtaken_by(const Receipt& receipt) const;
+  const Receipt* overwritten_by(const Receipt& receipt) const;
 
  private:
-  /// The receipts of one resource or one strict scope, by their places.
+  /// Receipts by their places.
   struct Line {
     Bond bond = Bond::SharedResource;
-    std::map<std::int64_t, Receipt*> standing{};
+    /// Those that are unknown, or whose undo may yet run.
+    std::map<std::int64_t, Receipt*> unfinished{};
     std::map<std::int64_t, const Receipt*> undone{};
+  };
+  struct ResourceLines {
+    Line all;
+    Line captured;
   };
   struct Member {
     std::int64_t place = 0;
-    std::vector<Line*> lines{};
+    std::vector<Line*> stands_in{};
+    /// The lines of those that it must keep its order with.
+    std::vector<const Line*> bound_to{};
   };
 
-  std::vector<Line*> lines_of(const Receipt& receipt);
+  Member new_member(const Receipt& receipt);
 
-  std::map<ResourceName, Line> by_resource_;
+  std::map<ResourceName, ResourceLines> by_resource_;
   std::map<const Scope*, Line> by_scope_;
   std::unordered_map<const Receipt*, Member> members_;
 };

@@ -55,6 +55,9 @@ void Tree::read(const StoredTree& stored) {
   } catch (const Error& error) {
     throw Error{kStoreCorrupt, fmt::format("the log of scope {} cannot be read: {}", id_, error.message())};
   }
+  const auto is_strict = [](const Scope& scope) { return scope.identity().strict_order; };
+  const auto has_capture = [](const Receipt& receipt) { return receipt.payloads()[Slot::Captured].has_value(); };
+  if (std::ranges::any_of(scopes_, is_strict) || std::ranges::any_of(receipts_, has_capture)) keep_order();
 }
 
 void Tree::read_records(const std::vector<Entry>& entries) {
@@ -90,7 +93,6 @@ void Tree::read_payloads(const List& triples) {
       throw Error{kStoreCorrupt, "a payload belongs to no record"};
     const auto slot = static_cast<Slot>(number);
     (unit.receipt ? unit.receipt->payloads_ : unit.scope->payloads_)[slot] = triples[at + 2];
-    if (slot == Slot::Captured) keep_order();
   }
 }
 
@@ -106,10 +108,13 @@ std::string Tree::id_of(std::string_view name) const {
 Facts Tree::facts(const Receipt& receipt, std::optional<Request> request) const {
   Facts facts = own_facts(receipt);
   facts.request = request;
-  // The order bears only on an undo that could otherwise start.
-  if (order_ && due_next(facts).next == Next::Undo) {
+  if (!order_) return facts;
+  // The order bears only on a receipt that may be sent for again.
+  const Next next = due_next(facts).next;
+  if (next == Next::Undo || next == Next::UndoRefused || next == Next::Settle || next == Next::Reconcile) {
     facts.is_held_back = order_->held_back_by(receipt) != nullptr;
     facts.is_overtaken = order_->overtaken_by(receipt) != nullptr;
+    facts.is_overwritten = !facts.is_held_back && order_->overwritten_by(receipt) != nullptr;
   }
   return facts;
 }
@@ -118,7 +123,6 @@ Scope& Tree::link(ScopeRecord record, Scope* parent) {
   Scope& scope = scopes_.emplace_back(std::move(record), parent);
   by_name_[scope.identity().name] = {.scope = &scope};
   if (parent) parent->units_.push_back({.scope = &scope});
-  if (scope.identity().strict_order) keep_order();
   return scope;
 }
 
@@ -126,7 +130,6 @@ Receipt& Tree::link(ReceiptRecord record, Scope& scope) {
   Receipt& receipt = receipts_.emplace_back(std::move(record), scope);
   by_name_[receipt.identity().name] = {.receipt = &receipt};
   scope.units_.push_back({.receipt = &receipt});
-  if (order_) order_->update(receipt);
   return receipt;
 }
 
@@ -139,6 +142,7 @@ void Tree::keep_order() {
 Scope& Tree::add(ScopeIdentity identity, Scope* parent) {
   if (parent) identity.parent = parent->identity().name;
   Scope& scope = link({std::move(identity)}, parent);
+  if (scope.identity().strict_order) keep_order();
   note_change(scope);
   return scope;
 }
@@ -204,28 +208,34 @@ void Tree::keep(Receipt& receipt, Slot slot, Value value) {
 }
 
 void Tree::restore(Receipt& receipt, const Payloads& payloads) {
+  const bool gains_capture = payloads[Slot::Captured] && !receipt.payloads_[Slot::Captured];
   receipt.payloads_ = payloads;
-  if (payloads[Slot::Captured]) keep_order();
+  if (!gains_capture) return;
+  order_.reset();
+  keep_order();
 }
 
 void Tree::take_changes(Write& write) {
   write.entry = {++sequence_, encode_changes()};
-  // A new summary comes with each visit of the worker, and costs as much as this does.
-  if (write.summary && compactable_bytes_ > kBytesWorthCompacting) {
-    std::string everything = encode_everything();
-    write.compact =
-        compactable_bytes_ + write.entry.records.size() > everything.size() + kBytesWorthCompacting;
-    if (write.compact) {
-      write.entry.records = std::move(everything);
-      compactable_bytes_ = 0;
-    }
-  }
+  if (write.summary) compact_if_worth_it(write);  // a new one comes with each visit of the worker
   if (new_payloads_.empty()) {
     compactable_bytes_ += write.entry.records.size();
   } else {
     write.entry.payloads = std::exchange(new_payloads_, {});
   }
   write.resources = std::exchange(new_resources_, {});
+}
+
+// It looks only once the log has outgrown its records by half, so the cost is in proportion to the writes.
+void Tree::compact_if_worth_it(Write& write) {
+  const std::size_t logged = compactable_bytes_ + write.entry.records.size();
+  if (compactable_bytes_ <= kBytesWorthCompacting || logged <= bytes_of_everything_ + bytes_of_everything_ / 2) return;
+  std::string everything = encode_everything();
+  bytes_of_everything_ = everything.size();
+  write.compact = logged > everything.size() + kBytesWorthCompacting;
+  if (!write.compact) return;
+  write.entry.records = std::move(everything);
+  compactable_bytes_ = 0;
 }
 
 std::string Tree::encode_changes() {

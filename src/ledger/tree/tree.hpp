@@ -83,6 +83,7 @@ class Tree {
   void note_change(Receipt& receipt);
   void keep_order();
   bool queue_payload(const std::string& name, Slot slot, const Value& value);
+  void compact_if_worth_it(Write& write);
   std::string encode_changes();
   std::string encode_everything() const;
 
@@ -98,6 +99,8 @@ class Tree {
   std::int64_t sequence_ = 0;
   /// Of the entries without payloads, which compaction deletes.
   std::size_t compactable_bytes_ = 0;
+  /// What all its records took when they were last encoded together.
+  std::size_t bytes_of_everything_ = 0;
 
   std::vector<Unit> changed_;
   List new_payloads_;

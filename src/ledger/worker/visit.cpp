@@ -1,12 +1,14 @@
 #include "ledger/worker/visit.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ebb/context.hpp"
 #include "ledger/calls/position.hpp"
 #include "ledger/calls/settle.hpp"
 #include "ledger/calls/undo.hpp"
 #include "ledger/owner/core.hpp"
+#include "ledger/tree/queue.hpp"
 
 namespace ebb::ledger {
 namespace {
@@ -30,11 +32,29 @@ class Visit {
   void run() {
     follow_the_clock();
     if (!has_every_handler()) return postpone_everything();
+    const bool has_hung = std::ranges::any_of(
+        workers_calls(), [](const Receipt* receipt) { return rank_of(receipt->progress()) == Rank::Hung; });
+    make_calls();
+    if (!has_hung) return;
+    permits_.admit_hung();
+    make_calls();
+  }
+
+ private:
+  void make_calls() {
+    permits_.reserve(workers_calls(), core_.latest_now());
     settle_unknown_outcomes();
     undo_within(tree_.root());
   }
 
- private:
+  std::vector<const Receipt*> workers_calls() const {
+    std::vector<const Receipt*> due;
+    for (const Receipt& receipt : tree_.receipts()) {
+      if (tree_.due(receipt).is_workers_call()) due.push_back(&receipt);
+    }
+    return due;
+  }
+
   bool is_stopped() const { return stopping_.is_cancelled() || core_.options().shutdown.is_cancelled(); }
 
   bool is_to_be_undone(const Receipt& receipt) const {
@@ -72,8 +92,9 @@ class Visit {
     }
   }
 
+  /// The latest first, since the repeat of an earlier write may wait for it.
   void settle_unknown_outcomes() {
-    for (Receipt& receipt : tree_.receipts()) {
+    for (Receipt& receipt : tree_.receipts() | std::views::reverse) {
       if (is_stopped() || receipt.busy != Receipt::Busy::No || tree_.due(receipt).next != Next::Settle)
         continue;
       const std::shared_ptr<const Definition> definition = core_.definitions().find(receipt);

@@ -67,7 +67,7 @@ bool Worker::dispatch() {
   ends_awaited_ = wanted;
   Places places = free_places();
   const auto free = static_cast<std::ptrdiff_t>(places.in_all);
-  if (free < wanted && (ends_awaited_ -= free) > 0) {
+  if (free < wanted && ends_awaited_.fetch_sub(free) > free) {
     core_.environment().wait(woken_, kPoll);
     places = free_places();
   }
