@@ -292,7 +292,7 @@ ledger::Change change_of(const Safeguards<Verify>& safeguards) {
   ledger::Change change{.idempotent = safeguards.idempotent,
                         .idempotent_for = safeguards.idempotent_for,
                         .verify_after = safeguards.verify_after,
-.throws_own_errors = true};
+                        .throws_own_errors = true};
   if (safeguards.refused) {
     change.refused = [refused = safeguards.refused](const ledger::Call&, const Error& error) {
       return refused(error);

@@ -137,13 +137,17 @@ Evidence::Judgement Evidence::judge(const std::exception_ptr& error, bool refuse
           .applied = applied,
           .retry_after = asked ? asked : part_->whole().last_answers_retry_after,
           .requests = static_cast<std::size_t>(part_->requests),
-.calls = part_->calls,
-.has_inner_change = part_->inner_changes > 0};
+          .calls = part_->calls,
+          .has_inner_change = part_->inner_changes > 0};
 }
 
-bool Evidence::has_mark() const { return part_->in_doubt > 0 || part_->applied > 0 || part_->inner_changes > 0; }
+bool Evidence::has_mark() const {
+  return part_->in_doubt > 0 || part_->applied > 0 || part_->inner_changes > 0;
+}
 
-void Evidence::count_requests(std::size_t count) { part_->raise(&Part::requests, static_cast<std::int64_t>(count)); }
+void Evidence::count_requests(std::size_t count) {
+  part_->raise(&Part::requests, static_cast<std::int64_t>(count));
+}
 
 void Evidence::count_call() { part_->raise(&Part::calls); }
 

@@ -53,18 +53,19 @@ TEST_P(Waiting, ASendIsCancelledWhenItsLeaseIsLost) {
 
 TEST_P(Waiting, TheLeaseIsRenewedWhileAHandOverHangs) {
   Process& process = start({.lease = Millis{2000}});
-  io::Event handing_over;
-  io::Event may_go_on;
-  process.store->before_giving_up = [&] {
-    handing_over.set();
-    may_go_on.wait();
+  // The hand-over may be tried again until the process has stopped.
+  const auto handing_over = std::make_shared<io::Event>();
+  const auto may_go_on = std::make_shared<io::Event>();
+  process.store->before_giving_up = [=] {
+    handing_over->set();
+    may_go_on->wait();
   };
   error_of([&] { process.step("a", [&] { process.store->down = true; })(); });
   process.store->down = false;
-  handing_over.wait();
+  handing_over->wait();
   const std::optional<Millis> before = process.core.lease().renewed();
   eventually([&] { return process.core.lease().renewed() > before; });
-  may_go_on.set();
+  may_go_on->set();
   eventually([&] { return process.attention().size() == 1; });
 }
 

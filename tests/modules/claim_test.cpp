@@ -60,9 +60,9 @@ TEST(Claim, ThatExpiredCannotDisturbItsSuccessor) {
   ASSERT_FALSE(late.take(kExpired));
   ASSERT_FALSE(successor.take(kLong));
   EXPECT_FALSE(late.renew(kLong));
-  EXPECT_FALSE(late.settle("late", kLong));
+  EXPECT_FALSE(late.settle("late", nullptr, kLong));
   late.release();
-  EXPECT_TRUE(successor.settle("in time", kLong));
+  EXPECT_TRUE(successor.settle("in time", nullptr, kLong));
   EXPECT_EQ(Claim(store, "key", "bob").take(kLong).value().result, Value{"in time"});
 }
 
@@ -87,7 +87,7 @@ TEST(Claim, SettlesAfterARenewalWhoseAnswerWasLost) {
   Claim claim{store, "key", "ada"};
   ASSERT_FALSE(claim.take(kLong));
   EXPECT_THROW(claim.renew(kLong), Error);
-  EXPECT_TRUE(claim.settle(7, kLong));
+  EXPECT_TRUE(claim.settle(7, nullptr, kLong));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "tests/simulation/final_values.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace ebb::simulation {
 namespace {
@@ -41,8 +42,8 @@ class WritesTo {
       return "exempt: two trees raced";
     if (any([&](const Fate& write) { return was_undone_again_among_trees(write.order); }))
       return "exempt: late news among trees";
-    if (!holds_an_undone_value() && any([&](const Fate& write) { return overwrote_last_kept(write.order); }))
-      return "exempt: an undo overwrote its own tree's write";
+    if (!holds_an_undone_value() && any([&](const Fate& write) { return raced_with_last_kept(write.order); }))
+      return "exempt: an undo raced with its own tree's write";
     return "";
   }
 
@@ -72,10 +73,12 @@ class WritesTo {
         [&](const Fate& write) { return write.order.number == target_.value && write.is_rolled_back; });
   }
 
-  bool overwrote_last_kept(const Order& order) const {
-    return last_kept_ && order.is_in_tree_of(*last_kept_) && !order.undoing.empty() &&
-           Span{order.writing.from, order.undoing.back().to}.overlaps(
-               {last_kept_->writing.to, last_kept_->writing.to});
+  /// One of its undos was under way before the caller of the last kept write knew that write to be made.
+  bool raced_with_last_kept(const Order& order) const {
+    if (!last_kept_ || !order.is_in_tree_of(*last_kept_)) return false;
+    const Tick known = last_kept_->succeeded ? *last_kept_->answered : std::numeric_limits<Tick>::max();
+    return std::ranges::any_of(order.undoing,
+                               [&](const Span& undo) { return undo.overlaps({last_kept_->called, known}); });
   }
 
   const World& world_;

@@ -15,6 +15,8 @@ class Listing {
   /// The cause in the world that bears the reason out. Empty if there is none.
   std::string_view cause() const {
     if (says("the process was lost")) return was_interrupted() ? "listed: interrupted" : "";
+    if (says("has changed the same resource, and is kept"))
+      return any_other(&Listing::is_a_write_that_was_left) ? "listed: conflict with a kept write" : "";
     if (!fate_.is_rolled_back) return "";
     if (says("it is irreversible")) return order_.partner->is_irreversible() ? "listed: irreversible" : "";
     if (says("its undo was refused")) return order_.undo_is_refused ? "listed: refused" : "";
@@ -63,6 +65,12 @@ class Listing {
 
   bool was_forced_past_it(const Fate& other) const {
     return order_.keeps_order_with(other.order) && other.order.was_forced;
+  }
+
+  /// It wrote the same register in the same tree, and no rollback that took in this order took in that one.
+  bool is_a_write_that_was_left(const Fate& other) const {
+    return keeps_order_with_it(other) && other.order.target == order_.target && other.order.was_made &&
+           (!other.is_rolled_back || other.order.boundary != order_.boundary || !fate_.is_rolled_back);
   }
 
   bool is_another_trees_write(const Fate& other) const {

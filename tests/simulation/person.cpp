@@ -8,7 +8,6 @@ namespace ebb::simulation {
 namespace {
 
 constexpr Millis kLongestErrand{2000};
-constexpr Millis kBetweenLooks{100};
 
 const Value& receipt_in(const Value& report, const Value& id) {
   const auto& receipts = report["receipts"].as_list();
@@ -37,6 +36,8 @@ Value unknown_attempt(const Value& report, const std::string& receipt) {
   }
   return {};
 }
+
+std::string without_rounds(const std::string& attempt) { return attempt.substr(0, attempt.find('.')); }
 
 }  // namespace
 
@@ -86,22 +87,21 @@ void Person::give(const Answer& answer) {
   const Order& order = *answer.order;
   const bool says_failed = answer.resolution.outcome == Outcome::Failed;
   stage_.sleep(stage_.up_to(kLongestErrand));
-  Value before = show(order.tree);
-  // An attempt's id does not tell its sends apart, so a "failed" must not race with a repeat.
-  while (says_failed && !is_still(before)) {
-    stage_.sleep(stage_.up_to(kBetweenLooks));
-    before = show(order.tree);
-  }
+  const Value before = show(order.tree);
   const Value unknown = unknown_attempt(before, order.receipt);
-  const bool is_current = unknown == answer.attempt;
-  if (says_failed && is_current && order.sends != answer.sends)
-    return stage_.note("answer outdated by a repeat", "{}", answer.attempt);
+  const bool is_of_that_attempt = without_rounds(to_text(unknown)) == without_rounds(answer.attempt);
+  const bool is_outdated = says_failed && order.sends != answer.sends;
+  const bool is_current = is_of_that_attempt && (!says_failed || unknown == answer.attempt);
 
   const bool accepted = is_accepted(answer);
   if (!is_still(before) || has_attention(before, "owner_lost")) world_.note_takeover(order.tree);
   if (!is_still(before)) return;
   if (is_current && !accepted) stage_.broken("the answer that was asked for was refused: " + answer.attempt);
-  if (is_current) return;
+  if (is_of_that_attempt && is_outdated) {
+    stage_.note("answer outdated by a repeat", "{}", answer.attempt);
+    if (accepted) stage_.broken("an answer was taken after a repeat: " + answer.attempt);
+  }
+  if (is_of_that_attempt) return;
   stage_.note(unknown.is_null() ? "stale answer" : "stale answer, another attempt unknown", "{}",
               answer.attempt);
   if (accepted || show(order.tree) != before) stage_.broken("a stale answer was taken: " + answer.attempt);
@@ -142,7 +142,10 @@ void Person::force(Order& order) {
   try {
     const UnitResult result =
         ledger::Operator{process.core()}.recover(order.receipt, "the other change may go", Conflict::Force);
-    if (result.status == UnitStatus::Conflict) stage_.broken(order.name() + " had a conflict despite force");
+    // Another tree may have written since the request, or the store may have failed to say.
+    if (result.status == UnitStatus::Conflict &&
+        result.error->message.find("there is a conflict") != std::string::npos)
+      stage_.broken(order.name() + " had a conflict despite force");
   } catch (const Error& error) {
     stage_.note("force threw", "{} {}", order.name(), error.code());
   }

@@ -37,8 +37,8 @@ Map with_refs(const Value& details, const ReceiptRef& receipt, std::int64_t roun
   return data;
 }
 
-OutcomeUnknownError unknown_outcome(const ReceiptRef& receipt, std::string_view why,
-                                    std::exception_ptr cause, std::int64_t rounds = 1) {
+OutcomeUnknownError unknown_outcome(const ReceiptRef& receipt, std::string_view why, std::exception_ptr cause,
+                                    std::int64_t rounds = 1) {
   return OutcomeUnknownError{fmt::format("it is unknown whether {} happened: {}; see `ebb effects show {}`",
                                          receipt.effect_id, why, receipt.id),
                              with_refs({}, receipt, rounds), std::move(cause)};
@@ -212,7 +212,8 @@ class ActionCall {
     const Attempt& execution = receipt.progress().execution;
     if (receipt.state() == ReceiptState::Unknown) settle_now(receipt);
     if (execution.outcome == Outcome::Unknown) {
-      throw unknown_outcome(ref, execution.error ? execution.error->message : "its process was lost", nullptr, execution.rounds);
+      throw unknown_outcome(ref, execution.error ? execution.error->message : "its process was lost", nullptr,
+                            execution.rounds);
     }
     if (execution.outcome == Outcome::Failed) {
       if (receipt.payloads()[Slot::Failure])

@@ -35,9 +35,9 @@ class ConflictSearch {
       : core_{core},
         tree_{std::move(tree)},
         began_{receipt.progress().execution.started.at},
-prepared_{prepared_at(receipt)},
+        prepared_{prepared_at(receipt)},
         machine_time_{receipt.identity().machine_time},
- forced_{receipt.progress().forced} {}
+        forced_{receipt.progress().forced} {}
 
   std::optional<event::ConflictFound> on(const ResourceName& resource) const {
     ListQuery query{.name_space = core_.options().name_space,

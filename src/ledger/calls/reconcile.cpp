@@ -71,9 +71,10 @@ void require_reconcilable(const Receipt& receipt, const ReceiptRef& ref, const R
     // What has happened stays so, but what had not may have been sent since.
     const std::int64_t rounds = receipt.progress().latest().rounds;
     if (resolution.outcome == Outcome::Succeeded || id.rounds.value_or(rounds) == rounds) return;
-    refuse_reconciliation(fmt::format("this answer is stale: attempt {0} has been sent again since; see "
-                                      "`ebb effects show {0}`",
-                                      ref.id));
+    refuse_reconciliation(
+        fmt::format("this answer is stale: attempt {0} has been sent again since; see "
+                    "`ebb effects show {0}`",
+                    ref.id));
   }
   const bool is_new_output =
       !resolution.output.is_null() && resolution.output != receipt.payloads()[Slot::Output];

@@ -146,7 +146,9 @@ class Round {
   }
 
   bool pause_for_retry() {
-    if (!change_.retry || has_returned_ || has_inner_change_ || last_.refused || !last_.was_sent || !may_retry()) return false;
+    if (!change_.retry || has_returned_ || has_inner_change_ || last_.refused || !last_.was_sent ||
+        !may_retry())
+      return false;
     const Millis asked = last_.pace.retry_after.value_or(Millis{});
     const std::optional<Millis> pause = change_.retry(sent_.sends, Error::from(sent_.error));
     if (!pause || asked > kLongestRetryAfterInline) return false;

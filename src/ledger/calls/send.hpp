@@ -40,7 +40,9 @@ class [[nodiscard]] OutgoingCall {
   Evidence::Judgement judge(const std::exception_ptr& error, bool refused) const {
     return sending_->evidence.judge(error, refused);
   }
-  void add_authors_error(const std::exception_ptr& error) const { sending_->evidence.add_authors_error(error); }
+  void add_authors_error(const std::exception_ptr& error) const {
+    sending_->evidence.add_authors_error(error);
+  }
   Pace pace(std::string_view error_code, const Evidence::Judgement& judgement) const;
 
  private:

@@ -49,7 +49,8 @@ Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& wh
                              receipt.state() != ReceiptState::Undone;
   const bool has_conflict = next == Next::Conflict || receipt.progress().conflict;
   if (can_be_undone && !has_conflict) commands.push_back(undo_command(tree, receipt));
-  if (can_be_undone && has_conflict && !facts.is_overtaken) commands.push_back(recover_command(tree, receipt, " --force"));
+  if (can_be_undone && has_conflict && !facts.is_overtaken)
+    commands.push_back(recover_command(tree, receipt, " --force"));
   if (may_correct_output(facts)) {
     advice.set("attempt", attempt_id(id, 0));
     commands.push_back(reconcile_command(attempt_id(id, 0), "succeeded --output JSON"));

@@ -61,7 +61,7 @@ Pacer::Bucket& Pacer::filled_bucket(const std::string& handler) {
 
 void Permits::reserve(std::vector<const Receipt*> due, Time now) {
   std::erase_if(due, [&](const Receipt* receipt) { return !is_ready_to_retry(*receipt, now); });
-  std::ranges::stable_sort(due, {}, [](const Receipt* receipt) { return receipt->progress().backoff->tries; });
+  std::ranges::sort(due, {}, [](const Receipt* receipt) { return receipt->progress().backoff->tries; });
   for (const Receipt* receipt : due) {
     if (!reserved_.contains(receipt) && take_for(*receipt)) reserved_.insert(receipt);
   }

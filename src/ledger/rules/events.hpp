@@ -122,9 +122,10 @@ struct NewsRead {
 
 using ReceiptEvent =
     std::variant<event::SendBegan, event::UndoBegan, event::SendRetried, event::SendEnded, event::OwnerLost,
-                 event::Settled, event::LateNews, event::UndoUnneeded, event::UndoRequested, event::UndoDeferred, event::Postponed,
-                 event::ConflictFound, event::OutputCorrected, event::LeftToPerson, event::HandlerSought,
-                 event::PayloadNotStored, event::ClockWentBack, event::Dismissed, event::Audited>;
+                 event::Settled, event::LateNews, event::UndoUnneeded, event::UndoRequested,
+                 event::UndoDeferred, event::Postponed, event::ConflictFound, event::OutputCorrected,
+                 event::LeftToPerson, event::HandlerSought, event::PayloadNotStored, event::ClockWentBack,
+                 event::Dismissed, event::Audited>;
 
 using ScopeEvent = std::variant<event::BodyEnded, event::Reopened, event::Abandoned, event::RollbackBegan,
                                 event::RollbackEnded, event::NewsRead, event::Dismissed, event::Audited>;

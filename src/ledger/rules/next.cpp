@@ -9,7 +9,9 @@ bool is_undo_wanted(const Facts& facts) {
   return facts.rolled_back || facts.request || facts.progress.owed_undo || facts.progress.undo_deferred;
 }
 
-bool is_forced(const Facts& facts) { return facts.request ? facts.request->forced : facts.progress.forced.has_value(); }
+bool is_forced(const Facts& facts) {
+  return facts.request ? facts.request->forced : facts.progress.forced.has_value();
+}
 
 Next next_if_it_may_stand(const Facts& facts) {
   if (facts.progress.conflict) return Next::Conflict;
@@ -154,7 +156,8 @@ bool holds_back(const Facts& later, const Facts& earlier, Bond bond) {
 
 bool is_kept_over_it(const Facts& later) {
   const ReceiptState state = later.progress.state;
-  return (state == ReceiptState::Made || state == ReceiptState::UndoFailed) && later.identity.recoverable && !is_undo_wanted(later);
+  return (state == ReceiptState::Made || state == ReceiptState::UndoFailed) && later.identity.recoverable &&
+         !is_undo_wanted(later);
 }
 
 bool may_correct_output(const Facts& facts) {

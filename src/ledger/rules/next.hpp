@@ -71,7 +71,16 @@ struct Due {
 Due due_next(const Facts& facts);
 
 /// The way to do what is due, given what the action's author declared.
-enum class Way : std::uint8_t { Verify, SendAgain, SendUndo, AwaitSlowSend, AwaitLaterUnit, ListConflict, NoUndoNeeded, AskPerson };
+enum class Way : std::uint8_t {
+  Verify,
+  SendAgain,
+  SendUndo,
+  AwaitSlowSend,
+  AwaitLaterUnit,
+  ListConflict,
+  NoUndoNeeded,
+  AskPerson
+};
 
 /// For a receipt that is to be settled or undone. The store's clock reads between the two times.
 Way way_to(const Facts& facts, const Definition& definition, Time earliest, Time latest);

@@ -42,7 +42,8 @@ Trouble conflict_trouble(const Tree& tree, const Receipt& receipt) {
     return {kConflict, fmt::format("{} has a conflict: {}", receipt.identity().effect_id, *found)};
   const std::string within = conflict_within(tree, receipt);
   std::string why = "there is a conflict, because " + (within.empty() ? found.value_or("") : within);
-  if (receipt.state() == ReceiptState::UndoFailed) why += with_error("; its last undo failed or was refused", receipt.progress().latest());
+  if (receipt.state() == ReceiptState::UndoFailed)
+    why += with_error("; its last undo failed or was refused", receipt.progress().latest());
   return not_undone(receipt, why, kConflict);
 }
 
@@ -100,11 +101,14 @@ class Appointment {
 std::string conflict_within(const Tree& tree, const Receipt& receipt) {
   if (!tree.order()) return "";
   if (const Receipt* earlier = tree.order()->overtaken_by(receipt)) {
-    return fmt::format("the earlier {} has been undone ahead of it, and this undo would bring its change back",
-                       named_in_full(tree, *earlier));
+    return fmt::format(
+        "the earlier {} has been undone ahead of it, and this undo would bring its change back",
+        named_in_full(tree, *earlier));
   }
   const Receipt* later = tree.order()->overwritten_by(receipt);
-  return later ? fmt::format("the later {} has changed the same resource, and is kept", named_in_full(tree, *later)) : "";
+  return later ? fmt::format("the later {} has changed the same resource, and is kept",
+                             named_in_full(tree, *later))
+               : "";
 }
 
 Trouble explain(const Tree& tree, const Receipt& receipt, Next next) {

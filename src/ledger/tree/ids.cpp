@@ -38,7 +38,8 @@ std::array<std::uint64_t, 2> digest_of(std::string_view seed) {
 std::optional<std::int64_t> parse_count(std::string_view text) {
   std::int64_t count = -1;
   const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, count).ptr == end && count >= 0 ? std::optional{count} : std::nullopt;
+  return std::from_chars(text.data(), end, count).ptr == end && count >= 0 ? std::optional{count}
+                                                                           : std::nullopt;
 }
 
 }  // namespace
@@ -67,7 +68,8 @@ std::string derived_name(char prefix, std::string_view seed) {
 }
 
 std::string attempt_id(std::string_view receipt_id, std::int64_t number, std::int64_t rounds) {
-  return rounds > 0 ? fmt::format("{}-a{}.{}", receipt_id, number, rounds) : fmt::format("{}-a{}", receipt_id, number);
+  return rounds > 0 ? fmt::format("{}-a{}.{}", receipt_id, number, rounds)
+                    : fmt::format("{}-a{}", receipt_id, number);
 }
 
 std::string idempotency_key(const std::string& receipt_id, KeyForm form, Phase phase) {

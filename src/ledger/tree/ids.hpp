@@ -2,7 +2,8 @@
 //
 // A tree's id is 26 characters that sort by age, and is also the id of its outermost scope. Everything inside
 // has the id TREE-NAME, so any id leads to its tree without an index. A name begins with `s` for a scope and
-// `r` for a receipt. An attempt has the id RECEIPT-aNUMBER or RECEIPT-aNUMBER.ROUNDS, where the execution is number 0.
+// `r` for a receipt. An attempt has the id RECEIPT-aNUMBER or RECEIPT-aNUMBER.ROUNDS, where the execution is
+// number 0.
 //
 // Stored receipts and runs are found again by these derivations, and partners know them by their keys. So
 // none may ever change.

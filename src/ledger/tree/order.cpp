@@ -71,13 +71,20 @@ void UndoOrder::update(Receipt& receipt) {
 
   Member& member = found->second;
   const std::int64_t place = place_in_line(receipt);
+  const Attempt& execution = receipt.progress().execution;
+  const std::int64_t landed = execution.ended.value_or(execution.started).step;
   for (Line* line : member.stands_in) {
     line->unfinished.erase(member.place);
     line->undone.erase(member.place);
-    if (is_unfinished(receipt)) line->unfinished[place] = &receipt;
+    line->landed.erase(member.landed);
+    if (is_unfinished(receipt)) {
+      line->unfinished[place] = &receipt;
+      line->landed[landed] = &receipt;
+    }
     if (last_undo_step(receipt)) line->undone[place] = &receipt;
   }
   member.place = place;
+  member.landed = landed;
 }
 
 Receipt* UndoOrder::held_back_by(const Receipt& receipt) const {
@@ -108,10 +115,12 @@ const Receipt* UndoOrder::overtaken_by(const Receipt& receipt) const {
 const Receipt* UndoOrder::overwritten_by(const Receipt& receipt) const {
   if (!receipt.payloads()[Slot::Captured]) return nullptr;
   const Member& member = members_.at(&receipt);
+  const std::int64_t began = receipt.progress().execution.started.step;
   for (const Line* line : member.bound_to) {
     if (line->bond != Bond::SharedResource) continue;
-    for (auto later = line->unfinished.upper_bound(member.place); later != line->unfinished.end(); ++later) {
-      if (is_kept_over_it(own_facts(*later->second))) return later->second;
+    // One that began earlier may still have landed after this one's capture was read.
+    for (auto other = line->landed.upper_bound(began); other != line->landed.end(); ++other) {
+      if (other->second != &receipt && is_kept_over_it(own_facts(*other->second))) return other->second;
     }
   }
   return nullptr;

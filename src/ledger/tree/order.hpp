@@ -23,7 +23,7 @@ class UndoOrder {
 
   // Each of these is null if there is none. See Facts.
   Receipt* held_back_by(const Receipt& receipt) const;
-/// If they share only a strict scope, that counts only after late news of this one.
+  /// If they share only a strict scope, that counts only after late news of this one.
   const Receipt* overtaken_by(const Receipt& receipt) const;
   const Receipt* overwritten_by(const Receipt& receipt) const;
 
@@ -34,6 +34,8 @@ class UndoOrder {
     /// Those that are unknown, or whose undo may yet run.
     std::map<std::int64_t, Receipt*> unfinished{};
     std::map<std::int64_t, const Receipt*> undone{};
+    /// The unfinished again, by the step at which their execution last ended.
+    std::map<std::int64_t, const Receipt*> landed{};
   };
   struct ResourceLines {
     Line all;
@@ -41,6 +43,7 @@ class UndoOrder {
   };
   struct Member {
     std::int64_t place = 0;
+    std::int64_t landed = 0;
     std::vector<Line*> stands_in{};
     /// The lines of those that it must keep its order with.
     std::vector<const Line*> bound_to{};

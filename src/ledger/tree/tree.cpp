@@ -56,7 +56,9 @@ void Tree::read(const StoredTree& stored) {
     throw Error{kStoreCorrupt, fmt::format("the log of scope {} cannot be read: {}", id_, error.message())};
   }
   const auto is_strict = [](const Scope& scope) { return scope.identity().strict_order; };
-  const auto has_capture = [](const Receipt& receipt) { return receipt.payloads()[Slot::Captured].has_value(); };
+  const auto has_capture = [](const Receipt& receipt) {
+    return receipt.payloads()[Slot::Captured].has_value();
+  };
   if (std::ranges::any_of(scopes_, is_strict) || std::ranges::any_of(receipts_, has_capture)) keep_order();
 }
 
@@ -229,7 +231,9 @@ void Tree::take_changes(Write& write) {
 // It looks only once the log has outgrown its records by half, so the cost is in proportion to the writes.
 void Tree::compact_if_worth_it(Write& write) {
   const std::size_t logged = compactable_bytes_ + write.entry.records.size();
-  if (compactable_bytes_ <= kBytesWorthCompacting || logged <= bytes_of_everything_ + bytes_of_everything_ / 2) return;
+  if (compactable_bytes_ <= kBytesWorthCompacting ||
+      logged <= bytes_of_everything_ + bytes_of_everything_ / 2)
+    return;
   std::string everything = encode_everything();
   bytes_of_everything_ = everything.size();
   write.compact = logged > everything.size() + kBytesWorthCompacting;

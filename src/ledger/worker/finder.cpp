@@ -1,6 +1,8 @@
 #include "ledger/worker/finder.hpp"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 namespace ebb::ledger {
 
@@ -45,10 +47,13 @@ std::vector<Queue> JobFinder::queues_in_turn() {
   const int first = static_cast<int>(dice % kRanksInTurn);
   const bool hung_go_first = dice / kRanksInTurn % 8 == 0;
   std::ranges::rotate(queues, queues.begin() + static_cast<std::ptrdiff_t>((dice >> 8) % queues.size()));
-  std::ranges::stable_sort(queues, {}, [&](const Queue& queue) {
-    if (queue.rank == Rank::Hung) return hung_go_first ? -1 : kRanksInTurn;
-    return (static_cast<int>(queue.rank) + kRanksInTurn - first) % kRanksInTurn;
-  });
+  std::multimap<int, Queue> by_turn;
+  for (Queue& queue : queues) {
+    const int hung_turn = hung_go_first ? -1 : kRanksInTurn;
+    const int turn = (static_cast<int>(queue.rank) + kRanksInTurn - first) % kRanksInTurn;
+    by_turn.emplace(queue.rank == Rank::Hung ? hung_turn : turn, std::move(queue));
+  }
+  std::ranges::move(by_turn | std::views::values, queues.begin());
   return queues;
 }
 
