@@ -123,7 +123,7 @@ TEST(Transitions, RemarksChangeNoState) {
   for (const ReceiptEvent& event : std::vector<ReceiptEvent>{
            event::UndoRequested{}, event::Postponed{}, event::ConflictFound{}, event::OutputCorrected{},
            event::LeftToPerson{}, event::HandlerSought{}, event::PayloadNotStored{}, event::ClockWentBack{},
-           event::Dismissed{}, event::Audited{}}) {
+           event::UndoDeferred{}, event::Dismissed{}, event::Audited{}}) {
     EXPECT_EQ(moves_of(event), kNoMove);
   }
 }

@@ -19,7 +19,8 @@ metadata: { name: Changes }
 logging: { level: error }
 imports: { Effect: "ebb:effect", Http: "ebb:http-client", Run: "ebb:run", Console: "ebb:console",
   Timer: "ebb:timer", Cache: "ebb:cache", CacheMemory: "ebb:cache-memory", Sql: "ebb:sql", SQLite: "ebb:sqlite",
-  Postgres: "ebb:postgres", Lease: "ebb:lease", Once: "ebb:idempotency", KvSql: "ebb:kv-store-sql" }
+  Postgres: "ebb:postgres", Lease: "ebb:lease", Once: "ebb:idempotency", KvSql: "ebb:kv-store-sql",
+  Local: "ebb:durable-local", Journal: "ebb:durable-journal-file" }
 secrets: { key: { env: KEY, type: string, default: open-sesame } }
 targets: [!ref main]
 ---

@@ -1,5 +1,8 @@
 """A server that runs a few steps as one boundary for each request, against the partner of ebb_changes.py."""
+import contextlib
+import http.client
 import json
+import threading
 
 from ebb_changes import ChangeTest
 from ebb_support import wait_for
@@ -59,6 +62,17 @@ def step(name, inputs="!cel inputs", label=None):
     return f"{{ name: {label or name}, invoke: !ref {name}, inputs: {inputs} }}"
 
 
+def setter(resource="{ type: page, id: home }", change="", undo=""):
+    """Sets a page to `inputs.text`, and puts back what the partner said was there."""
+    changes = post("set", "!cel inputs", change), post("restore", "{ text: !cel captured }", undo)
+    return action("set", *changes, fields=f"""
+        resource: {resource}, capture: {{ invoke: !ref send, inputs: {{ url: /read }}, output: !cel result.body }}""")
+
+
+def reads(*texts):
+    return [(200, {}, text.encode()) for text in texts]
+
+
 class UndoTest(ChangeTest):
     def setUp(self):
         super().setUp()
@@ -73,6 +87,15 @@ class UndoTest(ChangeTest):
     def work(self, **inputs):
         """The boundary's result, or its error."""
         return self.app.request("POST", "/", inputs).json
+
+    def in_background(self, **inputs):
+        def work():
+            with contextlib.suppress(OSError, http.client.HTTPException):
+                self.work(**inputs)
+
+        thread = threading.Thread(target=work, daemon=True)
+        thread.start()
+        return thread
 
     def effects(self, *arguments):
         return self.ebb("effects", *arguments, env={**self.env, "PORT": "1"})

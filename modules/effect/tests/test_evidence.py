@@ -62,6 +62,15 @@ class Marks(ChangeTest):
         self.assertEqual(self.code_of_change(swallow(SHIP), THROW, change=by_code, ship=[503]), UNKNOWN)
         self.assertEqual(self.code_of_change(PAY, attempt(SHIP, catch=THROW), change=by_code, ship=[503]), UNKNOWN)
 
+    def test_starting_a_durable_run_is_a_change(self):
+        resources = ["{ kind: Journal.Journal, metadata: { name: journal }, directory: journal }",
+                     f"{{ kind: Local.Workflow, metadata: {{ name: run }}, journal: !ref journal, steps: [{SHIP}] }}"]
+        self.assertEqual(self.code_of_change("{ name: start, invoke: !ref run }", FAULT, resources=resources), UNKNOWN)
+
+    def test_an_inner_action_that_no_rollback_reaches_leaves_a_mark(self):
+        inner = f"{{ name: inner, invoke: {{ kind: Effect.Action, id: inner, execute: {{ invoke: {sequence(PAY)} }} }} }}"
+        self.assertEqual(self.code_of_change(inner, FAULT), UNKNOWN)
+
     def test_a_cache_entry_is_a_change_but_a_fill_is_not(self):
         store = "store: { kind: CacheMemory.Store }, ttl: 1m"
         entry = f"{{ name: put, invoke: {{ kind: Cache.Entry, {store} }}, inputs: {{ key: k, value: 1 }} }}"

@@ -1,7 +1,4 @@
 """How the ledger calls a partner that is in trouble. bench/outage.py has the figures for a crowd."""
-import contextlib
-import http.client
-import threading
 import time
 import unittest
 
@@ -89,6 +86,32 @@ class Retries(UndoTest):
         wait_for(lambda: len(self.requests("healthy")) == 2)
         self.assertLess(len(self.requests("crowd")) - before, 600)
 
+    def test_retry_after_reaches_the_worker_through_an_inner_action(self):
+        self.open([step("a"), FAIL], action("refund"), action("a", recover="{ invoke: !ref refund }"),
+                  refund=[wait(2), 200])
+        self.work()
+        self.wait_until_calm()
+        self.assertGreaterEqual(self.gaps("refund")[0], 2)
+
+    def test_each_unit_of_a_large_scope_gets_its_turn(self):
+        many = (f"{{ name: many, invoke: {{ kind: Run.Iteration, collection: {list(range(200))}, "
+                f"steps: [{step('a', '{ order: crowd }')}] }} }}")
+        self.open([step("a", "{ order: healthy }"), many, FAIL], REFUND, crowd=[409], healthy=[409, 200])
+        self.work()
+        wait_for(lambda: len(self.requests("healthy")) == 2)
+        self.assertLess(len(self.requests("crowd")), 3 * 200)
+
+    def test_an_undo_that_hung_goes_after_the_others_of_its_scope(self):
+        hurried = post("unb", fields=f"timeout: 300, {KEYED}")
+        self.open([step("a"), step("b"), FAIL], action("a"), action("b", recover=hurried), una=[409, 200],
+                  unb=[HANG, 200])
+        self.work()
+        self.app.kill()
+        time.sleep(1)  # both backoffs end
+        self.serve(self.manifest, env=self.env)
+        self.wait_until_calm()
+        self.assertEqual(self.partner.paths, ["a", "b", "unb", "una", "una", "unb"])
+
     def listed_crowd(self):
         return self.effects("list", "--attention", "--limit", "1000").stdout.splitlines()[1:]
 
@@ -117,15 +140,6 @@ class LostTrees(UndoTest):
         charge.join()
         self.assertEqual(psql(data, "SELECT count(*) FROM charges"), [["0"]])
         self.wait_until_calm()
-
-    def in_background(self, **inputs):
-        def work():
-            with contextlib.suppress(OSError, http.client.HTTPException):
-                self.work(**inputs)
-
-        thread = threading.Thread(target=work, daemon=True)
-        thread.start()
-        return thread
 
 
 if __name__ == "__main__":

@@ -1,22 +1,13 @@
 """The order of undos, their conflicts, and the requests that would wait for themselves."""
 import unittest
 
-from ebb_changes import UNKNOWN, sequence
-from ebb_undos import FAIL, UndoTest, action, post, step
+from ebb_changes import UNKNOWN, call, sequence
+from ebb_support import wait_for
+from ebb_undos import FAIL, UndoTest, action, post, reads, setter, step
 
 PARTIAL = "EFFECT_ROLLBACK_PARTIAL"
 DATABASE = "{ kind: SQLite.Connection, metadata: { name: db }, file: data.db }"
 SQL = "{ kind: Sql.Command, metadata: { name: sql }, connection: !ref db }"
-
-
-def setter(resource="{ type: page, id: home }", undo=""):
-    """Sets a page to `inputs.text`, and puts back what the partner said was there."""
-    return action("set", post("set", "!cel inputs"), post("restore", "{ text: !cel captured }", undo), fields=f"""
-        resource: {resource}, capture: {{ invoke: !ref send, inputs: {{ url: /read }}, output: !cel result.body }}""")
-
-
-def reads(*texts):
-    return [(200, {}, text.encode()) for text in texts]
 
 
 def statuses(error):
@@ -86,6 +77,25 @@ class Redirects(UndoTest):
         self.assertEqual(elsewhere.requests, [])
         self.assertEqual(len(self.listed()), 1)
 
+    def test_no_other_3xx_than_302_and_303_counts_as_done(self):
+        self.open([step("a"), FAIL], action("a"), una=[302, 303, 300, 304])
+        self.assertEqual([self.work()["code"] for _ in range(4)], ["FAILED", "FAILED", PARTIAL, PARTIAL])
+
+
+class InnerActions(UndoTest):
+    def test_an_undo_whose_inner_action_was_made_is_not_sent_again(self):
+        undo = sequence(step("refund", "{}"), call("POST", "notify"))
+        self.open([step("a"), FAIL], action("refund"), action("a", recover=f"{{ invoke: {undo} }}"), notify=[409])
+        self.work()
+        self.assertIn("unknown_outcome", self.wait_for_a_person()["attention"])
+        self.assertEqual(self.partner.paths, ["a", "refund", "notify"])
+
+    def test_a_retry_does_not_make_an_inner_action_again(self):
+        execute = f"{{ invoke: {sequence(step('charge', '{}'), call('GET', 'look'))}, retry: {{ attempts: 3 }} }}"
+        self.open([step("a")], action("charge"), action("a", execute), look=[503, 200])
+        self.assertEqual(self.work()["code"], "ERR_HTTP_STATUS")
+        self.assertEqual(self.partner.paths, ["charge", "look", "uncharge"])
+
 
 class Doubts(UndoTest):
     def test_a_stale_answer_is_refused_and_the_advice_names_the_attempt(self):
@@ -100,6 +110,25 @@ class Doubts(UndoTest):
         self.assertIn(f"reconcile {asked['receipt']['id']}-a1 ", advice["commands"][0])
         self.effects("reconcile", asked["receipt"]["id"], "--outcome", "succeeded", "--reason", "it refunded")
         self.assertEqual(self.listed(), [])
+
+    def test_failed_is_stale_once_the_attempt_has_been_sent_again(self):
+        self.open([step("a")], action("a", post("a", fields="idempotent: keyed")),
+                  a=[503, (503, {"Retry-After": "60"}, b"")])
+        asked = self.work()["cause"]["data"]["attempt"]["id"]
+        wait_for(lambda: len(self.requests("a")) == 2 and "owner" not in self.listed()[0])
+        stale = self.effects("reconcile", asked, "--outcome", "failed", "--reason", "no charge yet")
+        self.assertIn("sent again", stale.stderr)
+        [advice] = self.show(asked)["advice"]
+        current = self.effects("reconcile", advice["attempt"], "--outcome", "failed", "--reason", "no charge")
+        self.assertEqual(current.returncode, 0, current.stderr)
+        self.assertEqual(self.listed(), [])
+
+    def test_the_refusal_of_a_repeat_does_not_speak_for_a_call_that_it_did_not_reach(self):
+        calls = sequence(call("GET", "look"), call("POST", "pay"))
+        execute = f'{{ invoke: {calls}, idempotent: keyed, refused: !cel "error.data.status == 402" }}'
+        self.open([step("a")], action("a", execute), look=[200, 402], pay=[503])
+        self.work()
+        self.assertIn("unknown_outcome", self.wait_for_a_person()["attention"])
 
     def test_a_doubt_has_both_its_details_and_its_receipt(self):
         unsure = sequence(f"{{ name: unsure, throw: {{ code: {UNKNOWN}, data: !cel inputs.data }} }}")
