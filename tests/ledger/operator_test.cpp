@@ -28,7 +28,7 @@ TEST_P(Operating, Row16_ShowNamesTheCommandThatSettlesAStuckScope) {
                   "rollback_started", "recover_started", "recover_succeeded", "rollback_ended"));
   const Value advice = shown["advice"].as_list()[0];
   EXPECT_THAT(to_text(advice["commands"].as_list()[0]),
-              HasSubstr("ebb effects reconcile " + id + "-r2-a0 --outcome succeeded"));
+              HasSubstr("ebb effects reconcile " + id + "-r2-a0.1 --outcome succeeded"));
 
   app.person.reconcile(to_text(advice["attempt"]), {Outcome::Succeeded, 1, "seen in the dashboard"});
   app.work_until_calm();
