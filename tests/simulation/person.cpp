@@ -60,7 +60,7 @@ void Person::read_the_list() {
       order.receipt = to_text(receipt["id"]);
       order.tree = head.id;
       if (offers(advice, "--outcome failed")) {
-        ask_the_partner(order, receipt, advice);
+        ask_the_partner(order, receipt, advice, has_attention(report, "owner_lost"));
       } else if (to_text(advice["why"]).find("conflict") != std::string::npos) {
         deal_with_conflict(order, report, advice);
       }
@@ -68,7 +68,7 @@ void Person::read_the_list() {
   }
 }
 
-void Person::ask_the_partner(Order& order, const Value& receipt, const Value& advice) {
+void Person::ask_the_partner(Order& order, const Value& receipt, const Value& advice, bool owner_is_silent) {
   const bool is_asked = to_text(advice["why"]).ends_with("a person must reconcile it");
   has_to_ask_again_ = has_to_ask_again_ || is_asked;
   if (order.on_the_way > 0 || !(is_asked || stage_.chance(meddles_))) return;
@@ -79,7 +79,8 @@ void Person::ask_the_partner(Order& order, const Value& receipt, const Value& ad
                       to_text(advice["attempt"]),
                       {happened ? Outcome::Succeeded : Outcome::Failed,
                        happened && is_about_execution ? Value{order.number} : Value{}, "the partner said so"},
-                      order.sends};
+                      order.sends,
+                      owner_is_silent};
   take_in_hand(answer.attempt, [this, answer] { give(answer); });
 }
 
@@ -99,7 +100,8 @@ void Person::give(const Answer& answer) {
   if (is_current && !accepted) stage_.broken("the answer that was asked for was refused: " + answer.attempt);
   if (is_of_that_attempt && is_outdated) {
     stage_.note("answer outdated by a repeat", "{}", answer.attempt);
-    if (accepted) stage_.broken("an answer was taken after a repeat: " + answer.attempt);
+    if (accepted && !answer.owner_was_silent)
+      stage_.broken("an answer was taken after a repeat: " + answer.attempt);
   }
   if (is_of_that_attempt) return;
   stage_.note(unknown.is_null() ? "stale answer" : "stale answer, another attempt unknown", "{}",

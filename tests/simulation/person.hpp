@@ -30,9 +30,11 @@ class Person {
     Resolution resolution;
     /// How many sends the partner had seen when it was asked.
     int sends;
+    /// The tree's owner was past its lease then, but had not been fenced, so it could still wake and retry.
+    bool owner_was_silent;
   };
 
-  void ask_the_partner(Order& order, const Value& receipt, const Value& advice);
+  void ask_the_partner(Order& order, const Value& receipt, const Value& advice, bool owner_is_silent);
   void give(const Answer& answer);
   bool is_accepted(const Answer& answer);
   void deal_with_conflict(Order& order, const Value& report, const Value& advice);
