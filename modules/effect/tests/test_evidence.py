@@ -68,8 +68,8 @@ class Marks(ChangeTest):
         self.assertEqual(self.code_of_change("{ name: start, invoke: !ref run }", FAULT, resources=resources), UNKNOWN)
 
     def test_an_inner_action_that_no_rollback_reaches_leaves_a_mark(self):
-        inner = f"{{ name: inner, invoke: {{ kind: Effect.Action, id: inner, execute: {{ invoke: {sequence(PAY)} }} }} }}"
-        self.assertEqual(self.code_of_change(inner, FAULT), UNKNOWN)
+        action = f"{{ kind: Effect.Action, id: inner, execute: {{ invoke: {sequence(PAY)} }} }}"
+        self.assertEqual(self.code_of_change(f"{{ name: inner, invoke: {action} }}", FAULT), UNKNOWN)
 
     def test_a_cache_entry_is_a_change_but_a_fill_is_not(self):
         store = "store: { kind: CacheMemory.Store }, ttl: 1m"
