@@ -37,9 +37,9 @@ std::array<std::uint64_t, 2> digest_of(std::string_view seed) {
 
 std::optional<std::int64_t> parse_count(std::string_view text) {
   std::int64_t count = -1;
-  const char* end = text.data() + text.size();
-  return std::from_chars(text.data(), end, count).ptr == end && count >= 0 ? std::optional{count}
-                                                                           : std::nullopt;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  if (end != text.data() + text.size() || count < 0) return std::nullopt;
+  return count;
 }
 
 }  // namespace
