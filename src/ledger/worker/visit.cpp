@@ -32,17 +32,18 @@ class Visit {
   void run() {
     follow_the_clock();
     if (!has_every_handler()) return postpone_everything();
+    std::vector<const Receipt*> due = workers_calls();
     const bool has_hung = std::ranges::any_of(
-        workers_calls(), [](const Receipt* receipt) { return rank_of(receipt->progress()) == Rank::Hung; });
-    make_calls();
+        due, [](const Receipt* receipt) { return rank_of(receipt->progress()) == Rank::Hung; });
+    make_calls(std::move(due));
     if (!has_hung) return;
     permits_.admit_hung();
-    make_calls();
+    make_calls(workers_calls());
   }
 
  private:
-  void make_calls() {
-    permits_.reserve(workers_calls(), core_.latest_now());
+  void make_calls(std::vector<const Receipt*> due) {
+    permits_.reserve(std::move(due), core_.latest_now());
     settle_unknown_outcomes();
     undo_within(tree_.root());
   }
