@@ -1,0 +1,40 @@
+// The entries of one run that a replay still needs, by path. docs/journal-format.md describes them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "ebb/value.hpp"
+
+namespace ebb::modules::durable_local {
+
+struct Recorded {
+  /// For decode_from_journal().
+  Value bytes;
+  /// When it was made, in epoch microseconds that rise within a run. Zero in format 1.
+  std::int64_t at = 0;
+};
+using History = std::map<std::string, Recorded, std::less<>>;
+
+/// The path of the note that Local.Resume leaves begins with this.
+inline constexpr std::string_view kOverridePath = "override/";
+/// The same for the note of a region that is repeated whole.
+inline constexpr std::string_view kCollapsedPath = "collapsed/";
+
+inline bool is_under(std::string_view path, std::string_view outer) {
+  return path.starts_with(outer) && (path.size() == outer.size() || path[outer.size()] == '/');
+}
+
+inline std::string_view last_label(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+/// False for an entry that a replay may leave unread although the steps are unchanged: a note, or a delivery
+/// that came as its wait was given up.
+inline bool must_be_replayed(std::string_view path) {
+  const std::string_view label = last_label(path);
+  return is_under(path, "steps") && label != "delivery" && !label.starts_with("~deadline") &&
+         !label.starts_with("~turn") && !label.starts_with("~done");
+}
+
+}  // namespace ebb::modules::durable_local
