@@ -1,0 +1,305 @@
+// Each walk() follows what the kernel or the module Run does with that form, label for label.
+#include "modules/durable-local/deploys/fit.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "ebb/config.hpp"
+#include "kernel/failure.hpp"
+#include "kernel/formula.hpp"
+#include "kernel/retry.hpp"
+#include "modules/durable-local/deploys/strays.hpp"
+#include "modules/durable-local/journal/reading.hpp"
+#include "modules/durable-local/records.hpp"
+#include "value/text.hpp"
+
+namespace ebb::modules::durable_local {
+namespace {
+
+/// A JournalPlace without a journal.
+struct WalkedPlace {
+  std::string path;
+  std::map<std::string, std::int64_t, std::less<>> occurrences{};
+
+  std::string next(std::string_view label) {
+    return path + "/" + numbered_label(label, occurrences[std::string{label}]++);
+  }
+};
+
+/// How a part of the walk ended.
+struct Walked {
+  enum class End : std::uint8_t {
+    Finished,
+    Failed,
+    /// The history has no more to tell, or does not fit.
+    Stopped
+  };
+
+  End end = End::Finished;
+  /// Of a decision that finished, its value; of a failure, its error if that was recorded.
+  Value value{};
+  std::string failed_step{};
+
+  static Walked stopped() { return {End::Stopped}; }
+  static Walked failure(std::string step, Value error = {}) {
+    return {End::Failed, std::move(error), std::move(step)};
+  }
+  static Walked from_entry(const Value& entry, const std::string& step) {
+    return entry["error"].is_null() ? Walked{End::Finished, entry["value"]} : failure(step, entry["error"]);
+  }
+
+  bool finished() const { return end == End::Finished; }
+  bool failed() const { return end == End::Failed; }
+  /// Of a condition.
+  bool holds() const { return finished() && kernel::is_truthy(value); }
+};
+
+bool would_retry(const Outline::Retry& retry, std::int64_t failures, const Value& stored) {
+  if (failures > retry.attempts) return false;
+  for (const Value* cause = &stored; !cause->is_null(); cause = &(*cause)["cause"]) {
+    if ((*cause)["data"][kernel::kAlreadyApplied] == true) return false;
+  }
+  const Error error = restore_error(stored);
+  return kernel::RetryPolicy{}.may_retry(error) &&
+         std::ranges::find(retry.non_retryable, kernel::visible_code(error)) == retry.non_retryable.end();
+}
+
+/// Walks one branch: the run's own steps, the inside of a call in hand, or one item of a fan-out. Entries
+/// come in order there, so once the walk meets something that is not recorded, it must have reached them all.
+class BranchWalk {
+ public:
+  struct Run {
+    const Outline& outline;
+    const History& history;
+    Strays strays{history};
+    std::optional<std::string> misfit{};
+  };
+
+  BranchWalk(Run& run, std::string branch) : run_{run}, branch_{std::move(branch)} {}
+
+  template <class Form>
+  void walk_to_end(const Form& form, WalkedPlace& place) {
+    const Walked walked = walk(form, place);
+    if (walked.end != Walked::End::Stopped) run_.misfit = run_.strays.at_end(branch_, walked.failed_step);
+  }
+
+ private:
+  Walked stop(std::optional<std::string> misfit) {
+    run_.misfit = std::move(misfit);
+    return Walked::stopped();
+  }
+
+  Walked stop_at_decision(const WalkedPlace& place) {
+    return stop(run_.strays.before_decision(branch_, place.path));
+  }
+
+  Walked decide(std::string_view label, WalkedPlace& place) {
+    const Recorded* recorded = run_.strays.reach(place.next(label));
+    if (!recorded) return stop_at_decision(place);
+    const Value entry = decode_from_journal(recorded->bytes);
+    // Only evaluating a key that holds a secret tells which case it chose.
+    if (label == "switch" && entry["withheld"] == true) return Walked::stopped();
+    return Walked::from_entry(entry, place.path);
+  }
+
+  Walked guard(bool has_when, WalkedPlace& place) {
+    return has_when ? decide("when", place) : Walked{.value = true};
+  }
+
+  Walked walk(const Outline::Block& block, WalkedPlace& place) {
+    for (const Outline::Step& step : block) {
+      WalkedPlace inner{place.next(step.name)};
+      Walked walked = std::visit([&](const auto& form) { return walk(form, inner); }, step.form);
+      if (!walked.finished()) return walked;
+    }
+    return {};
+  }
+
+  Walked walk_in(std::string_view label, const Outline::Block& block, WalkedPlace& place) {
+    WalkedPlace inner{place.next(label)};
+    return walk(block, inner);
+  }
+
+  static Walked walk(Outline::Unknown, const WalkedPlace&) { return Walked::stopped(); }
+
+  Walked walk(Outline::Compute, WalkedPlace& place) { return decide("value", place); }
+
+  Walked walk(Outline::Throw, WalkedPlace& place) {
+    const Walked decided = decide("throw", place);
+    return decided.finished() ? Walked::failure(place.path) : decided;
+  }
+
+  Walked walk(const Outline::If& step, WalkedPlace& place) {
+    for (std::size_t i = 0; i < step.branches.size(); ++i) {
+      Walked condition = decide("if", place);
+      if (!condition.finished()) return condition;
+      if (condition.holds())
+        return walk_in(i == 0 ? "then" : fmt::format("elseif[{}]/then", i - 1), step.branches[i], place);
+    }
+    return walk_in("else", step.otherwise, place);
+  }
+
+  Walked walk(const Outline::Switch& step, WalkedPlace& place) {
+    Walked key = decide("switch", place);
+    if (!key.finished()) return key;
+    if (const auto match = step.cases.find(to_text(key.value)); match != step.cases.end())
+      return walk_in("cases/" + match->first, match->second, place);
+    return step.fallback ? walk_in("default", *step.fallback, place) : Walked::failure(place.path);
+  }
+
+  Walked walk(const Outline::While& step, WalkedPlace& place) {
+    skip_to_checkpoint(place);
+    for (;;) {
+      if (Walked condition = decide("while", place); !condition.holds()) return condition;
+      if (Walked turn = walk_in("do", step.turn, place); !turn.finished()) return turn;
+    }
+  }
+
+  /// Returns the turn that the loop at `place` goes on with.
+  std::int64_t skip_to_checkpoint(WalkedPlace& place) {
+    const Recorded* recorded = run_.strays.reach(place.next("~turn"));
+    if (!recorded) return 0;
+    const Value checkpoint = decode_from_journal(recorded->bytes)["value"];
+    place.occurrences.clear();
+    for (const auto& [label, count] : checkpoint["occurrences"].as_map())
+      place.occurrences.emplace(label.as_string(), count.as_int());
+    return checkpoint["turn"].as_int();
+  }
+
+  Walked walk(const Outline::Try& step, WalkedPlace& place) {
+    if (Walked permitted = guard(step.has_when, place); !permitted.holds()) return permitted;
+    if (run_.history.contains(place.path + "/~start")) return decide("~start", place);
+    Walked outcome = walk_in("try", step.body, place);
+    if (outcome.failed() && step.handler && !is_stored_interruption(outcome.value))
+      outcome = walk_in("catch", *step.handler, place);
+    if (outcome.end == Walked::End::Stopped) return outcome;
+    const Walked finally = walk_in("finally", step.finally, place);
+    return finally.finished() ? outcome : finally;
+  }
+
+  Walked walk(const Outline::Call& step, WalkedPlace& place) {
+    if (Walked permitted = guard(step.has_when, place); !permitted.holds()) return permitted;
+    const Recorded* inputs = run_.strays.reach(place.next("inputs"));
+    // A run that is tried again has lost its inputs, but not its earlier attempts.
+    if (!inputs && !run_.history.contains(place.path)) return stop_at_decision(place);
+
+    WalkedPlace retry;
+    for (std::int64_t attempts = 1;; ++attempts) {
+      WalkedPlace& attempt = attempts == 1 ? place : retry;
+      if (inputs && !run_.history.contains(attempt.path)) {
+        if (Walked begun = check_inputs(*inputs, step.callee, place.path); !begun.finished()) return begun;
+      }
+      Walked outcome = walk(step.callee, attempt);
+      if (!outcome.failed()) return outcome;
+      const bool retries =
+          step.retry ? would_retry(*step.retry, attempts, outcome.value)
+                     : run_.history.contains(place.path + "/" + numbered_label("~backoff", attempts - 1));
+      if (!retries) return outcome;
+      if (Walked backoff = decide("~backoff", place); !backoff.finished()) return backoff;
+      retry = {place.next("~retry")};
+    }
+  }
+
+  /// Of a step in hand.
+  Walked check_inputs(const Recorded& inputs, const Outline::Callee& callee, const std::string& step) {
+    const Value entry = decode_from_journal(inputs.bytes);
+    const Value& calls = entry["calls"];
+    if (calls.is_null() || calls == callee.calls || !entry["error"].is_null())
+      return Walked::from_entry(entry, step);
+    return stop(fmt::format("it is calling {} at {}, but the manifest calls {} there", to_text(calls), step,
+                            callee.calls));
+  }
+
+  /// One attempt.
+  Walked walk(const Outline::Callee& callee, WalkedPlace& place) {
+    const Recorded* recorded = run_.strays.reach(place.path);
+    if (!recorded) return enter_call_in_hand(callee, place);
+    const Value entry = decode_from_journal(recorded->bytes);
+    if (entry["target"] != callee.target) {
+      return stop(fmt::format("it called {} at {}, but the manifest calls {} there", to_text(entry["target"]),
+                              place.path, callee.target));
+    }
+    run_.strays.reach_inside(place.path);
+    return Walked::from_entry(entry, place.path);
+  }
+
+  Walked enter_call_in_hand(const Outline::Callee& callee, WalkedPlace& place) {
+    run_.misfit = run_.strays.before_entering(branch_, place.path);
+    const bool has_steps_to_check = callee.body && !entries_inside(run_.history, place.path).empty() &&
+                                    !was_collapsed(run_.history, place.path);
+    if (!run_.misfit && has_steps_to_check)
+      BranchWalk{run_, place.path}.walk_to_end(run_.outline.bodies.at(*callee.body), place);
+    return Walked::stopped();
+  }
+
+  Walked walk(const Outline::Body& body, WalkedPlace& place) {
+    for (const std::string& label : body.pins) {
+      if (!run_.strays.reach(place.next(label))) return stop_at_decision(place);
+    }
+    return std::visit([&](const auto& form) { return walk(form, place); }, body.form);
+  }
+
+  Walked walk(const Outline::Sequence& body, WalkedPlace& place) {
+    for (const Outline::Callee& target : body.targets) {
+      WalkedPlace inner{place.next("targets")};
+      if (Walked walked = walk(target, inner); !walked.finished()) return walked;
+    }
+    return walk(body.steps, place);
+  }
+
+  Walked walk(const Outline::Loop& body, WalkedPlace& place) {
+    double limit = std::numeric_limits<double>::infinity();
+    if (body.has_max_iterations) {
+      Walked decided = decide("maxIterations", place);
+      if (!decided.finished()) return decided;
+      if (!decided.value.is_number()) return Walked::failure(place.path);
+      limit = decided.value.as_double();
+    }
+    for (std::int64_t turn = skip_to_checkpoint(place); static_cast<double>(turn) < limit; ++turn) {
+      const std::size_t reached_before = run_.strays.reached();
+      if (body.has_condition) {
+        if (Walked condition = decide("condition", place); !condition.holds()) return condition;
+      }
+      if (Walked walked = walk(body.turn, place); !walked.finished()) return walked;
+      // Turns that record nothing are all alike.
+      if (run_.strays.reached() == reached_before) break;
+    }
+    return {};
+  }
+
+  Walked walk(const Outline::FanOut& body, WalkedPlace& place) {
+    if (!run_.strays.reach(place.next("collection"))) return stop_at_decision(place);
+    const std::string items = place.next("items");
+    run_.misfit = run_.strays.before_entering(branch_, items);
+    const auto entries = entries_inside(run_.history, items);
+    for (auto entry = entries.begin(); entry != entries.end() && !run_.misfit;) {
+      const std::size_t item_length = entry->first.find('/', items.size() + 1);
+      if (item_length == std::string::npos) {
+        ++entry;  // a note about all the items
+        continue;
+      }
+      WalkedPlace item{entry->first.substr(0, item_length)};
+      BranchWalk{run_, item.path}.walk_to_end(body.item, item);
+      entry = entries_inside(run_.history, item.path).end();
+    }
+    return Walked::stopped();
+  }
+
+  Run& run_;
+  std::string branch_;
+};
+
+}  // namespace
+
+std::optional<std::string> misfit(const Outline& outline, const History& history) {
+  const auto note = history.lower_bound(kOverridePath);
+  if (note != history.end() && note->first.starts_with(kOverridePath)) return std::nullopt;
+  BranchWalk::Run run{outline, history};
+  WalkedPlace place{"steps"};
+  BranchWalk{run, place.path}.walk_to_end(outline.steps, place);
+  return std::move(run.misfit);
+}
+
+}  // namespace ebb::modules::durable_local

@@ -1,0 +1,36 @@
+// For those who read a run's history without replaying it.
+#pragma once
+
+#include <cstdint>
+#include <ranges>
+#include <string>
+#include <string_view>
+
+#include "ebb/error.hpp"
+#include "modules/durable-local/journal/history.hpp"
+
+namespace ebb::modules::durable_local {
+
+/// Those below `path`, without its own.
+inline std::ranges::subrange<History::const_iterator> entries_inside(const History& history,
+                                                                     const std::string& path) {
+  constexpr char kAfterSlash = '/' + 1;
+  return {history.lower_bound(path + '/'), history.lower_bound(path + kAfterSlash)};
+}
+
+/// The last part of a path, for a label that has occurred `earlier` times at its place.
+inline std::string numbered_label(std::string_view label, std::int64_t earlier) {
+  return std::string{label} + (earlier == 0 ? "" : "[" + std::to_string(earlier) + "]");
+}
+
+/// True if the body at `path` was recorded as a region that is repeated whole.
+inline bool was_collapsed(const History& history, std::string_view path) {
+  return history.contains(std::string{kCollapsedPath}.append(path));
+}
+
+/// `error` is that of an entry.
+inline bool is_stored_interruption(const Value& error) {
+  return error["code"] == kCancelledCode && !error["data"]["interrupted"].is_null();
+}
+
+}  // namespace ebb::modules::durable_local
