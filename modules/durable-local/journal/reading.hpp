@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "ebb/error.hpp"
+#include "ebb/cancellation.hpp"
 #include "modules/durable-local/journal/history.hpp"
 
 namespace ebb::modules::durable_local {
