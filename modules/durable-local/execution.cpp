@@ -23,9 +23,10 @@ Execution::Execution(Store& store, const RunRecord& run, ledger::Core* ledger, L
 
 void Execution::execute(bool is_new, const Work& body) {
   if (ledger_) {
-    effects_.emplace(*ledger_, ledger_identity(run_), [this](const std::exception_ptr& thrown) {
+    const auto is_suspension = [this](const std::exception_ptr& thrown) {
       return kernel::is_suspension(Error::from(thrown)) || shutdown_.is_cancelled();
-    });
+    };
+    effects_.emplace(*ledger_, ledger_identity(run_), ledger::RunHooks{.is_suspension = is_suspension});
   }
   if (run_.status == status::kCancelled) return leave({status::kCancelled});
   if (!is_new) load();

@@ -16,8 +16,9 @@ const RunIdentity kOrder{"order-1", "checkout", Time{Millis{1'700'000'000'000}}}
 
 /// Executes the run once. It suspends, unless told to finish.
 void execute_run(Process& process, const Action& body, bool finish = false) {
-  DurableRun run{process.core, kOrder,
-                 [](const std::exception_ptr& error) { return code_of(error) == "PARKED"; }};
+  DurableRun run{process.core, kOrder, {.is_suspension = [](const std::exception_ptr& error) {
+                   return code_of(error) == "PARKED";
+                 }}};
   const ContextScope inside{run.enter(InvokeContext::current())};
   body();
   finish ? run.finish() : run.suspend();

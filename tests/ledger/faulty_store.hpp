@@ -22,6 +22,7 @@ class FaultyStore final : public Store {
   /// The next claim that takes something gets no answer.
   std::atomic<bool> lose_claim = false;
   std::atomic<int> write_calls = 0;
+  std::atomic<std::size_t> entries_read = 0;
   // Set these before anything can call them.
   std::function<void()> before_claiming = [] {};
   std::function<void()> before_giving_up = [] {};
@@ -33,6 +34,7 @@ class FaultyStore final : public Store {
   }
 
   std::string name() const override { return "the test store"; }
+  std::string identity() override { return up().identity(); }
   Time join(const std::string& owner, Millis lease) override {
     const std::lock_guard lock{mutex_};
     return up().join(owner_ = owner, lease);
@@ -41,6 +43,13 @@ class FaultyStore final : public Store {
     return up().renew(owner, lease);
   }
   void leave(const std::string& owner) override { up().leave(owner); }
+  void serve(const std::string& owner, const std::string& name_space,
+             const std::vector<std::string>& journals) override {
+    up().serve(owner, name_space, journals);
+  }
+  std::set<std::string> served_journals(const std::string& name_space) override {
+    return up().served_journals(name_space);
+  }
   std::vector<WriteResult> write(std::span<const Write> writes) override {
     ++write_calls;
     std::vector<WriteResult> results = up().write(writes);
@@ -68,7 +77,11 @@ class FaultyStore final : public Store {
     before_giving_up();
     up().give_up(owner, tree, summary);
   }
-  std::optional<StoredTree> load(const std::string& tree) override { return up().load(tree); }
+  std::optional<StoredTree> load_from(const std::string& tree, std::int64_t sequence) override {
+    std::optional<StoredTree> stored = up().load_from(tree, sequence);
+    if (stored) entries_read += stored->entries.size();
+    return stored;
+  }
   std::vector<Head> list(const ListQuery& query) override { return up().list(query); }
   Pruned prune(const std::string& name_space, Time before, std::size_t limit) override {
     return up().prune(name_space, before, limit);

@@ -16,6 +16,8 @@ class FaultyStore final : public Store {
 
   std::string name() const override { return "the simulated store"; }
 
+  std::string identity() override { return shared_.identity(); }
+
   Time join(const std::string& owner, Millis lease) override {
     arrive();
     machine_.owners.insert(owner);
@@ -32,6 +34,18 @@ class FaultyStore final : public Store {
     arrive();
     shared_.leave(owner);
     depart();
+  }
+
+  void serve(const std::string& owner, const std::string& name_space,
+             const std::vector<std::string>& journals) override {
+    arrive();
+    shared_.serve(owner, name_space, journals);
+    depart();
+  }
+
+  std::set<std::string> served_journals(const std::string& name_space) override {
+    arrive();
+    return answer(shared_.served_journals(name_space));
   }
 
   std::vector<WriteResult> write(std::span<const Write> writes) override {
@@ -84,9 +98,9 @@ class FaultyStore final : public Store {
     depart();
   }
 
-  std::optional<StoredTree> load(const std::string& tree) override {
+  std::optional<StoredTree> load_from(const std::string& tree, std::int64_t sequence) override {
     arrive();
-    return answer(shared_.load(tree));
+    return answer(shared_.load_from(tree, sequence));
   }
 
   std::vector<Head> list(const ListQuery& query) override {

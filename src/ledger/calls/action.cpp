@@ -6,6 +6,7 @@
 
 #include "context/sending.hpp"
 #include "ledger/calls/position.hpp"
+#include "ledger/calls/retry.hpp"
 #include "ledger/calls/send.hpp"
 #include "ledger/calls/settle.hpp"
 #include "ledger/calls/waiting.hpp"
@@ -205,7 +206,7 @@ class ActionCall {
   }
 
   /// What an earlier entry of the same run came to. Nothing if it is proven not to have happened, and nobody
-  /// was told.
+  /// was told or the run has been retried since.
   std::optional<ActionResult> replay(Receipt& receipt) {
     owned_.wait(lock_, [&] { return receipt.busy == Receipt::Busy::No; });
     const ReceiptRef ref = owned_.tree().ref(receipt);
@@ -216,7 +217,7 @@ class ActionCall {
                             execution.rounds);
     }
     if (execution.outcome == Outcome::Failed) {
-      if (receipt.payloads()[Slot::Failure])
+      if (receipt.payloads()[Slot::Failure] && !began_before_retry(owned_.tree(), receipt))
         std::rethrow_exception(restore_error(*receipt.payloads()[Slot::Failure]));
       return std::nullopt;
     }

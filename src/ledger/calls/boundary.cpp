@@ -4,8 +4,10 @@
 
 #include <fmt/format.h>
 
+#include "ledger/calls/retry.hpp"
 #include "ledger/calls/send.hpp"
 #include "ledger/calls/undo.hpp"
+#include "ledger/tree/ids.hpp"
 #include "ledger/tree/plan.hpp"
 #include "ledger/tree/storable.hpp"
 
@@ -58,7 +60,7 @@ class BoundaryCall {
     } catch (...) {
       failure_ = std::current_exception();
     }
-    if (failure_ && position_->run && (*position_->run)(failure_)) {
+    if (failure_ && position_->run && position_->run->is_suspension(failure_)) {
       owned_.wait(lock_, [&] { return scope_.pending == 0; });
       scope_.live = false;
       std::rethrow_exception(failure_);
@@ -68,15 +70,19 @@ class BoundaryCall {
   bool recall_earlier_entry() {
     const bool is_decided = scope_.progress().exited || (is_automatic() && scope_.is_rolled_back());
     if (!is_decided) return false;
+    const bool is_tried_again = ended_before_retry(owned_.tree(), scope_) && !scope_.is_rolled_back();
+    const std::optional<Value>& failure = scope_.payloads()[Slot::Failure];
     if (scope_.payloads()[Slot::Output] && !is_undone_since_it_ended()) {
       output_ = *scope_.payloads()[Slot::Output];
-    } else if (scope_.payloads()[Slot::Failure]) {
-      failure_ = restore_error(*scope_.payloads()[Slot::Failure]);
+    } else if (failure && !failure->is_null() && !is_tried_again) {
+      failure_ = restore_error(*failure);
     } else if (scope_.is_rolled_back()) {
       failure_ = std::make_exception_ptr(EffectError{
           "EFFECT_SCOPE_TERMINAL", fmt::format("scope {} cannot go on, because it is rolled back", id())});
     } else {
-      // Closed with an output that no store can hold: its steps replay from their own records.
+      // Closed with an output that no store can hold, or by a failure before a retry: its steps replay from
+      // their own records.
+      if (failure) owned_.tree().keep(scope_, Slot::Failure, nullptr);
       owned_.record(scope_, event::Reopened{});
       return false;
     }
@@ -136,7 +142,27 @@ Conclusion run_outermost(Core& core, const NewScope& wanted, const Body& body) {
   return call.conclude();
 }
 
-Scope& enter_nested(Position& outer, const NewScope& wanted) {
+/// Passes over the scopes that retries have replaced. A successor is made only once the journal has
+/// forgotten the steps of the one before it, so its existence is the proof of that.
+std::string current_name(Position& outer, Lock& lock, const NewScope& wanted) {
+  const Tree& tree = outer.owned->tree();
+  std::string name = outer.next_name('s', wanted.label);
+  while (const Scope* earlier = tree.run().retried > 0 ? tree.find(name).scope : nullptr) {
+    std::string successor = successor_scope_name(name);
+    if (!tree.find(successor).scope) {
+      if (!is_replaced_by_retry(tree, *earlier)) break;
+      if (!outer.inside_action) {
+        const Unlocked unlocked{lock};
+        outer.run->forget_steps_here();
+      }
+      outer.require_open(wanted.label.empty() ? "a boundary" : wanted.label);
+    }
+    name = std::move(successor);
+  }
+  return name;
+}
+
+Scope& enter_nested(Position& outer, Lock& lock, const NewScope& wanted) {
   OwnedTree& owned = *outer.owned;
   outer.require_open(wanted.label.empty() ? "a boundary" : wanted.label);
   if (outer.scope->depth() >= Tree::kMaxDepth) {
@@ -145,7 +171,7 @@ Scope& enter_nested(Position& outer, const NewScope& wanted) {
         fmt::format("boundaries nest deeper than {} levels; look for a recursion without an end",
                     Tree::kMaxDepth)};
   }
-  std::string name = outer.next_name('s', wanted.label);
+  std::string name = current_name(outer, lock, wanted);
   Scope* earlier = owned.tree().find(name).scope;
   if (!earlier) {
     return owned.tree().add({.name = std::move(name),
@@ -164,8 +190,8 @@ Scope& enter_nested(Position& outer, const NewScope& wanted) {
 Conclusion run_nested(Position& outer, const NewScope& wanted, const Body& body) {
   OwnedTree& owned = *outer.owned;
   Lock lock = owned.lock();
-  Scope& scope = enter_nested(outer, wanted);
   const Pending pending{owned, *outer.scope};
+  Scope& scope = enter_nested(outer, lock, wanted);
   BoundaryCall call{outer.nested(scope, "", false), lock};
   call.run(body);
   if (outer.inside_action) call.report_to_the_send_around(true);

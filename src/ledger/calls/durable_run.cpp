@@ -1,11 +1,27 @@
 #include "ledger/calls/durable_run.hpp"
 
+#include <algorithm>
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include "ledger/owner/takeover.hpp"
 #include "ledger/tree/ids.hpp"
+#include "ledger/tree/storable.hpp"
 
 namespace ebb::ledger {
+namespace {
+
+void relist_run(Core& core, const std::string& tree, RunListing listing, std::string_view reason) {
+  Hold hold = core.hold(tree);
+  if (!hold || hold->origin().kind != ScopeKind::Run) return;
+  Lock lock = hold->lock();
+  set_run_listing(*hold, listing, reason);
+  lock.unlock();
+  hold.release();
+}
+
+}  // namespace
 
 ScopeRef DurableRun::ref(const Core& core, const RunIdentity& identity) {
   const std::string seed =
@@ -14,23 +30,35 @@ ScopeRef DurableRun::ref(const Core& core, const RunIdentity& identity) {
   return {id, id};
 }
 
-DurableRun::DurableRun(Core& core, const RunIdentity& identity, IsSuspension is_suspension) {
+DurableRun::DurableRun(Core& core, const RunIdentity& identity, RunHooks hooks) {
   const std::string id = ref(core, identity).id;
-  hold_ = core.hold(id, core.options().lease + Core::kPatience);
-  const bool is_new = !hold_;
-  if (is_new) hold_ = core.begin({ScopeKind::Run, fmt::format("{} {}", identity.workflow, identity.id)}, id);
+  hold_ = core.hold(id, core.options().lease + Core::kPatience, hooks.owner);
+  is_new_ = !hold_;
+  if (is_new_)
+    hold_ =
+        core.begin({ScopeKind::Run, fmt::format("{} {}", identity.workflow, identity.id)}, id, hooks.owner);
 
-  const Lock lock = hold_->lock();
+  Lock lock = hold_->lock();
   Scope& root = hold_->tree().root();
-  if (!is_new && std::exchange(root.live, true)) {
+  // A claim that stands now outlasts the reopening: whoever takes the run next must wait for the tree.
+  if (root.status() == ScopeStatus::Closed) {
+    const Unlocked unlocked{lock};
+    hooks.confirm_claim();
+  }
+  if (!is_new_ && std::exchange(root.live, true)) {
     throw EffectError{"EFFECT_SCOPE_BUSY",
                       fmt::format("run '{}' is already running in this process", identity.id)};
   }
+  ++hold_->run_entries;
   if (root.status() == ScopeStatus::Closed) hold_->record(root, event::Reopened{});
-  position_ =
-      std::make_shared<Position>(Position{.owned = hold_->shared_from_this(),
-                                          .scope = &root,
-                                          .run = std::make_shared<IsSuspension>(std::move(is_suspension))});
+  if (hold_->tree().run().journal != hooks.journal) {
+    // A new tree is not worth a write of its own.
+    const event::JournalNamed named{hooks.journal};
+    is_new_ ? hold_->tree().apply(root, named, {}) : hold_->record(root, named);
+  }
+  position_ = std::make_shared<Position>(Position{.owned = hold_->shared_from_this(),
+                                                  .scope = &root,
+                                                  .run = std::make_shared<RunHooks>(std::move(hooks))});
 }
 
 DurableRun::~DurableRun() {
@@ -54,6 +82,51 @@ InvokeContext DurableRun::at_step(const InvokeContext& context, std::string_view
       position->nested(*position->scope, fmt::format("{}/{}#{}", position->key, path, attempt), false));
 }
 
+std::int64_t DurableRun::receipts() const {
+  OwnedTree& owned = *position_->owned;
+  const Lock lock = owned.lock();
+  // A sibling branch's write must not vouch for a step that is still in hand.
+  const auto is_in_hand = [&](const Receipt* receipt) {
+    return receipt->busy == Receipt::Busy::WithItsCaller && receipt->number() < owned.saved_receipts();
+  };
+  return owned.saved_receipts() - std::ranges::count_if(owned.tree().unsettled(), is_in_hand);
+}
+
+std::vector<const Receipt*> DurableRun::in_hand(std::int64_t journaled) const {
+  const Lock lock = position_->owned->lock();
+  const Tree& tree = position_->owned->tree();
+  std::vector<const Receipt*> found;
+  for (const Receipt* receipt : tree.unsettled()) {
+    const Outcome outcome = receipt->progress().execution.outcome;
+    if (outcome == Outcome::Running || outcome == Outcome::Unknown) found.push_back(receipt);
+  }
+  for (const Receipt& receipt : tree.receipts() | std::views::reverse) {
+    if (receipt.number() < journaled) break;
+    found.push_back(&receipt);
+  }
+  return found;
+}
+
+std::optional<std::string> DurableRun::missing_handler(std::int64_t journaled) const {
+  for (const Receipt* receipt : in_hand(journaled)) {
+    if (!position_->owned->core().definitions().find(*receipt)) return handler_key(receipt->identity());
+  }
+  return std::nullopt;
+}
+
+void DurableRun::go_on() {
+  const Lock lock = hold_->lock();
+  set_run_listing(*hold_, RunListing::None);
+}
+
+void DurableRun::hold(std::string_view reason) {
+  {
+    const Lock lock = hold_->lock();
+    set_run_listing(*hold_, RunListing::Held, reason);
+  }
+  suspend();
+}
+
 void DurableRun::save() {
   Lock lock = hold_->lock();
   hold_->save(lock);
@@ -70,12 +143,29 @@ void DurableRun::leave(bool finished) {
   Scope& root = hold_->tree().root();
   hold_->wait(lock, [&] { return root.pending == 0; });
   root.live = false;
-  if (finished) {
-    close_scope(*hold_, root);
-    abandon_open_scopes(*hold_, {"rollback", "its run ended without it"});
-  }
+  if (finished) end_run(*hold_);
   lock.unlock();
   hold_.release();
+}
+
+void list_held_run(Core& core, const std::string& tree, std::string_view reason) {
+  relist_run(core, tree, RunListing::Held, reason);
+}
+
+void unlist_held_run(Core& core, const std::string& tree) { relist_run(core, tree, RunListing::None, {}); }
+
+void set_run_listing(OwnedTree& owned, RunListing listing, std::string_view reason) {
+  const event::RunListed listed{listing, storable_text(reason)};
+  const RunProgress& run = owned.tree().run();
+  if (run.listing == listed.listing && run.reason == listed.reason) return;
+  owned.record(owned.tree().root(), listed);
+  owned.reassess();
+}
+
+void end_run(OwnedTree& owned) {
+  close_scope(owned, owned.tree().root());
+  abandon_open_scopes(owned, {"rollback", "its run ended without it"});
+  set_run_listing(owned, RunListing::None);
 }
 
 }  // namespace ebb::ledger

@@ -15,6 +15,23 @@ namespace ebb::ledger {
 /// Tells the exception that parks a durable run from a failure.
 using IsSuspension = std::function<bool(const std::exception_ptr&)>;
 
+/// What the ledger needs from whoever executes a durable run. They are called without the tree's lock, but
+/// for `is_suspension`.
+struct RunHooks {
+  /// Who claimed the run in its journal. The tree is taken only as this owner.
+  std::shared_ptr<Owner> owner{};
+  /// The journal's identity, which is stored with the tree.
+  std::string journal{};
+  /// What it accepts passes through boundaries and undoes nothing. It should also accept a shutdown's
+  /// interruption.
+  IsSuspension is_suspension{};
+  /// Throws if the journal's claim is lost. It is called with the tree in hand, before an ended run's scope
+  /// is opened again.
+  std::function<void()> confirm_claim = [] {};
+  /// Durably forgets the journal's entries inside the current context's step, whose boundary starts again.
+  std::function<void()> forget_steps_here = [] {};
+};
+
 struct Position {
   std::shared_ptr<OwnedTree> owned;
   Scope* scope = nullptr;
@@ -22,7 +39,7 @@ struct Position {
   bool inside_action = false;
 
   // Inside a durable run, names derive from `key`, and from how often a label has occurred under it.
-  std::shared_ptr<const IsSuspension> run{};
+  std::shared_ptr<const RunHooks> run{};
   std::string key{};
   std::map<std::string, int, std::less<>> occurrences{};
 

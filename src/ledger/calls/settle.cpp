@@ -66,7 +66,8 @@ InvokeContext context_of_repeat(OwnedTree& owned, Receipt& receipt) {
                                                             .key = receipt.identity().name});
   if (owned.tree().root().identity().kind == ScopeKind::Run) {
     // They replay from their receipts, and nothing inside an action suspends.
-    position->run = std::make_shared<IsSuspension>([](const std::exception_ptr&) { return false; });
+    position->run = std::make_shared<RunHooks>(
+        RunHooks{.is_suspension = [](const std::exception_ptr&) { return false; }});
   }
   return protected_context().with_boundary(position);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ledger/calls/retry.hpp"
 #include "ledger/tree/ids.hpp"
 
 namespace ebb::ledger {
@@ -98,6 +99,14 @@ bool is_claimed_by(const Receipt& receipt, std::string_view holder) {
                              [&](const AuditLine& line) { return is_claim(line) && line.reason == holder; });
 }
 
+/// Such a change is no part of what a retried body comes to.
+bool is_in_a_replaced_scope(const Tree& tree, const Receipt& receipt) {
+  for (const Scope* around = &receipt.scope(); around; around = around->parent()) {
+    if (is_replaced_by_retry(tree, *around)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<Fate> fates_of(Core& core, const std::vector<std::string>& receipt_ids, const Position* asker) {
@@ -130,7 +139,7 @@ std::vector<ClaimedReceipt> receipts_claimed_by(const Position& position, std::s
   const Tree& tree = position.owned->tree();
   std::vector<ClaimedReceipt> claimed;
   for (const Receipt& receipt : tree.receipts()) {
-    if (!is_claimed_by(receipt, holder)) continue;
+    if (!is_claimed_by(receipt, holder) || is_in_a_replaced_scope(tree, receipt)) continue;
     const auto innermost = std::ranges::find_if(receipt.progress().audit, is_claim);
     claimed.push_back({tree.ref(receipt).id, innermost->reason != holder});
   }

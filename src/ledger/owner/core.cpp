@@ -14,20 +14,21 @@
 namespace ebb::ledger {
 namespace {
 
-constexpr Millis kShortestLease{100};
 constexpr Millis kFirstPause{5};
 constexpr Millis kLongestPause{250};
 constexpr Millis kPauseSlice{50};
+
+Error claim_is_lost() {
+  return {"ERR_DURABLE_CLAIM_LOST", "this process has lost its lease since it claimed the run"};
+}
 
 }  // namespace
 
 Core::Core(std::shared_ptr<Store> store, Options options)
     : store_{std::move(store)},
       options_{std::move(options)},
-      lease_{*store_, *options_.environment, options_.lease},
+      lease_{*store_, *options_.environment, options_.lease, options_.name_space},
       pacer_{*options_.environment} {
-  if (options_.lease < kShortestLease)
-    throw EffectError{"EFFECT_INVALID", "the ledger's lease must be at least 100ms"};
   // Work is found again by its namespace, so that is never cut or censored.
   const std::string& name_space = options_.name_space;
   if (name_space.size() > kMaxNameBytes || !is_utf8(name_space) || name_space.find('\0') != std::string::npos)
@@ -47,9 +48,15 @@ Core::~Core() {
   }
 }
 
-Hold Core::begin(const NewScope& scope, std::string id) {
+std::shared_ptr<Owner> Core::owner_or(const std::shared_ptr<Owner>& only) {
+  if (!only) return lease_.owner();
+  if (!lease_.holds(*only)) throw claim_is_lost();
+  return only;
+}
+
+Hold Core::begin(const NewScope& scope, std::string id, const std::shared_ptr<Owner>& only) {
   if (id.empty()) id = new_tree_id(environment());
-  const auto owned = std::make_shared<OwnedTree>(*this, lease_.owner(), std::move(id));
+  const auto owned = std::make_shared<OwnedTree>(*this, owner_or(only), std::move(id));
   const Trace& trace = InvokeContext::current().trace();
   owned->create({options_.name_space, storable_text(scope.label, kMaxNameBytes), scope.kind, now(),
                  trace ? trace.trace_id() : ""},
@@ -67,11 +74,13 @@ Hold Core::begin(const NewScope& scope, std::string id) {
   return Hold{owned};
 }
 
-Hold Core::hold(const std::string& id, Millis patience) {
-  return id.empty() ? Hold{} : take_patiently(id, true, patience);
+Hold Core::hold(const std::string& id, Millis patience, const std::shared_ptr<Owner>& only) {
+  Hold hold = id.empty() ? Hold{} : take_patiently(id, true, patience, only);
+  if (hold && only && &hold->owner() != only.get()) throw claim_is_lost();
+  return hold;
 }
 
-Hold Core::hold_claimed(const std::string& id) { return take_patiently(id, false, kPatience); }
+Hold Core::hold_claimed(const std::string& id) { return take_patiently(id, false, kPatience, nullptr); }
 
 Hold Core::hold_if_live(const std::string& id) {
   std::shared_ptr<OwnedTree> owned;
@@ -84,10 +93,11 @@ Hold Core::hold_if_live(const std::string& id) {
   return owned->try_hold() ? Hold{owned} : Hold{};
 }
 
-Hold Core::take_patiently(const std::string& id, bool claim, Millis patience) {
+Hold Core::take_patiently(const std::string& id, bool claim, Millis patience,
+                          const std::shared_ptr<Owner>& only) {
   const Millis deadline = environment().uptime() + patience;
   for (Millis pause = kFirstPause;; pause = std::min(pause * 2, kLongestPause)) {
-    Taken taken = try_take(id, claim);
+    Taken taken = try_take(id, claim, owner_or(only));
     if (!taken.busy) return std::move(taken.hold);
     if (environment().uptime() >= deadline) {
       throw EffectError{
@@ -99,8 +109,8 @@ Hold Core::take_patiently(const std::string& id, bool claim, Millis patience) {
   }
 }
 
-Core::Taken Core::try_take(const std::string& id, bool claim) {
-  const auto owned = std::make_shared<OwnedTree>(*this, lease_.owner(), id);
+Core::Taken Core::try_take(const std::string& id, bool claim, std::shared_ptr<Owner> owner) {
+  const auto owned = std::make_shared<OwnedTree>(*this, std::move(owner), id);
   if (Hold live = hold_if_live(id)) return {std::move(live)};
   {
     const std::lock_guard lock{mutex_};
@@ -161,7 +171,7 @@ bool Core::pause(Millis length, const CancellationToken& cancellation) {
   return false;
 }
 
-void Core::renew_lease() { lease_.renew(options_.lease / 4); }
+void Core::renew_lease() { lease_.renew_if_due(); }
 
 bool Core::takes_writes() const {
   const std::optional<Millis> renewed = lease_.renewed();

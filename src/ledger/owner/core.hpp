@@ -74,11 +74,14 @@ class Core {
   Time now() const { return lease_.store_time().earliest; }
   Time latest_now() const { return lease_.store_time().latest; }
 
+  // Given `only`, these two act as that owner or throw ERR_DURABLE_CLAIM_LOST.
+
   /// A new tree, with a new id unless given one. Throws EFFECT_OVERLOADED.
-  Hold begin(const NewScope& scope, std::string id = {});
+  Hold begin(const NewScope& scope, std::string id = {}, const std::shared_ptr<Owner>& only = nullptr);
   /// An existing tree, taken from the store unless this process holds it. Empty if there is none.
   /// Throws EFFECT_SCOPE_BUSY if another process keeps it for longer than `patience`.
-  Hold hold(const std::string& id, Millis patience = kPatience);
+  Hold hold(const std::string& id, Millis patience = kPatience, const std::shared_ptr<Owner>& only = nullptr);
+
   /// The same for a tree that claim_due() returned. Empty if it has gone elsewhere since.
   Hold hold_claimed(const std::string& id);
   /// Empty unless this process holds the tree now.
@@ -124,8 +127,9 @@ class Core {
     bool busy = false;
   };
 
-  Taken try_take(const std::string& id, bool claim);
-  Hold take_patiently(const std::string& id, bool claim, Millis patience);
+  std::shared_ptr<Owner> owner_or(const std::shared_ptr<Owner>& only);
+  Taken try_take(const std::string& id, bool claim, std::shared_ptr<Owner> owner);
+  Hold take_patiently(const std::string& id, bool claim, Millis patience, const std::shared_ptr<Owner>& only);
   Taken fetch(const std::shared_ptr<OwnedTree>& owned, bool claim);
   bool may_see(const Head& head) const;
   std::vector<Unsaved> take_unsaved(Millis age);

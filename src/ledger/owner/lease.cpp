@@ -1,9 +1,73 @@
 #include "ledger/owner/lease.hpp"
 
+#include <fmt/format.h>
+
+#include "ebb/effects.hpp"
 #include "ebb/error.hpp"
+#include "ledger/owner/renewer.hpp"
 #include "ledger/tree/ids.hpp"
 
 namespace ebb::ledger {
+namespace {
+
+constexpr Millis kShortestLease{100};
+
+template <class Call>
+void try_to_leave(const Call& call) {
+  try {
+    call();
+  } catch (...) {
+    // ignored: nobody renews the lease there, so it ends by itself
+  }
+}
+
+}  // namespace
+
+Lease::Lease(Environment& environment, Millis length) : environment_{environment}, length_{length} {
+  if (length < kShortestLease)
+    throw EffectError{"EFFECT_INVALID", "the ledger's lease must be at least 100ms"};
+}
+
+Lease::Lease(Store& store, Environment& environment, Millis length, std::string name_space)
+    : Lease{environment, length} {
+  store_ = &store;
+  name_space_ = std::move(name_space);
+}
+
+void Lease::add(JournalPort& journal) {
+  const std::lock_guard locating{locating_};
+  const std::lock_guard renewing{renewing_};
+  journals_.push_back(&journal);
+  const auto owner = current();
+  if (!owner || owner->fenced) return;
+  try {
+    journal.join(owner->id, length_);
+    announce_journals(owner->id);
+  } catch (...) {
+    journals_.pop_back();
+    throw;
+  }
+}
+
+void Lease::remove(JournalPort& journal) {
+  const std::lock_guard locating{locating_};
+  const std::lock_guard renewing{renewing_};
+  if (std::erase(journals_, &journal) == 0) return;
+  former_journals_.insert(journal.identity());
+  const auto owner = current();
+  if (owner && !owner->fenced) try_to_leave([&] { journal.leave(owner->id); });
+}
+
+Whereabouts Lease::locate(const std::vector<std::string>& trees) {
+  const std::lock_guard locating{locating_};
+  Whereabouts found{{}, former_journals_};
+  if (store_) found.journals_elsewhere.merge(store_->served_journals(name_space_));
+  for (JournalPort* journal : journals_) {
+    found.journals_elsewhere.erase(journal->identity());
+    for (const auto& [tree, is_live] : journal->runs_of(trees)) found.runs[tree] |= is_live;
+  }
+  return found;
+}
 
 std::shared_ptr<Owner> Lease::owner() {
   if (auto owner = current(); owner && holds(*owner)) return owner;
@@ -13,7 +77,7 @@ std::shared_ptr<Owner> Lease::owner() {
   auto owner = std::make_shared<Owner>();
   owner->id = new_owner_id(environment_);
   owner->renewed = environment_.uptime();
-  set_clock(store_.join(owner->id, length_), owner->renewed);
+  set_clock(join_all(owner->id), owner->renewed);
   const std::lock_guard lock{mutex_};
   return owner_ = owner;
 }
@@ -24,7 +88,10 @@ void Lease::renew(Millis age) {
 
 void Lease::leave() {
   const auto owner = current();
-  if (owner && !owner->fenced.exchange(true)) store_.leave(owner->id);
+  if (!owner || owner->fenced.exchange(true)) return;
+  const std::lock_guard renewing{renewing_};
+  leave_journals(owner->id);
+  if (store_) store_->leave(owner->id);
 }
 
 std::optional<Millis> Lease::renewed() const {
@@ -72,6 +139,52 @@ std::shared_ptr<Owner> Lease::current() const {
   return owner_;
 }
 
+Time Lease::join_all(const std::string& owner) {
+  const Time joined = store_ ? store_->join(owner, length_) : std::chrono::floor<Millis>(environment_.now());
+  if (journals_.empty()) return joined;
+  try {
+    announce_journals(owner);
+    for (JournalPort* journal : journals_) journal->join(owner, length_);
+  } catch (...) {
+    leave_all_quietly(owner);
+    throw;
+  }
+  return joined;
+}
+
+std::optional<Time> Lease::renew_all(const std::string& owner) {
+  // The store comes last, so that no journal's delay makes its time stale.
+  for (JournalPort* journal : journals_) {
+    if (!journal->renew(owner, length_)) return std::nullopt;
+  }
+  return store_ ? store_->renew(owner, length_) : std::chrono::floor<Millis>(environment_.now());
+}
+
+void Lease::leave_journals(const std::string& owner) {
+  for (JournalPort* journal : journals_) try_to_leave([&] { journal->leave(owner); });
+}
+
+void Lease::leave_all_quietly(const std::string& owner) {
+  if (journals_.empty()) return;  // it was the store that removed it
+  if (store_) try_to_leave([&] { store_->leave(owner); });
+  leave_journals(owner);
+}
+
+void Lease::announce_journals(const std::string& owner) {
+  if (!store_) return;
+  std::vector<std::string> identities;
+  identities.reserve(journals_.size());
+  for (const JournalPort* journal : journals_) identities.push_back(journal->identity());
+  store_->serve(owner, name_space_, identities);
+}
+
+std::string Lease::names() const {
+  std::vector<std::string> all;
+  if (store_) all.push_back(store_->name());
+  for (const JournalPort* journal : journals_) all.push_back(journal->name());
+  return fmt::to_string(fmt::join(all, " or "));
+}
+
 void Lease::fence(Owner& owner) {
   std::unique_lock lock{mutex_};
   owner.fenced = true;
@@ -90,17 +203,27 @@ bool Lease::renew_if_older(Owner& owner, Millis age) {
   // An answer that took a whole lease to arrive, as when the process was frozen, proves nothing.
   for (int tries = 0; !owner.fenced && is_older_than(tries == 0 ? age : length_); ++tries) {
     if (tries == 3)
-      throw Error{kStoreUnavailable,
-                  store_.name() + " answers more slowly than the lease lasts; raise the lease"};
+      throw Error{kStoreUnavailable, names() + " answers more slowly than the lease lasts; raise the lease"};
     const Millis asked = environment_.uptime();
-    const std::optional<Time> store_time = store_.renew(owner.id, length_);
+    const std::optional<Time> store_time = renew_all(owner.id);
     if (!store_time) {
       fence(owner);
+      leave_all_quietly(owner.id);
     } else if (owner.renewed = asked; !is_older_than(length_)) {
       set_clock(*store_time, asked);
     }
   }
   return !owner.fenced;
+}
+
+LoneLease::LoneLease(std::shared_ptr<Environment> environment, Millis length, Logger log)
+    : environment_{std::move(environment)},
+      lease_{*environment_, length},
+      renewer_{std::make_unique<Renewer>(lease_, std::move(log))} {}
+
+LoneLease::~LoneLease() {
+  renewer_.reset();
+  lease_.leave();
 }
 
 }  // namespace ebb::ledger

@@ -46,6 +46,7 @@ void OwnedTree::create(Origin origin, bool strict_order) {
 
 void OwnedTree::adopt(const StoredTree& stored) {
   tree_.read(stored);
+  saved_receipts_ = std::ssize(tree_.receipts());
   origin_ = stored.head.origin;
   written_summary_ = summary_ = stored.head.summary;
   state_ = State::Owned;
@@ -161,12 +162,14 @@ Write OwnedTree::begin_write() {
               .release = state_ == State::Releasing};
   if (log_ == Log::Unwritten) write.origin = origin_;
   summary_.status = tree_.root().status();
+  summary_.journal = tree_.run().journal;
   if (write.release || summary_ != written_summary_) {
     write.summary = written_summary_ = summary_;
     write.news_read = tree_.root().progress().news_read;
   }
   tree_.take_changes(write);
   in_flight_ = revision();
+  receipts_in_flight_ = std::ssize(tree_.receipts());
   writing_ = true;
   return write;
 }
@@ -213,6 +216,7 @@ void OwnedTree::write_now(Lock& lock) {
 void OwnedTree::note_saved() {
   log_ = Log::Stored;
   saved_ = in_flight_;
+  saved_receipts_ = receipts_in_flight_;
   std::erase_if(unsaved_outcomes_, [&](const UnsavedOutcome& outcome) { return outcome.revision <= saved_; });
 }
 

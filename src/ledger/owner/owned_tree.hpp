@@ -88,6 +88,11 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
   /// Keeps two workers of this process from visiting it at once.
   bool has_visitor = false;
 
+  /// How often a durable run has entered it.
+  int run_entries = 0;
+  /// How many of its receipts are durable.
+  std::int64_t saved_receipts() const { return saved_receipts_; }
+
   /// Why the tree was lost, or null. It is in doubt unless the store refused a write for certain.
   const std::exception_ptr& loss() const { return loss_; }
   void throw_if_lost() const;
@@ -153,6 +158,8 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
   std::int64_t saved_ = 0;
   std::int64_t in_flight_ = 0;
   std::int64_t queued_ = 0;
+  std::int64_t saved_receipts_ = 0;
+  std::int64_t receipts_in_flight_ = 0;
   std::vector<UnsavedOutcome> unsaved_outcomes_;
 
   std::exception_ptr loss_;

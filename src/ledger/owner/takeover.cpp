@@ -64,7 +64,9 @@ void read_news(OwnedTree& owned, const std::vector<News>& news) {
 void take_over(OwnedTree& owned, const std::vector<News>& news) {
   Tree& tree = owned.tree();
   // Innermost first, the order in which they would have ended.
-  for (Receipt& receipt : tree.receipts() | std::views::reverse) {
+  const std::vector<Receipt*> unsettled = tree.unsettled();
+  for (Receipt* each : unsettled | std::views::reverse) {
+    Receipt& receipt = *each;
     if (is_sending(receipt.state())) owned.record(receipt, event::OwnerLost{});
     if (receipt.progress().durable) continue;
     if (const auto payloads = owned.core().unstored().recall(tree.id_of(receipt.identity().name)))

@@ -1,12 +1,12 @@
-// The threads of a ledger. They are threads, not fibers, so that a busy loop cannot cost a lease; and each
-// chore has its own, so that a store that is slow to answer one holds up no other.
+// The threads of a ledger. Each chore has its own, so that a store that is slow to answer one holds up no
+// other.
 #pragma once
 
 #include <thread>
 #include <vector>
 
 #include "io/sync.hpp"
-#include "ledger/stores/head.hpp"
+#include "ledger/owner/renewer.hpp"
 
 namespace ebb::ledger {
 
@@ -22,13 +22,11 @@ class Upkeep {
   void stop();
 
  private:
-  void renew_lease();
-  void watch_lease();
   void flush();
   void hand_over();
 
   Core& core_;
-  Millis tick_;
+  Renewer renewer_;
   io::Event stopping_;
   io::Semaphore unsaved_;
   io::Event lost_;

@@ -118,6 +118,19 @@ struct NewsRead {
   std::int64_t count;
 };
 
+// For the outermost scope of a durable run.
+
+struct JournalNamed {
+  std::string journal;
+};
+struct RunListed {
+  RunListing listing;
+  std::string reason{};
+};
+struct RetryAllowed {
+  std::string reason;
+};
+
 }  // namespace event
 
 using ReceiptEvent =
@@ -128,7 +141,8 @@ using ReceiptEvent =
                  event::Dismissed, event::Audited>;
 
 using ScopeEvent = std::variant<event::BodyEnded, event::Reopened, event::Abandoned, event::RollbackBegan,
-                                event::RollbackEnded, event::NewsRead, event::Dismissed, event::Audited>;
+                                event::RollbackEnded, event::NewsRead, event::Dismissed, event::Audited,
+                                event::JournalNamed, event::RunListed, event::RetryAllowed>;
 
 /// Who records an event, and when.
 struct Stamp {

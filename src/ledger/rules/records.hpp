@@ -22,8 +22,8 @@ struct Moment {
 
 struct AuditLine {
   Moment moment;
-  /// "rollback", "recover", "reconcile", "dismiss", "verify", "resend", "unneeded", "claim", "late_news" or
-  /// "owner_lost".
+  /// "rollback", "recover", "reconcile", "dismiss", "verify", "resend", "unneeded", "claim", "late_news",
+  /// "owner_lost" or "retry".
   std::string action;
   /// The owner that recorded it.
   std::string owner;
@@ -152,6 +152,18 @@ struct ScopeIdentity {
   bool is_automatic() const { return kind == ScopeKind::Required || kind == ScopeKind::BestEffort; }
 };
 
+/// Why a durable run's tree is listed, apart from its receipts.
+enum class RunListing : std::uint8_t { None = 0, Held = 1, Missing = 2 };
+
+struct RunProgress {
+  /// The identity of its journal.
+  std::string journal{};
+  /// The step at which it was last allowed a retry, or 0.
+  std::int64_t retried = 0;
+  RunListing listing = RunListing::None;
+  std::string reason{};
+};
+
 struct ScopeProgress {
   ScopeStatus status = ScopeStatus::Open;
   /// When its body ended. The step is its place on its parent's stack.
@@ -163,6 +175,8 @@ struct ScopeProgress {
   std::vector<AuditLine> audit{};
   /// Only the outermost scope counts it.
   std::int64_t news_read = 0;
+  /// Only the outermost scope of a durable run has it.
+  std::optional<RunProgress> run{};
 };
 
 }  // namespace ebb::ledger

@@ -413,6 +413,13 @@ class ReceiptChange {
   const Stamp& stamp_;
 };
 
+RunProgress& run_of(ScopeProgress& scope) { return scope.run ? *scope.run : scope.run.emplace(); }
+
+void set_listing(ScopeProgress& scope, const event::RunListed& listed) {
+  run_of(scope).listing = listed.listing;
+  run_of(scope).reason = listed.reason;
+}
+
 }  // namespace
 
 std::optional<ReceiptState> state_after(const ReceiptProgress& receipt, const ReceiptEvent& event) {
@@ -455,8 +462,10 @@ ScopeProgress apply_event(const ScopeIdentity& identity, ScopeProgress scope, co
     if (!scope.exited) scope.exited = stamp.moment;
   } else if (std::holds_alternative<event::Reopened>(event)) {
     scope.exited.reset();
+    scope.interrupted = false;
   } else if (std::holds_alternative<event::RollbackBegan>(event)) {
     if (!scope.rollback_started) scope.rollback_started = stamp.moment;
+    if (scope.run && scope.run->listing == RunListing::Missing) set_listing(scope, {RunListing::None});
   } else if (std::holds_alternative<event::RollbackEnded>(event)) {
     scope.rollback_ended = stamp.moment;
   } else if (const auto* abandoned = std::get_if<event::Abandoned>(&event)) {
@@ -467,6 +476,13 @@ ScopeProgress apply_event(const ScopeIdentity& identity, ScopeProgress scope, co
     add_audit(scope.audit, stamp, audited->action, "", audited->reason);
   } else if (const auto* news = std::get_if<event::NewsRead>(&event)) {
     scope.news_read = news->count;
+  } else if (const auto* named = std::get_if<event::JournalNamed>(&event)) {
+    run_of(scope).journal = named->journal;
+  } else if (const auto* listed = std::get_if<event::RunListed>(&event)) {
+    set_listing(scope, *listed);
+  } else if (const auto* retry = std::get_if<event::RetryAllowed>(&event)) {
+    run_of(scope).retried = stamp.moment.step;
+    add_audit(scope.audit, stamp, "retry", "", retry->reason);
   }
   return scope;
 }

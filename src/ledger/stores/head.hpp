@@ -37,6 +37,8 @@ inline constexpr Attention kHandlerUnavailable = 8;
 inline constexpr Attention kLateNews = 16;
 inline constexpr Attention kUnreadable = 32;
 inline constexpr Attention kConflict = 64;
+inline constexpr Attention kRunHeld = 128;
+inline constexpr Attention kRunMissing = 256;
 
 /// "required", "best-effort", "passive", "implicit" or "run".
 std::string_view to_string(ScopeKind kind);
@@ -44,7 +46,7 @@ std::string_view to_string(ScopeKind kind);
 std::string_view to_string(ScopeStatus status);
 std::optional<ScopeStatus> parse_scope_status(std::string_view text);
 /// "unknown_outcome", "unfinished_rollback", "owner_lost", "handler_unavailable", "late_news", "unreadable",
-/// "conflict".
+/// "conflict", "run_held", "run_missing".
 std::vector<std::string_view> attention_names(Attention attention);
 
 // The text in the structures below is valid UTF-8 without NUL. A resource's type and id have at most 256
@@ -76,6 +78,8 @@ struct Summary {
   /// When `due_at` was set. It shows that the clock has stepped back since, and means nothing without
   /// `due_at`.
   Time due_since{};
+  /// The identity of a durable run's journal. Empty for a run that nobody has entered since format 1.
+  std::string journal{};
 
   bool operator==(const Summary&) const = default;
 };

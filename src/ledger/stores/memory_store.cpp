@@ -18,6 +18,8 @@ struct MemoryTree {
 struct MemoryLease {
   Time granted;
   Millis length;
+  std::string name_space{};
+  std::vector<std::string> journals{};
 };
 
 class MemoryStore final : public Store {
@@ -25,6 +27,7 @@ class MemoryStore final : public Store {
   explicit MemoryStore(std::shared_ptr<Environment> environment) : environment_{std::move(environment)} {}
 
   std::string name() const override { return "memory"; }
+  std::string identity() override { return ""; }
 
   Time join(const std::string& owner, Millis lease) override {
     const std::lock_guard lock{mutex_};
@@ -35,13 +38,32 @@ class MemoryStore final : public Store {
   std::optional<Time> renew(const std::string& owner, Millis lease) override {
     const std::lock_guard lock{mutex_};
     if (!leases_.contains(owner)) return std::nullopt;
-    leases_[owner] = {now(), lease};
+    leases_[owner].granted = now();
+    leases_[owner].length = lease;
     return now();
   }
 
   void leave(const std::string& owner) override {
     const std::lock_guard lock{mutex_};
     remove(owner);
+  }
+
+  void serve(const std::string& owner, const std::string& name_space,
+             const std::vector<std::string>& journals) override {
+    const std::lock_guard lock{mutex_};
+    if (!leases_.contains(owner)) return;
+    leases_[owner].name_space = name_space;
+    leases_[owner].journals = journals;
+  }
+
+  std::set<std::string> served_journals(const std::string& name_space) override {
+    const std::lock_guard lock{mutex_};
+    std::set<std::string> journals;
+    for (const auto& [owner, lease] : leases_) {
+      if (lease.name_space == name_space && !has_lapsed(owner))
+        journals.insert(lease.journals.begin(), lease.journals.end());
+    }
+    return journals;
   }
 
   std::vector<WriteResult> write(std::span<const Write> writes) override {
@@ -124,19 +146,21 @@ class MemoryStore final : public Store {
     if (!tree || tree->stored.head.owner != owner) return;
     Head& head = tree->stored.head;
     const bool keeps_news = (head.summary.attention & kLateNews) && !(summary.attention & kUnreadable);
-    const ScopeStatus status = head.summary.status;
-    head.summary = summary;
-    head.summary.status = status;
+    const Summary before = std::exchange(head.summary, summary);
+    head.summary.status = before.status;
+    head.summary.journal = before.journal;
     if (keeps_news) flag(head, kLateNews);
     head.updated_at = now();
     release(head);
   }
 
-  std::optional<StoredTree> load(const std::string& id) override {
+  std::optional<StoredTree> load_from(const std::string& id, std::int64_t sequence) override {
     const std::lock_guard lock{mutex_};
     const MemoryTree* tree = find(id);
     if (!tree) return std::nullopt;
-    return StoredTree{as_read(tree->stored.head), tree->stored.entries, tree->stored.news};
+    const auto& [head, entries, news] = tree->stored;
+    const auto first = std::ranges::lower_bound(entries, sequence, {}, &Entry::sequence);
+    return StoredTree{as_read(head), {first, entries.end()}, news};
   }
 
   std::vector<Head> list(const ListQuery& query) override {

@@ -39,6 +39,7 @@ void read_head_fields(const List& row, Head& head) {
   head.pruned = row[13].as_int() != 0;
   if (!row[14].is_null()) head.summary.queue = row[14].as_string();
   if (!row[15].is_null()) head.summary.due_since = time_from_column(row[15]);
+  if (!row[16].is_null()) head.summary.journal = row[16].as_string();
 }
 
 }  // namespace
@@ -47,7 +48,7 @@ std::string head_columns(std::int64_t format) {
   return fmt::format(
       "id, namespace, name, kind, created_at, trace_id, status, attention, reason, due_at, "
       "CAST(needs AS text), owner, updated_at, pruned, {}",
-      format >= 2 ? "queue, due_since" : "NULL, NULL");
+      format >= 2 ? "queue, due_since, journal" : "NULL, NULL, NULL");
 }
 
 Head head_from_row(const List& row) {
@@ -77,7 +78,8 @@ List row_without_id(const Head& head) {
           time_column(head.updated_at),
           head.pruned ? 1 : 0,
           summary.queue,
-          time_column(summary.due_since)};
+          time_column(summary.due_since),
+          summary.journal};
 }
 
 void mark_damaged(Head& head, const Error& why) {

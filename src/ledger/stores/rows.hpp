@@ -17,7 +17,7 @@ namespace ebb::ledger {
 
 /// The columns that head_from_row() expects first in its row, with null for those that `format` lacks.
 std::string head_columns(std::int64_t format);
-inline constexpr std::size_t kHeadColumnCount = 16;
+inline constexpr std::size_t kHeadColumnCount = 17;
 
 /// A damaged row gives what could be read of it, with kUnreadable, so that it hides no other from a listing.
 Head head_from_row(const List& row);

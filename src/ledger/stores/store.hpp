@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -140,11 +141,19 @@ class Store {
   /// What messages call it: a path, or a URL without its password.
   virtual std::string name() const = 0;
 
+  /// Random, and fixed when the ledger is made or reaches format 2. Empty before that, and in memory.
+  virtual std::string identity() = 0;
+
   /// Adds an owner, and returns the store's time.
   virtual Time join(const std::string& owner, Millis lease) = 0;
   /// Extends the lease from now, even if it has lapsed, and returns the store's time. Empty once removed.
   virtual std::optional<Time> renew(const std::string& owner, Millis lease) = 0;
   virtual void leave(const std::string& owner) = 0;
+  /// Replaces the identities of the journals whose runs an owner serves. Does nothing once it is removed.
+  virtual void serve(const std::string& owner, const std::string& name_space,
+                     const std::vector<std::string>& journals) = 0;
+  /// The journals of the namespace's owners that have not lapsed.
+  virtual std::set<std::string> served_journals(const std::string& name_space) = 0;
 
   /// Applies writes to different trees, and returns a result for each. Concurrent calls share commits.
   virtual std::vector<WriteResult> write(std::span<const Write> writes) = 0;
@@ -163,12 +172,15 @@ class Store {
   virtual std::vector<std::string> due_queues(const std::string& name_space) = 0;
   /// The ids of the trees that an owner holds: how it learns the fate of an unanswered claim_due().
   virtual std::vector<std::string> owned_by(const std::string& owner) = 0;
-  /// Releases a tree without an entry, if `owner` holds it. Replaces all of its summary but the status.
-  /// A tree with kLateNews keeps what post_news() did to it, unless `summary` says that it cannot be read.
+  /// Releases a tree without an entry, if `owner` holds it. Replaces all of its summary but the status and
+  /// the journal. A tree with kLateNews keeps what post_news() did to it, unless `summary` says that it
+  /// cannot be read.
   virtual void give_up(const std::string& owner, const std::string& tree, const Summary& summary) = 0;
 
-  // In what these two return, a head whose owner has lapsed has kOwnerLost.
-  virtual std::optional<StoredTree> load(const std::string& tree) = 0;
+  // In what these return, a head whose owner has lapsed has kOwnerLost.
+  std::optional<StoredTree> load(const std::string& tree) { return load_from(tree, 0); }
+  /// Without the entries before `sequence`, and at no cost for them.
+  virtual std::optional<StoredTree> load_from(const std::string& tree, std::int64_t sequence) = 0;
   virtual std::vector<Head> list(const ListQuery& query) = 0;
 
   /// Drops the payloads of up to `limit` trees that were last written before `before`, are Closed or

@@ -159,12 +159,13 @@ std::optional<Trouble> trouble_of(const Tree& tree, const Receipt& receipt) {
 }
 
 Summary summary_of(const Tree& tree, Time now) {
-  Summary summary{.status = tree.root().status()};
+  Summary summary{.status = tree.root().status(), .journal = tree.run().journal};
   Appointment appointment{now};
   std::set<std::string> needs;
   std::size_t troubles = 0;
   bool reason_only_waits = false;
-  for (const Receipt& receipt : tree.receipts()) {
+  for (const Receipt* unsettled : tree.unsettled()) {
+    const Receipt& receipt = *unsettled;
     const Due due = tree.due(receipt);
     if (due.from == LeftTo::Nobody) continue;
     Trouble trouble = *trouble_of(tree, receipt);
@@ -184,9 +185,14 @@ Summary summary_of(const Tree& tree, Time now) {
   }
   appointment.fill_in(summary);
 
-  if (std::ranges::count(tree.scopes(), ScopeStatus::RollingBack, &Scope::status) > 0) {
+  if (tree.has_unfinished_rollback()) {
     summary.attention |= kUnfinishedRollback;
     summary.due_at = summary.due_at.value_or(now + kFirstBackoff);
+  }
+  if (const RunProgress& run = tree.run(); run.listing != RunListing::None) {
+    summary.attention |= run.listing == RunListing::Held ? kRunHeld : kRunMissing;
+    summary.reason = run.reason;
+    ++troubles;
   }
   if (summary.attention != 0) {
     if (summary.reason.empty()) summary.reason = "its rollback has not ended";

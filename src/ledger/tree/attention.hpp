@@ -21,7 +21,7 @@ Trouble explain(const Tree& tree, const Receipt& receipt, Next next);
 /// The change of the same tree that a send for this receipt would overwrite, in words. Empty if none.
 std::string conflict_within(const Tree& tree, const Receipt& receipt);
 
-/// Takes time in proportion to the size of the tree.
+/// Takes time in proportion to what is unsettled.
 Summary summary_of(const Tree& tree, Time now);
 
 }  // namespace ebb::ledger

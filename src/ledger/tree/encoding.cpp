@@ -39,9 +39,10 @@ auto members_of(RecordOf<Attempt> auto& r) {
 auto members_of(RecordOf<ScopeIdentity> auto& r) {
   return std::tie(r.parent, r.label, r.kind, r.opened, r.strict_order);
 }
+auto members_of(RecordOf<RunProgress> auto& r) { return std::tie(r.journal, r.retried, r.listing, r.reason); }
 auto members_of(RecordOf<ScopeProgress> auto& r) {
   return std::tie(r.status, r.exited, r.rollback_started, r.rollback_ended, r.interrupted, r.audit,
-                  r.news_read);
+                  r.news_read, r.run);
 }
 auto members_of(RecordOf<ReceiptIdentity> auto& r) {
   return std::tie(r.scope, r.effect_id, r.version, r.recoverable, r.resource, r.trace_id, r.key_form,
@@ -59,6 +60,7 @@ constexpr auto last_enumerator(ScopeKind) { return ScopeKind::Run; }
 constexpr auto last_enumerator(ScopeStatus) { return ScopeStatus::Completed; }
 constexpr auto last_enumerator(ReceiptState) { return ReceiptState::Unneeded; }
 constexpr auto last_enumerator(LeftTo) { return LeftTo::Nobody; }
+constexpr auto last_enumerator(RunListing) { return RunListing::Missing; }
 constexpr auto last_enumerator(KeyForm) { return KeyForm::AtMost36; }
 
 [[noreturn]] void throw_malformed() { throw Error{kStoreCorrupt, "a record has an unknown shape"}; }

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view kIdAlphabet = "0123456789abcdefghjkmnpqrstvwxyz";
 constexpr std::size_t kTreeIdLength = 26;
+constexpr int kTimeDigits = 11;
 constexpr std::size_t kLongestKey = 36;
 
 void append_base32(std::string& out, std::uint64_t bits, int digits) {
@@ -21,7 +22,7 @@ std::string tree_id(std::chrono::sys_time<std::chrono::microseconds> time, std::
                     std::uint64_t low) {
   std::string id;
   id.reserve(kTreeIdLength);
-  append_base32(id, static_cast<std::uint64_t>(time.time_since_epoch().count()), 11);
+  append_base32(id, static_cast<std::uint64_t>(time.time_since_epoch().count()), kTimeDigits);
   append_base32(id, high, 12);
   append_base32(id, low, 3);
   return id;
@@ -59,6 +60,13 @@ std::string new_owner_id(Environment& environment) {
 std::string derived_tree_id(Time created_at, std::string_view seed) {
   const auto [high, low] = digest_of(seed);
   return tree_id(created_at, high, low);
+}
+
+std::optional<Time> time_of_tree(std::string_view id) {
+  if (id.empty() || parse_id(id).tree != id) return std::nullopt;
+  std::uint64_t micros = 0;
+  for (const char digit : id.substr(0, kTimeDigits)) micros = micros << 5 | kIdAlphabet.find(digit);
+  return Time{Millis{micros / 1000}};
 }
 
 std::string derived_name(char prefix, std::string_view seed) {

@@ -23,9 +23,13 @@ std::string new_tree_id(Environment& environment);
 std::string new_owner_id(Environment& environment);
 /// The same for the same arguments, in any process.
 std::string derived_tree_id(Time created_at, std::string_view seed);
+/// The time that an id begins with: for a derived one, its `created_at`. Absent if it is not a tree's id.
+std::optional<Time> time_of_tree(std::string_view id);
 std::string derived_name(char prefix, std::string_view seed);
 /// The receipt under which a durable run makes a change again, once this one is proven not to have happened.
 inline std::string successor_name(std::string_view receipt_name) { return derived_name('r', receipt_name); }
+/// The scope under which a retried run starts a boundary again, once this one is undone.
+inline std::string successor_scope_name(std::string_view scope_name) { return derived_name('s', scope_name); }
 /// With `rounds`, it names the attempt only as long as nobody has set out to send it again.
 std::string attempt_id(std::string_view receipt_id, std::int64_t number, std::int64_t rounds = 0);
 

@@ -1,6 +1,7 @@
 #include "ledger/tree/tree.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
 
 #include <fmt/compile.h>
@@ -34,6 +35,12 @@ std::int64_t last_step(const Receipt& receipt) {
   return last;
 }
 
+/// All of a scope's progress that bears on what is due inside it.
+auto bearing_of(const ScopeProgress& scope) {
+  return std::tuple{scope.status == ScopeStatus::RollingBack, scope.status == ScopeStatus::Completed,
+                    scope.interrupted};
+}
+
 [[noreturn]] void throw_impossible(const std::string& id, std::size_t event, auto state) {
   throw std::logic_error{
       fmt::format("event {} cannot happen to {} in state {}", event, id, static_cast<int>(state))};
@@ -60,6 +67,7 @@ void Tree::read(const StoredTree& stored) {
     return receipt.payloads()[Slot::Captured].has_value();
   };
   if (std::ranges::any_of(scopes_, is_strict) || std::ranges::any_of(receipts_, has_capture)) keep_order();
+  track(root());
 }
 
 void Tree::read_records(const std::vector<Entry>& entries) {
@@ -103,6 +111,33 @@ Unit Tree::find(std::string_view name) const {
   return found == by_name_.end() ? Unit{} : found->second;
 }
 
+std::vector<Receipt*> Tree::unsettled() const {
+  const auto receipts = unsettled_ | std::views::values;
+  return {receipts.begin(), receipts.end()};
+}
+
+const RunProgress& Tree::run() const {
+  static const RunProgress kNone;
+  return root().progress().run ? *root().progress().run : kNone;
+}
+
+void Tree::track(Receipt& receipt) {
+  if (receipt.progress().durable && due_next(own_facts(receipt)).next == Next::Nothing) {
+    unsettled_.erase(receipt.number());
+  } else {
+    unsettled_.try_emplace(receipt.number(), &receipt);
+  }
+}
+
+void Tree::track(Scope& scope) {
+  if (scope.status() == ScopeStatus::RollingBack) {
+    rolling_back_.insert(&scope);
+  } else {
+    rolling_back_.erase(&scope);
+  }
+  for (const auto& [receipt, nested] : scope.units()) receipt ? track(*receipt) : track(*nested);
+}
+
 std::string Tree::id_of(std::string_view name) const {
   return name.empty() ? id_ : fmt::format(FMT_COMPILE("{}-{}"), id_, name);
 }
@@ -129,7 +164,7 @@ Scope& Tree::link(ScopeRecord record, Scope* parent) {
 }
 
 Receipt& Tree::link(ReceiptRecord record, Scope& scope) {
-  Receipt& receipt = receipts_.emplace_back(std::move(record), scope);
+  Receipt& receipt = receipts_.emplace_back(std::move(record), scope, std::ssize(receipts_));
   by_name_[receipt.identity().name] = {.receipt = &receipt};
   scope.units_.push_back({.receipt = &receipt});
   return receipt;
@@ -163,7 +198,9 @@ void Tree::apply(Scope& scope, const ScopeEvent& event, const Stamp& stamp) {
   auto& [identity, progress] = scope.record_;
   if (!status_after(identity, progress, event))
     throw_impossible(id_of(identity.name), event.index(), progress.status);
+  const auto before = bearing_of(progress);
   progress = apply_event(identity, std::move(progress), event, stamp);
+  if (bearing_of(progress) != before) track(scope);
   note_change(scope);
 }
 
@@ -181,6 +218,7 @@ void Tree::note_change(Scope& scope) {
 }
 
 void Tree::note_change(Receipt& receipt) {
+  track(receipt);
   ++revision_;
   if (!std::exchange(receipt.changed_, true)) changed_.push_back({.receipt = &receipt});
 }

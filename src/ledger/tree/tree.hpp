@@ -3,6 +3,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -36,6 +37,12 @@ class Tree {
   const std::list<Scope>& scopes() const { return scopes_; }
   std::list<Receipt>& receipts() { return receipts_; }
   const std::list<Receipt>& receipts() const { return receipts_; }
+  /// In the same order, all but those that are stored whole and have nothing under way or due. It costs
+  /// nothing for the others, so a long run's turn need not pay for its past.
+  std::vector<Receipt*> unsettled() const;
+  bool has_unfinished_rollback() const { return !rolling_back_.empty(); }
+  /// All empty unless it is a durable run's.
+  const RunProgress& run() const;
   /// Both members are null if nothing has the name.
   Unit find(std::string_view name) const;
 
@@ -81,6 +88,8 @@ class Tree {
   void read_payloads(const List& triples);
   void note_change(Scope& scope);
   void note_change(Receipt& receipt);
+  void track(Receipt& receipt);
+  void track(Scope& scope);
   void keep_order();
   bool queue_payload(const std::string& name, Slot slot, const Value& value);
   void compact_if_worth_it(Write& write);
@@ -91,6 +100,8 @@ class Tree {
   std::list<Scope> scopes_;
   std::list<Receipt> receipts_;
   std::unordered_map<std::string_view, Unit> by_name_;
+  std::map<std::int64_t, Receipt*> unsettled_;
+  std::set<const Scope*> rolling_back_;
   std::set<ResourceKey> resources_;
   std::unique_ptr<UndoOrder> order_;
   std::int64_t step_ = 0;

@@ -36,13 +36,16 @@ class Scope;
 
 class Receipt {
  public:
-  Receipt(ReceiptRecord record, Scope& scope) : record_{std::move(record)}, scope_{scope} {}
+  Receipt(ReceiptRecord record, Scope& scope, std::int64_t number)
+      : record_{std::move(record)}, scope_{scope}, number_{number} {}
 
   const ReceiptIdentity& identity() const { return record_.identity; }
   const ReceiptProgress& progress() const { return record_.progress; }
   ReceiptState state() const { return record_.progress.state; }
   const Payloads& payloads() const { return payloads_; }
   Scope& scope() const { return scope_; }
+  /// How many receipts come before it in its tree.
+  std::int64_t number() const { return number_; }
 
   // What only this process knows.
 
@@ -56,6 +59,7 @@ class Receipt {
   friend class Tree;
   ReceiptRecord record_;
   Scope& scope_;
+  std::int64_t number_;
   Payloads payloads_;
   bool changed_ = false;
   /// An entry has its whole record, so later ones need only its progress.

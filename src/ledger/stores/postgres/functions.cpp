@@ -44,7 +44,7 @@ CREATE OR REPLACE FUNCTION ebb_write(
   _compact boolean[], _namespace text[], _name text[], _kind integer[], _created_at bigint[], _trace_id text[],
   _status integer[], _attention integer[], _reason text[], _due_at bigint[], _needs text[], _release boolean[],
   _news_read bigint[], _resource_place bigint[], _resource_type text[], _resource_key text[],
-  _queue text[] DEFAULT NULL, _due_since bigint[] DEFAULT NULL
+  _queue text[] DEFAULT NULL, _due_since bigint[] DEFAULT NULL, _journal text[] DEFAULT NULL
 ) RETURNS SETOF bigint LANGUAGE plpgsql AS $$
 DECLARE
   _now bigint := ebb_now();
@@ -58,10 +58,10 @@ BEGIN
         AS accepted
     FROM unnest(_tree, _owner, _write_id, _sequence, _records, _payloads, _compact, _namespace, _name, _kind,
                 _created_at, _trace_id, _status, _attention, _reason, _due_at, _needs, _release, _news_read,
-                _queue, _due_since)
+                _queue, _due_since, _journal)
       WITH ORDINALITY AS w (tree, owner, write_id, sequence, records, payloads, compact, namespace, name, kind,
                             created_at, trace_id, status, attention, reason, due_at, needs, release, news_read,
-                            queue, due_since, place)
+                            queue, due_since, journal, place)
     LEFT JOIN LATERAL (SELECT id, owner FROM ebb_trees WHERE id = w.tree LIMIT 1) head ON true
     LEFT JOIN LATERAL (
       SELECT e.sequence = w.sequence AND e.write_id = w.write_id AS is_repeat FROM ebb_entries e
@@ -69,10 +69,10 @@ BEGIN
   ), created AS (
     INSERT INTO ebb_trees
     SELECT tree, namespace, name, kind, created_at, trace_id, status, attention, reason, due_at, needs::jsonb,
-      CASE WHEN NOT release THEN owner END, _now, 0, 0, queue, due_since
+      CASE WHEN NOT release THEN owner END, _now, 0, 0, queue, due_since, journal
     FROM judged WHERE accepted AND is_new
   ), summarised AS (
-    UPDATE ebb_trees t SET status = w.status, reason = w.reason, updated_at = _now,
+    UPDATE ebb_trees t SET status = w.status, reason = w.reason, journal = w.journal, updated_at = _now,
       owner = CASE WHEN NOT w.release THEN w.owner END,
       attention = CASE WHEN t.news > w.news_read THEN w.attention | {late_news} ELSE w.attention END,
       due_at = CASE WHEN t.news > w.news_read THEN _now ELSE w.due_at END,

@@ -53,12 +53,16 @@ CREATE TABLE ebb_resources (
 // A format 1 process gives no `lease`. The constraint's name is all that it can be told when it tries to
 // join.
 constexpr std::string_view kPostgresFormat2 = R"sql(
-ALTER TABLE ebb_owners ADD lease bigint;
+ALTER TABLE ebb_owners ADD lease bigint, ADD namespace text COLLATE "C", ADD journals jsonb;
 UPDATE ebb_owners SET lease = 0;
 ALTER TABLE ebb_owners ADD CONSTRAINT "a newer Ebb has upgraded this ledger: stop this process"
   CHECK (lease IS NOT NULL);
 
-ALTER TABLE ebb_trees ADD queue text COLLATE "C" NOT NULL DEFAULT '', ADD due_since bigint NOT NULL DEFAULT 0;
+CREATE TABLE ebb_identity (id text NOT NULL);
+INSERT INTO ebb_identity VALUES (replace(gen_random_uuid()::text, '-', ''));
+
+ALTER TABLE ebb_trees ADD queue text COLLATE "C" NOT NULL DEFAULT '', ADD due_since bigint NOT NULL DEFAULT 0,
+  ADD journal text NOT NULL DEFAULT '';
 UPDATE ebb_trees SET due_since = updated_at WHERE owner IS NULL AND due_at IS NOT NULL;
 DROP INDEX ebb_trees_due;
 CREATE INDEX ebb_trees_due ON ebb_trees (namespace, queue, due_at, id) WHERE owner IS NULL AND due_at IS NOT NULL;

@@ -38,9 +38,9 @@ std::array<Value, 7> summary_columns(const Write& write) {
           names_column(summary.needs),      write.release,     write.news_read};
 }
 
-std::array<Value, 2> queue_columns(const std::optional<Summary>& summary) {
+std::array<Value, 3> columns_of_format_2(const std::optional<Summary>& summary) {
   if (!summary) return {};
-  return {summary->queue, time_column(summary->due_since)};
+  return {summary->queue, time_column(summary->due_since), summary->journal};
 }
 
 /// Builds a page of a listing from ranges of indexes that are each in the order of ids.
@@ -132,7 +132,7 @@ db::PgStatement postgres_write_statement(std::span<const EncodedWrite* const> wr
   ColumnArrays<5> origins;
   ColumnArrays<7> summaries;
   ColumnArrays<3> resources;
-  ColumnArrays<2> queues;
+  ColumnArrays<3> of_format_2;
   std::int64_t place = 0;
   for (const EncodedWrite* encoded : writes) {
     const Write& write = *encoded->write;
@@ -141,17 +141,17 @@ db::PgStatement postgres_write_statement(std::span<const EncodedWrite* const> wr
                  encoded->payloads, write.compact});
     origins.add(origin_columns(write.origin));
     summaries.add(summary_columns(write));
-    queues.add(queue_columns(write.summary));
+    of_format_2.add(columns_of_format_2(write.summary));
     for (const ResourceKey& resource : write.resources) resources.add({place, resource.type, resource.id});
   }
   db::PgStatement statement{
       "SELECT * FROM ebb_write($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, "
-      "$18, $19, $20, $21, $22, $23, $24)"};
+      "$18, $19, $20, $21, $22, $23, $24, $25)"};
   entries.append_to(statement.parameters);
   origins.append_to(statement.parameters);
   summaries.append_to(statement.parameters);
   resources.append_to(statement.parameters);
-  queues.append_to(statement.parameters);
+  of_format_2.append_to(statement.parameters);
   return statement;
 }
 

@@ -96,6 +96,12 @@ class PostgresStore final : public Store {
 
   std::string name() const override { return name_; }
 
+  std::string identity() override {
+    if (format_ < 2) return "";
+    const db::PgStatement statement{"SELECT id FROM ebb_identity"};
+    return with_store_errors(name_, [&] { return first_column(read({&statement, 1}).front()).at(0); });
+  }
+
   Time join(const std::string& owner, Millis lease) override {
     with_store_errors(name_, [&] { upgrade(); });
     // A newer Ebb may have upgraded the ledger since it was opened.
@@ -120,6 +126,22 @@ class PostgresStore final : public Store {
   }
 
   void leave(const std::string& owner) override { change({"SELECT ebb_remove_owner($1)", {owner}}); }
+
+  void serve(const std::string& owner, const std::string& name_space,
+             const std::vector<std::string>& journals) override {
+    on_leases({"UPDATE ebb_owners SET namespace = $2, journals = $3::jsonb WHERE id = $1",
+               {owner, name_space, names_column(journals)}});
+  }
+
+  std::set<std::string> served_journals(const std::string& name_space) override {
+    if (format_ < 2) return {};
+    const db::PgStatement statement{
+        "SELECT jsonb_array_elements_text(journals) FROM ebb_owners "
+        "WHERE namespace = $1 AND expires_at > ebb_now()",
+        {name_space}};
+    const std::vector<std::string> journals = first_column(read({&statement, 1}).front());
+    return {journals.begin(), journals.end()};
+  }
 
   std::vector<WriteResult> write(std::span<const Write> writes) override {
     return with_store_errors(name_, [&] {
@@ -184,14 +206,16 @@ class PostgresStore final : public Store {
           names_column(summary.needs), kept, summary.queue, time_column(summary.due_since)}});
   }
 
-  std::optional<StoredTree> load(const std::string& tree) override {
+  std::optional<StoredTree> load_from(const std::string& tree, std::int64_t sequence) override {
     if (!can_be_stored(tree)) return std::nullopt;
     const std::string select_head =
         fmt::format("SELECT {} FROM ebb_trees WHERE id = $1", postgres_head_columns(format_));
     const std::array<db::PgStatement, 5> statements{
         {{"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"},
          {select_head, {tree}},
-         {"SELECT sequence, records, payloads FROM ebb_entries WHERE tree = $1 ORDER BY sequence", {tree}},
+         {"SELECT sequence, records, payloads FROM ebb_entries WHERE tree = $1 AND sequence >= $2 ORDER BY "
+          "sequence",
+          {tree, sequence}},
          {"SELECT record, payloads FROM ebb_news WHERE tree = $1 ORDER BY position", {tree}},
          {"COMMIT"}}};
     const std::vector<db::PgResult> results = read(statements);

@@ -14,10 +14,11 @@ void update_head(const Session& session, const Write& write, std::int64_t last_e
   const Summary& summary = *write.summary;
   session.run(
       "UPDATE trees SET status = ?, attention = ?, reason = ?, due_at = ?, needs = ?, owner = ?, "
-      "  updated_at = ?, last_entry = ?, queue = ?, due_since = ? WHERE id = ?",
+      "  updated_at = ?, last_entry = ?, queue = ?, due_since = ?, journal = ? WHERE id = ?",
       {static_cast<std::int64_t>(summary.status), summary.attention, summary.reason,
        time_column(summary.due_at), names_column(summary.needs), write.release ? Value{} : Value{write.owner},
-       time_column(session.now), last_entry, summary.queue, time_column(summary.due_since), write.tree});
+       time_column(session.now), last_entry, summary.queue, time_column(summary.due_since), summary.journal,
+       write.tree});
 }
 
 void flag_late_news(const Session& session, const std::string& tree) {

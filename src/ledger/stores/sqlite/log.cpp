@@ -58,16 +58,21 @@ bool has_entry_of(const Session& session, const Write& write, std::int64_t last)
   });
 }
 
-std::vector<List> read_log(const Session& session, const std::string& tree, std::int64_t last) {
-  const std::vector<Link> links = links_of(session, tree, last);
-  if (links.empty() || links.back().previous != 0)
-    throw Error{kStoreCorrupt, fmt::format("An entry of the scope {} is missing.", tree)};
+std::vector<List> read_log(const Session& session, const std::string& tree, std::int64_t last,
+                           std::int64_t sequence) {
   std::vector<List> log;
-  log.reserve(links.size());
-  for (std::size_t left = links.size(); left > 0; --left) {
-    log.push_back(session.rows("SELECT sequence, records, payloads FROM entries WHERE position = ?",
-                               {links[left - 1].position})[0]);
-  }
+  std::int64_t position = last;
+  do {
+    std::vector<List> found = session.rows(
+        "SELECT sequence, records, payloads, CAST(previous AS integer), sequence < ? FROM entries "
+        "WHERE position = ? AND tree = ? AND previous < position",
+        {sequence, position, tree});
+    if (found.empty()) throw Error{kStoreCorrupt, fmt::format("An entry of the scope {} is missing.", tree)};
+    if (found[0][4] == 1) break;
+    position = found[0][3].as_int();
+    log.push_back(std::move(found[0]));
+  } while (position != 0);
+  std::ranges::reverse(log);
   return log;
 }
 

@@ -29,8 +29,9 @@ void index_resources(const Session& session, const std::string& tree, std::span<
 
 /// True if the log has an entry with the write's sequence and id.
 bool has_entry_of(const Session& session, const Write& write, std::int64_t last);
-/// Rows of (sequence, records, payloads), oldest first. Throws kStoreCorrupt if one is missing.
-std::vector<List> read_log(const Session& session, const std::string& tree, std::int64_t last);
+/// Rows of (sequence, records, payloads), from `sequence` on. Throws kStoreCorrupt if one is missing.
+std::vector<List> read_log(const Session& session, const std::string& tree, std::int64_t last,
+                           std::int64_t sequence);
 /// Deletes the entries without payloads, except the last.
 void compact_log(const Session& session, const std::string& tree, std::int64_t last);
 void drop_payloads(const Session& session, const std::string& tree, std::int64_t last);

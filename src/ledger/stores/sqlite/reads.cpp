@@ -169,6 +169,14 @@ std::vector<std::string> lapsed_owners(const Session& session) {
   return lapsed;
 }
 
+std::set<std::string> served_journals(const Session& session, const std::string& name_space) {
+  const std::vector<std::string> journals = session.texts(
+      "SELECT served.value FROM owners, json_each(journals) AS served "
+      "WHERE namespace = ? AND owners.id NOT IN (SELECT value FROM json_each(?))",
+      {name_space, names_column(lapsed_owners(session))});
+  return {journals.begin(), journals.end()};
+}
+
 std::vector<std::string> owned_by(const Session& session, const std::string& owner) {
   std::vector<std::string> owned = session.texts("SELECT id FROM trees WHERE owner = ?", {owner});
   const UnfiledTrees unfiled = read_unfiled(session);
@@ -214,11 +222,12 @@ bool has_clock_stepped_back(const Session& session) {
              {time_column(session.now + kClockTolerance)}) == 1;
 }
 
-std::optional<StoredTree> load(const Session& session, const std::string& tree) {
+std::optional<StoredTree> load_from(const Session& session, const std::string& tree, std::int64_t sequence) {
   const std::optional<UnfiledTrees::Tree> found = find_tree(session, tree);
   if (!found) return std::nullopt;
   return tree_from_rows(
-      with_lost_owner(found->head, lapsed_owners(session)), read_log(session, tree, found->end.position),
+      with_lost_owner(found->head, lapsed_owners(session)),
+      read_log(session, tree, found->end.position, sequence),
       session.rows("SELECT record, payloads FROM news WHERE tree = ? ORDER BY position", {tree}));
 }
 

@@ -43,12 +43,18 @@ CREATE TABLE resources (
 ) WITHOUT ROWID;
 )sql";
 
-// A format 1 process gives `owners` four values, so the fifth column also keeps it from joining.
+// A format 1 process gives `owners` four values, so the new columns also keep it from joining.
 constexpr std::string_view kSqliteFormat2 = R"sql(
 ALTER TABLE owners ADD lease INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE owners ADD namespace TEXT;
+ALTER TABLE owners ADD journals TEXT;
+
+CREATE TABLE identity (id TEXT NOT NULL);
+INSERT INTO identity VALUES (lower(hex(randomblob(16))));
 
 ALTER TABLE trees ADD queue TEXT NOT NULL DEFAULT '';
 ALTER TABLE trees ADD due_since INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trees ADD journal TEXT NOT NULL DEFAULT '';
 UPDATE trees INDEXED BY trees_due SET due_since = updated_at WHERE owner IS NULL AND due_at IS NOT NULL;
 DROP INDEX trees_due;
 CREATE INDEX trees_due ON trees (namespace, queue, due_at) WHERE owner IS NULL AND due_at IS NOT NULL;

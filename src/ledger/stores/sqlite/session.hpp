@@ -57,13 +57,14 @@ struct Session {
 // reads.cpp
 bool has_owner(const Session& session, const std::string& owner);
 std::vector<std::string> lapsed_owners(const Session& session);
+std::set<std::string> served_journals(const Session& session, const std::string& name_space);
 std::vector<std::string> owned_by(const Session& session, const std::string& owner);
 /// The trees that claim_due() would take, were no owner lapsed.
 std::vector<std::string> due_trees(const Session& session, const DueQuery& query);
 std::vector<std::string> due_queues(const Session& session, const std::string& name_space);
 /// True if a lease was granted, or an unowned tree's due time was set, in what is now the future.
 bool has_clock_stepped_back(const Session& session);
-std::optional<StoredTree> load(const Session& session, const std::string& tree);
+std::optional<StoredTree> load_from(const Session& session, const std::string& tree, std::int64_t sequence);
 std::vector<Head> list(const Session& session, const ListQuery& query);
 
 // changes.cpp. All but the first two need every tree to be filed.

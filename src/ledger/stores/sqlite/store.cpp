@@ -48,13 +48,20 @@ class SqliteStore final : public Store {
 
   std::string name() const override { return path_; }
 
+  std::string identity() override {
+    std::string id;
+    if (format_ >= 2)
+      read([&](const Session& session) { id = session.texts("SELECT id FROM identity").at(0); });
+    return id;
+  }
+
   Time join(const std::string& owner, Millis lease) override {
     Time joined;
     change([&](const Session& session) {
       file_.read_format();  // a newer Ebb may have upgraded it since it was opened
       const LockPlace lock = locks_.hold(owner);
       joined = session.now;
-      session.run("INSERT OR REPLACE INTO owners VALUES (?, ?, ?, ?, ?)",
+      session.run("INSERT OR REPLACE INTO owners VALUES (?, ?, ?, ?, ?, NULL, NULL)",
                   {owner, time_column(joined + lease), lock.inode, lock.offset, lease.count()});
     });
     return joined;
@@ -75,6 +82,21 @@ class SqliteStore final : public Store {
     // First, so that the others see it gone even if the change fails.
     locks_.release(owner);
     change([&](const Session& session) { sqlite::remove_owner(session, owner); });
+  }
+
+  void serve(const std::string& owner, const std::string& name_space,
+             const std::vector<std::string>& journals) override {
+    change([&](const Session& session) {
+      session.run("UPDATE owners SET namespace = ?, journals = ? WHERE id = ?",
+                  {name_space, names_column(journals), owner});
+    });
+  }
+
+  std::set<std::string> served_journals(const std::string& name_space) override {
+    std::set<std::string> journals;
+    if (format_ >= 2)
+      read([&](const Session& session) { journals = sqlite::served_journals(session, name_space); });
+    return journals;
   }
 
   std::vector<WriteResult> write(std::span<const Write> writes) override {
@@ -127,9 +149,9 @@ class SqliteStore final : public Store {
     change([&](const Session& session) { sqlite::give_up(session, owner, tree, summary); });
   }
 
-  std::optional<StoredTree> load(const std::string& tree) override {
+  std::optional<StoredTree> load_from(const std::string& tree, std::int64_t sequence) override {
     std::optional<StoredTree> stored;
-    read([&](const Session& session) { stored = sqlite::load(session, tree); });
+    read([&](const Session& session) { stored = sqlite::load_from(session, tree, sequence); });
     return stored;
   }
 

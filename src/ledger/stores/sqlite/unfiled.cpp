@@ -46,12 +46,13 @@ void insert_head(const Session& session, const Head& head, std::int64_t last_ent
   const auto& [origin, summary] = std::tie(head.origin, head.summary);
   session.run(
       "INSERT INTO trees (id, namespace, name, kind, created_at, trace_id, status, attention, reason, "
-      "  due_at, needs, owner, updated_at, last_entry, queue, due_since) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?)",
+      "  due_at, needs, owner, updated_at, last_entry, queue, due_since, journal) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?)",
       {head.id, origin.name_space, origin.name, static_cast<std::int64_t>(origin.kind),
        time_column(origin.created_at), origin.trace_id, static_cast<std::int64_t>(summary.status),
        summary.attention, summary.reason, time_column(summary.due_at), names_column(summary.needs),
-       head.owner, time_column(head.updated_at), last_entry, summary.queue, time_column(summary.due_since)});
+       head.owner, time_column(head.updated_at), last_entry, summary.queue, time_column(summary.due_since),
+       summary.journal});
 }
 
 }  // namespace
