@@ -37,6 +37,9 @@ schema:
       type: array
       items: { $ref: "telo://manifest#/$defs/Step" }
       x-telo-topology-role: steps
+      x-ebb-separate-run:
+        reason: a run goes on after the call that started it has returned, perhaps in another process
+        rejoinedBy: runId
       x-telo-provides-zone:
         replayed: a resumed run takes each finished step and each decision from its journal
       x-telo-context:
@@ -68,7 +71,7 @@ schema:
   properties:
     workflow:
       description: Whose runs to continue.
-      x-telo-ref: { kind: Self.Workflow, use: call }
+      x-telo-ref: { kind: Self.Workflow, use: detached }
     interval:
       description: How often to look.
       type: string
@@ -254,6 +257,7 @@ schema:
     workflow:
       description: What to run.
       x-telo-ref: { kind: Self.Workflow, use: dependency }
+      x-ebb-separate-run: { reason: a resumer starts the run when it is due }
     runId:
       description: The id of the run. By default one is generated.
       type: string

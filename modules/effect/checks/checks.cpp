@@ -37,6 +37,7 @@ void check_actions(const manifest::Graph& graph, manifest::Diagnostics& diagnost
   const check::CallGraph calls{graph};
   check_recovery_required(calls, diagnostics);
   check_actions_outlived(calls, *graph.root, diagnostics);
+  check_separate_runs(calls, *graph.root, diagnostics);
   check_duplicate_ids(calls, diagnostics);
   check_recover_fields(calls, diagnostics);
   check_stored_secrets(calls, diagnostics);

@@ -23,4 +23,8 @@ void check_recovery_required(const check::CallGraph& calls, manifest::Diagnostic
 void check_actions_outlived(const check::CallGraph& calls, const manifest::Module& root,
                             manifest::Diagnostics& diagnostics);
 
+// separate_runs.cpp: actions that seem to be inside a boundary, but are in a run that it only starts.
+void check_separate_runs(const check::CallGraph& calls, const manifest::Module& root,
+                         manifest::Diagnostics& diagnostics);
+
 }  // namespace ebb::modules::effect

@@ -30,6 +30,8 @@ std::string describe_hop(const Edge& edge) {
   if (edge.uses.trigger_consumer) verb = "hands its consumer";
   if (edge.uses.trigger_inbound) verb = "registers";
   if (edge.uses.detached) verb = "detaches";
+  if (edge.separate_run)
+    verb = edge.separate_run == edge.site ? "starts a run of" : "starts a run that calls";
   auto text = fmt::format("{} {} {}", edge.caller->describe(), verb, edge.callee->describe());
   if (edge.region) text += ", inside its zone";
   if (edge.region && edge.region->key) text += " on " + edge.region->key->describe();

@@ -9,6 +9,7 @@
 #include <deque>
 #include <functional>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "manifest/zones.hpp"
@@ -80,6 +81,8 @@ struct Edge {
   manifest::Uses uses;
   /// The innermost zone that the caller opens around it. May be null.
   const Region* region = nullptr;
+  /// The slot that makes the callee part of a separate run, and so `uses` detached. May be null.
+  const manifest::Node* separate_run = nullptr;
 
   Transfer transfer() const;
   /// True if at least some calls run in the caller's context.
@@ -97,6 +100,8 @@ class CallGraph {
   const std::deque<Edge>& edges() const { return edges_; }
   /// What the root module exports, by name.
   const std::vector<std::pair<std::string, const Vertex*>>& exports() const { return exports_; }
+  /// True for a part of a config that runs as a separate run, be it only where a template forwards it.
+  bool is_separate_run(const manifest::Node& node) const { return separate_runs_.contains(&node); }
   bool truncated() const { return vertices_.size() >= kMaxInstances; }
 
  private:
@@ -105,6 +110,7 @@ class CallGraph {
   std::deque<Edge> edges_;
   std::deque<Region> regions_;
   std::vector<std::pair<std::string, const Vertex*>> exports_;
+  std::unordered_set<const manifest::Node*> separate_runs_;
 };
 
 /// All that can run inside the regions that `opens` picks, each with one shortest way there.

@@ -1,5 +1,6 @@
 #include "check/calls/call_graph.hpp"
 #include "check/calls/instances.hpp"
+#include "check/separate_run.hpp"
 
 namespace ebb::check {
 
@@ -16,7 +17,7 @@ class CallGraphBuilder {
     }
     if (graph_.root->targets) {
       const Instances::Layer targets{graph_.root->targets, &root};
-      read({targets.config, &targets}, calls_.vertices_.front(), nullptr);
+      read({targets.config, &targets}, calls_.vertices_.front(), {});
     }
     for (const auto& [name, exported] : graph_.root->exported_resources) {
       const auto* vertex = vertex_of(instances_.find(root, exported.resource, exported.route));
@@ -30,6 +31,12 @@ class CallGraphBuilder {
  private:
   using Instance = Instances::Instance;
   using Part = Instances::Part;
+
+  /// What the slots around a part of a config make of the calls in it.
+  struct Around {
+    const Region* region = nullptr;
+    const manifest::Node* separate_run = nullptr;
+  };
 
   Vertex* vertex_of(const Instance* instance) {
     if (!instance) return nullptr;
@@ -45,7 +52,7 @@ class CallGraphBuilder {
     vertex.with_owner = vertex_of(instances_.with_owner_of(instance));
     const Part config{instance.effective->config, instance.effective};
     read_root_annotations(*instance.resource->kind, config, vertex);
-    if (!instance.implementation->body) return read(config, vertex, nullptr);
+    if (!instance.implementation->body) return read(config, vertex, {});
     // No controller reads a template's config: its references count where `self` forwards them.
     for (const auto* member : config.node->children) add_field_need({member, config.layer}, vertex);
     if (!instance.body) return;
@@ -71,22 +78,29 @@ class CallGraphBuilder {
     }
   }
 
-  void read(Part written, Vertex& vertex, const Region* region) {
+  void read(Part written, Vertex& vertex, Around around) {
     const Part part = Instances::forwarded(written);
     if (!part.node) return;
     if (written.node != written.layer->config) {
       add_field_need(written, vertex);
-      region = open_region(written, vertex, region);
+      if (holds_separate_run(*written.node)) {
+        around = {.separate_run = written.node};
+        calls_.separate_runs_.insert(part.node);
+      }
+      around.region = open_region(written, vertex, around.region);
     }
     if (part.node->is_constant) return;
-    for (const auto* child : part.node->children) read({child, part.layer}, vertex, region);
+    for (const auto* child : part.node->children) read({child, part.layer}, vertex, around);
     if (!part.node->is_reference()) return;
 
     auto uses = written.node->reference.uses;
     if (uses.unknown() && !vertex.resource) uses.call = true;
+    if (around.separate_run && (uses.call || around.separate_run == written.node)) uses = {.detached = true};
     const bool passes_control = uses.call || uses.detached || uses.trigger_inbound || uses.trigger_consumer;
     if (passes_control || (uses.unknown() && written.node->field->is_reference)) {
-      add_edge({.site = written.node, .uses = uses, .region = region}, vertex, instances_.target_of(part));
+      add_edge(
+          {.site = written.node, .uses = uses, .region = around.region, .separate_run = around.separate_run},
+          vertex, instances_.target_of(part));
     }
   }
 

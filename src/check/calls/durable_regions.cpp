@@ -24,14 +24,21 @@ bool records_itself(const Vertex& vertex) {
   });
 }
 
+bool is_in_separate_run(const CallGraph& calls, const manifest::Node& node, const manifest::Node& root) {
+  for (const manifest::Node* above = &node; above && above != &root; above = above->parent) {
+    if (calls.is_separate_run(*above)) return true;
+  }
+  return false;
+}
+
 /// Calls `explain` with each diagnostic that it adds.
-void report_nondeterminism(const manifest::Node& root, const Region& region,
+void report_nondeterminism(const CallGraph& graph, const manifest::Node& root, const Region& region,
                            manifest::Diagnostics& diagnostics,
                            const std::function<void(manifest::Diagnostic&)>& explain) {
   root.for_each([&](const manifest::Node& node) {
     for (const auto& expression : node.expressions) {
       const auto calls = cel::nondeterministic_calls(expression.ast);
-      if (calls.empty()) continue;
+      if (calls.empty() || is_in_separate_run(graph, node, root)) continue;
       explain(
           diagnostics
               .error("DURABLE_NONDETERMINISM", expression.position,
@@ -49,12 +56,12 @@ void check_determinism(const CallGraph& calls, manifest::Diagnostics& diagnostic
   for (const auto& edge : calls.edges()) {
     const Region* region = edge.region;
     if (!region || !region->zone.attributes.contains(kIdempotent) || !seen.insert(region).second) continue;
-    report_nondeterminism(*region->slot, *region, diagnostics, [](manifest::Diagnostic&) {});
+    report_nondeterminism(calls, *region->slot, *region, diagnostics, [](manifest::Diagnostic&) {});
   }
   const auto zones = inside_attribute(calls, kIdempotent);
   for (const auto& inside : zones.contents()) {
     if (records_itself(*inside.vertex)) continue;
-    report_nondeterminism(*inside.vertex->resource->config, *inside.region, diagnostics,
+    report_nondeterminism(calls, *inside.vertex->resource->config, *inside.region, diagnostics,
                           [&](manifest::Diagnostic& diagnostic) { zones.add_path(diagnostic, inside); });
   }
 }
@@ -72,8 +79,9 @@ void check_replay(const CallGraph& calls, manifest::Diagnostics& diagnostics) {
     const auto run = inside.region->provider->describe();
     for (const Edge* edge : inside.vertex->callees) {
       // Starting another durable run is the way to do work apart.
-      if (!edge->uses.detached || (edge->region && edge->region->zone.attributes.contains(kReplayed)))
-        continue;
+      const bool is_recorded =
+          edge->separate_run || (edge->region && edge->region->zone.attributes.contains(kReplayed));
+      if (!edge->uses.detached || is_recorded) continue;
       auto& diagnostic = diagnostics.error(
           "DURABLE_DETACH_FORBIDDEN", edge->site->position,
           fmt::format(

@@ -1,6 +1,9 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include "check/calls/passes.hpp"
+#include "check/separate_run.hpp"
 
 namespace ebb::check {
 namespace {
@@ -11,6 +14,16 @@ void report_misplaced_annotation(const manifest::Node& annotation, std::string_v
       .error("ZONE_ANNOTATION_INVALID", annotation.key_position,
              fmt::format("{} has no effect here", annotation.key))
       .with_help(fmt::format("move it {}", proper_place));
+}
+
+void check_separate_run(const manifest::Node& annotation, manifest::Diagnostics& diagnostics) {
+  const auto is_known = [](const manifest::Node* member) {
+    return member->is_string() && (member->key == "reason" || member->key == "rejoinedBy");
+  };
+  if (!annotation.text_of("reason").empty() && std::ranges::all_of(annotation.children, is_known)) return;
+  diagnostics
+      .error("ZONE_ANNOTATION_INVALID", annotation.position, fmt::format("{} is malformed", kSeparateRun))
+      .with_help("write `{ reason: <why> }`, with an optional `rejoinedBy: <field>`");
 }
 
 void check_zone_annotation(const manifest::Node& node, const manifest::Node& schema,
@@ -24,6 +37,9 @@ void check_zone_annotation(const manifest::Node& node, const manifest::Node& sch
   } else if (node.key == manifest::kViolatesZone) {
     manifest::read_violated_attributes(node, &diagnostics);
     if (!at_root) report_misplaced_annotation(node, "to the root of the kind's schema", diagnostics);
+  } else if (node.key == kSeparateRun) {
+    check_separate_run(node, diagnostics);
+    if (at_root) report_misplaced_annotation(node, "to the field that holds the body", diagnostics);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "check/calls/passes.hpp"
+#include "check/separate_run.hpp"
 
 namespace ebb::check {
 namespace {
@@ -70,16 +71,36 @@ std::string advise_provider(const OpenNeed& open) {
 }
 
 std::string describe_clearing(const Edge& edge) {
+  if (edge.separate_run)
+    return fmt::format("a detached run ({}) started", reason_for_separate_run(*edge.separate_run));
   if (edge.uses.trigger_inbound) return "an inbound trigger registration";
   if (edge.uses.detached) return "a detached dispatch";
   const auto* reason = edge.site->field->keyword(kFreshContext);
   return reason ? fmt::format("a call apart from its caller ({})", reason->text()) : "the start of a service";
 }
 
+/// For each vertex, whether a boot target, an export or an inbound trigger leads to it.
+std::vector<bool> find_started(const CallGraph& calls) {
+  std::vector<const Vertex*> pending;
+  for (const auto& [name, vertex] : calls.exports()) pending.push_back(vertex);
+  for (const Edge& edge : calls.edges()) {
+    if (!edge.caller->resource || edge.uses.trigger_inbound) pending.push_back(edge.callee);
+  }
+  std::vector<bool> started(calls.vertices().size());
+  while (!pending.empty()) {
+    const Vertex& vertex = *pending.back();
+    pending.pop_back();
+    if (started[vertex.id]) continue;
+    started[vertex.id] = true;
+    for (const Edge* edge : vertex.callees) pending.push_back(edge->callee);
+  }
+  return started;
+}
+
 class RequirementWalk {
  public:
   RequirementWalk(const CallGraph& calls, manifest::Diagnostics& diagnostics)
-      : diagnostics_{diagnostics}, last_walk_(calls.vertices().size()) {
+      : diagnostics_{diagnostics}, started_{find_started(calls)}, last_walk_(calls.vertices().size()) {
     for (const auto& [name, vertex] : calls.exports()) exports_.emplace(vertex, name);
   }
 
@@ -123,11 +144,17 @@ class RequirementWalk {
   }
 
   void report_unsatisfied(const Edge& edge, const OpenNeed& open, std::string_view origin) {
-    auto& diagnostic =
-        diagnostics_.error("ZONE_REQUIREMENT_UNSATISFIED", edge.site->position,
-                           fmt::format("{}, but is reached ({}) from {}{}", describe_need(open),
-                                       describe_way(open), origin, quote_reason(*open.need)));
-    add_way_down(diagnostic.with_label("no zone is open here").with_help(advise_provider(open)), open);
+    constexpr const char* kCode = "ZONE_REQUIREMENT_UNSATISFIED";
+    const auto message = fmt::format("{}, but is reached ({}) from {}{}", describe_need(open),
+                                     describe_way(open), origin, quote_reason(*open.need));
+    // A run that nothing starts does not keep the rest of the application from working.
+    const bool is_harmless = edge.separate_run && !started_[edge.caller->id];
+    auto& diagnostic = is_harmless ? diagnostics_.warning(kCode, edge.site->position, message)
+                                   : diagnostics_.error(kCode, edge.site->position, message);
+    diagnostic
+        .with_label(edge.separate_run ? "no zone of the run's caller is open here" : "no zone is open here")
+        .with_help(advise_provider(open) + (edge.separate_run ? ", inside the run" : ""));
+    add_way_down(diagnostic, open);
   }
 
   void report_deferred(const Edge& edge, const OpenNeed& open) {
@@ -178,6 +205,7 @@ class RequirementWalk {
   }
 
   manifest::Diagnostics& diagnostics_;
+  std::vector<bool> started_;
   std::unordered_map<const Vertex*, std::string> exports_;
   std::deque<OpenNeed> open_;
   std::size_t walks_ = 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "check/passes.hpp"
+#include "check/separate_run.hpp"
 #include "check/structure/bodies.hpp"
 #include "check/structure/throws.hpp"
 
@@ -64,7 +65,13 @@ class CatchesChecker {
     for (const auto* entry : entries) {
       for (const auto& code : codes_matched_by(*entry)) {
         uncovered.erase(code);
-        if (!throws.codes.contains(code) && !is_ambient_code(code)) report_undeclared(*entry, code, throws);
+        if (is_ambient_code(code)) continue;
+        const auto thrown = throws.codes.find(code);
+        if (thrown == throws.codes.end()) {
+          report_undeclared(*entry, code, throws);
+        } else if (thrown->second.separate_run && !throws.is_unbounded) {
+          warn_of_separate_run(*entry, code, thrown->second);
+        }
       }
     }
     if (std::ranges::any_of(entries, is_catch_all)) return;
@@ -103,6 +110,17 @@ class CatchesChecker {
         .with_help("remove the entry, or declare the code in the kind's `throws`")
         .with_suggestion(code, names)
         .fix.clear();
+  }
+
+  void warn_of_separate_run(const manifest::Node& entry, const std::string& code, const ThrownCode& thrown) {
+    diagnostics_
+        .warning(
+            "UNDECLARED_THROW_CODE", entry.find("when")->position,
+            fmt::format("{}: '{}' names the code '{}', which only ends a run that the handler starts: {}",
+                        body_->subject, entry.path(), code, reason_for_separate_run(*thrown.separate_run)))
+        .with_note(thrown.origin, fmt::format("'{}' comes from here", code))
+        .with_help(
+            "remove the entry, and handle the code in the run's steps or read it from the run's result");
   }
 
   manifest::Diagnostics& diagnostics_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "check/separate_run.hpp"
 #include "check/structure/bodies.hpp"
 #include "value/text.hpp"
 
@@ -17,6 +18,31 @@ Throws as_optional(Throws throws) {
   for (auto& [code, thrown] : throws.codes) thrown.must_be_caught = false;
   throws.is_unbounded = false;
   return throws;
+}
+
+/// The slot that makes a separate run of `steps`: that member, or where its kind forwards it. May be null.
+const manifest::Node* separate_run_of(const manifest::Resource& resource, const manifest::Node& steps) {
+  if (holds_separate_run(steps)) return &steps;
+  std::vector<const manifest::Node*> configs;
+  for (const auto* kind = resource.kind; kind; kind = kind->parent) {
+    if (kind->base) configs.push_back(kind->base);
+    if (!kind->body) continue;
+    for (const auto* part : kind->body->resources) configs.push_back(part->config);
+  }
+  for (const auto* config : configs) {
+    for (const auto* slot : config->children) {
+      if (holds_separate_run(*slot) && slot->self_path() == std::vector{steps.key}) return slot;
+    }
+  }
+  return nullptr;
+}
+
+/// What becomes of a separate run's errors for whoever starts it.
+Throws as_seen_by_starter(Throws throws, const manifest::Node& slot) {
+  if (!can_be_rejoined(slot)) {
+    for (auto& [code, thrown] : throws.codes) thrown.separate_run = &slot;
+  }
+  return as_optional(std::move(throws));
 }
 
 /// Every resource that `resource` calls and waits for.
@@ -92,7 +118,9 @@ CodeList codes_matched_by(const manifest::Node& entry) {
 void Throws::add(const Throws& other) {
   for (const auto& [code, thrown] : other.codes) {
     const auto [entry, added] = codes.emplace(code, thrown);
-    if (!added && thrown.must_be_caught && !entry->second.must_be_caught) entry->second = thrown;
+    const ThrownCode& known = entry->second;
+    if (!added && (known.separate_run || (thrown.must_be_caught && !known.must_be_caught)))
+      entry->second = thrown;
   }
   is_unbounded = is_unbounded || other.is_unbounded;
   makes_calls = makes_calls || other.makes_calls;
@@ -123,7 +151,9 @@ Throws ThrowsIndex::of_resource(const manifest::Resource& resource) {
   for (const auto* member : resource.config->children) {
     if (!member->field->is_step_list) continue;
     has_steps = true;
-    inner.add(of_steps(member, nullptr));
+    const Throws of_member = of_steps(member, nullptr);
+    const auto* separate_run = separate_run_of(resource, *member);
+    inner.add(separate_run ? as_seen_by_starter(of_member, *separate_run) : of_member);
   }
   if (!has_steps) {
     for (const auto& link : awaited_calls(resource)) inner.add(known_[link.to]);

@@ -23,6 +23,8 @@ struct ThrownCode {
   /// False for a code that is declared with `x-ebb-optional: true`, or that only passes through a kind that
   /// does not declare it: a `catches` list may name such a code, but need not.
   bool must_be_caught = true;
+  /// If only a separate run ends with it, so that no caller ever sees it: the slot that holds that run.
+  const manifest::Node* separate_run = nullptr;
 };
 
 struct Throws {
