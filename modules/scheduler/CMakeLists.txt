@@ -1,1 +1,1 @@
-ebb_module(${CCTZ_LIBRARY})
+ebb_module(ebb::module_kv_store ${CCTZ_LIBRARY})

@@ -5,6 +5,8 @@ metadata:
   description: >-
     Recurring work. A schedule starts as a target, and does not by itself keep the application running.
     Its ticks never overlap, and one that fails is logged.
+imports:
+  KvStore: ebb:kv-store
 exports:
   kinds: [Interval, Cron]
 ---
@@ -21,7 +23,9 @@ schema:
     every:
       type: string
       x-telo-eval: compile
-      description: The pause before the first tick, and from the end of each to the next.
+      description: >-
+        The pause before the first tick, and from the end of each to the next. With a `store`, the ticks are at its
+        whole multiples since 1970.
     invoke:
       type: object
       description: The body.
@@ -29,17 +33,53 @@ schema:
     inputs:
       type: object
       additionalProperties: true
-      description: The body's inputs, evaluated for each tick.
-      x-telo-context: { type: object, properties: {} }
+      description: The body's inputs, evaluated for each tick. They see `tick.scheduledAt`.
+      x-telo-context: &tick
+        type: object
+        properties:
+          tick:
+            type: object
+            required: [scheduledAt]
+            additionalProperties: false
+            properties:
+              scheduledAt: { type: string, description: "When the tick was due, as RFC 3339 text in UTC." }
     when:
       type: boolean
-      description: Evaluated for each tick, which is skipped if this is false.
-      x-telo-context: { type: object, properties: {} }
+      description: Evaluated for each tick, which is skipped if this is false. It sees `tick.scheduledAt`.
+      x-telo-context: *tick
+    store:
+      description: Makes each tick once, and one at a time, among all the processes that share this store.
+      x-telo-ref: { kind: KvStore.Store, use: dependency }
+    key:
+      type: string
+      x-telo-eval: compile
+      description: Names the schedule in the store. By default, the names of the application, its imports and the resource.
+    missed:
+      type: string
+      enum: [skip, latest, all]
+      x-telo-eval: compile
+      description: Which of the ticks that no process could make in time are made late. By default, `skip`.
+    missedLimit:
+      type: integer
+      minimum: 1
+      maximum: 1000
+      x-telo-eval: compile
+      description: With `all`, how many of the latest ticks that are due are made. By default, 100.
+    interrupted:
+      type: string
+      enum: [skip, repeat]
+      x-telo-eval: compile
+      description: Whether a tick whose process stopped before its end is made again. By default, `skip`.
+    claimTtl:
+      type: string
+      x-telo-eval: compile
+      description: How long a process may be silent during a tick before the others go on. By default, 10s.
+  dependentRequired: { key: [store], missed: [store], missedLimit: [missed], interrupted: [store], claimTtl: [store] }
 ---
 kind: Telo.Definition
 metadata:
   name: Cron
-  description: Calls its body at set times. A time that passes during a tick is left out.
+  description: Calls its body at set times. A time that passes during a tick is missed.
 capability: Telo.Service
 schema:
   type: object
@@ -62,9 +102,45 @@ schema:
     inputs:
       type: object
       additionalProperties: true
-      description: The body's inputs, evaluated for each tick.
-      x-telo-context: { type: object, properties: {} }
+      description: The body's inputs, evaluated for each tick. They see `tick.scheduledAt`.
+      x-telo-context: &tick
+        type: object
+        properties:
+          tick:
+            type: object
+            required: [scheduledAt]
+            additionalProperties: false
+            properties:
+              scheduledAt: { type: string, description: "When the tick was due, as RFC 3339 text in UTC." }
     when:
       type: boolean
-      description: Evaluated for each tick, which is skipped if this is false.
-      x-telo-context: { type: object, properties: {} }
+      description: Evaluated for each tick, which is skipped if this is false. It sees `tick.scheduledAt`.
+      x-telo-context: *tick
+    store:
+      description: Makes each tick once, and one at a time, among all the processes that share this store.
+      x-telo-ref: { kind: KvStore.Store, use: dependency }
+    key:
+      type: string
+      x-telo-eval: compile
+      description: Names the schedule in the store. By default, the names of the application, its imports and the resource.
+    missed:
+      type: string
+      enum: [skip, latest, all]
+      x-telo-eval: compile
+      description: Which of the ticks that no process could make in time are made late. By default, `skip`.
+    missedLimit:
+      type: integer
+      minimum: 1
+      maximum: 1000
+      x-telo-eval: compile
+      description: With `all`, how many of the latest ticks that are due are made. By default, 100.
+    interrupted:
+      type: string
+      enum: [skip, repeat]
+      x-telo-eval: compile
+      description: Whether a tick whose process stopped before its end is made again. By default, `skip`.
+    claimTtl:
+      type: string
+      x-telo-eval: compile
+      description: How long a process may be silent during a tick before the others go on. By default, 10s.
+  dependentRequired: { key: [store], missed: [store], missedLimit: [missed], interrupted: [store], claimTtl: [store] }

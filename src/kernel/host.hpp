@@ -30,6 +30,9 @@ class Host : public Application {
 /// How the manifest declares the resource.
 const manifest::Resource& declaration_of(const ResourceContext& ctx);
 const manifest::Resource& declaration_of(const Ref& ref);
+/// Its name, after the aliases of the imports that lead to it and the user of its template:
+/// `Shop.daily.tick`.
+std::string path_of(const ResourceContext& ctx);
 /// True if it was made for one run of a `with:`, and ends with that.
 bool lasts_one_run(const ResourceContext& ctx);
 /// `{variables, secrets, ports, module, resources}`, as the resource's expressions see them now.

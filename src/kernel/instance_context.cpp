@@ -158,6 +158,11 @@ const manifest::Resource& declaration_of(const ResourceContext& ctx) {
 
 const manifest::Resource& declaration_of(const Ref& ref) { return Instance::of(ref).declaration(); }
 
+std::string path_of(const ResourceContext& ctx) {
+  const LiveScope& scope = static_cast<const Instance&>(ctx).scope();
+  return scope.module().prefix() + (scope.self() ? scope.self()->name + "." : "") + ctx.name();
+}
+
 bool lasts_one_run(const ResourceContext& ctx) {
   return static_cast<const Instance&>(ctx).scope().lasts_one_run();
 }

@@ -57,8 +57,10 @@ LiveModule& LiveModule::instantiate(const manifest::Import& import) {
   const manifest::ModuleInputs inputs =
       manifest::bind_import(import, map_or_empty(config_of(import.variables).value()),
                             map_or_empty(config_of(import.secrets).value()));
-  return kernel_.add_module(*import.target, inputs,
-                            log_.for_import(import.alias, evaluate_logging(import.logging)));
+  LiveModule& imported = kernel_.add_module(*import.target, inputs,
+                                            log_.for_import(import.alias, evaluate_logging(import.logging)));
+  if (!import.target->is_builtin()) imported.prefix_ = prefix_ + import.alias + ".";
+  return imported;
 }
 
 LiveModule& LiveModule::follow(std::span<const manifest::Import* const> route) {

@@ -22,6 +22,8 @@ class LiveModule {
   /// `variables`, `secrets`, `ports` and `module`.
   const Map& globals() const { return globals_; }
   const Logger& log() const { return log_; }
+  /// The aliases that lead here from the application, each with a dot after it. Empty for a built-in.
+  const std::string& prefix() const { return prefix_; }
   LiveScope& scope() { return scope_; }
   /// A part of the module's own document. Absent if `node` is null.
   Config config_of(const manifest::Node* node) const;
@@ -51,6 +53,7 @@ class LiveModule {
   const manifest::Module& declared_;
   Map globals_;
   Logger log_;
+  std::string prefix_;
   std::vector<LiveModule*> imports_;
   LiveScope scope_;
   bool initialised_ = false;

@@ -49,6 +49,24 @@ class Schedules(AppTest):
         schedule = f"kind: Schedule.Cron, cron: '* * * * * *', timezone: Asia/Kathmandu, {SAY}"
         self.assertEqual(self.start_until(scheduled(schedule), "tick\n", 2).stop(), 0)
 
+    def test_a_tick_knows_its_scheduled_time(self):
+        fields = ("invoke: !ref Console.writeLine, inputs: {output: 'at ${{ tick.scheduledAt }}'},"
+                  " when: !cel 'timestamp(tick.scheduledAt).getSeconds() % 2 == 0'")
+        for schedule, seconds in [("kind: Schedule.Cron, cron: '* * * * * *'", r"\d[02468]"),
+                                  ("kind: Schedule.Interval, every: 70ms", r"\d[02468](\.\d{3})?")]:
+            running = self.start_until(scheduled(f"{schedule}, {fields}"), "at 2", 2)
+            self.assertEqual(running.stop(), 0)
+            for line in printed(running):
+                self.assertRegex(line, rf"^at \d{{4}}-\d\d-\d\dT\d\d:\d\d:{seconds}Z$")
+
+    def test_the_checker_knows_the_type_of_a_tick(self):
+        for field, phrase in [("inputs: {output: !cel tick.time}", "scheduledAt"),
+                              ("inputs: {output: x}, when: !cel tick.scheduledAt", "source is 'string'")]:
+            schedule = f"kind: Schedule.Cron, cron: '@daily', invoke: !ref Console.writeLine, {field}"
+            done = self.ebb("check", self.write_app(scheduled(schedule)))
+            self.assertEqual(done.returncode, 1)
+            self.assertRegex(done.stdout + done.stderr, rf"(?s)error\[CEL_.*{phrase}")
+
     def test_a_closed_gate_skips_the_body(self):
         text = scheduled(f"kind: Schedule.Interval, every: 5ms, when: !cel '1 > 2', {SAY}")
         running = self.start_until("\n        logging: {level: debug}" + text, "tick skipped", 3)
