@@ -1,3 +1,5 @@
+ebb_unit_tests(histories ebb::runtime ebb::module_durable_local)
+
 # These include journal/history.hpp, some of whose names execution.* and replay.cpp define too.
 foreach(source deploys/fit deploys/strays replay/failed_steps replay/history_tree)
   set_source_files_properties(${PROJECT_SOURCE_DIR}/modules/durable-local/${source}.cpp

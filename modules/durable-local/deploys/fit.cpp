@@ -182,8 +182,7 @@ class BranchWalk {
   Walked walk(const Outline::Call& step, WalkedPlace& place) {
     if (Walked permitted = guard(step.has_when, place); !permitted.holds()) return permitted;
     const Recorded* inputs = run_.strays.reach(place.next("inputs"));
-    // A run that is tried again has lost its inputs, but not its earlier attempts.
-    if (!inputs && !run_.history.contains(place.path)) return stop_at_decision(place);
+    if (!inputs && !is_tried_again(place.path)) return stop_at_decision(place);
 
     WalkedPlace retry;
     for (std::int64_t attempts = 1;; ++attempts) {
@@ -200,6 +199,13 @@ class BranchWalk {
       if (Walked backoff = decide("~backoff", place); !backoff.finished()) return backoff;
       retry = {place.next("~retry")};
     }
+  }
+
+  /// A failed step loses its inputs, but not its earlier attempts or the pins that others know.
+  bool is_tried_again(const std::string& step) const {
+    return run_.history.contains(step) || std::ranges::any_of(kPinsThatOthersKnow, [&](std::string_view pin) {
+             return run_.history.contains(fmt::format("{}/{}", step, pin));
+           });
   }
 
   /// Of a step in hand.
@@ -294,8 +300,6 @@ class BranchWalk {
 }  // namespace
 
 std::optional<std::string> misfit(const Outline& outline, const History& history) {
-  const auto note = history.lower_bound(kOverridePath);
-  if (note != history.end() && note->first.starts_with(kOverridePath)) return std::nullopt;
   BranchWalk::Run run{outline, history};
   WalkedPlace place{"steps"};
   BranchWalk{run, place.path}.walk_to_end(outline.steps, place);

@@ -1,6 +1,7 @@
 // For those who read a run's history without replaying it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <ranges>
 #include <string>
@@ -10,6 +11,10 @@
 #include "modules/durable-local/journal/history.hpp"
 
 namespace ebb::modules::durable_local {
+
+/// A retry keeps these. Under a new holder, a claim that was not freed would refuse the step as a rival's.
+/// Under a new id, a child run would start twice.
+inline constexpr std::array<std::string_view, 2> kPinsThatOthersKnow{"holder", "run"};
 
 /// Those below `path`, without its own.
 inline std::ranges::subrange<History::const_iterator> entries_inside(const History& history,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "modules/durable-local/journal/reading.hpp"
 #include "modules/durable-local/replay/history_tree.hpp"
@@ -74,15 +75,14 @@ HistoryNodes inside_of_attempt(const HistoryTree& attempt) {
   return inside;
 }
 
-/// True for a pin that the world outside may know. Under a new holder a claim that was not freed would refuse
-/// the step as a rival's, and under a new id a child run would start twice. An answer that came as its wait
-/// was interrupted will not come again.
-bool outlasts_failure(const HistoryTree& pin, const HistoryTree& attempt, const Value& error) {
-  const std::string_view label = unnumbered_label(pin);
-  if (label == "holder" || label == "run") return pin.entry()["error"].is_null();
-  if (label != "terms" && label != "delivery") return false;
-  const HistoryTree* delivery = attempt.find("delivery");
-  return delivery && delivery->entry()["error"].is_null() && is_stored_interruption(error);
+bool is_known_to_others(const HistoryTree& pin) {
+  return std::ranges::count(kPinsThatOthersKnow, unnumbered_label(pin)) > 0 && pin.entry()["error"].is_null();
+}
+
+/// An answer that came as its wait was interrupted will not come again.
+bool was_answered_in_vain(const HistoryTree& attempt, const Value& error) {
+  return is_stored_interruption(error) && attempt.has_decision("delivery") &&
+         !failure_of_decision(attempt.find("delivery"));
 }
 
 /// A collapsed region runs again whole, with its pins. Those that failed go, and the terms of a wait that
@@ -192,7 +192,8 @@ class FailureSearch {
 
     FailureChain chain{{}, error};
     if (inner) chain.add(*inner);
-    if (!chain.has_call && forget_own_pins(*attempt, inside, chain) && step.has_decision("inputs"))
+    const bool starts_anew = !chain.has_call && !was_answered_in_vain(*attempt, error);
+    if (starts_anew && forget_own_pins(inside, chain) && step.has_decision("inputs"))
       chain.paths.push_back(step.find("inputs")->path);
     chain.paths.push_back(attempt->path);
     chain.has_call = true;
@@ -219,25 +220,22 @@ class FailureSearch {
     return chain.paths.empty() ? std::nullopt : MaybeFailure{std::move(chain)};
   }
 
-  /// `chain` holds what failed inside the call. Returns true if nothing of the call stays.
-  static bool forget_own_pins(const HistoryTree& attempt, const HistoryNodes& inside, FailureChain& chain) {
+  /// `chain` holds what failed inside the call. If any other step inside it stays, this adds nothing and
+  /// returns false.
+  static bool forget_own_pins(const HistoryNodes& inside, FailureChain& chain) {
     std::vector<std::string_view> pins;
-    std::size_t steps = 0;
-    bool keeps_a_pin = false;
+    std::size_t entries_of_steps = 0;
     for (const HistoryTree* node : inside) {
       if (!node->is_decision() || unnumbered_label(*node) == "~turn") {
-        steps += node->size;
-      } else if (outlasts_failure(*node, attempt, chain.error)) {
-        keeps_a_pin = true;
-      } else {
+        entries_of_steps += node->size;
+      } else if (!is_known_to_others(*node)) {
         pins.push_back(node->path);
       }
     }
-    const auto is_a_pin = [&](std::string_view path) { return std::ranges::binary_search(pins, path); };
-    const auto failed_pins = static_cast<std::size_t>(std::ranges::count_if(chain.paths, is_a_pin));
-    if (steps > chain.paths.size() - failed_pins) return false;
+    const auto is_of_a_step = [&](std::string_view path) { return !std::ranges::binary_search(pins, path); };
+    if (std::cmp_greater(entries_of_steps, std::ranges::count_if(chain.paths, is_of_a_step))) return false;
     chain.paths.insert(chain.paths.end(), pins.begin(), pins.end());
-    return !keeps_a_pin;
+    return true;
   }
 
   const History& history_;
