@@ -2,6 +2,7 @@
 
 #include "io/sync.hpp"
 #include "kernel/host.hpp"
+#include "modules/effect/action_identity.hpp"
 #include "modules/effect/change.hpp"
 #include "modules/effect/controllers.hpp"
 #include "modules/effect/ledger_resource.hpp"
@@ -24,8 +25,8 @@ void report_sends(ledger::Definition& definition, ClaimedZones& zones) {
 ledger::Definition compile_action(ResourceContext& ctx) {
   const Config& config = ctx.config();
   const manifest::Resource& declared = kernel::declaration_of(ctx);
-  ledger::Definition definition{.id = config["id"].text(declared.module->name + "." + ctx.name()),
-                                .version = config["version"].integer(1)};
+  const auto [id, version] = action_identity(config, declared, ctx.name());
+  ledger::Definition definition{.id = id, .version = version};
   if (const Formula resource = config["resource"].formula({"inputs"})) {
     definition.resource = [resource](const ledger::Call& call) { return resource(call.input); };
   }
@@ -54,9 +55,13 @@ class Action final : public Controller {
         definition_{compile_action(ctx)} {}
 
   Chain init(ResourceContext& ctx) override {
-    return ctx.effect("define the effect", [this] {
+    return ctx.effect("define the effect", [this, &ctx] {
       shared_ = {&definition_, [this](const ledger::Definition*) { unused_.set(); }};
-      core_.definitions().add(shared_);
+      if (kernel::is_from_excerpt(ctx)) {
+        core_.definitions().add_fallback(shared_);
+      } else {
+        core_.definitions().add(shared_);
+      }
       return Done{[this] {
         core_.definitions().remove(definition_);
         shared_.reset();

@@ -35,6 +35,8 @@ const manifest::Resource& declaration_of(const Ref& ref);
 std::string path_of(const ResourceContext& ctx);
 /// True if it was made for one run of a `with:`, and ends with that.
 bool lasts_one_run(const ResourceContext& ctx);
+/// True if it was made from an excerpt of an earlier program, beside the running one.
+bool is_from_excerpt(const ResourceContext& ctx);
 /// `{variables, secrets, ports, module, resources}`, as the resource's expressions see them now.
 Value globals_of(const ResourceContext& ctx);
 

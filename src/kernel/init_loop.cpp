@@ -100,7 +100,7 @@ void initialise_all(std::span<const std::unique_ptr<Instance>> instances, Roster
   const ContextScope scope{ResourceContext::root_context(cancellation)};
   std::vector<Candidate> waiting;
   for (const std::size_t index : init_order(*instances.front()->declaration().scope)) {
-    waiting.push_back({instances[index].get()});
+    if (instances[index]->needs_initialising()) waiting.push_back({instances[index].get()});
   }
   for (bool progressed = true; progressed && !waiting.empty();) {
     progressed = false;

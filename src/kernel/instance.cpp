@@ -6,6 +6,7 @@
 #include "kernel/live_module.hpp"
 #include "kernel/live_scope.hpp"
 #include "kernel/place.hpp"
+#include "kernel/template.hpp"
 
 namespace ebb::kernel {
 namespace {
@@ -18,6 +19,19 @@ std::string instance_name(const manifest::Resource& declaration, const LiveScope
   }
   return name;
 }
+
+class BorrowedController final : public Controller {
+ public:
+  explicit BorrowedController(Instance& running) : running_{running} {}
+  Value invoke(ResourceContext&, const Value& inputs) override { return running_.invoke(inputs); }
+  Value invoke_from_step(ResourceContext&, const Value& inputs, Map& fields) override {
+    return running_.invoke(inputs, &fields);
+  }
+  Map snapshot() const override { return running_.snapshot().into_map(); }
+
+ private:
+  Instance& running_;
+};
 
 }  // namespace
 
@@ -36,11 +50,34 @@ Instance::Instance(const manifest::Resource& declaration, LiveScope& scope)
       kernel_{scope.module().kernel()},
       name_{instance_name(declaration, scope)},
       log_{scope.module().log().for_resource(declaration.kind_node->text(), name_, declaration.module->name)},
-      input_contract_{kernel_.contract(declaration.input_type)},
-      output_contract_{kernel_.contract(declaration.output_type)} {}
+      input_contract_{scope.module().graph().contract(declaration.input_type)},
+      output_contract_{scope.module().graph().contract(declaration.output_type)} {}
 
 std::string Instance::locate() const {
   return fmt::format("{}: {}", place_of(declaration_.position), declaration_.describe());
+}
+
+std::vector<LiveScope*> Instance::owned_scopes() {
+  if (!ready()) return {};
+  std::vector<LiveScope*> scopes = lineage_->base_scopes();
+  if (auto* composed = dynamic_cast<TemplateController*>(controller_.get()))
+    scopes.push_back(&composed->scope());
+  return scopes;
+}
+
+void Instance::borrow(Instance& running) {
+  part_ = Part::Borrowed;
+  borrowed_ = &running;
+  const manifest::Resource& other = running.declaration();
+  if (running.name_ == name_ && other.kind->canonical_name == declaration_.kind->canonical_name &&
+      !other.origin == !declaration_.origin) {
+    return;
+  }
+  input_contract_ = output_contract_ = nullptr;
+  handle_ = running.self();
+  lineage_ = std::make_unique<Lineage>(running);
+  controller_ = std::make_unique<BorrowedController>(running);
+  ready_.store(true, std::memory_order_release);
 }
 
 void Instance::initialise() {
@@ -66,7 +103,7 @@ void Instance::construct() {
   lineage_ = std::make_unique<Lineage>(*this);
   lineage_->resolve(*this);
   zones_ = std::make_unique<ZoneSlots>(*this);
-  controller_ = lineage_->make_controller(*this);
+  controller_ = part_ == Part::Fields ? std::make_unique<Controller>() : lineage_->make_controller(*this);
   is_users_controller_ = kernel_.modules().has_users_controller(lineage_->kind());
   kernel_.announce(*this, "Created");
 }

@@ -11,6 +11,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ebb/controller.hpp"
 #include "io/sync.hpp"
@@ -47,6 +48,30 @@ class Instance final : public ResourceContext {
   const Lineage& lineage() const { return *lineage_; }
   /// `file:line:column: Kind 'name'`.
   std::string locate() const;
+  /// Those of its template and its `base`.
+  std::vector<LiveScope*> owned_scopes();
+
+  // In an excerpt, a Casting may give it another part than Whole, before it is initialised.
+
+  enum class Part : std::uint8_t {
+    Whole,
+    /// It has its config, and a controller that does nothing.
+    Fields,
+    /// Nothing is made of it.
+    None,
+    /// A running instance does its work.
+    Borrowed
+  };
+  Part part() const { return part_; }
+  void play(Part part) { part_ = part; }
+  /// References lead to `running` from now on. If that is known by another name or kind, they lead here, and
+  /// calls are handed on.
+  void borrow(Instance& running);
+  /// What references to it lead to.
+  Instance& or_replacement() { return part_ == Part::Borrowed && !ready() ? *borrowed_ : *this; }
+  /// The instance that does its work.
+  Instance& worker() { return borrowed_ ? borrowed_->worker() : *this; }
+  bool needs_initialising() const { return part_ == Part::Whole || part_ == Part::Fields; }
 
   // The lifecycle, which one fiber drives.
 
@@ -122,6 +147,8 @@ class Instance final : public ResourceContext {
   Logger log_;
   const Contract* input_contract_;
   const Contract* output_contract_;
+  Part part_ = Part::Whole;
+  Instance* borrowed_ = nullptr;
 
   // Made anew with each controller.
   ResourceHandle handle_;

@@ -167,6 +167,10 @@ bool lasts_one_run(const ResourceContext& ctx) {
   return static_cast<const Instance&>(ctx).scope().lasts_one_run();
 }
 
+bool is_from_excerpt(const ResourceContext& ctx) {
+  return static_cast<const Instance&>(ctx).scope().casting() != nullptr;
+}
+
 Value globals_of(const ResourceContext& ctx) {
   const LiveScope& scope = static_cast<const Instance&>(ctx).scope();
   Map globals = scope.module().globals();

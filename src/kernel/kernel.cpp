@@ -3,16 +3,12 @@
 #include <fmt/core.h>
 
 #include "io/fiber.hpp"
-#include "kernel/contract.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/live_module.hpp"
 #include "kernel/steps.hpp"
 
 namespace ebb::kernel {
 namespace {
-
-/// Libraries that each import the next one twice would otherwise double at every level.
-constexpr std::size_t kMaxModuleInstances = 10'000;
 
 manifest::Environment environment_for(const manifest::Module& application, const RunOptions& options) {
   manifest::Environment host = manifest::process_environment();
@@ -42,7 +38,7 @@ Kernel::Kernel(const Modules& modules, const manifest::Graph& graph, const RunOp
 // Work that was abandoned may call into any module, so none goes before all of it has ended.
 Kernel::~Kernel() {
   detached_.wait();
-  for (auto& module : live_modules_) module.reset();
+  live_graph_.clear();
 }
 
 void Kernel::run() {
@@ -60,7 +56,7 @@ void Kernel::run() {
 
 void Kernel::initialise() {
   const ContextScope scope{ResourceContext::root_context(options_.stop)};
-  root_ = &add_module(*graph_.root, manifest::bind_environment(*graph_.root, environment_), {});
+  root_ = &live_graph_.add_module(*graph_.root, manifest::bind_environment(*graph_.root, environment_), {});
   root_->initialise();
   initialised_ = true;
   events_.emit("Kernel.Initialized", Map{});
@@ -108,26 +104,8 @@ std::optional<std::string> Kernel::environment(std::string_view name) const {
 }
 
 Ref Kernel::builtin_resource(std::string_view module, std::string_view name) {
-  const std::lock_guard lock{modules_mutex_};
-  for (const auto& [declared, live] : builtins_) {
-    if (declared->builtin_name == module) return live->resource(name);
-  }
-  return {};
-}
-
-LiveModule& Kernel::add_module(const manifest::Module& module, const manifest::ModuleInputs& inputs,
-                               const Logger& log) {
-  const std::lock_guard lock{modules_mutex_};
-  if (const auto shared = builtins_.find(&module); shared != builtins_.end()) return *shared->second;
-  if (live_modules_.size() == kMaxModuleInstances) {
-    throw Error{
-        "ERR_TOO_MANY_IMPORTS",
-        fmt::format("the imports make more than {} instances of libraries; import each from one place",
-                    kMaxModuleInstances)};
-  }
-  LiveModule& added = *live_modules_.emplace_back(std::make_unique<LiveModule>(*this, module, inputs, log));
-  if (module.is_builtin()) builtins_[&module] = &added;
-  return added;
+  const LiveModule* live = live_graph_.find_builtin(module);
+  return live ? live->resource(name) : Ref{};
 }
 
 Logger Kernel::configure_log(const Value& logging) {
@@ -136,14 +114,6 @@ Logger Kernel::configure_log(const Value& logging) {
     return log.with_sink([this](std::string_view line) { write(options_.errors, stderr, line); });
   Logger::set_global(log);
   return log;
-}
-
-const Contract* Kernel::contract(const manifest::Contract* declared) {
-  if (!declared) return nullptr;
-  const std::lock_guard lock{contracts_mutex_};
-  auto& compiled = contracts_[declared];
-  if (!compiled) compiled = std::make_unique<Contract>(*declared);
-  return compiled.get();
 }
 
 Inverse Kernel::acquire_hold() {

@@ -2,21 +2,18 @@
 #pragma once
 
 #include <cstdio>
-#include <memory>
 #include <mutex>
 #include <optional>
-#include <unordered_map>
-#include <vector>
 
 #include "io/sync.hpp"
 #include "kernel/events.hpp"
 #include "kernel/host.hpp"
+#include "kernel/live_graph.hpp"
 #include "kernel/roster.hpp"
 #include "manifest/environment.hpp"
 
 namespace ebb::kernel {
 
-class Contract;
 class LiveModule;
 
 class Kernel final : public Host {
@@ -36,12 +33,8 @@ class Kernel final : public Host {
   Ref builtin_resource(std::string_view module, std::string_view name) override;
 
   Roster& roster() { return roster_; }
-  /// A new instance of the module, unless it is built in and has one.
-  LiveModule& add_module(const manifest::Module& module, const manifest::ModuleInputs& inputs,
-                         const Logger& log);
+  LiveGraph& live_graph() { return live_graph_; }
   Logger configure_log(const Value& logging);
-  /// Compiled once, however many resources share it. Null for null.
-  const Contract* contract(const manifest::Contract* declared);
 
   /// Counts the detached work of all resources.
   io::WaitGroup& detached() { return detached_; }
@@ -73,14 +66,9 @@ class Kernel final : public Host {
   std::atomic<bool> initialised_ = false;
   std::atomic<io::Deadline> grace_ends_ = io::kNoDeadline;
   std::mutex output_mutex_;
-  std::mutex contracts_mutex_;
-  std::unordered_map<const manifest::Contract*, std::unique_ptr<const Contract>> contracts_;
 
   Roster roster_;
-  std::mutex modules_mutex_;
-  std::unordered_map<const manifest::Module*, LiveModule*> builtins_;
-  /// Each after its importer.
-  std::vector<std::unique_ptr<LiveModule>> live_modules_;
+  LiveGraph live_graph_{*this, roster_};
   LiveModule* root_ = nullptr;
 };
 

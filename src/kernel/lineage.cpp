@@ -62,6 +62,26 @@ void Lineage::resolve(Instance& instance) {
   while (kind_ != implementer) ascend(instance);
 }
 
+void Lineage::sketch(const Instance& instance) {
+  config_ = Config{*declaration_.config, instance.scope().lexical()};
+  const manifest::Kind* implementer = implementing_kind(*kind_, instance.kernel().modules());
+  for (; kind_ != implementer; move_to_parent()) {
+    const Self& self = selves_.emplace_back(self_at(selves_.size(), instance));
+    if (kind_->base) config_ = Config{*kind_->base, lexicals_.emplace_back(definer_->scope(), &self)};
+  }
+}
+
+Self Lineage::self_at(std::size_t level, const Instance& instance) const {
+  if (level < selves_.size()) return *std::next(selves_.begin(), static_cast<std::ptrdiff_t>(level));
+  return {instance.name(), declaration_.kind_node->text(), config_};
+}
+
+std::vector<LiveScope*> Lineage::base_scopes() {
+  std::vector<LiveScope*> scopes;
+  for (OwnedScope& owned : base_scopes_) scopes.push_back(&owned.scope);
+  return scopes;
+}
+
 void Lineage::read_config(const manifest::Node& node, const Lexical& lexical) {
   node.for_each([&](const manifest::Node& field) { validate_computed(field, lexical); });
   config_ = Config{node, lexical};
@@ -70,23 +90,27 @@ void Lineage::read_config(const manifest::Node& node, const Lexical& lexical) {
 // Resources that `base` declares inline belong to this instance.
 LiveScope& Lineage::scope_of_base(Instance& instance, const Self& self) {
   if (!kind_->base_scope || kind_->base_scope->resources.empty()) return definer_->scope();
-  OwnedScope& owned = base_scopes_.emplace_back(*kind_->base_scope, definer_->scope(), &self);
+  OwnedScope& owned = base_scopes_.emplace_back(*kind_->base_scope, definer_->scope(), &self, instance);
   instance.effect("create the resources of `base`", [&](Steps& steps) { owned.initialise(steps); }).perform();
   return owned.scope;
 }
 
 void Lineage::ascend(Instance& instance) {
-  const Self& self = selves_.emplace_back(Self{instance.name(), declaration_.kind_node->text(), config_});
+  const Self& self = selves_.emplace_back(self_at(selves_.size(), instance));
   const Lexical& lexical = lexicals_.emplace_back(scope_of_base(instance, self), &self);
   if (kind_->inputs || kind_->result) {
     const auto compile = [&](const manifest::Node* mapping, const Names& names) {
       return mapping ? Config{*mapping, lexical}.formula(names) : Formula{};
     };
     mappings_.push_back({compile(kind_->inputs, {"inputs"}), compile(kind_->result, {"inputs", "result"}),
-                         instance.kernel().contract(kind_->parent->input_type),
-                         instance.kernel().contract(kind_->parent->output_type)});
+                         definer_->graph().contract(kind_->parent->input_type),
+                         definer_->graph().contract(kind_->parent->output_type)});
   }
   if (kind_->base) read_config(*kind_->base, lexical);
+  move_to_parent();
+}
+
+void Lineage::move_to_parent() {
   definer_ = &definer_->definer_of(*kind_->parent, kind_->document->text_of("extends"));
   kind_ = kind_->parent;
 }

@@ -26,12 +26,17 @@ class Lineage {
   /// gives what its schema refuses.
   /// Apart from the constructor, since it performs effects, whose inverses need this object.
   void resolve(Instance& instance);
+  /// In place of resolve(): creates and checks nothing, so config() serves only to read plain values.
+  void sketch(const Instance& instance);
 
   /// What the controller sees.
   const Config& config() const { return config_; }
   const manifest::Kind& kind() const { return *kind_; }
   /// The module of kind().
   LiveModule& definer() const { return *definer_; }
+  /// `self` for the kind that is `level` steps along `extends` from the resource's own.
+  Self self_at(std::size_t level, const Instance& instance) const;
+  std::vector<LiveScope*> base_scopes();
   std::unique_ptr<Controller> make_controller(Instance& instance) const;
 
   bool has_mappings() const { return !mappings_.empty(); }
@@ -48,6 +53,7 @@ class Lineage {
   };
 
   void ascend(Instance& instance);
+  void move_to_parent();
   LiveScope& scope_of_base(Instance& instance, const Self& self);
   void read_config(const manifest::Node& node, const Lexical& lexical);
 

@@ -12,18 +12,27 @@ Map map_or_empty(const Value& value) { return value.is_null() ? Map{} : value.as
 
 }  // namespace
 
-LiveModule::LiveModule(Kernel& kernel, const manifest::Module& declared, const manifest::ModuleInputs& inputs,
-                       Logger log)
-    : kernel_{kernel},
+LiveModule::LiveModule(LiveGraph& graph, const manifest::Module& declared,
+                       const manifest::ModuleInputs& inputs, Logger log)
+    : graph_{graph},
       declared_{declared},
       globals_{{"variables", inputs.variables},
                {"secrets", inputs.secrets},
                {"ports", inputs.ports},
                {"module", declared.metadata}},
       log_{std::move(log)},
-      scope_{*declared.scope, *this, kernel.roster()} {
+      scope_{*declared.scope, *this, graph.roster()} {
   register_secret(inputs.secrets);
-  if (declared.is_application) log_ = kernel.configure_log(evaluate_logging(declared.logging));
+  if (declared.is_application) log_ = kernel().configure_log(evaluate_logging(declared.logging));
+}
+
+LiveModule::LiveModule(LiveGraph& graph, const manifest::Module& declared, Casting& casting,
+                       LiveModule* running, Logger log)
+    : LiveModule{graph, declared, {}, std::move(log)} {
+  scope_.place_beside(casting, running ? &running->scope_ : nullptr);
+  if (!running) return;
+  globals_ = running->globals_;
+  prefix_ = running->prefix_;
 }
 
 Config LiveModule::config_of(const manifest::Node* node) const {
@@ -47,19 +56,31 @@ Value LiveModule::evaluate_logging(const manifest::Node* logging) const {
 }
 
 void LiveModule::initialise() {
-  if (std::exchange(initialised_, true)) return;
+  if (initialised_) return;
+  initialised_ = true;
   for (const manifest::Import* import : declared_.imports) imports_.push_back(&instantiate(*import));
   for (LiveModule* imported : imports_) imported->initialise();
   scope_.initialise();
 }
 
 LiveModule& LiveModule::instantiate(const manifest::Import& import) {
+  if (LiveModule* shared = graph_.find_builtin(import.target->builtin_name); shared && scope_.casting())
+    return *shared;
+  if (scope_.casting() && !import.target->is_builtin()) return instantiate_from_excerpt(import);
   const manifest::ModuleInputs inputs =
       manifest::bind_import(import, map_or_empty(config_of(import.variables).value()),
                             map_or_empty(config_of(import.secrets).value()));
-  LiveModule& imported = kernel_.add_module(*import.target, inputs,
-                                            log_.for_import(import.alias, evaluate_logging(import.logging)));
+  LiveModule& imported = graph_.add_module(*import.target, inputs,
+                                           log_.for_import(import.alias, evaluate_logging(import.logging)));
   if (!import.target->is_builtin()) imported.prefix_ = prefix_ + import.alias + ".";
+  return imported;
+}
+
+LiveModule& LiveModule::instantiate_from_excerpt(const manifest::Import& import) {
+  LiveModule* running = scope_.running() ? scope_.running()->module().find_import(import.alias) : nullptr;
+  LiveModule& imported = graph_.adopt(std::make_unique<LiveModule>(graph_, *import.target, *scope_.casting(),
+                                                                   running, running ? running->log_ : log_));
+  imported.prefix_ = prefix_ + import.alias + ".";
   return imported;
 }
 
@@ -68,7 +89,7 @@ LiveModule& LiveModule::follow(std::span<const manifest::Import* const> route) {
 }
 
 LiveModule& LiveModule::definer_of(const manifest::Kind& kind, std::string_view written) {
-  if (kind.module->is_builtin()) return kernel_.add_module(*kind.module, {}, log_);
+  if (kind.module->is_builtin()) return graph_.add_module(*kind.module, {}, log_);
   LiveModule* aliased = find_import(written.substr(0, written.find('.')));
   LiveModule* found = aliased ? aliased->find_instance_of(*kind.module) : nullptr;
   return found ? *found : *find_instance_of(*kind.module);
@@ -88,6 +109,11 @@ LiveModule* LiveModule::find_instance_of(const manifest::Module& module) {
 LiveModule* LiveModule::find_import(std::string_view alias) const {
   const manifest::Import* import = declared_.find_import(alias);
   return import && import->index < imports_.size() ? imports_[import->index] : nullptr;
+}
+
+const LiveModule* LiveModule::find_published_import(std::string_view alias) const {
+  if (!scope_.casting()) return find_import(alias);
+  return scope_.running() ? scope_.running()->module().find_published_import(alias) : nullptr;
 }
 
 Instance* LiveModule::find_export(std::string_view name) const {
@@ -118,6 +144,7 @@ Map LiveModule::published() const {
 
 Map LiveModule::published_imports() const {
   Map views;
+  if (scope_.casting()) return views;
   for (std::size_t i = 0; i < imports_.size(); ++i)
     views.set(declared_.imports[i]->alias, imports_[i]->published());
   return views;

@@ -5,20 +5,25 @@
 #include <vector>
 
 #include "ebb/log.hpp"
+#include "kernel/live_graph.hpp"
 #include "kernel/live_scope.hpp"
 #include "manifest/environment.hpp"
 
 namespace ebb::kernel {
 
-class Kernel;
-
 class LiveModule {
  public:
   /// An application takes its logger from its own `logging`, and not from `log`.
-  LiveModule(Kernel& kernel, const manifest::Module& declared, const manifest::ModuleInputs& inputs,
+  LiveModule(LiveGraph& graph, const manifest::Module& declared, const manifest::ModuleInputs& inputs,
+             Logger log);
+  /// A module of an excerpt. It has the globals of `running`, which is null if the application has no such
+  /// module.
+  LiveModule(LiveGraph& graph, const manifest::Module& declared, Casting& casting, LiveModule* running,
              Logger log);
 
-  Kernel& kernel() const { return kernel_; }
+  const manifest::Module& declared() const { return declared_; }
+  LiveGraph& graph() const { return graph_; }
+  Kernel& kernel() const { return graph_.kernel(); }
   /// `variables`, `secrets`, `ports` and `module`.
   const Map& globals() const { return globals_; }
   const Logger& log() const { return log_; }
@@ -36,6 +41,8 @@ class LiveModule {
   LiveModule& definer_of(const manifest::Kind& kind, std::string_view written);
   /// Each is null if there is none.
   LiveModule* find_import(std::string_view alias) const;
+  /// The same for CEL, which in an excerpt sees the imports of the running application.
+  const LiveModule* find_published_import(std::string_view alias) const;
   Instance* find_export(std::string_view name) const;
   /// `name` or `Alias.name`. Throws ERR_RESOURCE_NOT_FOUND.
   Ref resource(std::string_view name) const;
@@ -46,10 +53,11 @@ class LiveModule {
 
  private:
   LiveModule& instantiate(const manifest::Import& import);
+  LiveModule& instantiate_from_excerpt(const manifest::Import& import);
   Value evaluate_logging(const manifest::Node* logging) const;
   LiveModule* find_instance_of(const manifest::Module& module);
 
-  Kernel& kernel_;
+  LiveGraph& graph_;
   const manifest::Module& declared_;
   Map globals_;
   Logger log_;

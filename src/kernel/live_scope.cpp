@@ -13,16 +13,24 @@ namespace ebb::kernel {
 LiveScope::LiveScope(const manifest::Scope& declared, LiveModule& module, Roster& roster)
     : declared_{declared}, module_{module}, parent_{nullptr}, roster_{roster}, lexical_{*this, nullptr} {}
 
-LiveScope::LiveScope(const manifest::Scope& declared, LiveScope& parent, Roster& roster, const Self* self)
+LiveScope::LiveScope(const manifest::Scope& declared, LiveScope& parent, Roster& roster, const Self* self,
+                     Instance* owner)
     : declared_{declared},
       module_{parent.module_},
       parent_{&parent},
+      owner_{owner},
+      casting_{owner ? owner->scope().casting_ : parent.casting_},
       roster_{roster},
       lexical_{*this, self} {}
 
 // Work that was abandoned may call any of the instances, so none goes before all of it has ended.
 LiveScope::~LiveScope() {
   for (const auto& instance : instances_) instance->wait_for_detached();
+}
+
+void LiveScope::place_beside(Casting& casting, LiveScope* running) {
+  casting_ = &casting;
+  running_ = running;
 }
 
 void LiveScope::initialise() {
@@ -34,6 +42,7 @@ void LiveScope::initialise() {
   for (const manifest::Resource* resource : declared_.resources) {
     instances_.push_back(std::make_unique<Instance>(*resource, *this));
   }
+  if (casting_) casting_->cast(*this);
   initialise_all(instances_, roster_);
 }
 
@@ -49,20 +58,26 @@ Instance& LiveScope::resolve(const manifest::Node& reference) const {
 }
 
 Instance* LiveScope::instance_of(const manifest::Resource& resource) const {
-  if (resource.scope == &declared_ && !instances_.empty()) return instances_[resource.index].get();
+  if (resource.scope == &declared_ && !instances_.empty())
+    return &instances_[resource.index]->or_replacement();
   return parent_ ? parent_->instance_of(resource) : nullptr;
 }
 
 Instance* LiveScope::find(std::string_view name) const {
   const manifest::Resource* resource = declared_.find(name);
-  return resource ? instance_of(*resource) : nullptr;
+  if (resource && !resource->is_only_named) return instance_of(*resource);
+  for (const LiveScope* scope = this; scope; scope = scope->parent_) {
+    if (scope->running_) return scope->running_->find(name);
+  }
+  return nullptr;
 }
 
 Map LiveScope::published() const {
+  if (running_) return running_->published();
   Map resources = parent_ ? parent_->published() : module_.published_imports();
   for (const auto& instance : instances_) {
-    if (instance->ready() && !instance->declaration().origin)
-      resources.set(instance->name(), instance->snapshot());
+    const Instance& shown = instance->or_replacement();
+    if (shown.ready() && !instance->declaration().origin) resources.set(instance->name(), shown.snapshot());
   }
   return resources;
 }
@@ -74,7 +89,7 @@ Map LiveScope::published(std::span<const cel::MemberChain> chains) const {
     if (names.size() == 1) return published();
     if (const Instance* instance = find(names[1])) {
       resources.set(names[1], instance->snapshot());
-    } else if (const LiveModule* imported = module_.find_import(names[1])) {
+    } else if (const LiveModule* imported = module_.find_published_import(names[1])) {
       resources.set(names[1], imported->published());
     }
   }
@@ -85,7 +100,7 @@ void LiveScope::require_status(std::span<const cel::MemberChain> chains) const {
   for (const auto& [names, offset] : chains) {
     if (names[0] != "resources" || names.size() < 3) continue;
     const LiveModule* imported =
-        names.size() > 3 && names[3] == "status" ? module_.find_import(names[1]) : nullptr;
+        names.size() > 3 && names[3] == "status" ? module_.find_published_import(names[1]) : nullptr;
     const Instance* instance = imported ? imported->find_export(names[2]) : nullptr;
     if (names[2] == "status") instance = find(names[1]);
     if (instance) instance->require_status();

@@ -13,15 +13,39 @@
 namespace ebb::kernel {
 
 class LiveModule;
+class LiveScope;
+
+/// Gives the instances of an excerpt their parts: see Instance::Part.
+class Casting {
+ public:
+  /// Called before any instance of `scope` is initialised, and from any loop for a `with:`.
+  virtual void cast(LiveScope& scope) = 0;
+
+ protected:
+  ~Casting() = default;
+};
 
 class LiveScope {
  public:
   /// A module's own.
   LiveScope(const manifest::Scope& declared, LiveModule& module, Roster& roster);
-  /// One inside `parent`.
-  LiveScope(const manifest::Scope& declared, LiveScope& parent, Roster& roster, const Self* self);
+  /// One inside `parent`. A template's or a `base`'s has an owner.
+  LiveScope(const manifest::Scope& declared, LiveScope& parent, Roster& roster, const Self* self,
+            Instance* owner = nullptr);
   ~LiveScope();
 
+  /// Makes it a scope of an excerpt, as all inside it then are. CEL also sees the resources of `running`,
+  /// which may be null.
+  void place_beside(Casting& casting, LiveScope* running);
+  /// Null outside excerpts.
+  Casting* casting() const { return casting_; }
+  LiveScope* running() const { return running_; }
+
+  const manifest::Scope& declared() const { return declared_; }
+  LiveScope* parent() const { return parent_; }
+  Instance* owner() const { return owner_; }
+  /// In the order of `declared().resources`.
+  std::span<const std::unique_ptr<Instance>> instances() const { return instances_; }
   LiveModule& module() const { return module_; }
   Roster& roster() const { return roster_; }
   const Self* self() const { return lexical_.self; }
@@ -51,6 +75,9 @@ class LiveScope {
   const manifest::Scope& declared_;
   LiveModule& module_;
   LiveScope* parent_;
+  Instance* owner_ = nullptr;
+  Casting* casting_ = nullptr;
+  LiveScope* running_ = nullptr;
   Roster& roster_;
   Lexical lexical_;
   std::vector<std::unique_ptr<Instance>> instances_;
@@ -58,8 +85,8 @@ class LiveScope {
 
 /// A scope that belongs to one resource, with a roster of its own.
 struct OwnedScope {
-  OwnedScope(const manifest::Scope& declared, LiveScope& parent, const Self* self)
-      : scope{declared, parent, roster, self} {}
+  OwnedScope(const manifest::Scope& declared, LiveScope& parent, const Self* self, Instance& owner)
+      : scope{declared, parent, roster, self, &owner} {}
 
   /// Initialises it as one step of its owner's chain, whose inverse unwinds it.
   void initialise(Steps& steps);

@@ -12,7 +12,8 @@ TemplateController::TemplateController(const Instance& instance)
 Chain TemplateController::init(ResourceContext& ctx) {
   return ctx.effect("create the template's resources", [this, &ctx](Steps& steps) {
     const Lineage& lineage = Instance::of(ctx).lineage();
-    children_.emplace(*lineage.kind().body, lineage.definer().scope(), &self_).initialise(steps);
+    children_.emplace(*lineage.kind().body, lineage.definer().scope(), &self_, Instance::of(ctx))
+        .initialise(steps);
     bind(lineage.kind());
   });
 }

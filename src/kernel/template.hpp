@@ -17,6 +17,8 @@ class TemplateController final : public Controller {
   Value invoke(ResourceContext& ctx, const Value& inputs) override;
   Value provide(ResourceContext& ctx) override;
 
+  /// Its resources, once it is initialised.
+  LiveScope& scope() { return children_->scope; }
   /// Empty unless it has a `mount`.
   const Ref& mounted() const { return mount_; }
 

@@ -103,6 +103,22 @@ void Binder::declare(Node& document, Scope& scope) {
   scope.named.emplace(name, resource);
 }
 
+const Resource& Binder::declare_named(Resource resource, Scope& scope) {
+  Resource& added = workspace_.storage.resources.emplace_back(std::move(resource));
+  added.scope = &scope;
+  added.index = scope.resources.size();
+  added.is_only_named = true;
+  scope.resources.push_back(&added);
+  scope.named.emplace(added.name, &added);
+  return added;
+}
+
+const Resource* Binder::add_hidden(Node& document, const Scope& scope) {
+  Resource* resource = create(document, std::string{document.at("metadata/name")->text()}, scope);
+  if (resource) bind_resource(*resource);
+  return resource;
+}
+
 Resource* Binder::create(Node& declaration, std::string name, const Scope& scope) {
   const Node& kind_node = *declaration.find("kind");
   const Kind* kind = resolve_kind(workspace_, kind_node);
@@ -132,7 +148,9 @@ Resource* Binder::create(Node& declaration, std::string name, const Scope& scope
 
 void Binder::bind_declared(const Scope& scope) {
   // Binding appends inline resources, which it binds itself.
-  for (const Resource* resource : std::vector{scope.resources}) bind_resource(edit(*resource));
+  for (const Resource* resource : std::vector{scope.resources}) {
+    if (!resource->is_only_named) bind_resource(edit(*resource));
+  }
 }
 
 void Binder::bind_resource(Resource& resource) {

@@ -27,6 +27,10 @@ class Binder {
   Scope& open_scope(Scope::Type type, const Scope* parent);
   /// Adds the named resource that `document` declares to `scope`, or reports why it cannot.
   void declare(Node& document, Scope& scope);
+  /// Adds a resource that is only named, and has nothing to bind.
+  const Resource& declare_named(Resource resource, Scope& scope);
+  /// Adds and binds a resource that no reference finds. Null, after a diagnostic.
+  const Resource* add_hidden(Node& document, const Scope& scope);
   /// Binds the config of each resource declared so far. Those that they refer to must be declared by now.
   void bind_declared(const Scope& scope);
   /// Marks `node` and all below it, resolves their references and extracts their inline resources.

@@ -86,17 +86,17 @@ const Contract* contract_of_resource(Workspace& workspace, const Resource& resou
 
 }  // namespace
 
-void resolve_contracts(Workspace& workspace, const Module& module,
+void resolve_contracts(Workspace& workspace, std::span<const Kind* const> kinds,
                        std::span<const Resource* const> resources) {
   for (const Resource* resource : resources) {
     if (resource->kind->capability != Capability::Type) continue;
     edit(*resource).declared_type = contract_of_body(workspace, *resource->config);
   }
-  for (const Kind* kind : module.kinds) {
+  for (const Kind* kind : kinds) {
     edit(*kind).input_type = contract_at(workspace, kind->document->find("inputType"));
     edit(*kind).output_type = contract_at(workspace, kind->document->find("outputType"));
   }
-  for (const Kind* kind : module.kinds) {
+  for (const Kind* kind : kinds) {
     edit(*kind).input_type = nearest_contract(kind, &Kind::input_type);
     edit(*kind).output_type = nearest_contract(kind, &Kind::output_type);
   }

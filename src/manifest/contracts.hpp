@@ -8,7 +8,7 @@
 namespace ebb::manifest {
 
 /// Sets the contracts of a module's kinds and of `resources`, which are all of its own, once they are bound.
-void resolve_contracts(Workspace& workspace, const Module& module,
+void resolve_contracts(Workspace& workspace, std::span<const Kind* const> kinds,
                        std::span<const Resource* const> resources);
 
 }  // namespace ebb::manifest

@@ -97,6 +97,9 @@ struct Resource {
   const Contract* output_type = nullptr;
   /// If it is a Telo.JsonSchema: the type that it declares.
   const Contract* declared_type = nullptr;
+  /// In an excerpt: it stands for a resource of the running application, and `config` is that one's, or
+  /// empty.
+  bool is_only_named = false;
 
   /// For messages: `Sql.Query 'findUser'`, with the kind as written.
   std::string describe() const;

@@ -107,13 +107,14 @@ void link_module(Workspace& workspace, Binder& binder, Module& module, const Mod
   export_kinds(workspace, module);
 
   const auto first_resource = workspace.graph.resources.size();
+  for (const Resource& named : documents.named) binder.declare_named(named, scope);
   for (Node* document : documents.resources) binder.declare(*document, scope);
   for (const Kind* kind : module.kinds) edit(*kind).field = &binder.fields().root(schemas_of(*kind));
   binder.bind_declared(scope);
   for (const Kind* kind : module.kinds) bind_kind(workspace, binder, edit(*kind));
   bind_module_document(binder, module);
   export_resources(workspace, module);
-  resolve_contracts(workspace, module, std::span{workspace.graph.resources}.subspan(first_resource));
+  resolve_contracts(workspace, module.kinds, std::span{workspace.graph.resources}.subspan(first_resource));
 }
 
 }  // namespace ebb::manifest

@@ -12,6 +12,8 @@ namespace ebb::manifest {
 struct ModuleDocuments {
   std::vector<Node*> kinds;
   std::vector<Node*> resources;
+  /// Those that an excerpt only names.
+  std::vector<Resource> named;
 };
 
 /// Completes `module` and adds it to the graph.

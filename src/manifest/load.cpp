@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "manifest/beside.hpp"
 #include "manifest/files.hpp"
 #include "manifest/globs.hpp"
 #include "manifest/import_source.hpp"
@@ -46,6 +47,18 @@ class Loader {
     load_core();
     const Module* root = load_module(add_module(path, std::move(text)), file_identity(path));
     if (!workspace_.diagnostics.has_fatal()) workspace_.graph.root = root;
+  }
+
+  void build_beside(const Graph& running, const GraphBuilder& build) {
+    const Module& telo = *running.modules.front();
+    fragments_ = telo.fragments;
+    workspace_.graph.modules.push_back(&telo);
+    for (const Module* module : running.modules) {
+      if (module->is_builtin()) loaded_["ebb:" + module->builtin_name] = module;
+    }
+    build(workspace_, binder_, [this, &telo](std::string_view source) {
+      return load_library(resolve_import_source(source, telo, catalogue_));
+    });
   }
 
   void refuse_root(const std::filesystem::path& path, const Error& error) {
@@ -322,6 +335,12 @@ class Loader {
 Loaded load_text(std::string text, const std::filesystem::path& path, const Catalogue& catalogue) {
   Loaded loaded;
   Loader{loaded, catalogue}.load_root(std::move(text), path);
+  return loaded;
+}
+
+Loaded load_beside(const Graph& running, const Catalogue& catalogue, const GraphBuilder& build) {
+  Loaded loaded;
+  Loader{loaded, catalogue}.build_beside(running, build);
   return loaded;
 }
 

@@ -28,6 +28,7 @@ std::string_view Position::line_text() const {
 }
 
 std::string Position::to_string() const {
+  if (file && file->lists_paths) return file->path + ", " + std::string{line_text()};
   if (!file) return {};
   return line == 0 ? file->path : fmt::format("{}:{}:{}", file->path, line, column());
 }

@@ -16,6 +16,8 @@ struct SourceFile {
   std::string text;
   /// The module that the file belongs to. Null if the file could not be read as one.
   const Module* module = nullptr;
+  /// It stands for stored data, which has no lines of its own: each line of `text` is the path of one node.
+  bool lists_paths = false;
 };
 
 /// A part of a file. Valid as long as the Graph that it came from.
@@ -31,7 +33,7 @@ struct Position {
   std::uint32_t column() const;
   /// The whole of the line that the position starts on.
   std::string_view line_text() const;
-  /// `path:line:column`.
+  /// `path:line:column`, or the file's path and the node's if the file lists paths.
   std::string to_string() const;
 };
 

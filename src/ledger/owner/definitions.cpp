@@ -1,6 +1,7 @@
 #include "ledger/owner/definitions.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -50,30 +51,43 @@ void Definitions::add(std::shared_ptr<const Definition> definition) {
   by_key_.emplace(std::move(key), std::move(definition));
 }
 
+void Definitions::add_fallback(std::shared_ptr<const Definition> definition) {
+  check_definition(*definition);
+  declare_action_meters(definition->id);
+  std::string key = handler_key(definition->id, definition->version);
+  const std::lock_guard lock{mutex_};
+  fallbacks_.emplace(std::move(key), std::move(definition));
+}
+
 void Definitions::remove(const Definition& definition) {
   const std::lock_guard lock{mutex_};
-  const auto [first, last] = by_key_.equal_range(handler_key(definition.id, definition.version));
-  const auto found =
-      std::find_if(first, last, [&](const auto& entry) { return entry.second.get() == &definition; });
-  if (found != last) by_key_.erase(found);
+  for (auto* table : {&by_key_, &fallbacks_}) {
+    const auto [first, last] = table->equal_range(handler_key(definition.id, definition.version));
+    const auto found =
+        std::find_if(first, last, [&](const auto& entry) { return entry.second.get() == &definition; });
+    if (found != last) table->erase(found);
+  }
 }
 
 std::shared_ptr<const Definition> Definitions::find(const Receipt& receipt) const {
   if (auto own = receipt.definition.lock()) return own;
+  const std::string key = handler_key(receipt.identity());
   const std::lock_guard lock{mutex_};
-  const auto found = by_key_.find(handler_key(receipt.identity()));
-  if (found == by_key_.end() || (receipt.identity().recoverable && !found->second->is_recoverable()))
-    return nullptr;
-  return found->second;
+  for (const auto* table : {&by_key_, &fallbacks_}) {
+    const auto found = table->find(key);
+    if (found != table->end() && (!receipt.identity().recoverable || found->second->is_recoverable()))
+      return found->second;
+  }
+  return nullptr;
 }
 
 std::vector<std::string> Definitions::keys() const {
   const std::lock_guard lock{mutex_};
-  std::vector<std::string> keys;
-  for (const auto& [key, definition] : by_key_) {
-    if (keys.empty() || keys.back() != key) keys.push_back(key);
+  std::set<std::string> keys;
+  for (const auto* table : {&by_key_, &fallbacks_}) {
+    for (const auto& [key, definition] : *table) keys.insert(key);
   }
-  return keys;
+  return {keys.begin(), keys.end()};
 }
 
 }  // namespace ebb::ledger

@@ -17,6 +17,8 @@ class Definitions {
  public:
   /// Throws EFFECT_DUPLICATE_ID, or EFFECT_INVALID for a definition that contradicts itself.
   void add(std::shared_ptr<const Definition> definition);
+  /// The same for one of an earlier program. It collides with none, and is found only where no other is.
+  void add_fallback(std::shared_ptr<const Definition> definition);
   void remove(const Definition& definition);
 
   /// The definition that made the receipt, or else one with exactly its id and version. Null if there is
@@ -33,6 +35,7 @@ class Definitions {
   std::atomic<std::uint64_t> generation_ = 0;
   mutable std::mutex mutex_;
   std::multimap<std::string, std::shared_ptr<const Definition>> by_key_;
+  std::multimap<std::string, std::shared_ptr<const Definition>> fallbacks_;
 };
 
 }  // namespace ebb::ledger
