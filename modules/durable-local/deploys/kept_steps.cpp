@@ -22,7 +22,8 @@ std::string short_hash_of(std::string_view bytes) {
 
 bool is_implemented_by(const manifest::Kind& kind, std::string_view module, std::string_view name) {
   if (kind.module->builtin_name == module && kind.name == name) return true;
-  return !kind.body && kind.parent && is_implemented_by(*kind.parent, module, name);
+  return kind.parent && !kind.body && kind.controllers.empty() &&
+         is_implemented_by(*kind.parent, module, name);
 }
 
 bool is_action_kind(const manifest::Kind& kind) { return is_implemented_by(kind, "effect", "Action"); }
