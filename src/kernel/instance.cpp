@@ -50,8 +50,8 @@ Instance::Instance(const manifest::Resource& declaration, LiveScope& scope)
       kernel_{scope.module().kernel()},
       name_{instance_name(declaration, scope)},
       log_{scope.module().log().for_resource(declaration.kind_node->text(), name_, declaration.module->name)},
-      input_contract_{scope.module().graph().contract(declaration.input_type)},
-      output_contract_{scope.module().graph().contract(declaration.output_type)} {}
+      input_contract_{scope.graph().contract(declaration.input_type)},
+      output_contract_{scope.graph().contract(declaration.output_type)} {}
 
 std::string Instance::locate() const {
   return fmt::format("{}: {}", place_of(declaration_.position), declaration_.describe());

@@ -28,6 +28,11 @@ LiveScope::~LiveScope() {
   for (const auto& instance : instances_) instance->wait_for_detached();
 }
 
+LiveGraph& LiveScope::graph() const {
+  if (owner_) return owner_->scope().graph();
+  return parent_ ? parent_->graph() : module_.graph();
+}
+
 void LiveScope::place_beside(Casting& casting, LiveScope* running) {
   casting_ = &casting;
   running_ = running;

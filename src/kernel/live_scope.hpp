@@ -12,6 +12,7 @@
 
 namespace ebb::kernel {
 
+class LiveGraph;
 class LiveModule;
 class LiveScope;
 
@@ -47,6 +48,8 @@ class LiveScope {
   /// In the order of `declared().resources`.
   std::span<const std::unique_ptr<Instance>> instances() const { return instances_; }
   LiveModule& module() const { return module_; }
+  /// Its module's, unless an excerpt has it through a template of the running application.
+  LiveGraph& graph() const;
   Roster& roster() const { return roster_; }
   const Self* self() const { return lexical_.self; }
   const Lexical& lexical() const { return lexical_; }

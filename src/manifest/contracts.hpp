@@ -7,7 +7,7 @@
 
 namespace ebb::manifest {
 
-/// Sets the contracts of a module's kinds and of `resources`, which are all of its own, once they are bound.
+/// Sets the contracts of `kinds` and `resources`, which are of one module, once they are bound.
 void resolve_contracts(Workspace& workspace, std::span<const Kind* const> kinds,
                        std::span<const Resource* const> resources);
 
