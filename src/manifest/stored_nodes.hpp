@@ -1,8 +1,8 @@
 // A manifest's nodes as a plain Value. It outlives releases, so this form never changes.
 //
 // Scalars, lists and maps are themselves, and no text is an expression. Anything else is a map of one tag:
-//   {"!cel": SOURCE}   {"!ref": NAME}   {"!text": [TEXT, SOURCE, TEXT, ...]}   {"!sql": [TEXT, SOURCE, TEXT,
-//   ...]}
+//   {"!cel": SOURCE}   {"!ref": NAME}
+//   {"!text": [TEXT, SOURCE, TEXT, ...]}   {"!sql": [TEXT, SOURCE, TEXT, ...]}
 // A key of the manifest that starts with "!" is stored with one more.
 #pragma once
 
