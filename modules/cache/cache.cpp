@@ -94,7 +94,7 @@ class View final : public Controller {
       return load(inputs);
     } catch (...) {
       const Error error = Error::from(std::current_exception());
-      if (kernel::is_suspension(error) || InvokeContext::current().cancellation().is_cancelled()) throw;
+      if (!kernel::may_be_handled(error) || InvokeContext::current().cancellation().is_cancelled()) throw;
       ctx.log().warn("revalidation failed; serving the stale value", error, {{"cache.key", inputs["key"]}});
       return std::nullopt;
     }

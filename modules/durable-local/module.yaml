@@ -6,7 +6,7 @@ metadata:
 imports:
   Durable: ebb:durable
 exports:
-  kinds: [Workflow, Journal, Resumer, Deliver, Status, Result, Cancel, Schedule, Resume]
+  kinds: [Workflow, Journal, Resumer, Deliver, Status, Result, Cancel, Schedule, Resume, Retry]
 ---
 kind: Telo.Definition
 metadata:
@@ -52,6 +52,21 @@ schema:
       type: object
       additionalProperties: true
       x-telo-context: { type: object, properties: { inputs: {} } }
+    outputs:
+      description: The run's result. By default, `steps` with the result of every step.
+      type: object
+      additionalProperties: true
+      x-telo-context:
+        type: object
+        properties:
+          inputs: {}
+          steps: {}
+          boundary: { type: object, additionalProperties: false, properties: { ref: {} } }
+    maxLiveRuns:
+      description: How many runs may have begun and not ended, across all processes. Others are queued, for a Resumer to start.
+      type: integer
+      minimum: 1
+      x-telo-eval: compile
 ---
 kind: Telo.Abstract
 metadata:
@@ -93,8 +108,10 @@ outputType:
   required: [delivered]
   additionalProperties: false
   properties:
-    delivered: { type: boolean, description: False if no run awaits the token. }
-    run: { type: string }
+    delivered: { type: boolean, description: False if the event was refused. }
+    run: { type: string, description: The run that got it. }
+    kept: { type: boolean, description: True if it is stored until a run awaits it. }
+    reason: { type: string, enum: [early, duplicate, late], description: Why it was refused. }
 schema:
   type: object
   required: [journal, token]
@@ -116,6 +133,15 @@ schema:
       x-telo-eval: runtime
       x-telo-context: { type: object, properties: { inputs: {} } }
       x-telo-schema-from: await/outputType
+    keep:
+      description: How long to store an event that comes before its wait, as in `24h`. By default it is refused.
+      type: string
+      x-telo-eval: compile
+    id:
+      description: The sender's name for the event. A second one with this token and id is refused.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
 ---
 kind: Telo.Definition
 metadata:
@@ -133,7 +159,8 @@ outputType:
   additionalProperties: false
   properties:
     run: { type: string }
-    status: { type: string, enum: [unknown, scheduled, running, parked, completed, failed, cancelled] }
+    status: { type: string, enum: [unknown, scheduled, queued, running, parked, held, completed, failed, cancelled] }
+    reason: { type: string, description: Why it is held. }
     dueAt: { type: integer }
     parked:
       type: object
@@ -169,7 +196,8 @@ outputType:
   additionalProperties: true
   properties:
     run: { type: string }
-    status: { type: string, enum: [unknown, scheduled, running, parked, completed, failed, cancelled] }
+    status: { type: string, enum: [unknown, scheduled, queued, running, parked, held, completed, failed, cancelled] }
+    reason: { type: string, description: Why it is held. }
     error: { type: object, additionalProperties: true }
     collapsedRegions: { type: integer, description: How many regions were recorded as one. }
     collapseReasons: { type: array, items: { type: string }, description: Their authors' reasons. }
@@ -199,7 +227,7 @@ schema:
 kind: Telo.Definition
 metadata:
   name: Cancel
-  description: Ends an unfinished run. One that is executing stops before its next call.
+  description: Ends an unfinished run. It makes no new call but those of a `finally`.
 capability: Telo.Invocable
 inputType:
   type: object
@@ -283,7 +311,7 @@ schema:
 kind: Telo.Definition
 metadata:
   name: Resume
-  description: Releases a run that is held because its workflow changed, and records that.
+  description: Makes a held run go on as it is, with steps that it does not fit or without its receipts.
 capability: Telo.Invocable
 inputType:
   type: object
@@ -316,3 +344,55 @@ schema:
       type: string
       x-telo-eval: runtime
       x-telo-context: { type: object, properties: { inputs: {} } }
+---
+kind: Telo.Definition
+metadata:
+  name: Retry
+  description: Makes a failed run go on from its failed step.
+capability: Telo.Invocable
+throws:
+  codes:
+    ERR_DURABLE_RETRY_REFUSED:
+      description: The run has not failed, or one of its changes is unknown or partly undone.
+    ERR_DURABLE_RUN_NOT_FOUND:
+      description: The workflow has no such run.
+inputType:
+  type: object
+  additionalProperties: true
+  properties:
+    run: { type: string, description: The id of the run. }
+outputType:
+  type: object
+  required: [run, status]
+  additionalProperties: false
+  properties:
+    run: { type: string }
+    status: { type: string, enum: [queued, running] }
+schema:
+  type: object
+  required: [workflow]
+  additionalProperties: false
+  properties:
+    workflow:
+      description: The run's workflow.
+      x-telo-ref: { kind: Self.Workflow, use: dependency }
+    run:
+      description: The id of the run. By default, `inputs.run`.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    reason:
+      description: Kept with the run.
+      type: string
+      x-telo-eval: runtime
+      x-telo-context: { type: object, properties: { inputs: {} } }
+---
+kind: Telo.Definition
+metadata:
+  name: Keeper
+  description: Starts the application's journals, and holds the runs that a deploy has stranded.
+capability: Telo.Service
+schema: { type: object, additionalProperties: false }
+---
+kind: Self.Keeper
+metadata: { name: keeper }

@@ -2,11 +2,10 @@
 #include <fmt/core.h>
 
 #include "kernel/host.hpp"
-#include "modules/durable-local/execution.hpp"
+#include "modules/durable-local/operator/steering.hpp"
 #include "modules/durable-local/workflow.hpp"
 #include "modules/durable/times.hpp"
 #include "schema/schema.hpp"
-#include "value/random.hpp"
 #include "value/text.hpp"
 
 namespace ebb::modules::durable_local {
@@ -16,7 +15,7 @@ namespace {
 class AboutRun : public Controller {
  protected:
   explicit AboutRun(ResourceContext& ctx)
-      : store_{ctx.config()["journal"] ? ctx.config()["journal"].ref().as<Store>()
+      : store_{ctx.config()["journal"] ? ctx.config()["journal"].ref().as<JournalResource>().store()
                                        : ctx.config()["workflow"].ref().as<Workflow>().store()},
         run_{ctx.config()["run"].formula({"inputs"})},
         reason_{ctx.config()["reason"].formula({"inputs"})} {}
@@ -27,8 +26,16 @@ class AboutRun : public Controller {
   std::string reason(const Value& inputs, std::string_view fallback) const {
     return reason_ ? to_text(reason_(inputs)) : std::string{fallback};
   }
+  std::optional<RunRecord> find(std::string_view id) const {
+    std::optional<RunRecord> run = store_.runs().find(id);
+    if (run && run->has_ended() && !run->damage.empty())
+      throw Error{"ERR_DURABLE_JOURNAL_CORRUPT", run->damage};
+    return run;
+  }
   static Map status_of(std::string_view id, const std::optional<RunRecord>& run) {
-    return {{"run", id}, {"status", run ? run->status : "unknown"}};
+    Map answer{{"run", id}, {"status", run ? run->visible_status() : "unknown"}};
+    if (run && run->visible_status() == status::kHeld) answer.set("reason", run->held);
+    return answer;
   }
 
   Store& store_;
@@ -44,9 +51,10 @@ class Status final : public AboutRun {
 
   Value invoke(ResourceContext&, const Value& inputs) override {
     const std::string id = run_id(inputs);
-    const std::optional<RunRecord> run = store_.find(id);
+    const std::optional<RunRecord> run = find(id);
     Map answer = status_of(id, run);
-    if (!run || (run->status != status::kParked && run->status != status::kScheduled)) return answer;
+    if (!run || (run->visible_status() != status::kParked && run->visible_status() != status::kScheduled))
+      return answer;
     if (run->due_at) answer.set("dueAt", durable::epoch_millis(*run->due_at - store_.time().ahead));
     if (run->status == status::kParked) answer.set("parked", run->state["parked"]);
     return answer;
@@ -77,7 +85,7 @@ class Result final : public AboutRun {
                 [&] { return Done{store_.signals().ended.listen(id, [&](const auto&) { ended.set(); })}; })
         .perform();
     for (const io::Deadline deadline = io::after(wait_);; ended.reset()) {
-      std::optional<RunRecord> run = store_.find(id);
+      std::optional<RunRecord> run = find(id);
       if ((run && run->has_ended()) || io::Clock::now() >= deadline) return run;
       ended.wait_until(std::min(deadline, io::after(poll_)), InvokeContext::current().cancellation());
     }
@@ -93,8 +101,8 @@ class Cancel final : public AboutRun {
 
   Value invoke(ResourceContext&, const Value& inputs) override {
     const std::string id = run_id(inputs);
-    store_.cancel(id, store_error({"ERR_DURABLE_RUN_CANCELLED", reason(inputs, "cancelled")}));
-    Map answer = status_of(id, store_.find(id));
+    cancel_run(store_, id, reason(inputs, "cancelled"));
+    Map answer = status_of(id, find(id));
     const bool is_cancelled = *answer.find("status") == status::kCancelled;
     if (is_cancelled) InvokeContext::current().mark_applied();
     answer.set("cancelled", is_cancelled);
@@ -108,29 +116,43 @@ class Resume final : public AboutRun {
 
   Value invoke(ResourceContext&, const Value& inputs) override {
     const std::string id = run_id(inputs);
-    const std::optional<RunRecord> run = store_.find(id);
-    if (!run) {
-      throw Error{
-          "ERR_DURABLE_RUN_NOT_FOUND", fmt::format("there is no run '{}'", id), {.data = Map{{"run", id}}}};
-    }
-    const Value& stopped_by = run->state["error"]["code"];
-    if (run->has_ended() && stopped_by != kManifestChanged && stopped_by != kEntryMismatch) {
-      return Map{{"run", id}, {"resumed", false}, {"status", run->status}};
-    }
-    const std::string path = std::string{kOverridePath} + uuid_v4();
-    store_.force(id,
-                 {path, encode_for_journal(Map{{"value", reason(inputs, "resumed by an operator")}}, path)});
+    const RunRecord run = require_run(store_, id);
+    if (!force_run(store_, run, reason(inputs, "resumed by an operator")))
+      return Map{{"run", id}, {"resumed", false}, {"status", run.visible_status()}};
     InvokeContext::current().mark_applied();
     return Map{{"run", id}, {"resumed", true}};
   }
 };
 
+class Retry final : public AboutRun {
+ public:
+  explicit Retry(ResourceContext& ctx)
+      : AboutRun{ctx}, workflow_{ctx.config()["workflow"].ref().as<Workflow>()} {}
+
+  Value invoke(ResourceContext&, const Value& inputs) override {
+    const std::string id = run_id(inputs);
+    Runner& runner = workflow_.runner();
+    if (require_run(store_, id).workflow != runner.workflow()) throw no_such_run(id);
+    retry_run(store_, runner.site().ledger, id, reason(inputs, "retried"));
+    InvokeContext::current().mark_applied();
+    std::optional<ClaimedRun> claimed = runner.claim(id);
+    const std::string_view now = claimed ? status::kRunning : status::kQueued;
+    if (claimed) workflow_.start(*std::move(claimed));
+    return Map{{"run", id}, {"status", now}};
+  }
+
+ private:
+  Workflow& workflow_;
+};
+
 class Deliver final : public Controller {
  public:
   explicit Deliver(ResourceContext& ctx)
-      : store_{ctx.config()["journal"].ref().as<Store>()},
+      : store_{ctx.config()["journal"].ref().as<JournalResource>().store()},
         token_{ctx.config()["token"].formula({"inputs"})},
-        payload_{ctx.config()["payload"].formula({"inputs"})} {
+        payload_{ctx.config()["payload"].formula({"inputs"})},
+        id_{ctx.config()["id"].formula({"inputs"})},
+        keep_{ctx.config()["keep"].duration()} {
     const Ref awaited = ctx.config()["await"].ref();
     const manifest::Contract* type = awaited ? kernel::declaration_of(awaited).output_type : nullptr;
     if (type) shape_ = schema::Schema::compile(type->schema);
@@ -145,15 +167,19 @@ class Deliver final : public Controller {
                               schema::describe(shape_.validate(payload))),
                   {.data = Map{{"resource", ctx.name()}}}};
     }
-    const std::optional<std::string> run = store_.deliver(token, payload);
-    if (run) InvokeContext::current().mark_applied();
-    return run ? Map{{"delivered", true}, {"run", *run}} : Map{{"delivered", false}};
+    const std::string id =
+        id_ ? require_id(id_(inputs), "ERR_DURABLE_EVENT_ID_INVALID", "an event's `id`") : "";
+    const Delivery delivery = store_.mailbox().deliver({token, payload, id, keep_});
+    if (delivery.is_accepted()) InvokeContext::current().mark_applied();
+    return delivery.describe();
   }
 
  private:
   Store& store_;
   Formula token_;
   Formula payload_;
+  Formula id_;
+  std::chrono::milliseconds keep_;
   schema::Schema shape_;
 };
 
@@ -178,10 +204,10 @@ class Schedule final : public Controller {
       run.due_at = durable::time_after(time.now, after_(inputs));
       run.state = Map{{"after", (*run.due_at - time.now).count()}};
     }
-    if (!workflow_.store().admit(run)) {
-      const RunRecord existing = workflow_.store().find(run.id).value();
+    if (!workflow_.runner().admit(run).is_admitted) {
+      const RunRecord existing = require_run(workflow_.store(), run.id);
       if (!draft.was_admitted_as(existing)) {
-        return Map{{"runId", run.id}, {"scheduled", false}, {"status", existing.status}};
+        return Map{{"runId", run.id}, {"scheduled", false}, {"status", existing.visible_status()}};
       }
       if (existing.status == status::kScheduled && existing.due_at) run.due_at = existing.due_at;
     }
@@ -205,6 +231,7 @@ void add_operations(Registry& registry) {
   registry.add_controller<Result>("durable-local/Result");
   registry.add_controller<Cancel>("durable-local/Cancel");
   registry.add_controller<Resume>("durable-local/Resume");
+  registry.add_controller<Retry>("durable-local/Retry");
   registry.add_controller<Deliver>("durable-local/Deliver");
   registry.add_controller<Schedule>("durable-local/Schedule");
 }

@@ -25,7 +25,11 @@ class Resumer final : public Controller {
               return Done{store.signals().due.listen({}, [this](const auto&) { shared_->look_again.set(); })};
             })
         .effect("hear from other processes",
-                [&] { return Done{ctx.spawn([&] { store.listen(ctx.log()); })}; })
+                [&] {
+                  return Done{ctx.spawn([&] {
+                    store.tables().database().listen([&] { store.signals().due.raise({}); }, ctx.log());
+                  })};
+                })
         .effect("poll", [&] { return Done{ctx.spawn([&] { poll(workflow, ctx.log()); })}; });
   }
 
@@ -54,13 +58,26 @@ class Resumer final : public Controller {
   std::optional<std::chrono::milliseconds> resume_due(Workflow& workflow) {
     const std::size_t room = kMostAtOnce - shared_->in_hand;
     if (room == 0) return std::nullopt;
-    for (RunRecord& run : workflow.store().claim_due(workflow.name(), room)) {
+    auto [due, pause] = workflow.runner().claim_due(room);
+    const std::size_t room_left = room - due.size();
+    start_all(workflow, std::move(due));
+    if (room_left == 0 || io::Clock::now() < next_search_for_held_) return pause;
+
+    std::vector<ClaimedRun> held = workflow.runner().claim_held(room_left);
+    const bool may_have_more = held.size() == room_left;
+    start_all(workflow, std::move(held));
+    if (may_have_more) return kShortestPause;
+    next_search_for_held_ = io::after(interval_);
+    return pause;
+  }
+
+  void start_all(Workflow& workflow, std::vector<ClaimedRun> runs) {
+    for (ClaimedRun& run : runs) {
       ++shared_->in_hand;
-      workflow.start(std::move(run), false, [shared = shared_] {
+      workflow.start(std::move(run), [shared = shared_] {
         if (shared->in_hand-- == kMostAtOnce) shared->look_again.set();
       });
     }
-    return workflow.store().time_until_due(workflow.name());
   }
 
   /// The runs in hand belong to the workflow, and may outlive a resumer that is in a `with:`.
@@ -71,6 +88,7 @@ class Resumer final : public Controller {
 
   Ref workflow_;
   std::chrono::milliseconds interval_;
+  io::Deadline next_search_for_held_{};
   std::shared_ptr<SharedWithRuns> shared_ = std::make_shared<SharedWithRuns>();
 };
 

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include "kernel/host.hpp"
-#include "modules/durable-local/execution.hpp"
+#include "kernel/instance.hpp"
+#include "modules/durable-local/keeper.hpp"
+#include "modules/durable-local/operator/steering.hpp"
 #include "modules/durable/times.hpp"
-#include "modules/effect/ledger_resource.hpp"
 #include "value/random.hpp"
 #include "value/text.hpp"
 
@@ -13,7 +14,6 @@ namespace ebb::modules::durable_local {
 namespace {
 
 constexpr std::size_t kMostExecuting = 10'000;
-constexpr std::string_view kLeftToBeResumed = "a durable run is left to be resumed when its claim lapses";
 
 // Time first, so that new runs are neighbours in the journal's indexes.
 std::string new_run_id(kernel::WallTime now) {
@@ -21,40 +21,55 @@ std::string new_run_id(kernel::WallTime now) {
 }
 
 Map answer_about(const RunRecord& run, std::string_view how) {
-  Map answer{{"runId", run.id}, {how, true}, {"status", run.status}};
+  Map answer{{"runId", run.id}, {how, true}, {"status", run.visible_status()}};
   if (!run.effects.is_null()) answer.set("effects", run.effects);
   return answer;
+}
+
+Lane read_lane(ResourceContext& ctx) {
+  Lane lane{fmt::format("{}.{}", kernel::declaration_of(ctx).module->name, ctx.name())};
+  if (const Config limit = ctx.config()["maxLiveRuns"]; !limit.value().is_null())
+    lane.max_live_runs = limit.integer();
+  return lane;
 }
 
 }  // namespace
 
 Workflow::Workflow(ResourceContext& ctx)
     : ctx_{ctx},
-      store_{ctx.config()["journal"].ref().as<Store>()},
-      name_{fmt::format("{}.{}", kernel::declaration_of(ctx).module->name, ctx.name())},
+      journal_{ctx.config()["journal"].ref().as<JournalResource>()},
+      lane_{read_lane(ctx)},
       run_id_{ctx.config()["runId"].formula({"inputs"})},
       inputs_{ctx.config()["inputs"].formula({"inputs"})},
-      steps_{ctx.config()["steps"].steps({"inputs", "boundary"})},
+      versions_{ctx, journal_.store()},
       rejects_conflicts_{ctx.config()["onConflict"].text() == "reject"} {}
 
 Chain Workflow::init(ResourceContext& ctx) {
-  // The boundaries that a cancelled run left open are undone without waiting for a resumer.
+  // A cancelled run is wound up without waiting for a resumer.
   const auto wind_up = [this](const std::string& id) {
     ctx_.run_detached([this, id] {
-      if (const std::optional<RunRecord> run = store_.claim(id)) execute(*run, false);
+      if (const std::optional<ClaimedRun> run = runner().claim(id)) execute(*run);
     });
   };
-  return ctx.effect("hear of cancellations",
-                    [this, wind_up] { return Done{store_.signals().cancelled.listen(name_, wind_up)}; });
+  // Only once no run is executing them.
+  const auto close_versions = [this, &ctx] {
+    kernel::Instance::of(ctx).drain();
+    kernel::Instance::of(ctx).wait_for_detached();
+    versions_.close();
+  };
+  return ctx.effect("revive old steps", [close_versions] { return Done{close_versions}; })
+      .effect("be one of the journal's",
+              [this] { return Done{journal_.add_workflow(lane_.workflow, versions_)}; })
+      .effect("hear of cancellations",
+              [this, wind_up] { return Done{store().signals().cancelled.listen(lane_.workflow, wind_up)}; });
 }
 
-// Not in the constructor: a library's workflow is created before the application's own imports are.
-ledger::Core* Workflow::ledger() {
-  std::call_once(ledger_found_, [this] {
-    const Ref resource = kernel::Host::of(ctx_).builtin_resource("effect", "ledger");
-    if (resource) ledger_ = &resource.as<effect::LedgerResource>().core();
+Runner& Workflow::runner() {
+  const Site& site = journal_.site();
+  std::call_once(runner_made_, [&] {
+    runner_.emplace(Site{site.store, site.lease, site.ledger, ctx_.log()}, lane_, versions_);
   });
-  return ledger_;
+  return *runner_;
 }
 
 // A run that starts another records which, and so finds the same one again on replay.
@@ -64,42 +79,37 @@ Draft Workflow::draft(const Formula& id, const Value& call, Value inputs) {
     const kernel::WallTime now = kernel::wall_clock();
     return Map{{"id", id ? given_id() : new_run_id(now)}, {"createdAt", durable::epoch_millis(now)}};
   });
-  RunRecord run{.id = to_text(identity["id"]),
-                .workflow = name_,
-                .status = std::string{status::kRunning},
-                .created_at = durable::from_epoch_millis(identity["createdAt"]),
-                .inputs = std::move(inputs)};
   // In a collapsed region, a replay may bring another call to the same place.
   const kernel::JournalPlace* place = kernel::JournalPlace::current();
-  if (id && place && place->collapsed) run.id = given_id();
-  if (const ledger::Core* core = ledger())
-    run.effects = to_value(ledger::DurableRun::ref(*core, ledger_identity(run)));
-  return {std::move(run), is_replayed};
+  std::string run_id = id && place && place->collapsed ? given_id() : to_text(identity["id"]);
+  return {
+      runner().draft(std::move(run_id), durable::from_epoch_millis(identity["createdAt"]), std::move(inputs)),
+      is_replayed};
 }
 
 Value Workflow::invoke(ResourceContext&, const Value& inputs) {
   if (executing_ >= kMostExecuting) {
     throw Error{"EFFECT_OVERLOADED",
-                fmt::format("{} runs of {} are executing; try again later", kMostExecuting, name_)};
+                fmt::format("{} runs of {} are executing; try again later", kMostExecuting, lane_.workflow)};
   }
-  Draft wanted = draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
-  wanted.run.holder = uuid_v4();
-  if (!store_.admit(wanted.run)) return attach(wanted);
+  const Draft wanted = draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
+  auto [is_admitted, claimed] = runner().admit(wanted.run);
+  if (!is_admitted) return attach(wanted);
   InvokeContext::current().mark_applied();
-  Map answer = answer_about(wanted.run, "started");
-  start(std::move(wanted.run), true);
+  Map answer = answer_about(claimed ? claimed->record : wanted.run, "started");
+  if (claimed) start(*std::move(claimed));
   return answer;
 }
 
 Value Workflow::attach(const Draft& wanted) {
-  const RunRecord existing = store_.find(wanted.run.id).value();
+  const RunRecord existing = require_run(store(), wanted.run.id);
   const bool is_own = wanted.was_admitted_as(existing);
   if (is_own && existing.has_ended()) return answer_about(wanted.run, "started");
-  if ((rejects_conflicts_ && !is_own) || existing.workflow != name_) {
+  if ((rejects_conflicts_ && !is_own) || existing.workflow != lane_.workflow) {
     throw Error{"ERR_DURABLE_RUN_EXISTS",
                 fmt::format("run '{}' of {} already exists, and is {}", existing.id, existing.workflow,
-                            existing.status),
-                {.data = Map{{"run", existing.id}, {"status", existing.status}}}};
+                            existing.visible_status()),
+                {.data = Map{{"run", existing.id}, {"status", existing.visible_status()}}}};
   }
   if (existing.inputs != wanted.run.inputs) {
     ctx_.log().warn(
@@ -107,9 +117,9 @@ Value Workflow::attach(const Draft& wanted) {
         {{"run", existing.id}});
   }
   if (existing.status == status::kFailed) throw restore_error(existing.state["error"]);
-  if (std::optional<RunRecord> claimed = existing.has_ended() ? std::nullopt : store_.claim(existing.id)) {
-    Map answer = answer_about(*claimed, "started");
-    start(*std::move(claimed), false);
+  if (std::optional<ClaimedRun> claimed = existing.is_live() ? runner().claim(existing.id) : std::nullopt) {
+    Map answer = answer_about(claimed->record, existing.has_ended() ? "attached" : "started");
+    start(*std::move(claimed));
     return answer;
   }
   Map answer = answer_about(existing, is_own ? "started" : "attached");
@@ -117,48 +127,40 @@ Value Workflow::attach(const Draft& wanted) {
   return answer;
 }
 
-void Workflow::start(RunRecord run, bool is_new, const std::function<void()>& done) {
-  const auto claimed = std::make_shared<const RunRecord>(std::move(run));
+void Workflow::start(ClaimedRun run, const std::function<void()>& done) {
+  const auto claimed = std::make_shared<const ClaimedRun>(std::move(run));
   Dispose release_hold;
   try {
     release_hold =
         ctx_.effect("keep the application up for a run", [this] { return Done{ctx_.acquire_hold()}; })
             .perform()
             .dispose;
-    const Trace trace = is_new ? InvokeContext::current().trace() : Trace{};
-    ctx_.run_detached([this, claimed, is_new, trace, release_hold, done] {
+    const Trace trace = claimed->is_new ? InvokeContext::current().trace() : Trace{};
+    ctx_.run_detached([this, claimed, trace, release_hold, done] {
       const InvokeContext& detached = InvokeContext::current();
       const ContextScope traced{trace ? detached.with_trace(trace.child()) : detached};
-      execute(*claimed, is_new);
+      execute(*claimed);
       release_hold();
       if (done) done();
     });
   } catch (const Error& error) {
     // The run is on record, so this is no failure of whoever started it.
-    ctx_.log().warn(kLeftToBeResumed, error, {{"run", claimed->id}});
-    store_.release(*claimed);
+    ctx_.log().warn("a durable run is left to be resumed", error, {{"run", claimed->record.id}});
+    runner().release(*claimed);
     release_hold();
     if (done) done();
   }
 }
 
-void Workflow::execute(const RunRecord& run, bool is_new) {
+void Workflow::execute(const ClaimedRun& run) {
   ++executing_;
-  try {
-    Execution{store_, run, ledger(), ctx_.log()}.execute(is_new, [&] {
-      return ctx_.with_zone("steps", [&](const InvokeContext&, const ZoneEntry&) {
-        return Map{{"steps", steps_(run.inputs, Value{Map{{"ref", run.effects}}})}};
-      });
-    });
-  } catch (...) {
-    ctx_.log().warn(kLeftToBeResumed, Error::from(std::current_exception()), {{"run", run.id}});
-  }
-  store_.release(run);
+  runner().execute(run);
   --executing_;
 }
 
 void install(kernel::Modules& modules) {
   modules.add_controller<Workflow>("durable-local/Workflow");
+  modules.add_controller<Keeper>("durable-local/Keeper");
   add_resumer(modules);
   add_operations(modules);
 }

@@ -4,9 +4,11 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
+#include <optional>
 
-#include "ledger/owner/core.hpp"
-#include "modules/durable-local/store.hpp"
+#include "modules/durable-local/deploys/manifest_versions.hpp"
+#include "modules/durable-local/journal_resource.hpp"
+#include "modules/durable-local/runner.hpp"
 
 namespace ebb::modules::durable_local {
 
@@ -27,30 +29,31 @@ class Workflow final : public Controller {
   Chain init(ResourceContext& ctx) override;
   Value invoke(ResourceContext& ctx, const Value& inputs) override;
 
-  Store& store() const { return store_; }
-  /// `Module.name`, which is all that ties a stored run to it.
-  const std::string& name() const { return name_; }
+  JournalResource& journal() const { return journal_; }
+  Store& store() const { return journal_.store(); }
+  /// The first call makes the journal ready for it.
+  Runner& runner();
   /// An absent `id` stands for a new one.
   Draft draft(const Formula& id, const Value& call, Value inputs);
   /// Executes a claimed run in the background, or leaves it to a resumer if it cannot. Either way `done` is
   /// called in the end.
-  void start(RunRecord run, bool is_new, const std::function<void()>& done = {});
+  void start(ClaimedRun run, const std::function<void()>& done = {});
 
  private:
   Value attach(const Draft& wanted);
-  void execute(const RunRecord& run, bool is_new);
-  ledger::Core* ledger();
+  void execute(const ClaimedRun& run);
 
   ResourceContext& ctx_;
-  Store& store_;
-  std::string name_;
+  JournalResource& journal_;
+  /// Its `workflow` is `Module.name`, which is all that ties a stored run to this.
+  Lane lane_;
   Formula run_id_;
   Formula inputs_;
-  StepList steps_;
+  ManifestVersions versions_;
   bool rejects_conflicts_;
+  std::once_flag runner_made_;
+  std::optional<Runner> runner_;
   std::atomic<std::size_t> executing_ = 0;
-  std::once_flag ledger_found_;
-  ledger::Core* ledger_ = nullptr;
 };
 
 void add_resumer(Registry& registry);

@@ -68,8 +68,8 @@ class Sleep final : public Controller {
                                  : time_after(time.now, length_(inputs)));
     }));
     const kernel::WallTime wake = until_ ? later_by(pinned, time.ahead) : pinned;
-    if (wake <= time.now) return Map{{"wokeAt", epoch_millis(wake - time.ahead)}};
-    place.park({.path = place.path, .resource = ctx.name(), .until = wake});
+    place.wait({.path = place.path, .resource = ctx.name(), .until = wake});
+    return Map{{"wokeAt", epoch_millis(wake - time.ahead)}};
   }
 
  private:
@@ -92,14 +92,15 @@ class Await final : public Controller {
                       .delivery_path = place.next("delivery")};
     if (auto delivered = place.journal.recorded(wait.delivery_path)) return *std::move(delivered);
     if (!terms["until"].is_null()) wait.until = from_epoch_millis(terms["until"]);
-    if (!wait.until || *wait.until > time.now) place.park(std::move(wait));
+    place.wait(wait);
     // Recorded where a delivery would be, so that only one of the two can happen.
-    return place.journal.decide(place, wait.delivery_path, [&]() -> Value {
+    const auto time_out = [&]() -> Value {
       throw Error{
           "ERR_DURABLE_AWAIT_TIMEOUT",
           fmt::format("nothing was delivered to '{}' in time", ctx.name()),
           {.data = Map{{"resource", ctx.name()}, {"deadline", epoch_millis(*wait.until - time.ahead)}}}};
-    });
+    };
+    return place.journal.decide(place, wait.delivery_path, time_out, {});
   }
 
  private:

@@ -1,3 +1,4 @@
+#include "kernel/journal.hpp"
 #include "ledger/calls/boundary.hpp"
 #include "modules/effect/controllers.hpp"
 #include "modules/effect/ledger_resource.hpp"
@@ -18,6 +19,7 @@ class ScopedSteps final : public Controller {
       const Value boundary = Map{{"ref", to_value(ledger::ref_of(position))}};
       const Value steps = ctx.with_zone(
           "steps", [&](const InvokeContext&, const ZoneEntry&) { return steps_(inputs, boundary); });
+      kernel::throw_if_run_is_cancelled();
       // The result is made and checked inside, so that a failure of either rolls back too.
       return ctx.check_output(outputs_ ? outputs_(inputs, boundary, steps) : steps);
     });

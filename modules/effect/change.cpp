@@ -4,6 +4,7 @@
 
 #include "kernel/failure.hpp"
 #include "kernel/retry.hpp"
+#include "kernel/timeout.hpp"
 
 namespace ebb::modules::effect {
 namespace {
@@ -91,7 +92,7 @@ ledger::Change compile_change(const Config& config, const std::string& label,
   if (!config) return change;
   const Invocation invocation{config};
   change.send = [invocation, label, timeout = config["timeout"].duration()](const ledger::Call& call) {
-    return kernel::call_with_timeout(timeout, label, [&] { return invocation.invoke(call); });
+    return kernel::StepTimeout{timeout, label}.call([&] { return invocation.invoke(call); });
   };
   change.keep = [invocation, check_output](const ledger::Call& call, const Value& result) {
     return check_output(invocation.output(call, result));

@@ -26,7 +26,7 @@ class Catches {
       return work();
     } catch (...) {
       const Error failure = Error::from(std::current_exception());
-      if (kernel::is_suspension(failure)) throw;
+      if (!kernel::may_be_handled(failure)) throw;
       kernel::throw_if_run_is_halted();
       Map fields = kernel::describe_failure(failure);
       fields.set("step", owner_);

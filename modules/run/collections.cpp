@@ -23,6 +23,7 @@ class ItemSteps {
       : owner_{ctx.name()},
         collection_{ctx.config()["collection"].formula({"inputs"})},
         concurrency_{ctx.config()["concurrency"].formula({"inputs"})},
+        max_in_flight_{ctx.config()["maxInFlight"].formula({"inputs"})},
         steps_{ctx.config()["steps"].steps({"inputs", "item", "index", "items"})} {}
 
   Value collection(const Value& inputs, bool allow_stream) const {
@@ -43,8 +44,10 @@ class ItemSteps {
       return taken < items.size() ? std::optional{items[taken++]} : std::nullopt;
     };
     const kernel::JournalSegment items{"items"};
-    fan_out(next, limit(inputs), [&](const Value& item, std::int64_t position) {
-      const kernel::JournalSegment branch{position};
+    FanOutOptions options{.needs_results = static_cast<bool>(finish)};
+    if (concurrency_) options.concurrency = std::min(limit("concurrency", concurrency_(inputs)), kMostAtOnce);
+    if (max_in_flight_) options.max_in_flight = limit("maxInFlight", max_in_flight_(inputs));
+    fan_out(next, options, [&](const Value& item, std::int64_t position) {
       const Value index = position;
       // Steps that were handed the stream itself could drain it.
       const Value steps = steps_.run(std::array{&inputs, &item, &index, stream ? nullptr : &collection});
@@ -53,20 +56,20 @@ class ItemSteps {
   }
 
  private:
-  std::int64_t limit(const Value& inputs) const {
-    const Value limit = concurrency_ ? concurrency_(inputs) : 1;
+  std::int64_t limit(std::string_view field, const Value& limit) const {
+    constexpr double kAsGoodAsNone = 1e15;
     const double number = limit.is_number() ? limit.as_double() : 0;
     if (number >= 1 && std::trunc(number) == number)
-      return static_cast<std::int64_t>(std::min(number, kMostAtOnce));
-    throw Error{"INVALID_CONCURRENCY",
-                fmt::format("the concurrency of '{}' must resolve to an integer >= 1, not {}", owner_,
-                            to_text(limit))};
+      return static_cast<std::int64_t>(std::min(number, kAsGoodAsNone));
+    throw Error{"INVALID_CONCURRENCY", fmt::format("the {} of '{}' must resolve to an integer >= 1, not {}",
+                                                   field, owner_, to_text(limit))};
   }
 
-  static constexpr double kMostAtOnce = 10'000;
+  static constexpr std::int64_t kMostAtOnce = 10'000;
   std::string owner_;
   Formula collection_;
   Formula concurrency_;
+  Formula max_in_flight_;
   StepList steps_;
 };
 

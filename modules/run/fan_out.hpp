@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <optional>
 
 #include "ebb/value.hpp"
@@ -12,12 +13,22 @@ namespace ebb::modules::run {
 using NextItem = std::function<std::optional<Value>()>;
 using HandleItem = std::function<void(const Value& item, std::int64_t index)>;
 
-/// Calls `handle` for each item, on the caller's context, with at most `limit` in hand. `next` is called by
-/// one fiber at a time, and only when an item can be handled at once.
+struct FanOutOptions {
+  /// Items in hand. One that is parked is not.
+  std::int64_t concurrency = 1;
+  /// Items that have begun and not ended.
+  std::int64_t max_in_flight = std::numeric_limits<std::int64_t>::max();
+  /// Otherwise a durable run's replay may skip the items that have ended.
+  bool needs_results = false;
+};
+
+/// Calls `handle` for each item, on the caller's context. `next` is called by one fiber at a time, and only
+/// when an item can be handled at once. After a failure nothing more starts, and it is thrown once the items
+/// in hand have ended.
 ///
-/// After a failure nothing more starts, and it is thrown once the items in hand have ended. A suspension
-/// parks only its own item, and is thrown when all the others have ended without a failure. A failure
-/// ends the waits of the parked ones.
-void fan_out(const NextItem& next, std::int64_t limit, const HandleItem& handle);
+/// In a durable run each item is a branch of the current place. A suspension parks only its own item, which
+/// is handled again as soon as its wait is over, and is thrown once nothing is in hand. A failure interrupts
+/// the parked items.
+void fan_out(const NextItem& next, const FanOutOptions& options, const HandleItem& handle);
 
 }  // namespace ebb::modules::run

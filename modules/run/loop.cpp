@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "kernel/checkpoints.hpp"
 #include "kernel/journal.hpp"
 #include "kernel/steps.hpp"
 #include "modules/run/catches.hpp"
@@ -39,9 +40,11 @@ class Loop final : public InvokedRunnable {
   }
 
   Value repeat(const Value& inputs, double limit) const {
-    Value previous;
-    std::int64_t turn = 0;
+    kernel::LoopCheckpoints checkpoints;
+    Value previous = checkpoints.state();
+    std::int64_t turn = checkpoints.first_turn();
     for (; static_cast<double>(turn) < limit; ++turn) {
+      checkpoints.before_turn(turn, [&] { return previous; });
       const Value iteration = turn;
       const auto goes_on = [&] { return condition_.permits(inputs, iteration, previous); };
       if (condition_ && !kernel::decide("condition", goes_on).as_bool()) break;

@@ -198,6 +198,11 @@ schema:
       minimum: 1
       default: 1
       x-telo-context: { type: object, properties: { inputs: {} } }
+    maxInFlight:
+      description: How many items may have begun and not ended, counting those that wait in a durable run.
+      type: integer
+      minimum: 1
+      x-telo-context: { type: object, properties: { inputs: {} } }
     steps:
       description: The steps for one item. They see `item`, `index` and, for a list, `items`.
       x-telo-topology-role: steps
@@ -250,6 +255,11 @@ schema:
       type: integer
       minimum: 1
       default: 1
+      x-telo-context: { type: object, properties: { inputs: {} } }
+    maxInFlight:
+      description: How many items may have begun and not ended, counting those that wait in a durable run.
+      type: integer
+      minimum: 1
       x-telo-context: { type: object, properties: { inputs: {} } }
     steps:
       description: The steps for one item. They see `item`, `index` and `items`.

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include "context/reporting.hpp"
+#include "kernel/callee.hpp"
 #include "kernel/failure.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/journal.hpp"
 #include "kernel/retry.hpp"
 #include "kernel/steps.hpp"
+#include "kernel/timeout.hpp"
 
 namespace ebb::kernel {
 namespace {
@@ -29,19 +31,13 @@ class RunStep final : public Step {
   Formula when_;
 };
 
-/// Free of paths and positions, so that a run survives a move of its manifest.
-std::string identity_in_journal(const Instance& target) {
-  const manifest::Resource& declared = target.declaration();
-  if (declared.origin) return "an inline " + declared.kind->canonical_name;
-  return fmt::format("{} '{}'", declared.kind->canonical_name, target.name());
-}
-
 class InvokeStep final : public Step {
  public:
   InvokeStep(const Config& config, const Names& names)
       : Step{config},
         target_{Instance::of(config["invoke"].ref())},
-        target_identity_{identity_in_journal(target_)},
+        target_identity_{target_in_journal(target_.declaration(), target_.name())},
+        callee_{callee_in_journal(target_.declaration(), target_.name())},
         label_{config["name"].text(target_.name())},
         when_{config["when"].formula(names)},
         inputs_{config["inputs"].formula(names)},
@@ -50,22 +46,20 @@ class InvokeStep final : public Step {
 
   void run(Frame& frame) const override {
     if (!frame.permits("when", when_)) return;
-    const Value inputs = inputs_ ? frame.decide("inputs", inputs_) : no_inputs(frame);
-    Map entry = frame.journaled() || retry_.retries() > 0 ? call_with_retries(inputs) : attempt(inputs);
+    // Even absent inputs are recorded: they are all that shows a replay which step was in hand.
+    const auto compute = [&] { return inputs_ ? inputs_.evaluate(frame.arguments()) : Map{}; };
+    const Value inputs = frame.journaled() ? decide_inputs(callee_, compute) : compute();
+    Map entry = frame.journaled() || retry_.retries() > 0 ? call_with_retries(inputs)
+                                                          : attempt(inputs, StepTimeout{timeout_, label_});
     if (!name().is_null()) frame.record(name(), std::move(entry));
   }
 
  private:
-  /// Recorded like any others: inputs are all that shows a replay which step was in hand.
-  static Value no_inputs(const Frame& frame) {
-    return frame.journaled() ? decide("inputs", [] { return Map{}; }) : Map{};
-  }
-
   /// Returns the step's entry in `steps`.
-  Map attempt(const Value& inputs) const {
+  Map attempt(const Value& inputs, const StepTimeout& timeout) const {
     Map entry;
     const auto call = [&] { return target_.invoke(inputs, &entry); };
-    Value result = timeout_.count() > 0 ? call_with_timeout(timeout_, label_, call) : call();
+    Value result = timeout_.count() > 0 ? timeout.call(call) : call();
     entry.set(result_key_, std::move(result));
     return entry;
   }
@@ -77,7 +71,8 @@ class InvokeStep final : public Step {
       try {
         std::optional<JournalSegment> again;
         if (failures > 1) again.emplace("~retry");
-        return journaled_call(target_identity_, [&] { return Value{attempt(inputs)}; }).into_map();
+        const StepTimeout timeout{timeout_, label_};
+        return journaled_call(target_identity_, [&] { return Value{attempt(inputs, timeout)}; }).into_map();
       } catch (...) {
         if (failures > retry_.retries()) throw;
         const Error error = Error::from(std::current_exception());
@@ -116,6 +111,7 @@ class InvokeStep final : public Step {
 
   Instance& target_;
   std::string target_identity_;
+  std::string callee_;
   std::string label_;
   Formula when_;
   Formula inputs_;
@@ -132,7 +128,7 @@ void run_target(const Ref& target) {
     return target.run();
   }
   const JournalSegment segment{"targets"};
-  journaled_call(identity_in_journal(instance), [&] {
+  journaled_call(target_in_journal(instance.declaration(), instance.name()), [&] {
     target.run();
     return Value{};
   });

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "ebb/cancellation.hpp"
 #include "ebb/error.hpp"
 
 namespace ebb::kernel {
@@ -10,6 +11,15 @@ namespace ebb::kernel {
 /// Not a failure but a signal: a durable run is parking. Whoever catches it must throw it on.
 inline constexpr std::string_view kSuspendedCode = "ERR_DURABLE_SUSPENDED";
 inline bool is_suspension(const Error& error) { return error.code() == kSuspendedCode; }
+
+/// In the `data` of an interruption (journal.hpp): "cancellation", "sibling", or the deadline that passed.
+inline constexpr std::string_view kInterruptedBy = "interrupted";
+inline bool is_interruption(const Error& error) {
+  return error.code() == kCancelledCode && !error.data()[kInterruptedBy].is_null();
+}
+
+/// False for what a `catch`, or anything like one, must let through.
+inline bool may_be_handled(const Error& error) { return !is_suspension(error) && !is_interruption(error); }
 
 /// The code that `catch` and `catches` see. A fault in an expression or a value is INTERNAL_ERROR there.
 std::string_view visible_code(const Error& error);

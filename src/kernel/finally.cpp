@@ -26,6 +26,7 @@ bool is_change_of_halted_run(const InvokeContext& context) {
 
 FinallyScope::FinallyScope() {
   throw_if_run_is_halted();
+  if (JournalPlace* place = JournalPlace::current()) place->on_calls = {.heeds_cancellation = false};
   const InvokeContext& caller = InvokeContext::current();
   if (!caller.cancellation().can_be_cancelled()) return;
   const bool is_cancelled = caller.cancellation().is_cancelled();

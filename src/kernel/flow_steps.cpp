@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "context/reporting.hpp"
+#include "kernel/checkpoints.hpp"
 #include "kernel/failure.hpp"
 #include "kernel/finally.hpp"
 #include "kernel/journal.hpp"
@@ -23,7 +24,7 @@ class ValueStep final : public Step {
     try {
       entry.set(result_key_, frame.decide("value", value_));
     } catch (const Error& error) {
-      if (is_suspension(error)) throw;
+      if (!may_be_handled(error)) throw;
       throw Error{error.code(),
                   fmt::format("Step \"{}\": {}", name().as_string(), error.message()),
                   {.data = Map{{"step", name()}}}};
@@ -71,13 +72,38 @@ class WhileStep final : public Step {
       : Step{config}, condition_{config["while"].formula(names)}, body_{config["do"], names} {}
 
   void run(Frame& frame) const override {
-    for (std::int64_t turn = 0; frame.permits("while", condition_); ++turn) {
-      pace_loop(turn);
-      body_.run_in(frame, "do");
-    }
+    if (frame.journaled()) return run_with_checkpoints(frame);
+    std::int64_t turn = 0;
+    while (take_turn(frame, turn)) ++turn;
   }
 
  private:
+  bool take_turn(Frame& frame, std::int64_t turn) const {
+    if (!frame.permits("while", condition_)) return false;
+    pace_loop(turn);
+    body_.run_in(frame, "do");
+    return true;
+  }
+
+  void run_with_checkpoints(Frame& frame) const {
+    const Value before = frame.steps();
+    LoopCheckpoints checkpoints;
+    if (const Value& state = checkpoints.state(); state.is_map()) {
+      for (const auto& [name, entry] : state.as_map()) frame.record(name, Map{entry.as_map()});
+    }
+    const auto recorded_in_loop = [&] {
+      Map changed;
+      for (const auto& [name, entry] : frame.steps().as_map()) {
+        if (entry != before[name.as_string()]) changed.set(name, entry);
+      }
+      return Value{std::move(changed)};
+    };
+    for (std::int64_t turn = checkpoints.first_turn();; ++turn) {
+      checkpoints.before_turn(turn, recorded_in_loop);
+      if (!take_turn(frame, turn)) return;
+    }
+  }
+
   Formula condition_;
   Block body_;
 };
@@ -115,9 +141,11 @@ class TryStep final : public Step {
 
   void run(Frame& frame) const override {
     if (!frame.permits("when", when_)) return;
+    if (JournalPlace* place = frame.journaled() ? JournalPlace::current() : nullptr) place->admit_block();
     std::exception_ptr failure = failure_of([&] { body_.run_in(frame, "try"); });
     if (failure) throw_if_run_is_halted();
-    if (failure && handler_) failure = run_handler(Handler::Catch, *handler_, frame, failure);
+    if (failure && handler_ && may_be_handled(Error::from(failure)))
+      failure = run_handler(Handler::Catch, *handler_, frame, failure);
     if (finally_) {
       const FinallyScope scope;
       if (std::exception_ptr thrown = run_handler(Handler::Finally, *finally_, frame, failure))

@@ -84,6 +84,8 @@ class Instance final : public ResourceContext {
   Refusals unwind(EffectScope::Frame frame);
   /// Unwinds every frame, then drains the detached work.
   Refusals close();
+  /// Gives the detached work the grace period, and then cancels it.
+  void drain();
   /// Waits even for the work that close() abandoned.
   void wait_for_detached() { detached_.wait(); }
 
@@ -131,7 +133,6 @@ class Instance final : public ResourceContext {
   void construct();
   void run_init();
   Refusals discard();
-  void drain();
   void require_ready() const;
   void run_logged(const std::function<void()>& work, const CancellationToken& cancellation);
 

@@ -4,6 +4,7 @@
 
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
+#include "kernel/failure.hpp"
 
 namespace ebb::kernel {
 namespace {
@@ -18,6 +19,24 @@ void require_zones_to_allow_parking(std::string_view resource) {
                     resource, zone->kind, zone->provider.name(), reason->as_string()),
         {.data = Map{{"resource", resource}, {"zone", zone->kind}, {"reason", *reason}}}};
   }
+}
+
+Error interrupted(std::string message, Value by) {
+  return {std::string{kCancelledCode}, std::move(message), {.data = Map{{kInterruptedBy, std::move(by)}}}};
+}
+
+std::optional<Error> interruption_by(const Limits& limits, const Journal& journal) {
+  if (limits.heeds_cancellation && journal.is_cancelled())
+    return interrupted("the run was cancelled", "cancellation");
+  if (limits.is_abandoned) return interrupted("another item has failed", "sibling");
+  if (limits.deadline && *limits.deadline <= journal.time().now)
+    return interrupted("the step timed out", limits.deadline->time_since_epoch().count());
+  return std::nullopt;
+}
+
+[[noreturn]] void record_interruption(JournalPlace& place, const std::string& path, const Error& error) {
+  place.journal.decide(place, path, [&]() -> Value { throw Error{error}; }, {});
+  throw Error{error};
 }
 
 }  // namespace
@@ -37,18 +56,41 @@ JournalPlace* JournalPlace::current() {
 }
 
 std::string JournalPlace::next(std::string_view label) {
-  const int earlier = occurrences_[std::string{label}]++;
+  const int earlier = occurrences[std::string{label}]++;
   return earlier == 0 ? fmt::format("{}/{}", path, label) : fmt::format("{}/{}[{}]", path, label, earlier);
 }
 
 Value JournalPlace::pin(std::string_view label, const Journal::Work& compute) {
-  return journal.decide(*this, next(label), compute);
+  return journal.decide(*this, next(label), compute, {});
 }
 
-void JournalPlace::park(Wait wait) {
+void JournalPlace::wait(Wait wait) {
+  const bool ends_in_time = wait.until && (!on_waits.deadline || wait.until <= on_waits.deadline);
+  if (ends_in_time && *wait.until <= journal.time().now) return;
+  if (const std::optional<Error> error = interruption_by(on_waits, journal)) {
+    // Recorded where a delivery would be, so that only one of the two can happen.
+    if (!wait.token.empty()) record_interruption(*this, wait.delivery_path, *error);
+    throw Error{*error};
+  }
   require_zones_to_allow_parking(wait.resource);
+  if (!ends_in_time) wait.until = on_waits.deadline;
   journal.park(std::move(wait));
-  std::terminate();  // a virtual call does not carry [[noreturn]]
+}
+
+std::optional<Error> JournalPlace::interruption() const { return interruption_by(on_calls, journal); }
+
+void JournalPlace::admit_call() const {
+  const std::optional<Error> error = interruption();
+  if (error && !journal.is_under_way(*this)) throw Error{*error};
+}
+
+void JournalPlace::admit_block() {
+  const std::string start = path + "/~start";
+  journal.recorded(start);
+  const std::optional<Error> error = interruption();
+  if (!error || journal.has_entries_inside(path)) return;
+  if (collapsed) throw Error{*error};
+  record_interruption(*this, start, *error);
 }
 
 JournalPlace& JournalSegment::enter(const JournalPlace& outer, std::string path) {
@@ -56,6 +98,8 @@ JournalPlace& JournalSegment::enter(const JournalPlace& outer, std::string path)
   inner->branch_length = outer.branch_length;
   inner->collapsed = outer.collapsed;
   inner->nested = outer.nested;
+  inner->on_calls = outer.on_calls;
+  inner->on_waits = outer.on_waits;
   scope_.emplace(InvokeContext::current().with_durable_run(inner));
   return *inner;
 }
@@ -77,6 +121,12 @@ JournalSegment::JournalSegment() {
   enter(*outer, outer->next("region")).collapsed = true;
 }
 
+Value decide_inputs(std::string_view callee, const Journal::Work& compute) {
+  JournalPlace* place = JournalPlace::current();
+  if (!place || place->collapsed) return compute();
+  return place->journal.decide(*place, place->next("inputs"), compute, callee);
+}
+
 Pinned pin_durably(std::string_view label, const Journal::Work& compute) {
   JournalPlace* place = JournalPlace::current();
   if (!place) return {compute()};
@@ -93,10 +143,19 @@ void throw_if_run_is_halted() {
   if (JournalPlace* place = JournalPlace::current()) place->journal.throw_if_halted();
 }
 
+void throw_if_run_is_cancelled() {
+  const JournalPlace* place = JournalPlace::current();
+  if (!place) return;
+  const Limits only_cancellation{.heeds_cancellation = place->on_calls.heeds_cancellation};
+  if (const std::optional<Error> error = interruption_by(only_cancellation, place->journal))
+    throw Error{*error};
+}
+
 Value journaled_call(std::string_view target, const Journal::Work& execute) {
   JournalPlace* place = JournalPlace::current();
   if (!place) return execute();
   const auto call = [&] {
+    place->admit_call();
     const ContextScope scope{place->journal.enter_step(*place)};
     place->nested = true;
     return execute();
@@ -112,8 +171,10 @@ bool journaled_backoff(std::string_view step, std::chrono::milliseconds delay, b
         "~backoff", [&] { return (place->journal.time().now + delay).time_since_epoch().count(); });
     const WallTime until{std::chrono::milliseconds{pinned.as_int()}};
     delay = until - place->journal.time().now;
-    if (delay.count() <= 0) return true;
-    if (may_park) place->park({.path = place->path, .resource = std::string{step}, .until = until});
+    // An interruption is for the next attempt to record.
+    if (delay.count() <= 0 || interruption_by(may_park ? place->on_waits : place->on_calls, place->journal))
+      return true;
+    if (may_park) place->wait({.path = place->path, .resource = std::string{step}, .until = until});
     place->journal.flush();
   }
   return !io::wait_for_cancellation(InvokeContext::current().cancellation(), io::after(delay));

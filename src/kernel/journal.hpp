@@ -3,18 +3,26 @@
 //
 //   steps/check/if    steps/check/then/charge    steps/poll/do[3]/fetch    steps/each/items/7/send
 //
-// What follows a step's first attempt is marked, as no name can be: steps/pay/~backoff, steps/pay/~retry.
+// What is not a step or one of its decisions is marked, as no name can be: steps/pay/~backoff,
+// steps/pay/~retry, steps/pay/~deadline.
+//
+// A run is stopped in the same way as it is resumed. When it is cancelled or a deadline has passed, it
+// replays as far as it had come, and the first new thing there is an *interruption*: a failure that no
+// `catch` handles, but that runs each `finally` and rolls back each boundary on its way out.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "ebb/context.hpp"
+#include "ebb/error.hpp"
 
 namespace ebb::kernel {
 
@@ -41,28 +49,67 @@ struct Wait {
   std::string delivery_path{};
 };
 
+/// The entries inside a path that an execution visited between two readings of Journal::visits().
+struct Passed {
+  std::string inside;
+  std::uint64_t after = 0;
+  std::uint64_t until = std::numeric_limits<std::uint64_t>::max();
+};
+
 /// One execution of a run in this process. When it cannot go on, any method throws a suspension.
 class Journal {
  public:
   using Work = std::function<Value()>;
   virtual ~Journal() = default;
 
-  /// What `compute` gave, or threw, the first time. It must change nothing outside.
-  virtual Value decide(const JournalPlace& place, const std::string& path, const Work& compute) = 0;
+  /// What `compute` gave, or threw, the first time. It must change nothing outside. Only a step's inputs have
+  /// a `callee`.
+  virtual Value decide(const JournalPlace& place, const std::string& path, const Work& compute,
+                       std::string_view callee) = 0;
   /// The same for a call of `target`. All that was recorded before is durable when `execute` starts.
   virtual Value step(const JournalPlace& place, std::string_view target, const Work& execute) = 0;
   /// The value recorded at `path`, if there is one.
   virtual std::optional<Value> recorded(const std::string& path) = 0;
+  /// Records a value that a replay need not read, in place of any at `path`, and takes what is `passed` out
+  /// of later replays. False, and nothing changes, if the value is unfit to be stored now.
+  virtual bool note(const std::string& path, const Value& value, std::span<const Passed> passed) = 0;
+  /// Counts each entry that is read or recorded.
+  virtual std::uint64_t visits() const = 0;
+  virtual bool has_entries_inside(const std::string& path) const = 0;
+  virtual bool has_unreached_inside(const std::string& path) const = 0;
+  /// True if the step's call has begun something that only a replay of it can bring to an end.
+  virtual bool is_under_way(const JournalPlace& place) const = 0;
+  /// True if the last execution was cut short with an action in hand, which this one must settle.
+  virtual bool resumes_an_action() const = 0;
+
   /// True if the current zones make a region that is repeated whole, and so needs no entries inside it.
   virtual bool collapses(const JournalPlace& place) = 0;
   /// The current context, for the call of a step at `place`.
   virtual InvokeContext enter_step(const JournalPlace& place) = 0;
   virtual void flush() = 0;
+
   [[noreturn]] virtual void park(Wait wait) = 0;
+  /// Returns when a wait inside `path` may have ended. Throws if `stop` is cancelled.
+  virtual void watch_waits(const std::string& path, const CancellationToken& stop) = 0;
+  /// True if a wait inside `path` has ended. The caller must then replay that path.
+  virtual bool wake(const std::string& path) = 0;
   /// Gives up the waits inside `path`, so that nothing is delivered to them.
   virtual void abandon_waits(const std::string& path) = 0;
+
   virtual void throw_if_halted() = 0;
+  virtual bool is_cancelled() const = 0;
+  /// Cancelled when this process stops.
+  virtual const CancellationToken& shutdown() const = 0;
   virtual JournalTime time() const = 0;
+};
+
+/// What interrupts the work at a place.
+struct Limits {
+  /// The nearest of the `timeout`s around it, by the journal's clock.
+  std::optional<WallTime> deadline{};
+  /// It is in an item of a fan-out, and another item has failed.
+  bool is_abandoned = false;
+  bool heeds_cancellation = true;
 };
 
 /// Where a call is in its run. It rides the InvokeContext, and belongs to one fiber.
@@ -79,8 +126,16 @@ class JournalPlace {
   std::string next(std::string_view label);
   /// Recorded even in a collapsed region.
   Value pin(std::string_view label, const Journal::Work& compute);
-  /// Parks the run, unless a zone forbids that: then throws ERR_DURABLE_SUSPEND_FORBIDDEN.
-  [[noreturn]] void park(Wait wait);
+  /// Returns if its time is over, and otherwise parks the run. Throws an interruption, or
+  /// ERR_DURABLE_SUSPEND_FORBIDDEN if a zone forbids parking.
+  void wait(Wait wait);
+
+  /// Why nothing new may be decided or called here, if so.
+  std::optional<Error> interruption() const;
+  /// Before a step's call: throws the interruption, unless the call is under way.
+  void admit_call() const;
+  /// Before a `try`: the same, so that its `finally` runs only if it had begun.
+  void admit_block();
 
   std::string_view branch() const { return std::string_view{path}.substr(0, branch_length); }
 
@@ -91,9 +146,11 @@ class JournalPlace {
   bool collapsed = false;
   /// Inside the call of another step.
   bool nested = false;
-
- private:
-  std::map<std::string, int, std::less<>> occurrences_;
+  /// A `finally` lifts the limits on calls, but not those on waits.
+  Limits on_calls;
+  Limits on_waits;
+  /// How often next() has been given each label.
+  std::map<std::string, int, std::less<>> occurrences;
 };
 
 /// Moves the current context to a place further in, until the end of the block. Outside a run it does
@@ -120,6 +177,9 @@ Value decide(std::string_view label, const Compute& compute) {
   return place && !place->collapsed ? place->pin(label, compute) : Value{compute()};
 }
 
+/// The same for the inputs of a step that calls `callee`.
+Value decide_inputs(std::string_view callee, const Journal::Work& compute);
+
 struct Pinned {
   Value value;
   /// An earlier execution made it, and may have acted on it.
@@ -133,6 +193,9 @@ Pinned pin_durably(std::string_view label, const Journal::Work& compute);
 /// Call it before handling a failure. If the durable run is being stopped, the failure may be only the echo
 /// of that, and this throws a suspension.
 void throw_if_run_is_halted();
+
+/// Call it before keeping work that a cancelled run should undo. Throws an interruption.
+void throw_if_run_is_cancelled();
 
 /// One attempt at the call of the step whose segment is current.
 Value journaled_call(std::string_view target, const Journal::Work& execute);

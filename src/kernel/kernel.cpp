@@ -1,5 +1,7 @@
 #include "kernel/kernel.hpp"
 
+#include <map>
+
 #include <fmt/core.h>
 
 #include "io/fiber.hpp"
@@ -89,9 +91,12 @@ void Kernel::serve() {
 
 void Kernel::run_targets() {
   events_.emit("Kernel.Starting", Map{});
+  // By teardown priority, so that one which outlasts the others finds them all started.
+  std::multimap<int, Instance*> services;
   for (Instance* instance : roster_.members()) {
-    if (is_builtin_service(*instance)) instance->run();
+    if (is_builtin_service(*instance)) services.emplace(instance->teardown_priority(), instance);
   }
+  for (const auto& [priority, service] : services) service->run();
   compile_steps(root_->config_of(graph_.root->targets), {})->run({}, &options_.stop);
   events_.emit("Kernel.Started", Map{});
 }

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/core.h>
-
-#include "context/reporting.hpp"
 #include "kernel/failure.hpp"
 #include "value/random.hpp"
 
@@ -49,26 +46,6 @@ milliseconds RetryPolicy::backoff(std::int64_t failures) const {
 milliseconds RetryPolicy::delay(std::int64_t failures) const {
   const milliseconds longest = backoff(failures);
   return jitter_ ? milliseconds(random_uint64() % (longest.count() + 1)) : longest;
-}
-
-Value call_with_timeout(milliseconds limit, std::string_view step, const std::function<Value()>& call) {
-  if (limit <= milliseconds::zero()) return call();
-  const StepEvidence evidence;
-  const InvokeContext& caller = InvokeContext::current();
-  const CancellationSource timer{caller.cancellation()};
-  timer.cancel_after(limit, "The step timed out");
-  try {
-    const ContextScope scope{caller.with_cancellation(timer.token())};
-    return call();
-  } catch (...) {
-    if (!timer.token().is_cancelled() || caller.cancellation().is_cancelled()) throw;
-    const std::exception_ptr error = std::current_exception();
-    if (evidence.get()) evidence.get()->doubt_unreported_work(error);
-    if (Error::from(error).code() != kCancelledCode) throw;
-    throw Error{"ERR_STEP_TIMEOUT",
-                fmt::format("step '{}' exceeded its timeout of {}ms and was cancelled", step, limit.count()),
-                {.data = Map{{"step", step}, {"timeout", limit.count()}}, .cause = error}};
-  }
 }
 
 }  // namespace ebb::kernel

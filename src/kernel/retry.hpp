@@ -1,9 +1,8 @@
-// The `retry` and `timeout` of a place that dispatches.
+// The `retry` of a place that dispatches.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -36,11 +35,5 @@ class RetryPolicy {
   bool jitter_;
   std::vector<std::string> non_retryable_;
 };
-
-/// Runs `call` on a context that is cancelled after `limit`, and turns that cancellation into
-/// ERR_STEP_TIMEOUT. A limit of zero is none. Inside a change it leaves doubt, unless drivers speak for all
-/// that `call` did.
-Value call_with_timeout(std::chrono::milliseconds limit, std::string_view step,
-                        const std::function<Value()>& call);
 
 }  // namespace ebb::kernel

@@ -35,6 +35,7 @@ class Frame {
   void record(const Value& name, Map&& entry);
   /// Binds `error`, and returns what it was. Null leaves it undefined.
   const Value* exchange_error(const Value* error) { return std::exchange(slots_[names_ + 1], error); }
+  const Value& steps() const { return steps_; }
   Value take_steps() { return std::move(steps_); }
 
  private:

@@ -7,7 +7,7 @@
 #include "db/sqlite.hpp"
 #include "ebb/runtime.hpp"
 #include "manifest/load.hpp"
-#include "modules/durable-local/records.hpp"
+#include "modules/durable-local/journal/records.hpp"
 #include "runtime/builtin_modules.hpp"
 #include "value/random.hpp"
 #include "value/text.hpp"

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "modules/durable-local/deploys/fit.hpp"
-#include "modules/durable-local/records.hpp"
+#include "modules/durable-local/journal/records.hpp"
 #include "tests/histories/journal_folder.hpp"
 
 namespace ebb::modules::durable_local {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "modules/durable-local/deploys/fit.hpp"
-#include "modules/durable-local/records.hpp"
+#include "modules/durable-local/journal/records.hpp"
 #include "modules/durable-local/replay/failed_steps.hpp"
 #include "tests/histories/journal_folder.hpp"
 #include "tests/histories/random_steps.hpp"

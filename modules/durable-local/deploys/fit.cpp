@@ -12,7 +12,7 @@
 #include "kernel/retry.hpp"
 #include "modules/durable-local/deploys/strays.hpp"
 #include "modules/durable-local/journal/reading.hpp"
-#include "modules/durable-local/records.hpp"
+#include "modules/durable-local/journal/records.hpp"
 #include "value/text.hpp"
 
 namespace ebb::modules::durable_local {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <ranges>
 #include <string>
 #include <string_view>
 
@@ -20,11 +21,20 @@ using History = std::map<std::string, Recorded, std::less<>>;
 
 /// The path of the note that Local.Resume leaves begins with this.
 inline constexpr std::string_view kOverridePath = "override/";
+/// The same for the note of a retry.
+inline constexpr std::string_view kRetryPath = "retry/";
 /// The same for the note of a region that is repeated whole.
 inline constexpr std::string_view kCollapsedPath = "collapsed/";
 
 inline bool is_under(std::string_view path, std::string_view outer) {
   return path.starts_with(outer) && (path.size() == outer.size() || path[outer.size()] == '/');
+}
+
+/// The part of a map by path that is below `path`, without its own.
+template <class ByPath>
+auto entries_inside(ByPath& entries, const std::string& path) {
+  constexpr char kAfterSlash = '/' + 1;
+  return std::ranges::subrange{entries.lower_bound(path + '/'), entries.lower_bound(path + kAfterSlash)};
 }
 
 inline std::string_view last_label(std::string_view path) { return path.substr(path.rfind('/') + 1); }

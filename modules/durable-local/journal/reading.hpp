@@ -3,11 +3,10 @@
 
 #include <array>
 #include <cstdint>
-#include <ranges>
 #include <string>
 #include <string_view>
 
-#include "ebb/cancellation.hpp"
+#include "kernel/failure.hpp"
 #include "modules/durable-local/journal/history.hpp"
 
 namespace ebb::modules::durable_local {
@@ -15,13 +14,6 @@ namespace ebb::modules::durable_local {
 /// A retry keeps these. Under a new holder, a claim that was not freed would refuse the step as a rival's.
 /// Under a new id, a child run would start twice.
 inline constexpr std::array<std::string_view, 2> kPinsThatOthersKnow{"holder", "run"};
-
-/// Those below `path`, without its own.
-inline std::ranges::subrange<History::const_iterator> entries_inside(const History& history,
-                                                                     const std::string& path) {
-  constexpr char kAfterSlash = '/' + 1;
-  return {history.lower_bound(path + '/'), history.lower_bound(path + kAfterSlash)};
-}
 
 /// The last part of a path, for a label that has occurred `earlier` times at its place.
 inline std::string numbered_label(std::string_view label, std::int64_t earlier) {
@@ -35,7 +27,7 @@ inline bool was_collapsed(const History& history, std::string_view path) {
 
 /// `error` is that of an entry.
 inline bool is_stored_interruption(const Value& error) {
-  return error["code"] == kCancelledCode && !error["data"]["interrupted"].is_null();
+  return error["code"] == kCancelledCode && !error["data"][kernel::kInterruptedBy].is_null();
 }
 
 }  // namespace ebb::modules::durable_local

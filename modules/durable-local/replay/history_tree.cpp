@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "modules/durable-local/journal/reading.hpp"
-#include "modules/durable-local/records.hpp"
+#include "modules/durable-local/journal/records.hpp"
 
 namespace ebb::modules::durable_local {
 

@@ -1,9 +1,12 @@
-#include "modules/durable-local/clock.hpp"
+#include "modules/durable-local/journal/clock.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "ebb/log.hpp"
-#include "modules/durable-local/records.hpp"
+#include "io/fiber.hpp"
+#include "modules/durable-local/journal/formats.hpp"
+#include "modules/durable-local/journal/records.hpp"
 #include "modules/durable/times.hpp"
 #include "value/random.hpp"
 
@@ -37,6 +40,50 @@ ClockNote ClockNote::decode(const Value& bytes) {
   } catch (const Error& error) {
     Logger::global().warn("the journal's note of its clock is damaged, and is begun again", error);
     return {};
+  }
+}
+
+// The note is an entry of no run.
+JournalClock::JournalClock(Database& database)
+    : database_{database},
+      read_{fill_in("SELECT {now}, (SELECT entry FROM {p}entries WHERE run = '' AND path = 'clock')",
+                    database.dialect())},
+      note_{fill_in(R"(INSERT INTO {p}entries AS old (run, path, entry) VALUES ('', 'clock', $1)
+          ON CONFLICT (run, path) DO UPDATE SET entry = $1 WHERE old.entry = $2 RETURNING 1)",
+                    database.dialect())},
+      keep_dates_{fill_in(R"(UPDATE {p}runs SET due_at = due_at + $2
+          WHERE status = 'scheduled' AND state IS NULL AND due_at <= 9223372036854775807 - $2
+          AND EXISTS (SELECT 1 FROM {p}entries WHERE run = '' AND path = 'clock' AND entry = $1))",
+                          database.dialect())} {
+  read();
+}
+
+void JournalClock::read() {
+  for (;;) {
+    const io::Deadline asked = io::Clock::now();
+    const List row = database_.execute(std::array{Query{read_, {}}}).front().front();
+    ClockReading reading{asked, io::Clock::now(), durable::from_epoch_millis(row[0]),
+                         ClockNote::decode(row[1])};
+    if (const std::optional<ClockNote> note = next_note(reading)) {
+      const Value bytes = note->encode();
+      const milliseconds step = note->ahead - reading.note.ahead;
+      std::vector<Query> batch{{note_, {bytes, row[1]}}};
+      if (step.count() > 0) batch.push_back({keep_dates_, {bytes, step.count()}});
+      if (database_.execute(batch).front().empty()) continue;  // another process replaced the note first
+      reading.note = *note;
+    }
+    return set(reading);
+  }
+}
+
+void JournalClock::follow(const Logger& log) {
+  constexpr std::chrono::seconds kBetweenReadings{1};
+  while (!io::wait_for_cancellation(InvokeContext::current().cancellation(), io::after(kBetweenReadings))) {
+    try {
+      read();
+    } catch (const Error& error) {
+      log.debug("the journal's clock could not be read", {{"cause", error.message()}});
+    }
   }
 }
 

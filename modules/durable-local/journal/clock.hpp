@@ -11,6 +11,7 @@
 
 #include "io/clock.hpp"
 #include "kernel/journal.hpp"
+#include "modules/durable-local/journal/database.hpp"
 
 namespace ebb::modules::durable_local {
 
@@ -34,13 +35,22 @@ struct ClockReading {
 /// Any thread may call it.
 class JournalClock {
  public:
-  /// Only after set().
+  /// Reads it for the first time.
+  explicit JournalClock(Database& database);
+
   kernel::JournalTime time() const;
+  /// Reads it again each second, until the current context is cancelled.
+  void follow(const Logger& log);
+
+ private:
+  void read();
   /// What should replace the note, if the database's clock has stepped back or the note is old.
   std::optional<ClockNote> next_note(const ClockReading& reading) const;
   void set(const ClockReading& reading);
 
- private:
+  Database& database_;
+  // They work in every format.
+  std::string read_, note_, keep_dates_;
   mutable std::mutex mutex_;
   /// The journal's time, less the steady clock's.
   std::optional<std::chrono::nanoseconds> offset_;

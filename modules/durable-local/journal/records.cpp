@@ -1,4 +1,4 @@
-#include "modules/durable-local/records.hpp"
+#include "modules/durable-local/journal/records.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,8 @@
 
 #include "kernel/sql_template.hpp"
 #include "ledger/tree/storable.hpp"
-#include "modules/durable-local/rewrite.hpp"
+#include "modules/durable-local/journal/rewrite.hpp"
+#include "modules/durable/times.hpp"
 #include "value/encoding.hpp"
 #include "value/text.hpp"
 
@@ -37,6 +38,51 @@ std::optional<Value> data_to_sql(const Value& value) {
 }
 
 }  // namespace
+
+std::string_view RunRecord::visible_status() const {
+  if (status == status::kCancelling) return status::kCancelled;
+  return held.empty() ? std::string_view{status} : status::kHeld;
+}
+
+std::string RunRecord::scope() const { return text_or_empty(effects["id"]); }
+
+RunRecord read_run(const List& row) {
+  RunRecord run{.id = to_text(row[0]),
+                .workflow = to_text(row[1]),
+                .status = to_text(row[2]),
+                .created_at = durable::from_epoch_millis(row[3]),
+                .due_at = time_or_none(row[4]),
+                .claim = text_or_empty(row[5]),
+                .owner = text_or_empty(row[13]),
+                .version = text_or_empty(row[9]),
+                .receipts = row[10].as_int(),
+                .held = text_or_empty(row[11]),
+                .ended_at = time_or_none(row[12])};
+  try {
+    run.effects = decode_from_journal(row[7]);
+    run.state = decode_from_journal(row[8]);
+    run.inputs = decode_from_journal(row[6]);
+  } catch (const Error& error) {
+    run.damage = error.message();
+  }
+  return run;
+}
+
+Value millis_or_null(const std::optional<kernel::WallTime>& time) {
+  return time ? Value{durable::epoch_millis(*time)} : Value{};
+}
+
+std::optional<kernel::WallTime> time_or_none(const Value& millis) {
+  return millis.is_null() ? std::nullopt : std::optional{durable::from_epoch_millis(millis)};
+}
+
+Value text_or_null(std::string_view text) { return text.empty() ? Value{} : Value{text}; }
+
+std::string text_or_empty(const Value& text) { return text.is_null() ? "" : to_text(text); }
+
+Value encode_unless_null(const Value& value, std::string_view what) {
+  return value.is_null() ? Value{} : encode_for_journal(value, what, kMaxEncodedBytes);
+}
 
 Value encode_for_journal(const Value& value, std::string_view path, std::size_t max_bytes) {
   try {
@@ -71,6 +117,10 @@ Error restore_error(const Value& stored) {
   return {error.code(),
           error.message(),
           {.data = error.data(), .cause = error.cause(), .in_doubt = stored["inDoubt"] == true}};
+}
+
+Error no_such_run(std::string_view id) {
+  return {"ERR_DURABLE_RUN_NOT_FOUND", fmt::format("there is no run '{}'", id), {.data = Map{{"run", id}}}};
 }
 
 std::string require_id(const Value& id, std::string_view code, std::string_view what) {

@@ -1,10 +1,10 @@
-#include "modules/durable-local/secrets.hpp"
+#include "modules/durable-local/replay/secrets.hpp"
 
 #include <algorithm>
 
 #include "ebb/log.hpp"
-#include "modules/durable-local/records.hpp"
-#include "modules/durable-local/rewrite.hpp"
+#include "modules/durable-local/journal/records.hpp"
+#include "modules/durable-local/journal/rewrite.hpp"
 
 namespace ebb::modules::durable_local {
 namespace {

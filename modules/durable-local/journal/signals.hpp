@@ -38,6 +38,7 @@ struct Signals {
   Topic due;
   /// By the run's id.
   Topic ended;
+  Topic delivered;
   /// By the workflow's name.
   Topic cancelled;
 };

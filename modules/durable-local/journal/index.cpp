@@ -1,0 +1,141 @@
+#include "modules/durable-local/journal/index.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include <fmt/format.h>
+
+#include "ledger/tree/ids.hpp"
+#include "value/text.hpp"
+
+namespace ebb::modules::durable_local {
+namespace {
+
+constexpr std::array kLiveStatuses{status::kScheduled, status::kQueued, status::kRunning, status::kParked,
+                                   status::kCancelling};
+constexpr std::array kEndedStatuses{status::kCompleted, status::kFailed, status::kCancelled};
+
+/// As `{columns}`, less what may be large.
+std::string selecting(std::string_view rest) {
+  return fmt::format(R"(SELECT id, workflow, status, created_at, due_at, claim, NULL, effects,
+      CASE WHEN length(state) <= 16384 THEN state END, version, receipts, held, ended_at, owner
+      FROM {{runs}} r WHERE {})",
+                     rest);
+}
+
+std::string paging(std::string_view condition) {
+  return selecting(fmt::format(R"({} AND ($1 = '' OR workflow = $1) AND (created_at, id) < ($2, $3)
+      ORDER BY created_at DESC, id DESC LIMIT $4)",
+                               condition));
+}
+
+/// Each status has its own stretch of one index, so a page is the newest of the first pages of each. $5 is
+/// the status that users see, or empty.
+std::string paging_by_status() {
+  std::vector<std::string> pages;
+  const auto add_page = [&](std::string_view stored) {
+    const std::string wanted = stored == status::kCancelling
+                                   ? "$5 IN ('', 'cancelled')"
+                                   : fmt::format("$5 IN ('', '{}') AND ($5 = '' OR held IS NULL)", stored);
+    pages.push_back(fmt::format("SELECT * FROM ({}) AS {}_runs",
+                                paging(fmt::format("status = '{}' AND {}", stored, wanted)), stored));
+  };
+  std::ranges::for_each(kLiveStatuses, add_page);
+  std::ranges::for_each(kEndedStatuses, add_page);
+  return fmt::format("{} ORDER BY created_at DESC, id DESC LIMIT $4", fmt::join(pages, " UNION ALL "));
+}
+
+void add_runs(std::vector<RunRecord>& runs, const Rows& rows) {
+  for (const List& row : rows) runs.push_back(read_run(row));
+}
+
+}  // namespace
+
+Index::Index(Tables& tables)
+    : tables_{tables},
+      position_{tables.sql_in_any_format("SELECT created_at FROM {p}runs WHERE id = $1")},
+      page_{tables.sql_in_any_format(paging_by_status())},
+      held_page_{tables.sql_in_any_format(paging("held IS NOT NULL AND status <> 'cancelling'"))},
+      with_token_{tables.sql_in_any_format(
+          selecting("id IN (SELECT run FROM {p}waits WHERE token = $1) ORDER BY created_at DESC LIMIT 100"))},
+      created_at_{tables.sql_in_any_format(selecting(R"(created_at = $1 AND status IN
+          ('scheduled', 'queued', 'running', 'parked', 'cancelling', 'completed', 'failed', 'cancelled'))"))},
+      cohorts_{tables.sql_in_any_format(
+          "SELECT workflow, version, count(*) FROM {runs} r WHERE {live} GROUP BY workflow, version")},
+      live_page_{tables.sql_in_any_format(selecting(R"(status = $1 AND workflow || '' = $2
+          AND (created_at, id) > ($3, $4) ORDER BY created_at, id LIMIT 256)"))},
+      first_due_{tables.sql_in_any_format(R"(SELECT due_at FROM {runs} r
+          WHERE workflow = $1 AND due_at IS NOT NULL AND held IS NULL ORDER BY due_at LIMIT 1)")},
+      count_held_{tables.sql_in_any_format(
+          "SELECT workflow, count(*) FROM {runs} r WHERE held IS NOT NULL GROUP BY workflow")} {}
+
+std::vector<RunRecord> Index::list(const RunQuery& query) {
+  Value before = std::numeric_limits<std::int64_t>::max();
+  if (!query.after.empty()) {
+    const Rows last = tables_.execute_one(position_, {query.after});
+    if (last.empty()) throw no_such_run(query.after);
+    before = last.front()[0];
+  }
+  const Sql& page = query.status == status::kHeld ? held_page_ : page_;
+  List parameters{query.workflow, before, query.after, query.limit};
+  if (&page == &page_) parameters.push_back(query.status);
+  std::vector<RunRecord> runs;
+  add_runs(runs, tables_.execute_one(page, std::move(parameters)));
+  return runs;
+}
+
+std::vector<RunRecord> Index::with_token(std::string_view token) {
+  std::vector<RunRecord> runs;
+  add_runs(runs, tables_.execute_one(with_token_, {token}));
+  return runs;
+}
+
+// A scope's id begins with the time at which its run was created.
+std::vector<std::optional<RunRecord>> Index::of_scopes(const std::vector<std::string>& scopes) {
+  Batch batch;
+  for (const std::string& scope : scopes)
+    batch.push_back({&created_at_, {millis_or_null(ledger::time_of_tree(scope))}});
+  const std::vector<Rows> results = tables_.execute(std::move(batch));
+  std::vector<std::optional<RunRecord>> runs(scopes.size());
+  for (std::size_t index = 0; index < scopes.size(); ++index) {
+    for (const List& row : results[index]) {
+      if (RunRecord run = read_run(row); run.scope() == scopes[index]) runs[index] = std::move(run);
+    }
+  }
+  return runs;
+}
+
+std::vector<Cohort> Index::cohorts() {
+  std::vector<Cohort> cohorts;
+  for (const List& row : tables_.execute_one(cohorts_))
+    cohorts.push_back({to_text(row[0]), text_or_empty(row[1]), row[2].as_int()});
+  return cohorts;
+}
+
+void Index::for_live_runs(std::string_view workflow,
+                          const std::function<void(std::vector<RunRecord>)>& visit) {
+  for (const std::string_view stored : kLiveStatuses) {
+    List position{stored, workflow, std::numeric_limits<std::int64_t>::min(), ""};
+    for (Rows rows = tables_.execute_one(live_page_, position); !rows.empty();
+         rows = tables_.execute_one(live_page_, position)) {
+      position = {stored, workflow, rows.back()[3], rows.back()[0]};
+      std::vector<RunRecord> page;
+      add_runs(page, rows);
+      visit(std::move(page));
+    }
+  }
+}
+
+std::optional<kernel::WallTime> Index::first_due(std::string_view workflow) {
+  const Rows rows = tables_.execute_one(first_due_, {workflow});
+  return rows.empty() ? std::nullopt : time_or_none(rows.front()[0]);
+}
+
+std::map<std::string, std::int64_t> Index::count_held() {
+  std::map<std::string, std::int64_t> counts;
+  for (const List& row : tables_.execute_one(count_held_)) counts.emplace(to_text(row[0]), row[1].as_int());
+  return counts;
+}
+
+}  // namespace ebb::modules::durable_local

@@ -1,0 +1,290 @@
+// How an execution begins, writes and ends. replay.cpp has what happens in between.
+#include "modules/durable-local/replay/execution.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "kernel/failure.hpp"
+#include "ledger/tree/storable.hpp"
+
+namespace ebb::modules::durable_local {
+namespace {
+
+[[noreturn]] void throw_suspension() {
+  throw Error{std::string{kernel::kSuspendedCode}, "the durable run is suspended"};
+}
+
+[[noreturn]] void throw_claim_lost(std::string why) { throw Error{"ERR_DURABLE_CLAIM_LOST", std::move(why)}; }
+
+bool has_called_an_action(const History& history) {
+  return std::ranges::any_of(history, [](const auto& entry) {
+    const Value fields = decode_from_journal(entry.second.bytes);
+    const Value& callee = fields["calls"].is_null() ? fields["target"] : fields["calls"];
+    return callee.is_string() && callee.as_string().find("Effect.Action") != std::string_view::npos;
+  });
+}
+
+StatusChange execute_on_fitting_steps(const Site& site, const ClaimedRun& run, Versions* versions) {
+  const auto load = [&] { return run.is_new ? Loaded{} : site.store.runs().load(run.record.id); };
+  Execution first{site, run, load()};
+  if (auto change = first.execute(choose_version(versions, run.record, first.history()))) return *change;
+  return Execution{site, run, load()}
+      .execute(choose_own_version(*versions, run.record, first.misfit()))
+      .value();
+}
+
+}  // namespace
+
+std::string_view execute(const Site& site, const ClaimedRun& run, Versions* versions) noexcept {
+  std::string_view left = status::kRunning;
+  try {
+    const StatusChange change = execute_on_fitting_steps(site, run, versions);
+    left = change.held.empty() ? change.status : status::kHeld;
+  } catch (...) {
+    site.log.warn("a durable run was cut short, and is left to be resumed",
+                  Error::from(std::current_exception()), {{"run", run.record.id}});
+  }
+  site.store.claims().release(run.record);
+  return left;
+}
+
+ledger::RunIdentity ledger_identity(const RunRecord& run) { return {run.id, run.workflow, run.created_at}; }
+
+Execution::Execution(const Site& site, const ClaimedRun& run, Loaded loaded)
+    : site_{site},
+      store_{site.store},
+      claimed_{run},
+      run_{run.record},
+      receipts_{run_.receipts},
+      transcript_{std::move(loaded.history)},
+      parking_{std::move(loaded.waits)},
+      is_overridden_{is_overridden(history())},
+      is_cancelled_{run_.status == status::kCancelling} {}
+
+std::optional<StatusChange> Execution::execute(const Choice& choice) {
+  if (site_.ledger) enter_ledger();
+  StatusChange change = go_on(choice);
+  const bool has_other_steps = choice.reason.empty() && choice.version && choice.version->id != run_.version;
+  if (!misfit_.empty() && !has_written_ && has_other_steps) {
+    effects_.reset();
+    return std::nullopt;
+  }
+  if (!misfit_.empty()) change = held("it does not fit its steps: " + misfit_);
+  leave(change);
+  return change;
+}
+
+void Execution::enter_ledger() {
+  const auto is_suspension = [this](const std::exception_ptr& thrown) {
+    return kernel::is_suspension(Error::from(thrown)) || shutdown_.is_cancelled();
+  };
+  effects_.emplace(
+      *site_.ledger, ledger_identity(run_),
+      ledger::RunHooks{
+          .owner = claimed_.owner,
+          .journal = store_.identity(),
+          .is_suspension = is_suspension,
+          .confirm_claim = [this] { check_claim(store_.runs().commit(run_, {}, nullptr).claim); },
+          .forget_steps_here = [this] { forget_steps_here(); }});
+}
+
+std::optional<std::string> Execution::missing_receipts() const {
+  if (!effects_) {
+    if (receipts_ == 0) return std::nullopt;
+    return "it has receipts, but the application no longer imports ebb:effect";
+  }
+  // Format 1 did not count them, and no count has an action that was cut short.
+  const bool lacks_some = effects_->receipts() < receipts_ ||
+                          (effects_->is_new() && !run_.effects.is_null() && has_called_an_action(history()));
+  if (!lacks_some) return std::nullopt;
+  return fmt::format("its receipts are missing from the ledger '{}'. Run it with the ledger that has them",
+                     site_.ledger->store().name());
+}
+
+StatusChange Execution::go_on(const Choice& choice) {
+  if (!choice.version) return held(choice.reason);
+  if (std::optional<std::string> why = missing_receipts()) return held(*std::move(why), kHeldForReceipts);
+  if (effects_) {
+    if (const auto handler = is_overridden_ ? std::nullopt : effects_->missing_handler(receipts_))
+      return held(
+          fmt::format("it was cut short in the action {}, which the manifest no longer has", *handler));
+    resumes_an_action_ = effects_->had_action_in_hand(receipts_);
+    effects_->go_on();
+  }
+  if (choice.version->id != run_.version || !run_.held.empty())
+    transcript_.unwritten().version = choice.version->id;
+  if (!choice.reason.empty())
+    site_.log.debug("a durable run goes on with its own steps",
+                    {{"run", run_.id}, {"reason", choice.reason}});
+  return run_body(*choice.version);
+}
+
+StatusChange Execution::run_body(const Version& version) {
+  try {
+    const InvokeContext& detached = InvokeContext::current();
+    const ContextScope scope{
+        kernel::JournalPlace::begin(*this, effects_ ? effects_->enter(detached) : detached)};
+    Value result = version.run(run_);
+    throw_if_halted();
+    if (is_cancelled_) return {status::kCancelled};
+    require_no_strays("", "");
+    StatusChange completed = ended(status::kCompleted, "result", std::move(result));
+    encode_for_journal(completed.state, "the result");  // one that cannot be stored fails the run
+    return completed;
+  } catch (...) {
+    const Error error = Error::from(std::current_exception());
+    if (halted_) return *halted_;
+    if (kernel::is_suspension(error) && !parking_.empty()) return parking_.parked();
+    if (shutdown_.is_cancelled()) return {status::kRunning};
+    if (!kernel::is_interruption(error)) site_.log.warn("a durable run failed", error, {{"run", run_.id}});
+    if (is_cancelled_) return {status::kCancelled};
+    Map failure = store_error(error).into_map();
+    failure.set("code", kernel::visible_code(error));
+    return ended(status::kFailed, "error", std::move(failure));
+  }
+}
+
+StatusChange Execution::ended(std::string_view status, std::string_view field, Value outcome) const {
+  std::size_t regions = 0;
+  List reasons;
+  for (auto next = history().lower_bound(kCollapsedPath);
+       next != history().end() && next->first.starts_with(kCollapsedPath); ++next, ++regions) {
+    const Value reason = decode_from_journal(next->second.bytes)["value"];
+    if (std::ranges::find(reasons, reason) == reasons.end()) reasons.push_back(reason);
+  }
+  return {status,
+          Map{{field, std::move(outcome)}, {"collapsedRegions", regions}, {"collapseReasons", reasons}}};
+}
+
+// What this execution has only decided is dropped, since other steps may decide otherwise.
+StatusChange Execution::held(std::string reason, std::string_view cause) {
+  if (!has_written_) transcript_.unwritten() = {};
+  if (is_cancelled_) {
+    site_.log.warn("a cancelled run ends without its `finally`", {{"run", run_.id}, {"reason", reason}});
+    return {status::kCancelled};
+  }
+  // The listing gives it a scope, which must not pass for the one that is missing.
+  if (cause == kHeldForReceipts && receipts_ == 0) transcript_.unwritten().receipts = 1;
+  reason = ledger::storable_text(reason);
+  if (reason != run_.held) site_.log.warn("a durable run is held", {{"run", run_.id}, {"reason", reason}});
+  Map state = run_.state.is_map() ? run_.state.as_map() : Map{};
+  state.set("hold", cause);
+  return {.status = status::kParked, .state = std::move(state), .held = std::move(reason)};
+}
+
+// The ledger is told first. If the process dies before the journal is, a replay comes to the same end.
+void Execution::leave(const StatusChange& change) {
+  if (effects_) {
+    if (!change.held.empty()) {
+      effects_->hold(change.held);
+    } else if (change.status == status::kParked || change.status == status::kRunning) {
+      effects_->suspend();
+    } else {
+      if (change.status != status::kCompleted) write(nullptr);
+      effects_->finish();
+    }
+  }
+  write(&change);
+}
+
+void Execution::write(const StatusChange* change) {
+  const std::lock_guard one_at_a_time{write_mutex_};
+  if (!change && !write_failed_ && transcript_.unwritten().empty()) return;
+  Progress progress = std::exchange(transcript_.unwritten(), {});
+  // A cancelled step must not cancel the write of what came before it.
+  const ContextScope uncancelled{InvokeContext::root()};
+  // After a write that failed, later entries would stand behind a gap.
+  if (std::exchange(write_failed_, true)) {
+    if (!change) throw_claim_lost("an earlier write to the journal failed");
+    progress = {};
+  }
+  if (effects_ && !change) effects_->save();
+  if (effects_ && effects_->receipts() > receipts_) progress.receipts = receipts_ = effects_->receipts();
+  const Committed committed = store_.runs().commit(run_, progress, change);
+  check_claim(committed.claim);
+  write_failed_ = false;
+  has_written_ = true;
+  for (const auto& [token, rival] : committed.rivals) {
+    site_.log.warn(fmt::format("runs '{}' and '{}' await the same token; each delivery goes to the older",
+                               rival, run_.id),
+                   {{"run", run_.id}, {"otherRun", rival}, {"token", token}});
+  }
+}
+
+void Execution::check_claim(ClaimState claim) {
+  if (claim == ClaimState::Lost) throw_claim_lost("another process has taken the run");
+  if (claim == ClaimState::Cancelled) is_cancelled_ = true;
+}
+
+void Execution::flush() {
+  throw_if_halted();
+  try {
+    write(nullptr);
+    if (!site_.lease.holds(*claimed_.owner))
+      throw_claim_lost("this process was silent for longer than its lease");
+  } catch (const Error& error) {
+    halt_to_be_resumed(error);
+  }
+  throw_if_halted();
+}
+
+void Execution::park(kernel::Wait wait) {
+  if (!wait.token.empty()) require_id(wait.token, "ERR_DURABLE_TOKEN_REQUIRED", "a token");
+  parking_.add(std::move(wait), transcript_.unwritten());
+  // While its siblings go on, a branch's wait must be open to deliveries already.
+  if (kernel::JournalPlace::current()->branch_length > 0) flush();
+  throw_suspension();
+}
+
+// Deliveries through this process are heard of at once, and others' by looking.
+void Execution::watch_waits(const std::string& path, const CancellationToken& stop) {
+  constexpr std::chrono::milliseconds kBetweenLooks{200};
+  const kernel::WallTime now = time().now;
+  const kernel::WallTime next_end = parking_.next_end_inside(path, now).value_or(now + kBetweenLooks);
+  io::Event delivered;
+  EffectScope watch{"a watch on waits"};
+  watch
+      .effect(
+          "hear of deliveries",
+          [&] {
+            return Done{store_.signals().delivered.listen(run_.id, [&](const auto&) { delivered.set(); })};
+          })
+      .perform();
+  const bool has_heard = delivered.wait_until(io::after(std::min(next_end - now, kBetweenLooks)), stop);
+  if (!parking_.awaits_token_inside(path) || (!has_heard && io::Clock::now() < next_look_for_deliveries_))
+    return;
+  next_look_for_deliveries_ = io::after(kBetweenLooks);
+  for (const auto& [delivery_path, recorded] : store_.runs().deliveries(run_.id)) {
+    if (parking_.awaits(delivery_path)) transcript_.learn(delivery_path, recorded);
+  }
+}
+
+bool Execution::wake(const std::string& path) {
+  if (!parking_.is_any_over_inside(path, history(), time().now)) return false;
+  parking_.forget(path);
+  return true;
+}
+
+void Execution::halt(StatusChange change) {
+  if (!halted_) halted_ = std::move(change);
+  throw_suspension();
+}
+
+void Execution::halt_to_be_resumed(const Error& cause) {
+  if (!halted_)
+    site_.log.warn("a durable run was cut short, and is left to be resumed", cause, {{"run", run_.id}});
+  halt({status::kRunning});
+}
+
+void Execution::halt_for_misfit(std::string why) {
+  if (!halted_) misfit_ = std::move(why);
+  halt({status::kParked});
+}
+
+void Execution::throw_if_halted() {
+  if (halted_) throw_suspension();
+  if (shutdown_.is_cancelled()) halt({status::kRunning});
+}
+
+}  // namespace ebb::modules::durable_local
