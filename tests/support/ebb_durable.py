@@ -1,10 +1,13 @@
 """An application around one workflow, and a partner that records what the workflow does to it."""
 import collections
 import http.server
+import json
+import sqlite3
 import textwrap
 import threading
+from contextlib import closing
 
-from ebb_postgres import fresh_database
+from ebb_postgres import fresh_database, psql
 from ebb_support import EbbTest, PATIENCE, wait_for
 
 APPLICATION = """\
@@ -72,6 +75,9 @@ OPERATIONS = {
     "resume": "{ kind: Local.Resume, workflow: !ref flow }",
     "schedule": "{ kind: Local.Schedule, workflow: !ref flow, runId: !cel inputs.run, after: !cel inputs.after }",
     "deliver": "{ kind: Local.Deliver, journal: !ref journal, token: !cel inputs.token, payload: !cel inputs }",
+    "keep": "{ kind: Local.Deliver, journal: !ref journal, token: !cel inputs.token, payload: !cel inputs, "
+            "keep: 1h, id: !cel inputs.id }",
+    "retry": "{ kind: Local.Retry, workflow: !ref flow }",
     "rollback": "{ kind: Effect.Rollback }",
 }
 ROUTE = """\
@@ -143,6 +149,20 @@ def act(name, action="change", what=None):
     return f'{{ name: {name}, invoke: !ref {action}, inputs: {{ what: "{what or name}" }} }}'
 
 
+def inline(name, kind, *steps, fields="", extra=""):
+    """A step that calls an inline resource with steps."""
+    return f"{{ name: {name}, invoke: {{ kind: {kind}, steps: [{', '.join(steps)}]{fields} }}{extra} }}"
+
+
+def guarded(*steps, catch=(), last=()):
+    parts = {"try": steps, "catch": catch, "finally": last}
+    return "{ name: guard, %s }" % ", ".join(f"{key}: [{', '.join(part)}]" for key, part in parts.items() if part)
+
+
+def sleep(name, length):
+    return f"{{ name: {name}, invoke: {{ kind: Durable.Sleep, for: {length} }} }}"
+
+
 def wait(name, token=None):
     return f'{{ name: {name}, invoke: !ref signal, inputs: {{ token: "{token or name}" }} }}'
 
@@ -161,13 +181,45 @@ class DurableTest(EbbTest):
         self.journal = self.enterContext(fresh_database()) if self.postgres else str(self.folder / "journal")
         self.env = {"PARTNER": f"http://127.0.0.1:{self.partner.server_port}", "JOURNAL": self.journal,
                     "EBB_LEDGER": str(self.folder / "ledger.db"), "EBB_LEASE": "3s"}
-        self.app = self.steps = None
+        self.app = None
+        self.edits = {}  # replacements in the text of the manifest
 
     def manifest(self, steps, resources="", path="app/telo.yaml"):
         routes = "".join(ROUTE % operation for operation in self.operations.items())
         workflow = WORKFLOW + "".join(f"  - {step}\n" for step in steps)
         parts = [APPLICATION + routes, IN_POSTGRES if self.postgres else IN_FOLDER, workflow]
-        return self.write(path, "---\n".join([*parts, textwrap.dedent(resources)]))
+        text = "---\n".join([*parts, textwrap.dedent(resources)])
+        for old, new in self.edits.items():
+            self.assertIn(old, text)
+            text = text.replace(old, new)
+        return self.write(path, text)
+
+    def give_workflow(self, fields):
+        self.edits["runId: !cel inputs.run\nsteps:"] = f"runId: !cel inputs.run\n{fields}\nsteps:"
+
+    def replica(self):
+        """One more process of what is deployed."""
+        return self.serve(self.folder / self.deployed[2], env=self.env)
+
+    def query(self, statement):
+        """Rows of text from the journal, whose tables are written `{p}runs`."""
+        if self.postgres:
+            return psql(self.journal, statement.format(p="telo_durable_"))
+        with closing(sqlite3.connect(f"{self.journal}/journal.db", timeout=PATIENCE)) as database, database:
+            return [[str(column) for column in row] for row in database.execute(statement.format(p=""))]
+
+    def scopes(self, *options):
+        listed = self.ebb("effects", "list", "--json", "--limit", "5000", *options, env=self.env)
+        self.assertEqual(listed.returncode, 0, listed.stderr)
+        return json.loads(listed.stdout)
+
+    def park(self, *runs):
+        for run in runs or ["r"]:
+            self.call("start", run)
+            self.reaches("parked", run)
+
+    def has_called(self, name):
+        wait_for(lambda: name in self.partner.calls, name)
 
     def deploy(self, steps, resources="", path="app/telo.yaml", arguments=()):
         """Kills the application, if it runs, and starts this one."""

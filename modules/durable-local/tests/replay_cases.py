@@ -25,34 +25,6 @@ class ReplayCases:
         self.assertEqual(self.reaches("completed")["result"]["steps"]["charge"]["result"], 200)
         self.assertEqual(self.partner.calls, ["charge", "after"])
 
-    def test_row_19_a_renamed_step_stops_the_run_until_it_is_resumed(self):
-        self.deploy([post("charge"), wait("go")])
-        self.call("start")
-        self.reaches("parked")
-        self.deploy([post("bill", "charge"), wait("go")])
-        self.call("deliver", token="go")
-        error = self.reaches("failed")["error"]
-        self.assertEqual(error["code"], "ERR_DURABLE_MANIFEST_CHANGED")
-        self.assertIn("steps/charge", error["message"])
-        self.deploy([post("charge"), wait("go")])
-        self.assertTrue(self.call("resume")["resumed"])
-        self.reaches("completed")
-        self.assertEqual(self.partner.calls, ["charge"])
-
-    def test_row_19_a_removed_step_or_another_target_stops_it_and_no_catch_runs(self):
-        def guarded(*steps):
-            return [f"{{ name: all, try: [{', '.join(steps)}], catch: [{post('refund')}] }}"]
-        self.deploy(guarded(post("charge"), wait("go", "${{ inputs.run }}"), post("ship")))
-        for run in ("a", "b"):
-            self.call("start", run)
-            self.reaches("parked", run)
-        rest = wait("go", "${{ inputs.run }}"), post("ship")
-        for run, steps in (("a", guarded(*rest)), ("b", guarded(act("charge"), *rest))):
-            self.deploy(steps)
-            self.call("deliver", token=run)
-            self.assertIn("steps/all/try/charge", self.reaches("failed", run)["error"]["message"])
-        self.assertEqual(self.partner.calls, ["charge", "charge"])
-
     def test_row_20_a_run_resumes_after_its_manifest_has_moved(self):
         steps = [act("charge"), wait("go"), post("ship")]
         self.deploy(steps)

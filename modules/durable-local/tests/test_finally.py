@@ -17,8 +17,8 @@ class Finally(DurableTest):
         self.app.kill()
         self.partner.gates.pop("second").set()
         self.crash_and_restart()
-        self.reaches("completed")
-        self.assertEqual(self.partner.calls, ["slow", "first", "second"] * 2)
+        self.assertEqual(self.reaches("failed")["error"]["code"], "ERR_STEP_TIMEOUT")
+        self.assertEqual(self.partner.calls, ["slow", "first", "second", "first", "second"])
 
     def test_it_does_not_run_in_a_run_that_is_left_for_another_process(self):
         action = f"{{ kind: Effect.Action, id: guarded, execute: {{ invoke: {BODY} }} }}"

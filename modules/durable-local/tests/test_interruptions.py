@@ -124,7 +124,7 @@ class Interruptions(DurableTest):
         self.reaches("parked")
         self.assertEqual(self.kill_and_query("SELECT count(*) FROM runs"), [(2,)])
 
-    def test_a_renamed_step_that_was_in_hand_is_noticed_though_it_has_no_inputs(self):
+    def test_a_renamed_step_that_was_in_hand_is_not_sent_again_though_it_has_no_inputs(self):
         step = "{ name: %s, invoke: !ref charge }"
         action = """
             kind: Effect.Action
@@ -134,7 +134,7 @@ class Interruptions(DurableTest):
         self.deploy([step % "old"], action)
         self.start_until_held("charge")
         self.deploy([step % "renamed"], action)
-        self.assertIn("steps/old", self.reaches("failed")["error"]["message"])
+        self.assertIn("it is unknown whether Runs.charge happened", self.reaches("failed")["error"]["message"])
         self.assertEqual(self.partner.calls, ["charge"])
 
     def test_a_target_that_finished_is_skipped_on_replay(self):
