@@ -6,14 +6,13 @@
 #include "kernel/excerpts/live_excerpt.hpp"
 #include "kernel/excerpts/writer.hpp"
 #include "kernel/instance.hpp"
+#include "modules/durable-local/deploys/versions.hpp"
 #include "modules/effect/action_identity.hpp"
 #include "value/encoding.hpp"
 #include "value/text.hpp"
 
 namespace ebb::modules::durable_local {
 namespace {
-
-constexpr std::string_view kStepsUnavailable = "ERR_DURABLE_STEPS_UNAVAILABLE";
 
 std::string short_hash_of(std::string_view bytes) {
   constexpr std::size_t kHashBytes = 8;
