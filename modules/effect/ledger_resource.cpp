@@ -2,12 +2,15 @@
 
 #include <charconv>
 #include <filesystem>
+#include <map>
 
 #include <fmt/format.h>
 
 #include "kernel/host.hpp"
 #include "ledger/meters.hpp"
+#include "ledger/operator/lost_handlers.hpp"
 #include "ledger/stores/open.hpp"
+#include "ledger/worker/run_sweep.hpp"
 #include "ledger/worker/worker.hpp"
 #include "value/text.hpp"
 
@@ -65,13 +68,32 @@ std::string location_of_ledger(const kernel::Host& host) {
   return folder / "ledger.db";
 }
 
-void warn_of_missing_handlers(ledger::Worker& worker, const Logger& log) {
-  for (const auto& [handler, count] : worker.missing_handlers(kScopesReadAtStart)) {
+void warn_of_missing_handlers(ledger::Core& core) {
+  const Logger& log = core.log();
+  std::map<std::string, std::size_t> counts;
+  try {
+    for (const Value& receipt : ledger::receipts_without_handler(core, kScopesReadAtStart))
+      ++counts[to_text(receipt["handler"])];
+  } catch (const Error& error) {
+    log.warn("the ledger cannot be searched for receipts whose actions are gone", error);
+  }
+  for (const auto& [handler, count] : counts) {
     log.warn(fmt::format("{} open receipt{} of {} cannot be finished: handler_unavailable. Deploy that id "
                          "and version again",
                          count, count == 1 ? "" : "s", handler),
              {{"handler", handler}, {"receipts", count}});
   }
+}
+
+/// Runs a chore beside the application. Its inverse cancels the token, and waits for the chore to end.
+auto start_chore(std::function<void(const CancellationToken&)> chore) {
+  const auto ending = std::make_shared<CancellationSource>();
+  const auto task =
+      std::make_shared<io::Task>(io::spawn([chore = std::move(chore), ending] { chore(ending->token()); }));
+  return Done{[ending, task] {
+    ending->cancel();
+    task->join();
+  }};
 }
 
 }  // namespace
@@ -109,7 +131,6 @@ Chain LedgerResource::run(ResourceContext& ctx) {
       .effect("run the worker",
               [this, &ctx] {
                 auto worker = std::make_shared<ledger::Worker>(*core_, kWorkerLimits);
-                warn_of_missing_handlers(*worker, ctx.log());
                 worker->start();
                 return Done{[worker, &ctx]() mutable {
                   // An application that ends by itself may be too brief for its worker ever to finish
@@ -118,14 +139,19 @@ Chain LedgerResource::run(ResourceContext& ctx) {
                   worker.reset();
                 }};
               })
+      .effect("warn of missing handlers",
+              [this] {
+                return start_chore([this](const CancellationToken&) { warn_of_missing_handlers(*core_); });
+              })
+      .effect("compare open runs with the journals",
+              [this, &ctx] {
+                return start_chore([this, &ctx](const CancellationToken& ending) {
+                  ledger::keep_sweeping_runs(*core_, ending, kernel::Host::of(ctx).options().stop);
+                });
+              })
       .effect("count what wants attention", [this] {
-        const auto stop = std::make_shared<CancellationSource>();
-        const auto watcher = std::make_shared<io::Task>(
-            io::spawn([this, stop] { ledger::watch_attention(*core_, stop->token()); }));
-        return Done{[stop, watcher] {
-          stop->cancel();
-          watcher->join();
-        }};
+        return start_chore(
+            [this](const CancellationToken& ending) { ledger::watch_attention(*core_, ending); });
       });
 }
 

@@ -21,7 +21,8 @@ class LedgerResource final : public Controller {
 
   /// Opens the store.
   Chain init(ResourceContext& ctx) override;
-  /// Starts the worker. It does not keep the application running.
+  /// Starts the worker and the sweep of runs, so every journal must have been added to the lease by now. It
+  /// does not keep the application running.
   Chain run(ResourceContext& ctx) override;
   /// Last: a library's workflow uses the ledger without importing it, so it may have been initialised first.
   int teardown_priority() const override { return 1; }

@@ -41,6 +41,14 @@ class UpgradeCases:
         self.serve(self.application, env={**self.env, "EBB_LEDGER": new, "JOURNAL": self.new_journal(new)}).stop()
         self.assertEqual(self.schema(self.ledger), self.schema(new))
 
+    def test_an_upgrade_gives_the_ledger_an_identity_that_lasts(self):
+        identities = []
+        for _ in range(2):
+            self.start_application().wait_until_listening().stop()
+            identities += self.sql("SELECT id FROM ebb_identity")
+        self.assertRegex(identities[0][0], "^[0-9a-f]{32}$")
+        self.assertEqual(identities, [identities[0]] * 2)
+
     def test_a_kill_halfway_changes_nothing(self):
         before = self.dump()
         self.kill_at_last_step_of_upgrade()

@@ -2,33 +2,14 @@
 #include "ledger/calls/durable_run.hpp"
 
 #include "ledger/calls/boundary.hpp"
-#include "tests/ledger/fixture.hpp"
+#include "ledger/tree/ids.hpp"
+#include "tests/ledger/runs.hpp"
 
 namespace ebb::ledger::tests {
 namespace {
 
 using Runs = LedgerTest;
 EBB_ON_EVERY_STORE(Runs);
-
-const RunIdentity kOrder{"order-1", "checkout", Time{Millis{1'700'000'000'000}}};
-
-[[noreturn]] void park() { throw Error{"PARKED", "the run waits"}; }
-
-/// Executes the run once. It suspends, unless told to finish.
-void execute_run(Process& process, const Action& body, bool finish = false) {
-  DurableRun run{process.core, kOrder, {.is_suspension = [](const std::exception_ptr& error) {
-                   return code_of(error) == "PARKED";
-                 }}};
-  const ContextScope inside{run.enter(InvokeContext::current())};
-  body();
-  finish ? run.finish() : run.suspend();
-}
-
-template <class Body>
-auto at(std::string_view path, const Body& body, int attempt = 1) {
-  const ContextScope step{DurableRun::at_step(InvokeContext::current(), path, attempt)};
-  return body();
-}
 
 TEST_P(Runs, S47_AResumedRunHasTheSameRefAndCanUndoItsPast) {
   execute_run(app, [&] { at("first", app.step("a")); });
@@ -196,6 +177,120 @@ TEST_P(Runs, ABoundaryUndoneSinceItClosedDoesNotReplayAsASuccess) {
   execute_run(app, withdrawn);
   execute_run(app, [&] { EXPECT_EQ(error_of(placed).code(), "EFFECT_SCOPE_TERMINAL"); });
   EXPECT_THAT(journal.lines(), ElementsAre("do a", "undo a", "do a", "undo a"));
+}
+
+TEST(RunIds, TellWhenTheirRunWasMade) {
+  EXPECT_EQ(time_of_tree(derived_tree_id(kOrder.created_at, "seed")), kOrder.created_at);
+  for (const char* other : {"", "order-1", "0123456789abcdefghjkmnpqrs-r1"})
+    EXPECT_EQ(time_of_tree(other), std::nullopt);
+}
+
+TEST_P(Runs, AreNotEnteredByAnOwnerThatIsFenced) {
+  const RunHooks frozen = hooks_of(app);
+  app.lose_lease();
+  EXPECT_EQ(error_of([&] { DurableRun{app.core, kOrder, frozen}.suspend(); }).code(),
+            "ERR_DURABLE_CLAIM_LOST");
+  EXPECT_THAT(app.person.list({}), IsEmpty());
+
+  execute_run(start(), [] {}, true);
+  app.core.lease().owner();
+  EXPECT_EQ(error_of([&] { DurableRun{app.core, kOrder, frozen}.suspend(); }).code(),
+            "ERR_DURABLE_CLAIM_LOST");
+  EXPECT_EQ(head_of(app)["status"], "closed");
+}
+
+TEST_P(Runs, AFinishedOneIsOpenedAgainOnlyUnderAClaimThatStands) {
+  execute_run(app, [] {}, true);
+  RunHooks stale = hooks_of(app);
+  stale.confirm_claim = boom;
+  EXPECT_EQ(error_of([&] { DurableRun{app.core, kOrder, stale}.suspend(); }).code(), "BOOM");
+  EXPECT_EQ(head_of(app)["status"], "closed");
+  execute_run(app, [] {});
+  EXPECT_EQ(head_of(app)["status"], "open");
+}
+
+TEST_P(Runs, TellWhatWasInHandAndWhetherItsHandlerIsHere) {
+  error_of([&] {
+    DurableRun run{app.core, kOrder, hooks_of(app)};
+    EXPECT_TRUE(run.is_new());
+    const ContextScope inside{run.enter(InvokeContext::current())};
+    at("first", app.step("a"));
+    at("second", app.step("b", [&] {
+      EXPECT_EQ(run.receipts(), 1);
+      app.die();
+    }));
+  });
+  Process& next = start();
+  {
+    const DurableRun run{next.core, kOrder, hooks_of(next)};
+    EXPECT_FALSE(run.is_new());
+    EXPECT_EQ(run.receipts(), 2);
+    EXPECT_TRUE(run.had_action_in_hand(2));
+    EXPECT_EQ(run.missing_handler(1), "b@1");
+  }
+  next.person.reconcile(to_text(receipts_of(next)[1]["ref"]["id"]), {Outcome::Succeeded, "b done", "seen"});
+  next.step("b");
+  DurableRun run{next.core, kOrder, hooks_of(next)};
+  EXPECT_FALSE(run.had_action_in_hand(2));
+  EXPECT_TRUE(run.had_action_in_hand(1));
+  EXPECT_EQ(run.missing_handler(1), std::nullopt);
+  EXPECT_EQ(run.missing_handler(0), "a@1");
+  run.suspend();
+  EXPECT_EQ(run.receipts(), 2);
+}
+
+TEST_P(Runs, AHeldOneIsListedUntilItGoesOnAndNothingIsUndone) {
+  wait_in_boundary(app, app.step("a"));
+  DurableRun{app.core, kOrder, hooks_of(app)}.hold("its steps are gone");
+  Worker{app.core}.pass();
+  EXPECT_EQ(head_of(app)["attention"], Value{List{"run_held"}});
+  EXPECT_EQ(head_of(app)["reason"], "its steps are gone");
+
+  DurableRun{app.core, kOrder, hooks_of(app)}.go_on();
+  EXPECT_THAT(app.attention(), IsEmpty());
+  EXPECT_THAT(journal.undone(), IsEmpty());
+}
+
+TEST_P(Runs, AHeldOneWithoutReceiptsIsListedWithAdvice) {
+  const RunIdentity odd{"it's; $(x)", "checkout", kOrder.created_at};
+  DurableRun{app.core, odd, hooks_of(app)}.hold("its steps are gone");
+  const Value shown = app.person.show(DurableRun::ref(app.core, odd).id);
+  EXPECT_THAT(to_text(shown["advice"].as_list()[0]["commands"].as_list()[0]),
+              HasSubstr(R"(ebb runs show 'it'\''s; $(x)')"));
+  DurableRun{app.core, odd, hooks_of(app)}.finish();
+  EXPECT_THAT(app.attention(), IsEmpty());
+}
+
+TEST_P(Runs, AreListedWithoutEnteringOnlyInTheirOwnNamespace) {
+  list_held_run(app.core, tree_of(app), "no tree yet");
+  EXPECT_THAT(app.person.list({}), IsEmpty());
+  execute_run(app, [] {});
+  list_held_run(start({.name_space = "other"}).core, tree_of(app), "not theirs");
+  EXPECT_THAT(app.attention(), IsEmpty());
+  list_held_run(app.core, tree_of(app), "renamed");
+  EXPECT_EQ(head_of(app)["reason"], "renamed");
+  unlist_held_run(app.core, tree_of(app));
+  EXPECT_THAT(app.attention(), IsEmpty());
+}
+
+TEST_P(Runs, AWaitingOneNeedsTheHandlersOfWhatItCouldUndo) {
+  const Step a = app.step("a");
+  execute_run(app, [&] {
+    at("kept", a);
+    at("mail", app.irreversible("mail"));
+    error_of([&] { at("declined", app.step("declined", boom)); });
+    error_of([&] { at("unknown", app.irreversible("unknown", doubt)); });
+  });
+  in_scope([&] { a(); });
+  const RunIdentity later{"order-2", "checkout", kOrder.created_at + Millis{1}};
+  wait_in_boundary(app, app.step("b"), later);
+
+  Process& release = start();
+  EXPECT_THAT(release.lost_handlers(), ElementsAre("a@1", "unknown@1", "b@1"));
+  EXPECT_THAT(release.lost_handlers(1), ElementsAre("a@1", "unknown@1"));
+  EXPECT_EQ(release.store->write_calls, 0);
+  release.step("a");
+  EXPECT_THAT(release.lost_handlers(), ElementsAre("unknown@1", "b@1"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "tests/ledger/fixture.hpp"
 
+#include "ledger/operator/lost_handlers.hpp"
 #include "ledger/stores/memory_store.hpp"
 #include "ledger/stores/open.hpp"
 
@@ -75,6 +76,13 @@ void Process::work_until(const std::function<bool()>& done) {
 
 void Process::work_until_calm() {
   work_until([&] { return attention().empty(); });
+}
+
+std::vector<std::string> Process::lost_handlers(std::size_t most_trees) const {
+  std::vector<std::string> handlers;
+  for (const Value& receipt : receipts_without_handler(core, most_trees))
+    handlers.push_back(to_text(receipt["handler"]));
+  return handlers;
 }
 
 std::string Process::log() const {

@@ -80,6 +80,7 @@ class Process {
   void work_until(const std::function<bool()>& done);
 
   List attention() const { return person.list({.attention = true}); }
+  std::vector<std::string> lost_handlers(std::size_t most_trees = SIZE_MAX) const;
   std::string log() const;
 
   std::shared_ptr<FaultyStore> store;

@@ -251,10 +251,9 @@ TEST_P(Owners, Row14_WorkWaitsForTheReleaseThatHasItsHandlers) {
   release.step("kept");
   release.step("dropped", {}, {}, {.version = 2});
   Worker worker{release.core};
-  const std::map<std::string, std::size_t> missing{{"dropped@1", 2}};
-  EXPECT_EQ(worker.missing_handlers(10), missing);
+  EXPECT_THAT(release.lost_handlers(), ElementsAre("dropped@1", "dropped@1"));
   worker.pass();
-  EXPECT_EQ(worker.missing_handlers(10), missing);
+  EXPECT_THAT(release.lost_handlers(), ElementsAre("dropped@1", "dropped@1"));
   EXPECT_THAT(release.attention()[0]["attention"].as_list(),
               ::testing::Contains(Value{"handler_unavailable"}));
   EXPECT_THAT(journal.undone(), IsEmpty());

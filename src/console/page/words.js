@@ -7,6 +7,8 @@ import { badge, element } from "./dom.js";
 const CAUSES = {
   unreadable: ["Unreadable", "bad"],
   conflict: ["Conflict", "bad"],
+  run_missing: ["Run missing", "bad"],
+  run_held: ["Run held", "doubt"],
   unknown_outcome: ["Unknown outcome", "doubt"],
   handler_unavailable: ["No handler", "bad"],
   unfinished_rollback: ["Not undone", "bad"],

@@ -217,7 +217,7 @@ class ActionCall {
                             execution.rounds);
     }
     if (execution.outcome == Outcome::Failed) {
-      if (receipt.payloads()[Slot::Failure] && !began_before_retry(owned_.tree(), receipt))
+      if (receipt.payloads()[Slot::Failure] && !is_made_again_by_retry(owned_.tree(), receipt))
         std::rethrow_exception(restore_error(*receipt.payloads()[Slot::Failure]));
       return std::nullopt;
     }

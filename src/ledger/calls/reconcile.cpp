@@ -1,7 +1,10 @@
 #include "ledger/calls/reconcile.hpp"
 
+#include <ranges>
+
 #include <fmt/format.h>
 
+#include "ledger/calls/durable_run.hpp"
 #include "ledger/calls/lookup.hpp"
 #include "ledger/calls/waiting.hpp"
 #include "ledger/tree/ids.hpp"
@@ -46,6 +49,17 @@ void dismiss_within(OwnedTree& owned, Scope& dismissed) {
     if (scope.is_within(dismissed) && scope.status() == ScopeStatus::RollingBack && !scope.running_pass)
       owned.record(scope, event::Dismissed{});
   }
+}
+
+/// No run will end the scopes of a missing one, so they close, and what they did is kept.
+void dismiss_run(OwnedTree& owned) {
+  Tree& tree = owned.tree();
+  if (tree.run().listing == RunListing::Missing && !tree.root().live) {
+    for (Scope& scope : tree.scopes() | std::views::reverse) {
+      if (!scope.progress().exited) close_scope(owned, scope);
+    }
+  }
+  set_run_listing(owned, RunListing::None);
 }
 
 /// A log that cannot be read takes no audit line, so the reason goes into the head.
@@ -139,6 +153,7 @@ void dismiss(Core& core, const ScopeRef& ref, std::string_view reason) {
     return;
   }
   Lock lock = held.hold->lock();
+  if (!held.scope->parent()) dismiss_run(*held.hold);
   dismiss_within(*held.hold, *held.scope);
   held.hold->record(*held.scope, event::Audited{"dismiss", storable_text(reason)});
   held.hold->reassess();

@@ -83,8 +83,17 @@ void allow_retry(Core& core, const std::string& tree, std::string_view reason) {
   hold.release();
 }
 
-bool began_before_retry(const Tree& tree, const Receipt& receipt) {
-  return receipt.progress().execution.started.step < tree.run().retried;
+bool is_made_again_by_retry(const Tree& tree, const Receipt& failed) {
+  const auto began_before_retry = [&](const Receipt& receipt) {
+    return receipt.progress().execution.started.step < tree.run().retried;
+  };
+  const auto made_it_after_all = [&](const Receipt& later) {
+    return later.number() > failed.number() && began_before_retry(later) &&
+           later.state() == ReceiptState::Made && later.progress().execution.doubted_at &&
+           later.identity().effect_id == failed.identity().effect_id &&
+           later.payloads()[Slot::Input] == failed.payloads()[Slot::Input];
+  };
+  return began_before_retry(failed) && std::ranges::none_of(tree.receipts(), made_it_after_all);
 }
 
 bool ended_before_retry(const Tree& tree, const Scope& scope) {

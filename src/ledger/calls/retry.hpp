@@ -13,7 +13,9 @@ namespace ebb::ledger {
 /// ERR_DURABLE_RETRY_REFUSED unless it is known what stands, and all that the run went on from still does.
 void allow_retry(Core& core, const std::string& tree, std::string_view reason);
 
-bool began_before_retry(const Tree& tree, const Receipt& receipt);
+/// For a receipt that failed. False also if a later attempt at the same call was in doubt and has turned out
+/// to be made: the replay must fail here again to reach that one.
+bool is_made_again_by_retry(const Tree& tree, const Receipt& failed);
 bool ended_before_retry(const Tree& tree, const Scope& scope);
 /// It had no result and was undone, so a retry starts its body again in a successor.
 bool is_replaced_by_retry(const Tree& tree, const Scope& scope);

@@ -23,8 +23,7 @@ std::optional<Error> zone_violation_in(const Error& error) {
 std::shared_ptr<Pass> Undo::scope(Scope& scope) {
   if (scope.running_pass) return join(std::shared_ptr{scope.running_pass});
   if (!outermost_) outermost_ = &scope;
-  const auto pass = scope.running_pass = std::make_shared<Pass>();
-  if (!scope.first_pass) scope.first_pass = pass;
+  const std::shared_ptr<Pass> pass = owned_.tree().begin_pass(scope);
   const std::exception_ptr earlier_error = std::exchange(first_error_, nullptr);
   try {
     pass->result = walk(scope);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "ledger/tree/ids.hpp"
+#include "ledger/tree/storable.hpp"
 
 namespace ebb::ledger {
 namespace {
@@ -25,7 +26,37 @@ std::string undo_command(const Tree& tree, const Receipt& receipt) {
   return fmt::format("ebb effects rollback {} --app PATH --reason REASON", tree.ref(*outermost).id);
 }
 
+/// As one word of a shell. A run's scope is named by its workflow and its id, unless that had to be cut.
+std::string run_id_word(const Tree& tree) {
+  constexpr std::size_t kLongestCut = 8;
+  const std::string& name = tree.root().identity().label;
+  if (name.size() + kLongestCut > kMaxNameBytes) return "ID";
+  std::string word;
+  for (const char character : name.substr(name.find(' ') + 1))
+    word += character == '\'' ? "'\\''" : std::string{character};
+  return fmt::format("'{}'", word);
+}
+
 }  // namespace
+
+Value advice_for_tree(const Tree& tree, const std::string& why) {
+  const List commands{fmt::format("ebb effects rollback {} --app PATH --reason REASON", tree.id()),
+                      fmt::format("ebb effects dismiss {} --reason REASON", tree.id())};
+  return Map{{"subject", tree.id()}, {"why", why}, {"commands", commands}};
+}
+
+Value advice_for_run(const Tree& tree) {
+  const RunProgress& run = tree.run();
+  if (run.listing == RunListing::Missing) return advice_for_tree(tree, run.reason);
+  const std::string id = run_id_word(tree);
+  return Map{
+      {"subject", tree.id()},
+      {"why",
+       run.reason +
+           ". Nothing is undone, and the run goes on by itself once a manifest that fits it is deployed"},
+      {"commands", List{fmt::format("ebb runs show {} --app PATH", id),
+                        fmt::format("ebb runs cancel {} --app PATH --reason REASON", id)}}};
+}
 
 Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& why) {
   const std::string id = tree.ref(receipt).id;

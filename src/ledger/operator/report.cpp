@@ -87,10 +87,10 @@ class Report {
   }
 
   Value finish(const Head& head, Unit subject) {
-    if (advice_.empty() && head.summary.attention != 0 && subject.scope == &tree_.root()) {
-      const List commands{fmt::format("ebb effects rollback {} --app PATH --reason REASON", head.id),
-                          fmt::format("ebb effects dismiss {} --reason REASON", head.id)};
-      advice_.push_back(Map{{"subject", head.id}, {"why", reason_of(head.summary)}, {"commands", commands}});
+    if (subject.scope == &tree_.root()) {
+      if (tree_.run().listing != RunListing::None) advice_.push_back(advice_for_run(tree_));
+      if (advice_.empty() && head.summary.attention != 0)
+        advice_.push_back(advice_for_tree(tree_, reason_of(head.summary)));
     }
     List timeline;
     for (const auto& [step, event] : events_) timeline.push_back(event);

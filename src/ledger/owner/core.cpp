@@ -131,14 +131,19 @@ Core::Taken Core::fetch(const std::shared_ptr<OwnedTree>& owned, bool claim) {
       if (result == ClaimResult::Busy) lease_.renew({});  // it may be this owner that is gone
       if (result != ClaimResult::Claimed) return {.busy = result == ClaimResult::Busy};
     }
-    const std::optional<StoredTree> stored = store_->load(id);
+    std::optional<Tree> earlier = recent_trees_.take(id);
+    std::optional<StoredTree> stored = store_->load_from(id, earlier ? earlier->sequence() : 0);
+    if (earlier && stored && !earlier->is_continued_by(*stored)) {
+      earlier.reset();
+      stored = store_->load(id);
+    }
     if (!stored || stored->head.owner != owner) return {.busy = claim};
     if (!may_see(stored->head)) {
       store_->give_up(owner, id, stored->head.summary);
       return {};
     }
     const Lock lock = owned->lock();
-    owned->adopt(*stored);
+    owned->adopt(*stored, std::move(earlier));
     take_over(*owned, stored->news);
   } catch (...) {
     const Error error = Error::from(std::current_exception());

@@ -20,6 +20,7 @@
 #include "ledger/owner/lease.hpp"
 #include "ledger/owner/owned_tree.hpp"
 #include "ledger/owner/pacer.hpp"
+#include "ledger/owner/recent_trees.hpp"
 #include "ledger/owner/unstored.hpp"
 #include "ledger/stores/store.hpp"
 
@@ -113,6 +114,7 @@ class Core {
   std::vector<WriteResult> commit(std::span<const Write> writes);
   void queue_for_saving(std::weak_ptr<OwnedTree> owned, std::int64_t revision);
   void queue_for_handing_over(std::shared_ptr<OwnedTree> owned);
+  RecentTrees& recent_trees() { return recent_trees_; }
   void watch(const std::string& id);
   void forget(const OwnedTree& owned);
 
@@ -140,6 +142,7 @@ class Core {
   Definitions definitions_;
   Pacer pacer_;
   Unstored unstored_;
+  RecentTrees recent_trees_;
   std::atomic<Millis> write_failed_{Millis::min()};  // an uptime
 
   mutable std::mutex mutex_;

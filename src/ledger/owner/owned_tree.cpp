@@ -10,7 +10,7 @@
 namespace ebb::ledger {
 
 OwnedTree::OwnedTree(Core& core, std::shared_ptr<Owner> owner, std::string id)
-    : core_{core}, owner_{std::move(owner)}, tree_{std::move(id)} {}
+    : core_{core}, owner_{std::move(owner)}, id_{std::move(id)}, tree_{id_} {}
 
 bool OwnedTree::may_send() const { return state_ != State::Lost && core_.lease().is_running(*owner_); }
 
@@ -44,8 +44,13 @@ void OwnedTree::create(Origin origin, bool strict_order) {
   state_ = State::Owned;
 }
 
-void OwnedTree::adopt(const StoredTree& stored) {
-  tree_.read(stored);
+void OwnedTree::adopt(const StoredTree& stored, std::optional<Tree> earlier) {
+  if (earlier) {
+    tree_ = std::move(*earlier);
+    tree_.catch_up(stored);
+  } else {
+    tree_.read(stored);
+  }
   saved_receipts_ = std::ssize(tree_.receipts());
   origin_ = stored.head.origin;
   written_summary_ = summary_ = stored.head.summary;
@@ -150,6 +155,7 @@ void OwnedTree::release_hold(Lock& lock) {
     summary_ = summary_of(tree_, core_.now());
     write_now(lock);
   }
+  if (is_released_whole()) core_.recent_trees().keep(*this);
   // A store that has just failed is not tried again on the caller's time.
   if (state_ != State::Lost || (owner_->fenced && hand_over(lock))) core_.forget(*this);
   throw_if_lost();

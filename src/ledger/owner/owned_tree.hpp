@@ -45,7 +45,7 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
   // These need no lock.
   Core& core() const { return core_; }
   Owner& owner() const { return *owner_; }
-  const std::string& id() const { return tree_.id(); }
+  const std::string& id() const { return id_; }
   Lock lock() { return Lock{mutex_}; }
   /// Cancelled when the tree is lost.
   const CancellationToken& on_loss() const { return on_loss_.token(); }
@@ -66,8 +66,8 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
   /// Starts a tree that is stored with its first write.
   void create(Origin origin, bool strict_order);
   const Origin& origin() const { return origin_; }
-  /// Continues a stored tree. Throws kStoreCorrupt.
-  void adopt(const StoredTree& stored);
+  /// Continues a stored tree. Given an `earlier` copy, `stored` is what continues that. Throws kStoreCorrupt.
+  void adopt(const StoredTree& stored, std::optional<Tree> earlier);
 
   // An event rides the next write, or goes by itself within 10 ms.
   void record(Scope& scope, const ScopeEvent& event);
@@ -100,6 +100,9 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
   bool may_be_stored() const { return log_ == Log::Stored || unanswered_.has_value(); }
   /// `summary` is what the tree will be given up with.
   void lose(std::exception_ptr why, std::optional<Summary> summary = {});
+
+  /// It has been released, and the store has every change.
+  bool is_released_whole() const { return state_ == State::Releasing && saved_ >= revision(); }
 
   /// False if the tree is lost, or on its way in or out.
   bool try_hold();
@@ -141,6 +144,7 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
 
   Core& core_;
   std::shared_ptr<Owner> owner_;
+  std::string id_;
   std::mutex mutex_;
   io::ConditionVariable changed_;
   Tree tree_;

@@ -236,7 +236,7 @@ std::string encode(const LateOutcome& news) {
   return std::string{out.bytes()};
 }
 
-Records decode_records(const std::vector<Entry>& log) {
+Records decode_records(std::span<const Entry> log) {
   struct Versions {
     Value whole;
     Value latest;
@@ -254,6 +254,10 @@ Records decode_records(const std::vector<Entry>& log) {
 
   Records records;
   for (const auto& [name, versions] : by_name) {
+    if (versions.whole.is_null()) {
+      records.progress.push_back({{name}, decode_progress(versions.latest)});
+      continue;
+    }
     const RecordTag tag = tag_of(versions.whole);
     if (tag == RecordTag::Scope || tag == RecordTag::ScopeOfFormat1) {
       records.scopes.push_back(decode_scope(versions.whole));

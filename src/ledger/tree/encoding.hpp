@@ -2,6 +2,7 @@
 // latest.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,11 +42,13 @@ std::string encode(const LateOutcome& news);
 struct Records {
   std::vector<ScopeRecord> scopes;
   std::vector<ReceiptRecord> receipts;
+  /// Of receipts that only earlier entries have whole. Their identity is just a name.
+  std::vector<ReceiptRecord> progress;
 };
 
 // These throw an Error for anything of another shape.
 /// The latest of each name, in no order.
-Records decode_records(const std::vector<Entry>& log);
+Records decode_records(std::span<const Entry> log);
 LateOutcome decode_late_outcome(std::string_view stored);
 
 }  // namespace ebb::ledger

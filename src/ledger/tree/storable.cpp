@@ -35,6 +35,8 @@ class PayloadBudget {
     }
   }
 
+  std::size_t spent() const { return bytes_; }
+
  private:
   [[noreturn]] void refuse(const std::string& why) const {
     throw EffectError{
@@ -84,6 +86,12 @@ Value error_with_causes(const std::exception_ptr& exception, int causes) {
 
 void require_within_limits(const Value& value, std::size_t max_bytes, std::string_view what) {
   PayloadBudget{max_bytes, what}.spend(value, 0);
+}
+
+std::size_t payload_bytes(const Value& value) {
+  PayloadBudget budget{SIZE_MAX, "a payload"};
+  budget.spend(value, 0);
+  return budget.spent();
 }
 
 bool is_storable(const Value& value) {

@@ -20,6 +20,8 @@ inline constexpr std::size_t kMaxNameBytes = 256;
 
 /// Throws EFFECT_LIMIT_EXCEEDED, calling the value `what`.
 void require_within_limits(const Value& value, std::size_t max_bytes, std::string_view what);
+/// As the limits count it. The value must be within them.
+std::size_t payload_bytes(const Value& value);
 /// False if it holds an Object. The value must be within the limits.
 bool is_storable(const Value& value);
 

@@ -14,6 +14,10 @@ namespace {
 
 /// A log is compacted when that frees this much, which an ordinary scope's never does.
 constexpr std::size_t kBytesWorthCompacting = 2048;
+/// A receipt or a scope with its places in the indexes, apart from its payloads.
+constexpr std::size_t kBytesOfAUnit = sizeof(Receipt) + 256;
+
+std::size_t hash_of(const Entry& entry) { return std::hash<std::string>{}(entry.records); }
 
 std::int64_t step_of(const std::optional<Moment>& moment) { return moment ? moment->step : 0; }
 
@@ -48,11 +52,28 @@ auto bearing_of(const ScopeProgress& scope) {
 
 }  // namespace
 
-void Tree::read(const StoredTree& stored) {
+bool Tree::is_continued_by(const StoredTree& stored) const {
+  return !stored.head.pruned && !stored.entries.empty() && stored.entries.front().sequence == sequence_ &&
+         hash_of(stored.entries.front()) == hash_of_last_entry_;
+}
+
+void Tree::catch_up(const StoredTree& stored) {
+  for (Scope* scope : std::exchange(walked_, {})) scope->first_pass.reset();
+  revision_ = 0;
+  read_entries(std::span{stored.entries}.subspan(1));
+}
+
+std::size_t Tree::bytes() const {
+  return (scopes_.size() + receipts_.size()) * kBytesOfAUnit + payload_bytes_;
+}
+
+void Tree::read_entries(std::span<const Entry> entries) {
+  std::vector<Receipt*> changed;
   try {
-    read_records(stored.entries);
-    for (const Entry& entry : stored.entries) {
-      sequence_ = entry.sequence;
+    Records records = decode_records(entries);
+    read_scopes(std::move(records.scopes));
+    changed = read_receipts(std::move(records.receipts), std::move(records.progress));
+    for (const Entry& entry : entries) {
       if (entry.payloads.is_null()) {
         compactable_bytes_ += entry.records.size();
       } else {
@@ -62,37 +83,61 @@ void Tree::read(const StoredTree& stored) {
   } catch (const Error& error) {
     throw Error{kStoreCorrupt, fmt::format("the log of scope {} cannot be read: {}", id_, error.message())};
   }
-  const auto is_strict = [](const Scope& scope) { return scope.identity().strict_order; };
-  const auto has_capture = [](const Receipt& receipt) {
-    return receipt.payloads()[Slot::Captured].has_value();
+  if (entries.empty()) return;
+  sequence_ = entries.back().sequence;
+  hash_of_last_entry_ = hash_of(entries.back());
+  for (Receipt* receipt : changed) {
+    track(*receipt);
+    if (order_) order_->update(*receipt);
+  }
+  const auto has_capture = [](const Receipt* receipt) {
+    return receipt->payloads()[Slot::Captured].has_value();
   };
-  if (std::ranges::any_of(scopes_, is_strict) || std::ranges::any_of(receipts_, has_capture)) keep_order();
-  track(root());
+  if (std::ranges::any_of(changed, has_capture)) keep_order();
 }
 
-void Tree::read_records(const std::vector<Entry>& entries) {
-  auto [scopes, receipts] = decode_records(entries);
-  std::ranges::sort(scopes, {}, [](const ScopeRecord& record) { return record.identity.opened.step; });
-  std::ranges::sort(receipts, {},
-                    [](const ReceiptRecord& record) { return record.progress.execution.started.step; });
+Scope& Tree::scope_named(const std::string& name) const {
+  Scope* scope = find(name).scope;
+  if (!scope || scope->depth() > kMaxDepth)
+    throw Error{kStoreCorrupt, "a record is in a scope that is not there"};
+  return *scope;
+}
 
-  const auto scope_named = [&](const std::string& name) -> Scope& {
-    Scope* scope = find(name).scope;
-    if (!scope || scope->depth() > kMaxDepth)
-      throw Error{kStoreCorrupt, "a record is in a scope that is not there"};
-    return *scope;
-  };
-  for (ScopeRecord& record : scopes) {
-    Scope* parent = record.identity.name.empty() ? nullptr : &scope_named(record.identity.parent);
-    step_ = std::max(step_, last_step(link(std::move(record), parent)));
+void Tree::read_scopes(std::vector<ScopeRecord> records) {
+  std::ranges::sort(records, {}, [](const ScopeRecord& record) { return record.identity.opened.step; });
+  for (auto& [identity, progress] : records) {
+    Scope* scope = find(identity.name).scope;
+    if (!scope) {
+      Scope* parent = identity.name.empty() ? nullptr : &scope_named(identity.parent);
+      scope = &link({std::move(identity)}, parent);
+    }
+    const auto before = bearing_of(std::exchange(scope->record_.progress, std::move(progress)));
+    if (bearing_of(scope->progress()) != before) track(*scope);
+    if (scope->identity().strict_order) keep_order();
+    step_ = std::max(step_, last_step(*scope));
   }
   if (scopes_.empty()) throw Error{kStoreCorrupt, "it has no outermost scope"};
-  for (ReceiptRecord& record : receipts) {
-    Scope& scope = scope_named(record.identity.scope);
-    Receipt& receipt = link(std::move(record), scope);
-    receipt.in_log_ = true;
-    step_ = std::max(step_, last_step(receipt));
+}
+
+std::vector<Receipt*> Tree::read_receipts(std::vector<ReceiptRecord> whole,
+                                          std::vector<ReceiptRecord> progress) {
+  std::ranges::sort(whole, {},
+                    [](const ReceiptRecord& record) { return record.progress.execution.started.step; });
+  std::vector<Receipt*> changed;
+  const auto update = [&](Receipt* receipt, ReceiptProgress& latest) {
+    if (!receipt) throw Error{kStoreCorrupt, "a receipt's first record is not there"};
+    receipt->record_.progress = std::move(latest);
+    receipt->in_log_ = true;
+    step_ = std::max(step_, last_step(*receipt));
+    changed.push_back(receipt);
+  };
+  for (ReceiptRecord& record : progress) update(find(record.identity.name).receipt, record.progress);
+  for (auto& [identity, latest] : whole) {
+    Receipt* known = find(identity.name).receipt;
+    Scope& scope = scope_named(identity.scope);
+    update(known ? known : &link(ReceiptRecord{std::move(identity)}, scope), latest);
   }
+  return changed;
 }
 
 void Tree::read_payloads(const List& triples) {
@@ -103,7 +148,19 @@ void Tree::read_payloads(const List& triples) {
       throw Error{kStoreCorrupt, "a payload belongs to no record"};
     const auto slot = static_cast<Slot>(number);
     (unit.receipt ? unit.receipt->payloads_ : unit.scope->payloads_)[slot] = triples[at + 2];
+    count_payload(triples[at + 2]);
   }
+}
+
+void Tree::count_payload(const Value& value) {
+  if (root().identity().kind == ScopeKind::Run) payload_bytes_ += payload_bytes(value);  // no other is kept
+}
+
+std::shared_ptr<Pass> Tree::begin_pass(Scope& scope) {
+  scope.running_pass = std::make_shared<Pass>();
+  if (!scope.first_pass) scope.first_pass = scope.running_pass;
+  walked_.insert(&scope);
+  return scope.running_pass;
 }
 
 Unit Tree::find(std::string_view name) const {
@@ -224,7 +281,11 @@ void Tree::note_change(Receipt& receipt) {
 }
 
 bool Tree::queue_payload(const std::string& name, Slot slot, const Value& value) {
-  if (!is_storable(value)) return false;
+  if (!is_storable(value)) {
+    is_all_storable_ = false;
+    return false;
+  }
+  count_payload(value);
   if (new_payloads_.empty()) new_payloads_.reserve(6);  // as a rule, an output and the next input
   new_payloads_.push_back(name);
   new_payloads_.push_back(static_cast<int>(slot));
@@ -250,6 +311,7 @@ void Tree::keep(Receipt& receipt, Slot slot, Value value) {
 void Tree::restore(Receipt& receipt, const Payloads& payloads) {
   const bool gains_capture = payloads[Slot::Captured] && !receipt.payloads_[Slot::Captured];
   receipt.payloads_ = payloads;
+  is_all_storable_ = false;
   if (!gains_capture) return;
   order_.reset();
   keep_order();
@@ -263,6 +325,7 @@ void Tree::take_changes(Write& write) {
   } else {
     write.entry.payloads = std::exchange(new_payloads_, {});
   }
+  hash_of_last_entry_ = hash_of(write.entry);
   write.resources = std::exchange(new_resources_, {});
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -25,9 +26,25 @@ class Tree {
   explicit Tree(std::string id) : id_{std::move(id)} {}
   Tree(const Tree&) = delete;
   Tree& operator=(const Tree&) = delete;
+  /// Its scopes and receipts stay where they are.
+  Tree(Tree&&) = default;
+  Tree& operator=(Tree&&) = default;
 
   /// Fills an empty tree from its log. Throws kStoreCorrupt.
-  void read(const StoredTree& stored);
+  void read(const StoredTree& stored) { read_entries(stored.entries); }
+
+  // For a tree that is kept between two holds, with all its changes saved.
+
+  /// The sequence of the last entry that it has read or written.
+  std::int64_t sequence() const { return sequence_; }
+  /// True if `stored`, loaded from that sequence, begins with that very entry and has its payloads still.
+  bool is_continued_by(const StoredTree& stored) const;
+  /// Makes it what read() would make of the whole log. Throws kStoreCorrupt.
+  void catch_up(const StoredTree& stored);
+  /// False once it has had a payload that its log lacks.
+  bool is_all_storable() const { return is_all_storable_; }
+  /// Roughly what it takes in memory.
+  std::size_t bytes() const;
 
   const std::string& id() const { return id_; }
   Scope& root() { return scopes_.front(); }
@@ -43,6 +60,8 @@ class Tree {
   bool has_unfinished_rollback() const { return !rolling_back_.empty(); }
   /// All empty unless it is a durable run's.
   const RunProgress& run() const;
+  /// Starts a walk down a scope's stack.
+  std::shared_ptr<Pass> begin_pass(Scope& scope);
   /// Both members are null if nothing has the name.
   Unit find(std::string_view name) const;
 
@@ -84,7 +103,11 @@ class Tree {
  private:
   Scope& link(ScopeRecord record, Scope* parent);
   Receipt& link(ReceiptRecord record, Scope& scope);
-  void read_records(const std::vector<Entry>& entries);
+  void read_entries(std::span<const Entry> entries);
+  void read_scopes(std::vector<ScopeRecord> records);
+  std::vector<Receipt*> read_receipts(std::vector<ReceiptRecord> whole, std::vector<ReceiptRecord> progress);
+  Scope& scope_named(const std::string& name) const;
+  void count_payload(const Value& value);
   void read_payloads(const List& triples);
   void note_change(Scope& scope);
   void note_change(Receipt& receipt);
@@ -112,6 +135,12 @@ class Tree {
   std::size_t compactable_bytes_ = 0;
   /// What all its records took when they were last encoded together.
   std::size_t bytes_of_everything_ = 0;
+
+  std::size_t hash_of_last_entry_ = 0;
+  std::size_t payload_bytes_ = 0;
+  bool is_all_storable_ = true;
+  /// The scopes that remember a pass.
+  std::set<Scope*> walked_;
 
   std::vector<Unit> changed_;
   List new_payloads_;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "ledger/owner/takeover.hpp"
-#include "ledger/tree/ids.hpp"
 #include "ledger/worker/visit.hpp"
 
 namespace ebb::ledger {
@@ -151,31 +149,6 @@ bool Worker::prune() {
       core_.store().prune(core_.options().name_space, core_.now() - *retention, kPruningBatch).truncated;
   if (truncated) next_pruning_ = {};
   return truncated;
-}
-
-std::map<std::string, std::size_t> Worker::missing_handlers(std::size_t limit) {
-  std::map<std::string, std::size_t> counts;
-  for (const Head& head :
-       core_.store().list({.name_space = core_.options().name_space, .attention = true, .limit = limit})) {
-    Tree tree{head.id};
-    try {
-      const std::optional<StoredTree> stored = core_.load(head.id);
-      if (!stored) continue;
-      tree.read(*stored);
-    } catch (const Error& error) {
-      if (error.code() == kStoreCorrupt) continue;  // the worker lists it as unreadable
-      throw;
-    }
-    if (head.summary.attention & kOwnerLost) {
-      foresee_lost_sends(tree);
-      foresee_lost_scopes(tree);
-    }
-    for (const Receipt& receipt : tree.receipts()) {
-      if (tree.due(receipt).from == LeftTo::Worker && !core_.definitions().find(receipt))
-        ++counts[handler_key(receipt.identity())];
-    }
-  }
-  return counts;
 }
 
 }  // namespace ebb::ledger

@@ -4,8 +4,6 @@
 #include <atomic>
 #include <cstddef>
 #include <list>
-#include <map>
-#include <string>
 
 #include "io/fiber.hpp"
 #include "io/sync.hpp"
@@ -39,10 +37,6 @@ class Worker {
   std::size_t pass();
   /// Applies the retention to one batch of trees. True if more are waiting.
   bool prune();
-
-  /// How many receipts await each handler, as `id@version`, that this process lacks. It reads at most `limit`
-  /// trees.
-  std::map<std::string, std::size_t> missing_handlers(std::size_t limit);
 
  private:
   struct InHand {
