@@ -68,6 +68,7 @@ bench:
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/scaling.py)
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb bench/growth.py)
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb bench/outage.py)
+	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb bench/waiting.py)
 
 clean:
 	rm -rf build build-asan build-tsan

@@ -11,8 +11,9 @@ from functools import partial
 from itertools import pairwise
 
 import generate_manifest
+import waiting
 from crowds import MANIFEST as CROWD_MANIFEST
-from measure import EBB, Request, Server, fetch, scratch, serving
+from measure import EBB, Request, Server, fetch, scratch, serving, wait_for
 
 MOST_GROWTH = 1 / 0.7  # a rate that has fallen by 30%
 LEDGER = {"EBB_LEDGER": "ledger.db"}
@@ -133,6 +134,22 @@ def body(kilobytes: int) -> Cost:
         return cost_to(server, echo)
 
 
+def turns(before: int) -> Cost:
+    """One durable run makes an action in each turn. The 500 turns after the first `before` each sleep too."""
+    woken = 500
+
+    def wake() -> int:
+        fetch(server.port, "POST", "/deliver/turns")
+        if (answer := fetch(server.port, "GET", "/end/turns")) != (200, b"completed"):
+            raise SystemExit(f"a run of {before} turns did not end: {answer!r:.300}")
+        return woken
+
+    with scratch() as folder, serving([EBB, "run", waiting.MANIFEST], folder, waiting.STORES) as server:
+        fetch(server.port, "POST", "/turns", {"before": before, "woken": woken})
+        wait_for(lambda: fetch(server.port, "GET", "/status/turns")[1] == b"parked", "the first turns", 0.2)
+        return cost_to(server, wake)
+
+
 Series = Callable[[tuple[int, int]], Iterator[Cost]]
 
 
@@ -155,6 +172,7 @@ WORK = {
     "resources-run": Work("resource", 1_000, one_by_one(partial(resources, "run"))),
     "routes": Work("request to the last", 100, one_by_one(routes)),
     "body-kB": Work("kB echoed", 100, one_by_one(body)),
+    "turns": Work("turn that wakes its run", 1_000, one_by_one(turns)),
 }
 
 

@@ -14,6 +14,11 @@ metadata:
   description: Starts a run whose steps are recorded, so that it goes on where it stopped.
 capability: Telo.Invocable
 extends: Durable.Run
+throws:
+  codes:
+    ERR_DURABLE_RUN_EXISTS:
+      description: The id is taken, and `onConflict` is `reject` or the run is another workflow's.
+      x-ebb-optional: true
 schema:
   type: object
   required: [journal, steps]

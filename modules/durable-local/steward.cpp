@@ -67,8 +67,12 @@ void Steward::survey(const std::set<std::string>& elsewhere, bool has_changed) {
     const bool is_here = deployment_.find(cohort.workflow) != nullptr;
     if (!is_here && elsewhere.contains(cohort.workflow)) continue;
     if (!is_here) (deployment_.was_ours(cohort.workflow) ? orphaned_ : foreign).insert(cohort.workflow);
-    if (has_changed && !deployment_.threat_to(cohort).empty())
-      threatened[cohort.workflow].insert(cohort.version);
+    if (!deployment_.threat_to(cohort).empty()) {
+      if (has_changed) threatened[cohort.workflow].insert(cohort.version);
+    } else if (is_here && !runnable_.contains({cohort.workflow, cohort.version})) {
+      site_.store.claims().forget_tries(cohort.workflow, cohort.version);
+      runnable_.emplace(cohort.workflow, cohort.version);
+    }
   }
   for (const auto& [workflow, versions] : threatened) hold_stranded(workflow, versions);
   for (const std::string& workflow : foreign) hold_overdue(workflow);

@@ -34,6 +34,8 @@ class Steward {
   kernel::WallTime next_survey_{};
   /// This application's workflows that have live runs, and that no process has any more.
   std::set<std::string> orphaned_;
+  /// The workflows and versions that a survey has found this process able to run.
+  std::set<std::pair<std::string, std::string>> runnable_;
 };
 
 }  // namespace ebb::modules::durable_local

@@ -28,6 +28,8 @@ class Workflow final : public Controller {
   explicit Workflow(ResourceContext& ctx);
   Chain init(ResourceContext& ctx) override;
   Value invoke(ResourceContext& ctx, const Value& inputs) override;
+  /// A run on its own steps may be calling any resource, and not only those that today's steps depend on.
+  int teardown_priority() const override { return -1; }
 
   JournalResource& journal() const { return journal_; }
   Store& store() const { return journal_.store(); }

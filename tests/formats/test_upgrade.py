@@ -1,5 +1,7 @@
 """From format 1 to today's, on what the release of format 1 left. unfinished_work.py made the dumps."""
+import fcntl
 import json
+import os
 import sqlite3
 import subprocess
 import time
@@ -7,6 +9,7 @@ import unittest
 from contextlib import closing
 from pathlib import Path
 
+from ebb_durable import post
 from ebb_postgres import fresh_database
 from ebb_support import PATIENCE, wait_for
 from unfinished_work import RESOURCES, STEPS, UnfinishedWork, dump_postgres, dump_sqlite, sqlite
@@ -35,11 +38,13 @@ class UpgradeCases:
         self.assert_finishes()
         self.assertGreater(len(self.keys_seen()["sending-charge"][0]), 36)
 
-    def test_an_upgraded_ledger_has_the_schema_of_a_new_one(self):
+    def test_an_upgraded_ledger_and_journal_have_the_schemas_of_new_ones(self):
         self.start_application().wait_until_listening().stop()
-        new = self.new_ledger()
-        self.serve(self.application, env={**self.env, "EBB_LEDGER": new, "JOURNAL": self.new_journal(new)}).stop()
-        self.assertEqual(self.schema(self.ledger), self.schema(new))
+        ledger = self.new_ledger()
+        journal = self.new_journal(ledger)
+        self.serve(self.application, env={**self.env, "EBB_LEDGER": ledger, "JOURNAL": journal}).stop()
+        self.assertEqual(self.schema(self.ledger), self.schema(ledger))
+        self.assertEqual(self.journal_schema(self.journal), self.journal_schema(journal))
 
     def test_an_upgrade_gives_the_ledger_an_identity_that_lasts(self):
         identities = []
@@ -48,6 +53,32 @@ class UpgradeCases:
             identities += self.sql("SELECT id FROM ebb_identity")
         self.assertRegex(identities[0][0], "^[0-9a-f]{32}$")
         self.assertEqual(identities, [identities[0]] * 2)
+
+    def test_a_waiting_run_that_does_not_fit_is_held_until_its_steps_are_back(self):
+        self.deploy([post("added"), *STEPS], RESOURCES)
+        for run in ("waiting", "sending"):
+            self.assertIn("did not keep", self.reaches("held", run)["reason"])
+        self.assertIn("will be held", self.app.log)
+        wait_for(lambda: sum("run_held" in scope["attention"] for scope in self.effects("list", "--attention")) == 2)
+        self.assertEqual([call for call in self.partner.calls if "waiting" in call or call == "added"], [])
+        self.assert_finishes()
+
+    def test_a_waiting_run_has_steps_of_its_own_after_one_start(self):
+        self.deploy(STEPS, RESOURCES)
+        wait_for(lambda: self.query("SELECT id FROM {p}runs WHERE version IS NULL OR status <> 'parked'") == [])
+        self.deploy([post("added"), *STEPS], RESOURCES)
+        self.call("deliver", token="waiting")
+        self.assertEqual(self.reaches("failed", "waiting")["error"]["code"], "DENIED")
+        self.assertNotIn("added", self.partner.calls)
+
+    def test_an_older_process_that_uses_the_journal_is_left_alone(self):
+        self.pose_as_older_process_on_journal()
+        before = self.query("SELECT id, status, holder FROM {p}runs ORDER BY id")
+        refused = self.start_application()
+        self.assertEqual(refused.process.wait(PATIENCE), 1)
+        self.assertRegex(refused.log, "ERR_DURABLE_JOURNAL_FORMAT")
+        self.assertRegex(refused.log, "Stop every older process")
+        self.assertEqual(self.query("SELECT id, status, holder FROM {p}runs ORDER BY id"), before)
 
     def test_a_kill_halfway_changes_nothing(self):
         before = self.dump()
@@ -137,6 +168,14 @@ class OnSqlite(UpgradeCases, UnfinishedWork):
         return [(name, " ".join(str(sql).split()))
                 for name, sql in sqlite(ledger, "SELECT name, sql FROM sqlite_schema ORDER BY name")]
 
+    def journal_schema(self, journal):
+        return self.schema(f"{journal}/journal.db")
+
+    def pose_as_older_process_on_journal(self):
+        folder = os.open(self.journal, os.O_RDONLY)
+        self.addCleanup(os.close, folder)
+        fcntl.flock(folder, fcntl.LOCK_SH)
+
     def kill_at_last_step_of_upgrade(self):
         # The ballast pushes the changes so far out to the log, and the count never ends.
         self.sql("CREATE TABLE ballast (bytes)")
@@ -178,6 +217,11 @@ class OnPostgres(UpgradeCases, UnfinishedWork):
 
     def schema(self, ledger):
         return dump_postgres(ledger, "--schema-only")
+
+    journal_schema = schema
+
+    def pose_as_older_process_on_journal(self):
+        self.sql(f"UPDATE telo_durable_runs SET due_at = {int(time.time() + 3600) * 1000} WHERE holder IS NOT NULL")
 
     def kill_at_last_step_of_upgrade(self):
         self.sql("""CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql

@@ -35,7 +35,8 @@ const TodaysVersion& ManifestVersions::today() {
 const Version& ManifestVersions::kept(const std::string& id) {
   const std::lock_guard lock{reviving_};
   auto found = revived_.find(id);
-  if (found == revived_.end()) found = revived_.emplace(id, revive(id)).first;
+  if (found == revived_.end() || (!found->second.steps && io::Clock::now() >= found->second.try_again_at))
+    found = revived_.insert_or_assign(id, revive(id)).first;
   if (!found->second.steps) throw Error{std::string{kStepsUnavailable}, found->second.unavailable};
   return found->second.version;
 }

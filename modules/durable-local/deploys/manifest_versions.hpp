@@ -21,11 +21,15 @@ class ManifestVersions final : public Versions {
   void close();
 
  private:
+  /// The cause may pass, as when a database that the steps declare inline is down.
+  static constexpr std::chrono::seconds kBetweenAttempts{5};
+
   struct Revived {
     std::unique_ptr<RevivedSteps> steps{};
     Version version{};
     /// Why there are no `steps`.
     std::string unavailable{};
+    io::Deadline try_again_at = io::after(kBetweenAttempts);
   };
 
   Revived revive(const std::string& id);

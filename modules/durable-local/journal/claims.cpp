@@ -98,6 +98,8 @@ Claims::Claims(Tables& tables, Owners& owners)
       claim_held_{tables.sql(claiming(R"(id IN (SELECT id FROM {p}runs
           WHERE workflow = $3 AND held IS NOT NULL AND held_by NOT LIKE $4 AND claim IS NULL
             AND status NOT IN ('scheduled', 'queued') LIMIT $5 {skip_locked}))"))},
+      forget_tries_{tables.sql(
+          "UPDATE {p}runs SET held_by = '' WHERE workflow = $1 AND held IS NOT NULL AND version = $2")},
       claim_cancelled_{tables.sql(claiming(R"(id IN (SELECT id FROM {p}runs
           WHERE workflow = $3 AND {live} AND status = 'cancelling' AND claim IS NULL LIMIT $4 {skip_locked}))"))},
       owned_{tables.sql("SELECT claim, id FROM {p}runs WHERE owner = $1")},
@@ -161,6 +163,10 @@ std::vector<RunRecord> Claims::claim_held(const Lane& lane, std::size_t limit, c
           .execute({{&release_unbegun_, {lane.workflow}},
                     {&claim_held_, {attempt.claim, owners_.row_id(owner), lane.workflow, tried, limit}}})
           .back());
+}
+
+void Claims::forget_tries(std::string_view workflow, std::string_view version) {
+  tables_.execute_one(forget_tries_, {workflow, version});
 }
 
 std::vector<RunRecord> Claims::claim_cancelled(std::string_view workflow, std::size_t limit,

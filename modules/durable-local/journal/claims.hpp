@@ -44,6 +44,8 @@ class Claims {
   Claimed claim_due(const Lane& lane, std::size_t limit, const std::string& owner);
   /// Takes held runs that this process has not tried yet. Those that have not begun are merely released.
   std::vector<RunRecord> claim_held(const Lane& lane, std::size_t limit, const std::string& owner);
+  /// Lets every process try the held runs of that version once more.
+  void forget_tries(std::string_view workflow, std::string_view version);
   /// Takes cancelled runs that are yet to be wound up.
   std::vector<RunRecord> claim_cancelled(std::string_view workflow, std::size_t limit,
                                          const std::string& owner);
@@ -65,7 +67,7 @@ class Claims {
   Owners& owners_;
   std::string mark_;
   Sql admit_, queue_scheduled_, start_queued_, start_all_queued_, claim_, claim_due_, next_due_;
-  Sql release_unbegun_, claim_held_, claim_cancelled_, owned_, free_;
+  Sql release_unbegun_, claim_held_, forget_tries_, claim_cancelled_, owned_, free_;
 
   std::mutex mutex_;
   /// A claim and a run. An empty run stands for all those that a statement in flight may give the claim.

@@ -63,10 +63,10 @@ Runs::Runs(Tables& tables, Mailbox& mailbox, std::string mark)
       adopt_{tables.sql(
           "UPDATE {p}runs SET version = $3, held = NULL, held_by = NULL WHERE id = $1 AND claim = $2")},
       count_receipts_{tables.sql("UPDATE {p}runs SET receipts = $3 WHERE id = $1 AND claim = $2")},
-      // A run that has been cancelled meanwhile stays so, and is due until an execution has ended knowing
-      // that.
+      // One that was cancelled or woken meanwhile is due until an execution has ended knowing that.
       leave_{tables.sql(fmt::format(R"(UPDATE {{p}}runs SET claim = NULL, owner = NULL,
-            status = CASE WHEN status = 'cancelling' THEN status ELSE $3 END,
+            status = CASE WHEN status = 'cancelling' THEN status
+                          WHEN $3 = 'parked' AND woken = 1 AND CAST($7 AS TEXT) IS NULL THEN 'running' ELSE $3 END,
             state = CASE WHEN status = 'cancelling' THEN state ELSE $4 END,
             due_at = CASE WHEN $3 = 'running' OR $3 = 'parked' AND (woken = 1 OR status = 'cancelling')
                           THEN CAST($6 AS BIGINT) ELSE $5 END,

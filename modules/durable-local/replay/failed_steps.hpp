@@ -12,10 +12,9 @@ namespace ebb::modules::durable_local {
 /// passed it on, and of every deadline. What remains fits the steps that made the history.
 ///
 /// - Of a step with retries only the last attempt goes, and of a fan-out each item's own failure.
-/// - The innermost call loses its inputs and the terms of its wait, unless it has finished a step, pinned a
-/// value
-///   in a collapsed region, or was interrupted with its answer there. A claim's holder and a child run's id
-///   stay.
+/// - The innermost call loses its inputs and the terms of its wait, unless it has finished a step, pinned
+///   a value in a collapsed region, or was interrupted with its answer there. A claim's holder and a child
+///   run's id stay.
 /// - A `finally` that the failure passed goes whole. So does a failed `catch` that made no call, and then the
 ///   failed step is that of the `try`.
 ///

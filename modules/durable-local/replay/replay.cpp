@@ -1,8 +1,7 @@
 // Decisions and steps: given back if an earlier execution recorded them, and otherwise made and recorded.
 //
 // An entry is `{value}` or `{error}`, a step's also has `target`, and its inputs have `calls`. A decision
-// that holds secrets is
-// `{value, withheld}`, with a gap in the place of each.
+// that holds secrets is `{value, withheld}`, with a gap in the place of each.
 #include <algorithm>
 
 #include <fmt/core.h>

@@ -1,4 +1,5 @@
 """A deploy never fails a run and never undoes one: the run goes on, finishes on its own steps, or is held."""
+import time
 import unittest
 
 from ebb_durable import DurableTest, act, guarded, inline, post, sleep, wait
@@ -114,6 +115,30 @@ class Deploys(DurableTest):
         self.is_released()
         self.approve_and_finish()
         self.assertEqual(self.partner.calls, ["charge", "ship", "mail"])
+
+    def test_own_steps_that_could_not_be_set_up_are_tried_again_without_a_restart(self):
+        book = ("{ name: book, invoke: { kind: Sql.Query, connection: { kind: SQLite.Connection, file: %s } }, "
+                "inputs: { sql: SELECT 1 } }" % (self.folder / "books.db"))
+        self.deploy([*BOOKING, book])
+        self.park()
+        self.app.stop()
+        (self.folder / "books.db").write_text("not a database" * 100)
+        self.deploy(CHECKED)
+        self.is_held("cannot be set up")
+        (self.folder / "books.db").unlink()
+        time.sleep(5)  # for which a failed set-up is remembered
+        # A process looks at the held runs each minute, and whenever another comes or goes.
+        self.query("INSERT INTO {p}owners SELECT 'another', expires_at + 60000, workflows FROM {p}owners LIMIT 1")
+        self.is_released()
+        self.approve_and_finish()
+
+    def test_own_steps_give_their_own_outputs(self):
+        self.give_workflow("outputs: { shipped: !cel steps.ship.result.status }")
+        self.deploy(BOOKING)
+        self.park()
+        self.give_workflow("outputs: { other: !cel steps.other.result.status }")
+        self.deploy([post("other")])
+        self.assertEqual(self.approve_and_finish()["result"], {"shipped": 200})
 
     def test_a_held_run_keeps_what_is_delivered_to_it(self):
         self.deploy([*BOOKING, MAIL], MAILER)

@@ -71,8 +71,8 @@ class Retry(DurableTest):
         self.assertIn("rolled back", self.refusal())
 
     def test_it_takes_the_mended_inputs_of_a_later_deploy(self):
-        self.fails([post("first"), post("ship", "typo", ", retry: { attempts: 1, delay: 1 }")], "typo")
-        self.deploy([post("first"), post("ship", "right", ", retry: { attempts: 1, delay: 1 }")])
+        self.fails([post("first"), post("ship", "typo", ", retry: { attempts: 1, delay: 1ms }")], "typo")
+        self.deploy([post("first"), post("ship", "right", ", retry: { attempts: 1, delay: 1ms }")])
         self.retries_to("completed")
         self.assertEqual(self.partner.calls, ["first", "typo", "typo", "right"])
 

@@ -19,7 +19,7 @@ class Stopping(DurableTest):
         wait_for(lambda: self.query("SELECT status FROM {p}runs") == [["cancelled"]], "its end")
 
     def test_a_timeout_holds_around_a_wait(self):
-        self.deploy([guarded(bounded(NAP, post("too-late"), timeout=200), catch=[CODE, post("gave-up")])])
+        self.deploy([guarded(bounded(NAP, post("too-late"), timeout=200), catch=[CODE, post("gaveUp", "gave-up")])])
         self.call("start")
         self.assertEqual(self.reaches("completed")["result"]["steps"]["code"]["result"], "ERR_STEP_TIMEOUT")
         self.assertEqual(self.partner.calls, ["gave-up"])
@@ -50,13 +50,13 @@ class Stopping(DurableTest):
         self.assertEqual(self.partner.calls, ["charge", "release", "undo-charge"])
 
     def test_each_attempt_has_a_deadline_of_its_own(self):
-        self.deploy([bounded(post("ask"), wait("never"), timeout=1000, retry=", retry: { attempts: 1, delay: 1 }")])
+        self.deploy([bounded(post("ask"), wait("never"), timeout=1000, retry=", retry: { attempts: 1, delay: 1ms }")])
         self.call("start")
         self.assertEqual(self.reaches("failed")["error"]["code"], "ERR_STEP_TIMEOUT")
         self.assertEqual(self.partner.calls, ["ask", "ask"])
 
     def test_an_action_cut_short_is_settled_though_its_deadline_has_passed(self):
-        self.deploy([act("charge")[:-1] + ", timeout: 2000, retry: { attempts: 1, delay: 1 } }"])
+        self.deploy([act("charge")[:-1] + ", timeout: 2000, retry: { attempts: 1, delay: 1ms } }"])
         self.start_until_held("charge")
         self.app.kill()
         time.sleep(2)
