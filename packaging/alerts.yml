@@ -22,3 +22,18 @@ groups:
         labels: { severity: page }
         annotations:
           summary: No process of {{ $labels.job }} answers, so nothing is being undone.
+      # A rolling deploy may hold a run for a moment.
+      - alert: EbbRunsHeld
+        expr: max by (job, journal) (ebb_runs{status="held"}) > 0
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: Runs of {{ $labels.job }} are held. `ebb runs list --status held` says why.
+      # A failed run stays in the journal, so it is a rise that matters.
+      - alert: EbbRunsFailed
+        expr: >-
+          max by (job, journal) (ebb_runs{status="failed"})
+          > min by (job, journal) (min_over_time(ebb_runs{status="failed"}[30m]))
+        labels: { severity: ticket }
+        annotations:
+          summary: A run of {{ $labels.job }} has failed. See `ebb runs list --status failed`.

@@ -45,6 +45,9 @@ struct RunOptions {
   Writer errors{};
   /// If false, the resources are initialised but nothing is started.
   bool start = true;
+  /// For an operator's tool, which does not `start`: no journal is created or changed by being opened, and a
+  /// run that is cancelled is left to the application's own processes.
+  bool as_operator = false;
   /// Called once the targets have run. The application stays up at least until it returns.
   std::function<void(Application&)> on_ready{};
 };

@@ -11,7 +11,9 @@ class FileJournal final : public durable_local::JournalResource {
       : JournalResource{ctx}, folder_{ctx.config()["directory"].text()} {}
 
  private:
-  std::unique_ptr<durable_local::Database> open() override { return open_database(folder_, true); }
+  std::unique_ptr<durable_local::Database> open(bool may_create) override {
+    return open_database(folder_, may_create);
+  }
 
   std::filesystem::path folder_;
 };

@@ -9,10 +9,10 @@ namespace {
 /// Steps inside a transaction of the application's connection are recorded as part of it.
 class DatabaseOfConnection final : public PostgresDatabase {
  public:
-  DatabaseOfConnection(const Ref& connection, const Config& config)
+  DatabaseOfConnection(const Ref& connection, const Config& config, bool may_create)
       : PostgresDatabase{{connection.as<postgres::Connection>().pool().url(), config["table"].text(),
                           config["notifyChannel"].text()},
-                         config["createTable"].flag()},
+                         may_create && config["createTable"].flag()},
         connection_{connection.as<postgres::Connection>()},
         handle_{connection.handle()} {}
 
@@ -34,8 +34,8 @@ class PostgresJournal final : public durable_local::JournalResource {
   explicit PostgresJournal(ResourceContext& ctx) : JournalResource{ctx}, config_{ctx.config()} {}
 
  private:
-  std::unique_ptr<durable_local::Database> open() override {
-    return std::make_unique<DatabaseOfConnection>(config_["connection"].ref(), config_);
+  std::unique_ptr<durable_local::Database> open(bool may_create) override {
+    return std::make_unique<DatabaseOfConnection>(config_["connection"].ref(), config_, may_create);
   }
 
   const Config& config_;

@@ -5,6 +5,7 @@
 #include "io/fiber.hpp"
 #include "kernel/host.hpp"
 #include "modules/durable-local/keeper.hpp"
+#include "modules/durable-local/operator/meters.hpp"
 #include "modules/effect/ledger_resource.hpp"
 #include "value/text.hpp"
 
@@ -44,17 +45,33 @@ void keep_passing(Steward& steward, std::chrono::milliseconds pause, const Logge
 }  // namespace
 
 Chain JournalResource::init(ResourceContext& ctx) {
-  const auto open_journal = [this] {
-    journal_.emplace(open());
+  const auto open_journal = [this, &ctx] {
+    if (kernel::Host::of(ctx).options().as_operator) {
+      open_as_operator();
+    } else {
+      journal_.emplace(open(true), JournalClock::Role::Keeper);
+    }
     return Done{[this] { io::run_blocking([this] { journal_.reset(); }); }};
   };
   const auto follow_clock = [this, &ctx] {
-    return Done{ctx.spawn([this, &ctx] { journal_->clock.follow(ctx.log()); })};
+    return Done{ctx.spawn([this, &ctx] {
+      if (journal_) journal_->clock.follow(ctx.log());
+    })};
   };
   return ctx.effect("open the journal", open_journal)
       .effect("follow the clock", follow_clock)
       .effect("serve its runs", [this] { return Done{[this] { close(); }}; })
       .effect("be started with the application", [this, &ctx] { return Done{Keeper::of(ctx).add(*this)}; });
+}
+
+// The scopes of a lost journal's runs must still be rolled back, so the application loads without it.
+void JournalResource::open_as_operator() {
+  try {
+    journal_.emplace(open(false), JournalClock::Role::Reader);
+  } catch (const Error& error) {
+    if (error.code() != "ERR_DURABLE_JOURNAL_FORMAT") throw;
+    unusable_.emplace(error);
+  }
 }
 
 void JournalResource::close() {
@@ -111,7 +128,6 @@ Deployment JournalResource::deployment() {
   return deployment;
 }
 
-// One that only delivers to another application's runs may have a ledger of its own.
 bool JournalResource::has_work_here() {
   const Deployment deployed = deployment();
   const auto was_ours = [&](const Cohort& cohort) { return deployed.was_ours(cohort.workflow); };
@@ -124,7 +140,14 @@ Inverse JournalResource::start() {
   if (!has_work_here()) return [] {};
   const auto steward = std::make_shared<Steward>(site(), deployment());
   steward->warn_of_threats();
-  return ctx_.spawn([this, steward] { keep_passing(*steward, site().lease.length() / 2, ctx_.log()); });
+  const Inverse stop_steward =
+      ctx_.spawn([this, steward] { keep_passing(*steward, site().lease.length() / 2, ctx_.log()); });
+  const Inverse stop_counting =
+      ctx_.spawn([this] { watch_runs(store().index(), kernel::path_of(ctx_), ctx_.log()); });
+  return [stop_steward, stop_counting] {
+    stop_counting();
+    stop_steward();
+  };
 }
 
 }  // namespace ebb::modules::durable_local

@@ -8,14 +8,17 @@
 
 #include "ebb/controller.hpp"
 #include "modules/durable-local/journal/clock.hpp"
+#include "modules/durable-local/operator/unusable_journal.hpp"
 #include "modules/durable-local/steward.hpp"
 
 namespace ebb::modules::durable_local {
 
 /// A database, with its clock and its store.
 struct OpenJournal {
-  explicit OpenJournal(std::unique_ptr<Database> opened)
-      : database{std::move(opened)}, clock{*database}, store{*database, [this] { return clock.time(); }} {}
+  OpenJournal(std::unique_ptr<Database> opened, JournalClock::Role role)
+      : database{std::move(opened)},
+        clock{*database, role},
+        store{*database, [this] { return clock.time(); }} {}
 
   std::unique_ptr<Database> database;
   JournalClock clock;
@@ -27,7 +30,9 @@ class JournalResource : public Controller {
   /// Unwinding it waits for every execution, so none outlives its journal.
   Chain init(ResourceContext& ctx) final;
 
-  Store& store() { return journal_->store; }
+  Store& store() { return journal_ ? journal_->store : unusable_->store(); }
+  /// Null unless an operator's tool has found that it does not exist, or is not one that this Ebb can use.
+  const Error* why_unusable() const { return unusable_ ? &unusable_->why() : nullptr; }
   /// The application's. Null if it does not import Effect.
   ledger::Core* ledger() const;
   /// The first call binds the journal to the ledger, and puts it under the ledger's lease.
@@ -36,19 +41,22 @@ class JournalResource : public Controller {
   /// Until the inverse, the workflow is one of this journal's.
   Inverse add_workflow(const std::string& name, Versions& versions);
   Deployment deployment();
+  /// False for an application that only delivers to another's runs. That may have a ledger of its own.
+  bool has_work_here();
   /// At start-up. Returns what stops its steward.
   Inverse start();
 
  protected:
   explicit JournalResource(ResourceContext& ctx) : ctx_{ctx} {}
-  virtual std::unique_ptr<Database> open() = 0;
+  virtual std::unique_ptr<Database> open(bool may_create) = 0;
 
  private:
-  bool has_work_here();
+  void open_as_operator();
   void close();
 
   ResourceContext& ctx_;
   std::optional<OpenJournal> journal_;
+  std::optional<UnusableJournal> unusable_;
   io::Mutex preparing_;
   std::atomic<bool> has_site_ = false;
   std::optional<ledger::LoneLease> lone_lease_;

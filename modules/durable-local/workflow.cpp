@@ -47,6 +47,7 @@ Workflow::Workflow(ResourceContext& ctx)
 Chain Workflow::init(ResourceContext& ctx) {
   // A cancelled run is wound up without waiting for a resumer.
   const auto wind_up = [this](const std::string& id) {
+    if (kernel::Host::of(ctx_).options().as_operator) return;
     ctx_.run_detached([this, id] {
       if (const std::optional<ClaimedRun> run = runner().claim(id)) execute(*run);
     });

@@ -6,6 +6,7 @@
 #include "check/calls/mermaid.hpp"
 #include "check/render.hpp"
 #include "cli/commands.hpp"
+#include "cli/text.hpp"
 #include "runtime/builtin_modules.hpp"
 
 namespace ebb::cli {
@@ -16,10 +17,6 @@ struct CheckArguments {
   bool json = false;
   bool graph = false;
 };
-
-std::string counted_noun(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 int check_manifests(const CheckArguments& arguments) {
   if (arguments.graph && (arguments.json || arguments.paths.size() > 1)) {

@@ -3,13 +3,16 @@
 
 #include <fmt/format.h>
 
+#include "cli/application.hpp"
 #include "cli/commands.hpp"
 #include "cli/effects_ledger.hpp"
 #include "cli/effects_text.hpp"
 #include "cli/interruption.hpp"
+#include "cli/text.hpp"
 #include "ledger/operator/operator.hpp"
 #include "ledger/tree/ids.hpp"
 #include "ledger/tree/plan.hpp"
+#include "modules/durable-local/operator/operator.hpp"
 #include "value/text.hpp"
 
 namespace ebb::cli {
@@ -72,9 +75,7 @@ int list_scopes(const EffectsArguments& arguments) {
 std::string ledger_option_text(const std::string& location, const ledger::Store& store) {
   if (location.empty()) return "";
   if (location != store.name()) return " --ledger URL";
-  std::string quoted;
-  for (const char character : location) quoted += character == '\'' ? "'\\''" : std::string{character};
-  return fmt::format(" --ledger '{}'", quoted);
+  return " --ledger " + shell_word(location);
 }
 
 int show_subject(const EffectsArguments& arguments) {
@@ -86,34 +87,51 @@ int show_subject(const EffectsArguments& arguments) {
 }
 
 /// Finds the subject first, so that a wrong id or ledger initialises nothing of the application.
-int with_handlers(const EffectsArguments& arguments, const std::function<int(const ledger::Operator&)>& act) {
+int with_handlers(const EffectsArguments& arguments,
+                  const std::function<int(const LoadedApplication&)>& act) {
   const Value name_space =
       ledger::Operator{*open_ledger(arguments.ledger)}.show(arguments.id)["root"]["namespace"];
   int exit_code = kFailed;
   const Interruption interruption;
-  with_application_ledger(arguments.ledger, interruption.token(), [&](ledger::Core& core) {
-    if (name_space != core.options().name_space) {
+  with_application(arguments.ledger, interruption.token(), [&](const LoadedApplication& application) {
+    if (!application.ledger) {
+      throw Error{
+          "EFFECT_RECOVERY_HANDLER_UNAVAILABLE",
+          fmt::format("{} does not import ebb:effect, so it has no handlers; name the application that "
+                      "made the change",
+                      arguments.ledger.app)};
+    }
+    if (const std::string& named = application.ledger->options().name_space; name_space != named) {
       throw Error{"EFFECT_SCOPE_NOT_FOUND",
                   fmt::format("{} belongs to the application {}, but --app names {}", arguments.id,
-                              to_json(name_space), to_json(core.options().name_space))};
+                              to_json(name_space), to_json(named))};
     }
-    exit_code = act(ledger::Operator{core});
+    exit_code = act(application);
   });
   return exit_code;
 }
 
+int print_plan(const EffectsArguments& arguments, const ledger::Operator& books) {
+  const List plan = books.plan(arguments.id, arguments.conflict());
+  print_answer(arguments, plan,
+               plan_text(plan) +
+                   (books.cancels_run(arguments.id) ? "Its durable run would be cancelled.\n" : "") +
+                   "This was a dry run: nothing has changed.\n");
+  return kDone;
+}
+
 int roll_back_scope(const EffectsArguments& arguments) {
-  return with_handlers(arguments, [&](const ledger::Operator& books) {
-    if (arguments.dry_run) {
-      const List plan = books.plan(arguments.id, arguments.conflict());
-      print_answer(arguments, plan, plan_text(plan) + "This was a dry run: nothing has changed.\n");
-      return kDone;
-    }
-    const RollbackResult result = books.rollback(arguments.id, arguments.reason, arguments.conflict());
+  return with_handlers(arguments, [&](const LoadedApplication& application) {
+    if (arguments.dry_run) return print_plan(arguments, ledger::Operator{*application.ledger});
+    const modules::durable_local::Operator runs{application.stores(), application.ledger};
+    const auto [result, has_cancelled_run] =
+        runs.roll_back(arguments.id, arguments.reason, arguments.conflict());
     const bool completed = result.status == RollbackStatus::Completed;
-    const Value answer = to_value(result);
+    Map answer = to_value(result).into_map();
+    if (has_cancelled_run) answer.set("runCancelled", true);
     print_answer(arguments, answer,
-                 units_text(answer["units"].as_list()) +
+                 units_text(answer.find("units")->as_list()) +
+                     (has_cancelled_run ? "Its durable run is cancelled.\n" : "") +
                      (completed ? "The rollback is completed.\n"
                                 : fmt::format("The rollback ended as {}; see `ebb effects show {}`.\n",
                                               to_string(result.status), arguments.id)));
@@ -122,8 +140,9 @@ int roll_back_scope(const EffectsArguments& arguments) {
 }
 
 int recover_receipt(const EffectsArguments& arguments) {
-  return with_handlers(arguments, [&](const ledger::Operator& books) {
-    const UnitResult result = books.recover(arguments.id, arguments.reason, arguments.conflict());
+  return with_handlers(arguments, [&](const LoadedApplication& application) {
+    const UnitResult result =
+        ledger::Operator{*application.ledger}.recover(arguments.id, arguments.reason, arguments.conflict());
     const Value answer = to_value(result);
     print_answer(arguments, answer, units_text(List{answer}));
     return ledger::is_good(result.status) ? kDone : kFailed;

@@ -4,17 +4,12 @@
 
 #include <fmt/format.h>
 
-#include "ebb/runtime.hpp"
-#include "kernel/host.hpp"
 #include "ledger/stores/open.hpp"
 #include "manifest/environment.hpp"
-#include "modules/effect/ledger_resource.hpp"
 #include "value/text.hpp"
 
 namespace ebb::cli {
-namespace {
 
-/// Where `ebb run` would look.
 std::string ledger_location(const LedgerChoice& choice) {
   if (!choice.location.empty()) return choice.location;
   std::filesystem::path folder = choice.app;
@@ -27,8 +22,6 @@ std::string ledger_location(const LedgerChoice& choice) {
   return folder / ".ebb" / "ledger.db";
 }
 
-}  // namespace
-
 std::unique_ptr<ledger::Core> open_ledger(const LedgerChoice& choice) {
   std::shared_ptr<ledger::Store> store = ledger::open_store(ledger_location(choice), {.create = false});
   if (!choice.name_space.empty() && store->list({.name_space = choice.name_space, .limit = 1}).empty()) {
@@ -40,28 +33,13 @@ std::unique_ptr<ledger::Core> open_ledger(const LedgerChoice& choice) {
       ledger::Options{.name_space = choice.name_space, .all_namespaces = choice.name_space.empty()});
 }
 
-void with_application_ledger(const LedgerChoice& choice, const CancellationToken& stop,
-                             const std::function<void(ledger::Core&)>& use) {
-  const CancellationSource done{stop};
-  const auto on_ready = [&](Application& application) {
-    const Ref ledger = static_cast<kernel::Host&>(application).builtin_resource("effect", "ledger");
-    if (!ledger) {
-      throw Error{
-          "EFFECT_RECOVERY_HANDLER_UNAVAILABLE",
-          fmt::format("{} does not import ebb:effect, so it has no handlers; name the application that "
-                      "made the change",
-                      choice.app)};
-    }
-    use(ledger.as<modules::effect::LedgerResource>().core());
-    done.cancel();
-  };
-  // Standard output is the command's answer, so what a handler prints goes beside the logs.
-  const auto to_stderr = [](std::string_view text) { fmt::print(stderr, "{}", text); };
-  Runtime{}.run(choice.app, {.environment = {{"EBB_LEDGER", ledger_location(choice)}},
-                             .stop = done.token(),
-                             .output = to_stderr,
-                             .start = false,
-                             .on_ready = on_ready});
+std::unique_ptr<ledger::Core> find_ledger(const LedgerChoice& choice) {
+  try {
+    return open_ledger(choice);
+  } catch (const Error& error) {
+    if (error.code() != ledger::kStoreMissing || !choice.location.empty()) throw;
+    return nullptr;
+  }
 }
 
 }  // namespace ebb::cli

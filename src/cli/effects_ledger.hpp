@@ -1,11 +1,9 @@
 // How an operator's command reaches a ledger. It never creates one.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 
-#include "ebb/cancellation.hpp"
 #include "ledger/owner/core.hpp"
 
 namespace ebb::cli {
@@ -19,12 +17,12 @@ struct LedgerChoice {
   std::string app;
 };
 
+/// Where `ebb run` would look.
+std::string ledger_location(const LedgerChoice& choice);
+
 /// A ledger that has no handlers. Throws EFFECT_STORE_MISSING.
 std::unique_ptr<ledger::Core> open_ledger(const LedgerChoice& choice);
-
-/// Initialises the application without starting its targets or its worker, and calls `use` on one of its
-/// fibers. Once `stop` is cancelled, a rollback gets the grace period and then ends after the unit in hand.
-void with_application_ledger(const LedgerChoice& choice, const CancellationToken& stop,
-                             const std::function<void(ledger::Core&)>& use);
+/// The same, but null if there is none and `--ledger` was not given.
+std::unique_ptr<ledger::Core> find_ledger(const LedgerChoice& choice);
 
 }  // namespace ebb::cli

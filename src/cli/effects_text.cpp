@@ -5,65 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "cli/text.hpp"
 #include "value/text.hpp"
 
 namespace ebb::cli {
 namespace {
-
-/// Null is blank, and control characters are spelled out.
-std::string printable(const Value& value) {
-  const std::string text = value.is_null() ? "" : repair_utf8(to_text(value));
-  std::string shown;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto byte = static_cast<unsigned char>(text[at]);
-    const bool starts_c1_control = byte == 0xc2 && static_cast<unsigned char>(text[at + 1]) < 0xa0;
-    if (starts_c1_control || byte < 0x20 || byte == 0x7f) {
-      shown += fmt::format("\\x{:02x}", starts_c1_control ? static_cast<unsigned char>(text[++at]) : byte);
-    } else {
-      shown += text[at];
-    }
-  }
-  return shown;
-}
-
-/// Columns as wide as their widest cell.
-class TextTable {
- public:
-  explicit TextTable(const List& headings) { add(headings); }
-
-  void add(const List& cells) {
-    std::vector<std::string>& row = rows_.emplace_back();
-    widths_.resize(cells.size());
-    for (std::size_t column = 0; column < cells.size(); ++column) {
-      row.push_back(printable(cells[column]));
-      widths_[column] = std::max(widths_[column], count_code_points(row.back()));
-    }
-  }
-
-  std::string text() const {
-    std::string text;
-    for (const std::vector<std::string>& row : rows_) {
-      for (std::size_t column = 0; column < row.size(); ++column) {
-        text += row[column];
-        if (column + 1 < row.size()) text.append(widths_[column] - count_code_points(row[column]) + 2, ' ');
-      }
-      text.erase(text.find_last_not_of(' ') + 1);
-      text += '\n';
-    }
-    return text;
-  }
-
- private:
-  std::vector<std::vector<std::string>> rows_;
-  std::vector<std::size_t> widths_;
-};
-
-std::string time_text(const Value& millis) {
-  const auto time = std::chrono::milliseconds{millis.as_int()};
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
-  std::string text = format_timestamp({seconds.count()});
-  return text.insert(text.size() - 1, fmt::format(".{:03}", (time - seconds).count()));
-}
 
 /// As `--resource` takes it.
 std::string resource_text(const Value& resource) {
@@ -88,15 +34,6 @@ std::string root_text(const Value& root) {
   if (!root["dueAt"].is_null()) table.add({"Next try", time_text(root["dueAt"])});
   if (!root["traceId"].is_null()) table.add({"Trace", root["traceId"]});
   if (root["pruned"].as_bool()) table.add({"Payloads", "expired"});
-  return table.text();
-}
-
-std::string receipts_text(const List& receipts) {
-  TextTable table{{"RECEIPT", "EFFECT", "OUTCOME", "UNDO", "RESOURCE"}};
-  for (const Value& receipt : receipts) {
-    table.add({receipt["id"], to_text(receipt["effectId"]) + "@" + to_text(receipt["effectVersion"]),
-               receipt["outcome"], receipt["recovery"], resource_text(receipt["resource"])});
-  }
   return table.text();
 }
 
@@ -138,6 +75,15 @@ std::string advice_text(const Value& advice, std::string_view command_suffix) {
 }
 
 }  // namespace
+
+std::string receipts_text(const List& receipts) {
+  TextTable table{{"RECEIPT", "EFFECT", "OUTCOME", "UNDO", "RESOURCE"}};
+  for (const Value& receipt : receipts) {
+    table.add({receipt["id"], to_text(receipt["effectId"]) + "@" + to_text(receipt["effectVersion"]),
+               receipt["outcome"], receipt["recovery"], resource_text(receipt["resource"])});
+  }
+  return table.text();
+}
 
 std::string scopes_text(const List& scopes) {
   if (scopes.empty()) return "No scopes.\n";

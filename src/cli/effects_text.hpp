@@ -10,6 +10,7 @@
 namespace ebb::cli {
 
 std::string scopes_text(const List& scopes);
+std::string receipts_text(const List& receipts);
 /// `command_suffix` is added to each command that it advises.
 std::string report_text(const Value& report, std::string_view command_suffix);
 std::string plan_text(const List& steps);

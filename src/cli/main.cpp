@@ -32,6 +32,7 @@ int main(int argc, char** argv) {
     add_test(ebb);
     add_cel(ebb);
     add_effects(ebb);
+    add_runs(ebb);
     add_console(ebb);
     add_init(ebb);
     add_schema(ebb);

@@ -4,56 +4,13 @@
 
 #include <fmt/format.h>
 
+#include "console/calls.hpp"
 #include "http/exchange.hpp"
 #include "ledger/tree/ids.hpp"
 #include "value/text.hpp"
 
 namespace ebb::console {
 namespace {
-
-constexpr std::size_t kPageSize = 50;
-
-[[noreturn]] void refuse_request(const std::string& message) {
-  throw http::Refusal{400, message, "ERR_CONSOLE_REQUEST"};
-}
-
-/// Every field of a request is text. One that is left out reads as empty.
-void allow_only(const Value& fields, std::initializer_list<std::string_view> names) {
-  if (!fields.is_map()) refuse_request("The request must be a JSON object.");
-  for (const auto& [name, value] : fields.as_map()) {
-    if (std::ranges::count(names, name.as_string()) == 0)
-      refuse_request(fmt::format("This request has no field {}.", to_json(name)));
-    if (!value.is_string()) refuse_request(fmt::format("{} must be given once, as text.", to_json(name)));
-  }
-}
-
-std::string text_of(const Value& field) { return field.is_null() ? "" : to_text(field); }
-
-std::string sole_id(const Value& query) {
-  allow_only(query, {"id"});
-  return text_of(query["id"]);
-}
-
-Value with_exact_integers(const Value& value) {
-  constexpr double kLargestExact = 9'007'199'254'740'991;
-  switch (value.type()) {
-    case Value::Type::Int:
-    case Value::Type::Uint:
-      return std::abs(value.as_double()) > kLargestExact ? Value{to_text(value)} : value;
-    case Value::Type::List: {
-      List items;
-      for (const Value& item : value.as_list()) items.push_back(with_exact_integers(item));
-      return items;
-    }
-    case Value::Type::Map: {
-      Map members;
-      for (const auto& [key, member] : value.as_map()) members.set(key, with_exact_integers(member));
-      return members;
-    }
-    default:
-      return value;
-  }
-}
 
 [[noreturn]] void refuse_unknown_call(std::string_view name) {
   throw http::Refusal{404, fmt::format("The console has no call '{}'.", name), "ERR_CONSOLE_REQUEST"};
@@ -67,31 +24,40 @@ Value Api::read(std::string_view name, const Value& query) const {
     return about();
   }
   if (name == "scopes") return scopes(query);
-  if (name == "scope") return with_exact_integers(books_.show(sole_id(query)));
+  if (name == "scope") return scope(sole_id(query));
+  if (name == "runs") return runs(query);
+  if (name == "run") return run(sole_id(query));
+  if (name == "run-payloads") return run_payloads(query);
   if (name == "payloads") return payloads(sole_id(query));
   if (name != "plan") refuse_unknown_call(name);
   require_handlers();
-  return with_exact_integers(books_.plan(sole_id(query)));
+  return with_exact_integers(books().plan(sole_id(query)));
 }
 
 Value Api::change(std::string_view name, const Value& body) const {
   if (name == "reconcile") return reconcile(body);
-  if (name != "dismiss" && name != "rollback") refuse_unknown_call(name);
+  if (name != "dismiss" && name != "rollback" && name != "cancel" && name != "retry")
+    refuse_unknown_call(name);
   allow_only(body, {"id", "reason"});
   const std::string id = text_of(body["id"]);
   const std::string reason = text_of(body["reason"]);
-  if (name == "dismiss") {
-    books_.dismiss(id, reason);
-    return Map{};
+  if (name == "rollback") {
+    require_handlers();
+    return Map{{"status", to_string(runs_.roll_back(id, reason).result.status)}};
   }
-  require_handlers();
-  return Map{{"status", to_string(books_.rollback(id, reason).status)}};
+  if (name == "dismiss") books().dismiss(id, reason);
+  if (name == "cancel") journals().cancel(id, reason);
+  if (name == "retry") journals().retry(id, reason);
+  return Map{};
 }
 
 Value Api::about() const {
-  const ledger::Options& options = core_.options();
-  return Map{{"ledger", core_.store().name()},
-             {"namespace", options.all_namespaces ? "" : options.name_space},
+  List names;
+  for (const modules::durable_local::Store* journal : runs_.journals()) names.push_back(journal->name());
+  const bool has_one_namespace = core_ && !core_->options().all_namespaces;
+  return Map{{"ledger", core_ ? core_->store().name() : ""},
+             {"journals", names},
+             {"namespace", has_one_namespace ? core_->options().name_space : ""},
              {"canRollBack", has_handlers_}};
 }
 
@@ -108,29 +74,38 @@ Value Api::scopes(const Value& query) const {
   if (!status.empty() && !filter.status) refuse_request(fmt::format("No scope has the status '{}'.", status));
 
   const std::string text{trim(text_of(query["search"]))};
-  const List found = text.empty() ? books_.list(filter) : search(filter, text);
+  List found;
+  if (core_) found = text.empty() ? books().list(filter) : search(filter, text);
   List page;
   while (page.size() < std::min(found.size(), kPageSize)) page.push_back(found[page.size()]);
-  return Map{{"scopes", page}, {"more", found.size() > page.size()}};
+  Map answer{{"scopes", page}, {"more", found.size() > page.size()}};
+  if (filter.attention && text.empty() && status.empty() && filter.after.empty())
+    answer.set("held", held_runs_that_the_ledger_lacks());
+  return answer;
+}
+
+Value Api::scope(const std::string& id) const {
+  Map report = books().show(id).into_map();
+  if (const Value root = *report.find("root"); root["kind"] == "run") {
+    if (Value its_run = runs_.run_of(id); !its_run.is_null()) report.set("run", std::move(its_run));
+  }
+  return with_exact_integers(report);
 }
 
 List Api::search(const ledger::ListQuery& query, const std::string& text) const {
-  if (text.find(':') != std::string::npos) return books_.list_by_resource(query, text);
+  if (text.find(':') != std::string::npos) return books().list_by_resource(query, text);
   const std::string tree = ledger::parse_id(text.substr(0, text.find('-'))).tree;
   if (tree.empty()) {
     refuse_request(
         "Search for a resource as type:id, such as order:17, or for the id of a scope or receipt.");
   }
-  return books_.list_by_id(query, tree);
+  return books().list_by_id(query, tree);
 }
 
 Value Api::payloads(const std::string& receipt) const {
-  const Value report = books_.show(receipt, true);
+  const Value report = books().show(receipt, true);
   if (report["type"] != "receipt") refuse_request("Only a receipt has payloads.");
-  Map texts;
-  for (const auto& [name, payload] : report["receipts"].as_list()[0]["payloads"].as_map())
-    texts.set(name, to_json(payload, 2));
-  return texts;
+  return payload_texts(report["receipts"].as_list()[0]["payloads"]);
 }
 
 Value Api::reconcile(const Value& body) const {
@@ -143,8 +118,13 @@ Value Api::reconcile(const Value& body) const {
     if (!succeeded) refuse_request("Only a change that succeeded has an output.");
     resolution.output = parse_json(output);
   }
-  books_.reconcile(text_of(body["id"]), resolution);
+  books().reconcile(text_of(body["id"]), resolution);
   return Map{};
+}
+
+ledger::Operator Api::books() const {
+  if (!core_) refuse_request("This console has no ledger: start it with --ledger.");
+  return ledger::Operator{*core_};
 }
 
 void Api::require_handlers() const {

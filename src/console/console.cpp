@@ -44,15 +44,16 @@ bool is_loopback_host(std::string_view host) {
 
 int status_for(const Error& error) {
   if (error.code().ends_with("_NOT_FOUND")) return 404;
-  if (error.code() == "EFFECT_INVALID" || error.code() == "ERR_INVALID_JSON") return 400;
+  if (error.code() == "EFFECT_INVALID" || error.code() == "ERR_INVALID_JSON" || error.code() == "ERR_USAGE")
+    return 400;
   if (error.code() == ledger::kStoreUnavailable) return 503;
-  return error.code().starts_with("EFFECT_") ? 409 : 500;
+  return error.code().starts_with("EFFECT_") || error.code().starts_with("ERR_DURABLE_") ? 409 : 500;
 }
 
 }  // namespace
 
 Console::Console(Api api, std::uint16_t port)
-    : api_{api},
+    : api_{std::move(api)},
       root_{fmt::format("/{}/", encode_hex(random_bytes(kTokenBytes)))},
       server_{{.host = "127.0.0.1", .port = port}, [this](http::Exchange& exchange) { serve(exchange); }} {}
 

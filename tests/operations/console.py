@@ -1,4 +1,4 @@
-"""Starts `ebb console` on the ledger of shop.py."""
+"""Starts `ebb console` in the environment of a test, such as one on the ledger of shop.py."""
 import re
 from urllib.parse import urlsplit
 
@@ -6,7 +6,7 @@ from ebb_support import request, wait_for
 from shop import ShopTest
 
 
-class ConsoleTest(ShopTest):
+class WithConsole:
     def open_console(self, *arguments):
         self.console = self.start("console", *arguments, env=self.env)
         wait_for(lambda: "http://" in self.console.log or self.console.process.poll() is not None, "its URL")
@@ -14,9 +14,11 @@ class ConsoleTest(ShopTest):
         self.url = re.search(r"^http://\S+$", self.console.log, re.MULTILINE)[0]
         self.port, self.root = urlsplit(self.url).port, urlsplit(self.url).path
 
-    def call(self, path, body=None, headers=None):
+    def ask_console(self, path, body=None, headers=None):
         return request(self.port, "GET" if body is None else "POST", self.root + path, body, headers)
 
+
+class ConsoleTest(WithConsole, ShopTest):
     def leave_unknown_charges(self, shop, *orders):
         self.partner.statuses["charge"] = 500
         for order in orders:

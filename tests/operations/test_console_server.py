@@ -25,12 +25,12 @@ class Guards(ConsoleTest):
         for headers in ({"host": f"shop.example:{self.port}"}, {"host": "localhost.example"},
                         {"origin": "http://shop.example"}, {"origin": "null"},
                         {"origin": "http://127.0.0.1:1"}):
-            self.assertEqual(self.call("api/about", headers=headers).status, 403, headers)
-            refusal = self.call("api/dismiss", dismissal, headers)
+            self.assertEqual(self.ask_console("api/about", headers=headers).status, 403, headers)
+            refusal = self.ask_console("api/dismiss", dismissal, headers)
             self.assertEqual(refusal.json["code"], "ERR_CONSOLE_FORBIDDEN")
         self.assertEqual(len(self.effects_json("list", "--attention")), 1)
 
-        page = self.call("", headers={"host": "localhost:9000", "origin": "http://localhost:9000"})
+        page = self.ask_console("", headers={"host": "localhost:9000", "origin": "http://localhost:9000"})
         self.assertEqual(page.status, 200)
         self.assertIn("default-src 'none'", page.headers["content-security-policy"])
         first_root = self.root
@@ -55,14 +55,14 @@ class Guards(ConsoleTest):
             (400, "lost", "api/scopes?view=all&status=lost", None),
         ]:
             with self.subTest(path=path, body=body):
-                reply = self.call(path, body)
+                reply = self.ask_console(path, body)
                 self.assertEqual(reply.status, status)
                 self.assertIn(words, reply.json["message"])
         self.assertEqual(self.effects_json("show", self.scope), before)
 
     def test_payloads_leave_the_server_only_when_asked_for(self):
-        self.assertNotIn(b"4242-secret", self.call(f"api/scope?id={self.scope}").body)
-        self.assertIn("4242-secret", self.call(f"api/payloads?id={self.charge}").json["input"])
+        self.assertNotIn(b"4242-secret", self.ask_console(f"api/scope?id={self.scope}").body)
+        self.assertIn("4242-secret", self.ask_console(f"api/payloads?id={self.charge}").json["input"])
 
 
 class Usage(ConsoleTest):

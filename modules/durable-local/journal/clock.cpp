@@ -44,8 +44,9 @@ ClockNote ClockNote::decode(const Value& bytes) {
 }
 
 // The note is an entry of no run.
-JournalClock::JournalClock(Database& database)
+JournalClock::JournalClock(Database& database, Role role)
     : database_{database},
+      role_{role},
       read_{fill_in("SELECT {now}, (SELECT entry FROM {p}entries WHERE run = '' AND path = 'clock')",
                     database.dialect())},
       note_{fill_in(R"(INSERT INTO {p}entries AS old (run, path, entry) VALUES ('', 'clock', $1)
@@ -65,15 +66,19 @@ void JournalClock::read() {
     ClockReading reading{asked, io::Clock::now(), durable::from_epoch_millis(row[0]),
                          ClockNote::decode(row[1])};
     if (const std::optional<ClockNote> note = next_note(reading)) {
-      const Value bytes = note->encode();
-      const milliseconds step = note->ahead - reading.note.ahead;
-      std::vector<Query> batch{{note_, {bytes, row[1]}}};
-      if (step.count() > 0) batch.push_back({keep_dates_, {bytes, step.count()}});
-      if (database_.execute(batch).front().empty()) continue;  // another process replaced the note first
+      if (role_ == Role::Keeper && !replace_note(row[1], reading.note, *note)) continue;
       reading.note = *note;
     }
     return set(reading);
   }
+}
+
+bool JournalClock::replace_note(const Value& old_bytes, const ClockNote& old_note, const ClockNote& note) {
+  const Value bytes = note.encode();
+  const milliseconds step = note.ahead - old_note.ahead;
+  std::vector<Query> batch{{note_, {bytes, old_bytes}}};
+  if (step.count() > 0) batch.push_back({keep_dates_, {bytes, step.count()}});
+  return !database_.execute(batch).front().empty();
 }
 
 void JournalClock::follow(const Logger& log) {

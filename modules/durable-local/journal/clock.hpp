@@ -35,8 +35,11 @@ struct ClockReading {
 /// Any thread may call it.
 class JournalClock {
  public:
+  /// A reader leaves the note as it is.
+  enum class Role : std::uint8_t { Keeper, Reader };
+
   /// Reads it for the first time.
-  explicit JournalClock(Database& database);
+  JournalClock(Database& database, Role role);
 
   kernel::JournalTime time() const;
   /// Reads it again each second, until the current context is cancelled.
@@ -44,11 +47,14 @@ class JournalClock {
 
  private:
   void read();
+  /// False if another process has replaced the note first.
+  bool replace_note(const Value& old_bytes, const ClockNote& old_note, const ClockNote& note);
   /// What should replace the note, if the database's clock has stepped back or the note is old.
   std::optional<ClockNote> next_note(const ClockReading& reading) const;
   void set(const ClockReading& reading);
 
   Database& database_;
+  Role role_;
   // They work in every format.
   std::string read_, note_, keep_dates_;
   mutable std::mutex mutex_;

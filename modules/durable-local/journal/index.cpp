@@ -54,7 +54,6 @@ void add_runs(std::vector<RunRecord>& runs, const Rows& rows) {
 
 Index::Index(Tables& tables)
     : tables_{tables},
-      position_{tables.sql_in_any_format("SELECT created_at FROM {p}runs WHERE id = $1")},
       page_{tables.sql_in_any_format(paging_by_status())},
       held_page_{tables.sql_in_any_format(paging("held IS NOT NULL AND status <> 'cancelling'"))},
       with_token_{tables.sql_in_any_format(
@@ -67,18 +66,15 @@ Index::Index(Tables& tables)
           AND (created_at, id) > ($3, $4) ORDER BY created_at, id LIMIT 256)"))},
       first_due_{tables.sql_in_any_format(R"(SELECT due_at FROM {runs} r
           WHERE workflow = $1 AND due_at IS NOT NULL AND held IS NULL ORDER BY due_at LIMIT 1)")},
+      count_{tables.sql_in_any_format("SELECT count(*) FROM {runs} r WHERE status = $1")},
+      // The `||` keeps the planner from walking the index of all runs by status.
       count_held_{tables.sql_in_any_format(
-          "SELECT workflow, count(*) FROM {runs} r WHERE held IS NOT NULL GROUP BY workflow")} {}
+          "SELECT status || '', count(*) FROM {runs} r WHERE held IS NOT NULL GROUP BY 1")} {}
 
 std::vector<RunRecord> Index::list(const RunQuery& query) {
-  Value before = std::numeric_limits<std::int64_t>::max();
-  if (!query.after.empty()) {
-    const Rows last = tables_.execute_one(position_, {query.after});
-    if (last.empty()) throw no_such_run(query.after);
-    before = last.front()[0];
-  }
+  const kernel::WallTime before = query.after ? query.after->created_at : kernel::WallTime::max();
   const Sql& page = query.status == status::kHeld ? held_page_ : page_;
-  List parameters{query.workflow, before, query.after, query.limit};
+  List parameters{query.workflow, millis_or_null(before), query.after ? query.after->id : "", query.limit};
   if (&page == &page_) parameters.push_back(query.status);
   std::vector<RunRecord> runs;
   add_runs(runs, tables_.execute_one(page, std::move(parameters)));
@@ -132,9 +128,25 @@ std::optional<kernel::WallTime> Index::first_due(std::string_view workflow) {
   return rows.empty() ? std::nullopt : time_or_none(rows.front()[0]);
 }
 
-std::map<std::string, std::int64_t> Index::count_held() {
-  std::map<std::string, std::int64_t> counts;
-  for (const List& row : tables_.execute_one(count_held_)) counts.emplace(to_text(row[0]), row[1].as_int());
+std::map<std::string, std::int64_t, std::less<>> Index::count_by_status() {
+  constexpr std::array kCounted{status::kScheduled, status::kQueued, status::kRunning, status::kParked,
+                                status::kFailed};
+  Batch batch;
+  for (const std::string_view stored : kCounted) batch.push_back({&count_, {stored}});
+  batch.push_back({&count_held_});
+  const std::vector<Rows> results = tables_.execute(std::move(batch));
+
+  std::map<std::string, std::int64_t, std::less<>> counts;
+  for (std::size_t index = 0; index < kCounted.size(); ++index)
+    counts.emplace(kCounted.at(index), results[index].front()[0].as_int());
+  std::int64_t& held = counts[std::string{status::kHeld}];
+  for (const List& row : results.back()) {
+    const auto stored = counts.find(row[0].as_string());
+    if (stored == counts.end()) continue;  // it is being cancelled
+    // A run may have moved on between two statements.
+    stored->second = std::max<std::int64_t>(stored->second - row[1].as_int(), 0);
+    held += row[1].as_int();
+  }
   return counts;
 }
 

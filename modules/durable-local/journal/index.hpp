@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,8 +17,8 @@ struct RunQuery {
   std::string status{};
   /// Empty for any.
   std::string workflow{};
-  /// The id of the last run on the page before.
-  std::string after{};
+  /// The last run on the page before, which may be another journal's.
+  std::optional<RunRecord> after{};
   std::size_t limit = 100;
 };
 
@@ -34,7 +35,7 @@ class Index {
  public:
   explicit Index(Tables& tables);
 
-  /// Newest first. Throws ERR_DURABLE_RUN_NOT_FOUND for an `after` that is no run.
+  /// Newest first.
   std::vector<RunRecord> list(const RunQuery& query);
   /// Those that await the token, or were the last to.
   std::vector<RunRecord> with_token(std::string_view token);
@@ -46,12 +47,12 @@ class Index {
   void for_live_runs(std::string_view workflow, const std::function<void(std::vector<RunRecord>)>& visit);
   /// When the workflow's most overdue run that is not held became due.
   std::optional<kernel::WallTime> first_due(std::string_view workflow);
-  /// By workflow.
-  std::map<std::string, std::int64_t> count_held();
+  /// The live runs and the failed ones, by the status that users see. It reads no run but the held ones.
+  std::map<std::string, std::int64_t, std::less<>> count_by_status();
 
  private:
   Tables& tables_;
-  Sql position_, page_, held_page_, with_token_, created_at_, cohorts_, live_page_, first_due_, count_held_;
+  Sql page_, held_page_, with_token_, created_at_, cohorts_, live_page_, first_due_, count_, count_held_;
 };
 
 }  // namespace ebb::modules::durable_local

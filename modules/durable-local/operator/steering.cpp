@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/fiber.hpp"
 #include "ledger/tree/storable.hpp"
 #include "modules/durable-local/replay/execution.hpp"
 #include "modules/durable-local/replay/failed_steps.hpp"
@@ -67,6 +68,23 @@ bool force_run(Store& store, const RunRecord& run, std::string_view reason) {
   const bool lacks_receipts = !run.held.empty() && run.state["hold"] == kHeldForReceipts;
   store.runs().force(run.id, note, lacks_receipts);
   return true;
+}
+
+void rebind_journal(Store& store, ledger::Core& ledger) {
+  constexpr std::chrono::seconds kPatience{15};
+  constexpr std::chrono::milliseconds kPause{100};
+  if (store.is_bound_to(ledger)) return;
+  for (const io::Deadline give_up_at = io::after(kPatience); !store.owners().live().empty();) {
+    if (io::Clock::now() >= give_up_at) {
+      throw Error{
+          "ERR_DURABLE_LEDGER_MISMATCH",
+          fmt::format("a process is still executing the runs of the journal {}, with the ledger that it "
+                      "has. Stop every such process, then try again",
+                      store.name())};
+    }
+    io::sleep_for(kPause, InvokeContext::current().cancellation());
+  }
+  store.rebind(ledger);
 }
 
 }  // namespace ebb::modules::durable_local

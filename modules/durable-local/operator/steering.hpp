@@ -21,4 +21,8 @@ void retry_run(Store& store, ledger::Core* ledger, std::string_view id, std::str
 /// held for its receipts it goes on without them. False if it has ended.
 bool force_run(Store& store, const RunRecord& run, std::string_view reason);
 
+/// Store::rebind(), once no process executes the journal's runs: it would go on with the old ledger. Throws
+/// ERR_DURABLE_LEDGER_MISMATCH if one still does after 15 s.
+void rebind_journal(Store& store, ledger::Core& ledger);
+
 }  // namespace ebb::modules::durable_local

@@ -7,6 +7,7 @@
 
 #include "kernel/failure.hpp"
 #include "ledger/tree/storable.hpp"
+#include "modules/durable-local/operator/steering.hpp"
 
 namespace ebb::modules::durable_local {
 namespace {
@@ -16,14 +17,6 @@ namespace {
 }
 
 [[noreturn]] void throw_claim_lost(std::string why) { throw Error{"ERR_DURABLE_CLAIM_LOST", std::move(why)}; }
-
-bool has_called_an_action(const History& history) {
-  return std::ranges::any_of(history, [](const auto& entry) {
-    const Value fields = decode_from_journal(entry.second.bytes);
-    const Value& callee = fields["calls"].is_null() ? fields["target"] : fields["calls"];
-    return callee.is_string() && callee.as_string().find("Effect.Action") != std::string_view::npos;
-  });
-}
 
 StatusChange execute_on_fitting_steps(const Site& site, const ClaimedRun& run, Versions* versions) {
   const auto load = [&] { return run.is_new ? Loaded{} : site.store.runs().load(run.record.id); };
@@ -47,6 +40,14 @@ std::string_view execute(const Site& site, const ClaimedRun& run, Versions* vers
   }
   site.store.claims().release(run.record);
   return left;
+}
+
+bool has_called_an_action(const History& history) {
+  return std::ranges::any_of(history, [](const auto& entry) {
+    const Value fields = decode_from_journal(entry.second.bytes);
+    const Value& callee = fields["calls"].is_null() ? fields["target"] : fields["calls"];
+    return callee.is_string() && callee.as_string().find("Effect.Action") != std::string_view::npos;
+  });
 }
 
 ledger::RunIdentity ledger_identity(const RunRecord& run) { return {run.id, run.workflow, run.created_at}; }
@@ -87,6 +88,10 @@ void Execution::enter_ledger() {
           .is_suspension = is_suspension,
           .confirm_claim = [this] { check_claim(store_.runs().commit(run_, {}, nullptr).claim); },
           .forget_steps_here = [this] { forget_steps_here(); }});
+  if (const std::optional<std::string> reason = is_cancelled_ ? std::nullopt : effects_->cancellation()) {
+    cancel_run(store_, run_.id, *reason);
+    is_cancelled_ = true;
+  }
 }
 
 std::optional<std::string> Execution::missing_receipts() const {

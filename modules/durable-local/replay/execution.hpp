@@ -42,6 +42,7 @@ struct ClaimedRun {
 /// in the manifest. Returns the status that it left the run in, as users see it.
 std::string_view execute(const Site& site, const ClaimedRun& run, Versions* versions) noexcept;
 
+bool has_called_an_action(const History& history);
 ledger::RunIdentity ledger_identity(const RunRecord& run);
 
 /// All its fibers share one loop.

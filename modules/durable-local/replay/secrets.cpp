@@ -27,6 +27,8 @@ Value withhold_secrets(const Value& value) {
   });
 }
 
+bool is_withheld_secret(const Value& part) { return part.is_map() && part.as_map().find_key(gap_mark()); }
+
 Value restore_secrets(const Value& stored, const Value& fresh) {
   if (stored.is_list()) {
     List items;
@@ -37,7 +39,7 @@ Value restore_secrets(const Value& stored, const Value& fresh) {
     return items;
   }
   if (!stored.is_map()) return stored;
-  if (stored.as_map().find_key(gap_mark())) return fresh;
+  if (is_withheld_secret(stored)) return fresh;
   Map members;
   for (const auto& [key, member] : stored.as_map()) {
     const Value* twin = fresh.is_map() ? fresh.as_map().find_key(key) : nullptr;

@@ -12,6 +12,8 @@ bool holds_secret(std::string_view bytes);
 /// `value` with a gap for each text that holds a secret, and for each map that has one in a key.
 Value withhold_secrets(const Value& value);
 
+bool is_withheld_secret(const Value& part);
+
 /// `stored`, with each gap filled by what `fresh` has in the same place.
 Value restore_secrets(const Value& stored, const Value& fresh);
 

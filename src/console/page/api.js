@@ -1,15 +1,29 @@
 // The server's calls and the shapes of their answers. Times count milliseconds from the epoch.
 
-/** @typedef {{ledger: string, namespace: string, canRollBack: boolean}} About */
+/**
+ * `ledger` is empty if there is none.
+ * @typedef {{ledger: string, journals: string[], namespace: string, canRollBack: boolean}} About
+ */
 /**
  * An outermost scope, as it is listed.
  * @typedef {{id: string, namespace: string, name: string, kind: string, status: string, attention: string[],
  *   reason: string, createdAt: number, dueAt?: number, owner?: string, traceId?: string, pruned: boolean}} Head
  */
-/** @typedef {{scopes: Head[], more: boolean}} Page */
+/**
+ * @typedef {{id: string, workflow: string, status: string, reason: string, createdAt: number, endedAt?: number,
+ *   dueAt?: number, scope?: string}} Run
+ */
+/** @typedef {{runs: Run[], more: boolean}} RunPage */
+/**
+ * `held` has the held runs that the ledger does not list, of those on their first page.
+ * @typedef {{scopes: Head[], more: boolean, held?: RunPage}} Page
+ */
 /** @typedef {{type: string, id?: string}} Resource */
 /** @typedef {{at: number, action: string, owner: string, outcome: string, reason: string}} AuditLine */
-/** @typedef {{id: string, parent?: string, name: string, kind: string, status: string, audit: AuditLine[]}} Scope */
+/**
+ * @typedef {{id: string, parent?: string, name: string, kind: string, status: string, exitedAt?: number,
+ *   audit: AuditLine[]}} Scope
+ */
 /**
  * @typedef {{id: string, phase: string, outcome: string, startedAt: number, endedAt?: number, owner: string,
  *   sends: number, error?: {code: string, message: string}}} Attempt
@@ -24,7 +38,16 @@
 /** @typedef {{at: number, subject: string, name: string, event: string, detail: string}} Happening */
 /** @typedef {{subject: string, why: string, commands: string[], attempt?: string}} Advice */
 /**
- * @typedef {{root: Head, scopes: Scope[], receipts: Receipt[], timeline: Happening[], advice: Advice[]}} Report
+ * @typedef {{root: Head, scopes: Scope[], receipts: Receipt[], timeline: Happening[], advice: Advice[],
+ *   run?: Run}} Report
+ */
+/**
+ * @typedef {{number: number, path: string, status: string, attempt: number, calls?: string, decision?: string,
+ *   startedAt?: number, endedAt?: number, error?: {code: string, message: string}}} Step
+ */
+/**
+ * @typedef {Run & {waits: {path: string, token?: string, until?: number}[], steps: Step[],
+ *   notes: {at?: number, action: string, reason: string}[], receipts?: Receipt[], whyNoReceipts?: string}} RunReport
  */
 /**
  * @typedef {{unitId: string, depth: number, effectId?: string, name?: string,
@@ -62,9 +85,15 @@ export const readScope = (id) => read("scope", { id });
 export const readPayloads = (id) => read("payloads", { id });
 /** @param {string} id @returns {Promise<PlanStep[]>} */
 export const readPlan = (id) => read("plan", { id });
+/** @param {Fields} query @returns {Promise<RunPage>} */
+export const readRuns = (query) => read("runs", query);
+/** @param {string} id @returns {Promise<RunReport>} */
+export const readRun = (id) => read("run", { id });
+/** @param {string} id @param {string} step its number, or empty for the run's own @returns {Promise<Fields>} */
+export const readRunPayloads = (id, step) => read("run-payloads", { id, step });
 
 /**
- * @param {"reconcile" | "dismiss" | "rollback"} call
+ * @param {"reconcile" | "dismiss" | "rollback" | "cancel" | "retry"} call
  * @param {Fields} fields
  * @returns {Promise<{status?: string}>}
  */

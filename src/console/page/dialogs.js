@@ -1,4 +1,4 @@
-// The three changes that a person can make. Each says what it will do, and asks for a reason.
+// The changes that a person can make. Each says what it will do, and asks for a reason.
 import { change, messageOf, readPlan } from "./api.js";
 import { badge, byId, element, facts, mono } from "./dom.js";
 import { resourceKeys, sentence } from "./words.js";
@@ -113,8 +113,9 @@ function drawPlan(steps) {
   return list;
 }
 
-/** @param {import("./api.js").Head} head */
-export async function askToRollBack({ id, name }) {
+/** @param {import("./api.js").Report} report */
+export async function askToRollBack({ root: { id, name, kind }, scopes }) {
+  const ofLiveRun = kind === "run" && scopes.some((scope) => scope.id === id && scope.exitedAt === undefined);
   let steps;
   try {
     steps = await readPlan(id);
@@ -122,9 +123,31 @@ export async function askToRollBack({ id, name }) {
     document.dispatchEvent(new CustomEvent(CHANGED, { detail: messageOf(error) }));
     return;
   }
-  const body = [element("p", {}, "The undos run now, in this order."), drawPlan(steps)];
+  const body = [element("p", {}, "The undos run now, in this order."), drawPlan(steps),
+    ofLiveRun && element("p", {}, "Its run has not ended, and is cancelled too.")];
   ask({ title: `Roll back ${name || "this scope"}?`, verb: "Roll back", body }, async ({ reason }) => {
     const { status = "" } = await change("rollback", { id, reason });
     return status === "completed" ? "Rolled back." : `${sentence(status)}: not everything was undone.`;
+  });
+}
+
+/** @param {import("./api.js").Run} run */
+export function askToCancel({ id, status }) {
+  const body = [element("p", {},
+    "The run stops before its next call. Its open boundaries are rolled back, and its other changes are kept. ",
+    status === "held" ? "As it is held, it may have to skip its finally steps." : "Its finally steps still run.")];
+  ask({ title: `Cancel the run ${id}?`, verb: "Cancel the run", body }, async ({ reason }) => {
+    await change("cancel", { id, reason });
+    return "Cancelled.";
+  });
+}
+
+/** @param {string} id */
+export function askToRetry(id) {
+  const body = [element("p", {},
+    "The run goes on from its failed step. A boundary that was rolled back starts again at its first step.")];
+  ask({ title: `Retry the run ${id}?`, verb: "Retry", body }, async ({ reason }) => {
+    await change("retry", { id, reason });
+    return "Queued. A resumer goes on with it.";
   });
 }

@@ -44,6 +44,9 @@ export const badge = (label, tone) => element("span", { class: `badge ${tone}` }
 export const placeholder = (title, text, ...more) =>
   element("div", { class: "placeholder" }, element("strong", {}, title), element("p", {}, text), ...more);
 
+/** @param {string} title @param {HTMLElement | undefined} content */
+export const part = (title, content) => content && element("section", {}, element("h2", {}, title), content);
+
 /** @param {[string, Child][]} pairs those without a value are left out */
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value);

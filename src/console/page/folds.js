@@ -1,12 +1,12 @@
-// What the reader has unfolded in the scope on show. It outlasts redrawing, and ends with the next scope.
+// What the reader has unfolded in the scope or run on show. It outlasts redrawing, and ends with the next one.
 import { button } from "./dom.js";
 
 const PORTION = 100;
 
 export class Folds {
-  /** The receipts whose attempts are shown. @type {Set<string>} */
+  /** The receipts and steps that are open. @type {Set<string>} */
   open = new Set();
-  /** By receipt, for those that were asked for. @type {Map<string, import("./api.js").Fields>} */
+  /** By receipt or step, for those that were asked for. @type {Map<string, import("./api.js").Fields>} */
   payloads = new Map();
   /** @type {Map<string, number>} */
   #lengths = new Map();

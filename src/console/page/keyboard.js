@@ -11,11 +11,13 @@ function moveInList(step) {
   if (next instanceof HTMLElement) next.focus();
 }
 
-function leaveScope() {
-  const row = `row-${rootOf(here().id)}`;
+function backToList() {
+  const { id, run } = here();
+  if (!id && !run) return;
+  const row = run ? `run-${run}` : `row-${rootOf(id)}`;
   // In a narrow window the list is hidden until the place has changed.
   addEventListener("hashchange", () => document.getElementById(row)?.focus(), { once: true });
-  goTo({ id: "" });
+  goTo({ id: "", run: "" });
 }
 
 /** @type {Record<string, () => void>} */
@@ -23,7 +25,7 @@ const SHORTCUTS = {
   j: () => moveInList(1),
   k: () => moveInList(-1),
   "/": () => byId("search", HTMLInputElement).select(),
-  Escape: () => here().id && leaveScope(),
+  Escape: backToList,
 };
 
 /** @param {KeyboardEvent} event */

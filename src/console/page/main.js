@@ -1,13 +1,18 @@
-// Keeps the two panes in step with the address and with the ledger.
-import { messageOf, readAbout, readScope, readScopes, Refusal } from "./api.js";
+// Keeps the two panes in step with the address, the ledger and the journals.
+import { messageOf, readAbout, readRun, readRuns, readScope, readScopes, Refusal } from "./api.js";
 import { CHANGED } from "./dialogs.js";
-import { byId, placeholder, redraw } from "./dom.js";
+import { byId, element, placeholder, redraw } from "./dom.js";
 import { Folds } from "./folds.js";
 import { onKey } from "./keyboard.js";
-import { drawList } from "./list.js";
+import { drawRuns, drawScopes } from "./list.js";
 import { goTo, here, rootOf } from "./place.js";
+import { drawRun, drawUnreadableRun } from "./run.js";
 import { drawScope, drawUnreadable } from "./scope.js";
-import { age } from "./words.js";
+import { age, RUN_STATUSES, STATUSES } from "./words.js";
+
+/** @typedef {import("./place.js").Place} Place */
+/** @typedef {import("./api.js").Page | import("./api.js").RunPage | Refusal} ListAnswer */
+/** @typedef {import("./api.js").Report | import("./api.js").RunReport | Refusal | undefined} DetailAnswer */
 
 const POLL_MS = 1500;
 /** However large a scope is, an open page keeps the server busy for at most a tenth of the time. */
@@ -15,16 +20,17 @@ const REST_PER_READ = 10;
 const NOTICE_MS = 6000;
 
 const listPane = byId("scopes", HTMLElement);
-const scopePane = byId("scope", HTMLElement);
+const detailPane = byId("scope", HTMLElement);
+const filter = byId("filter", HTMLFormElement);
 const search = byId("search", HTMLInputElement);
 const status = byId("status", HTMLSelectElement);
 const about = await readAbout();
 
 /** @type {Map<HTMLElement, {source: string, draw: () => Node}>} */
 const drawn = new Map();
-const newFolds = () => new Folds(() => redraw(scopePane, drawn.get(scopePane)?.draw() ?? new Text()));
+const newFolds = () => new Folds(() => redraw(detailPane, drawn.get(detailPane)?.draw() ?? new Text()));
 let folds = newFolds();
-let shownId = "";
+let shownDetail = "";
 let latestRefresh = 0;
 let nextPoll = 0;
 let noticeEnd = 0;
@@ -46,19 +52,39 @@ function asRefusal(error) {
   throw error;
 }
 
-/** @param {import("./api.js").Page | Refusal} page @param {import("./place.js").Place} place */
-function showList(page, place) {
-  if (page instanceof Refusal) update(listPane, page.message, () => placeholder("Cannot search", page.message));
-  else update(listPane, [page, place, page.scopes.map((head) => age(head.createdAt))], () => drawList(page, place));
+/** @param {Place} place */
+function readList({ view, search, status, after }) {
+  return view === "runs" ? readRuns({ search, status, after }) : readScopes({ view, search, status, after });
 }
 
-/** @param {import("./api.js").Report | Refusal | undefined} report @param {import("./place.js").Place} place */
-function showScope(report, place) {
-  update(scopePane, [report, place], () => {
-    if (!report) return placeholder("Choose a scope", "See what it changed, what was undone, and what is left.");
-    if (report instanceof Refusal) return drawUnreadable(rootOf(place.id), report);
-    return drawScope(report, folds, about.canRollBack);
-  });
+/** @param {Place} place */
+async function readDetail({ id, run }) {
+  if (run) return readRun(run);
+  return id ? readScope(rootOf(id)) : undefined;
+}
+
+/** @param {ListAnswer} page @param {Place} place */
+function showList(page, place) {
+  if (page instanceof Refusal) {
+    update(listPane, page.message, () => placeholder("Cannot search", page.message));
+    return;
+  }
+  const rows = "runs" in page ? page.runs : [...page.scopes, ...(page.held?.runs ?? [])];
+  update(listPane, [page, place, rows.map((row) => age(row.createdAt))],
+    () => ("runs" in page ? drawRuns(page, place) : drawScopes(page, place)));
+}
+
+/** @param {DetailAnswer} report @param {Place} place */
+function drawDetail(report, place) {
+  if (!report) {
+    return place.view === "runs"
+      ? placeholder("Choose a run", "See its steps, what it waits for, and what it changed.")
+      : placeholder("Choose a scope", "See what it changed, what was undone, and what is left.");
+  }
+  if (report instanceof Refusal) {
+    return place.run ? drawUnreadableRun(report) : drawUnreadable(rootOf(place.id), report);
+  }
+  return "steps" in report ? drawRun(report, folds) : drawScope(report, folds, about.canRollBack);
 }
 
 /** @param {string} text @param {string} tone */
@@ -72,16 +98,12 @@ async function refresh() {
   const turn = ++latestRefresh;
   const started = performance.now();
   const place = here();
-  const { id, ...query } = place;
   clearTimeout(nextPoll);
   try {
-    const [page, report] = await Promise.all([
-      readScopes(query).catch(asRefusal),
-      id ? readScope(rootOf(id)).catch(asRefusal) : undefined,
-    ]);
+    const [page, report] = await Promise.all([readList(place).catch(asRefusal), readDetail(place).catch(asRefusal)]);
     if (turn !== latestRefresh) return;
     showList(page, place);
-    showScope(report, place);
+    update(detailPane, [report, place], () => drawDetail(report, place));
     showPulse("Live", "good");
   } catch (error) {
     if (turn !== latestRefresh) return;
@@ -92,21 +114,33 @@ async function refresh() {
   if (!document.hidden) nextPoll = setTimeout(refresh, rest);
 }
 
+/** @param {Place} place */
+function showFilter(place) {
+  const ofRuns = place.view === "runs";
+  filter.hidden = !ofRuns && !about.ledger;
+  search.placeholder = ofRuns ? "An id, or a token" : "order:17, or an id";
+  search.ariaLabel = ofRuns ? "Id or token" : "Resource or id";
+  search.value = place.search;
+  status.replaceChildren(element("option", { value: "" }, "Any status"),
+    ...Object.entries(ofRuns ? RUN_STATUSES : STATUSES).map(([value, [label]]) => element("option", { value }, label)));
+  status.value = place.status;
+}
+
 function followAddress() {
   const place = here();
-  search.value = place.search;
-  status.value = place.status;
-  for (const view of ["attention", "all"]) {
+  const detail = place.run ? `run ${place.run}` : place.id;
+  showFilter(place);
+  for (const view of ["attention", "all", "runs"]) {
     byId(`view-${view}`, HTMLElement).ariaCurrent = view === place.view ? "page" : null;
   }
-  document.body.classList.toggle("reading", place.id !== "");
-  if (place.id !== shownId) {
-    shownId = place.id;
+  document.body.classList.toggle("reading", detail !== "");
+  if (detail !== shownDetail) {
+    shownDetail = detail;
     folds = newFolds();
     folds.open.add(place.id.split("-", 2).join("-"));
-    scopePane.replaceChildren();
-    drawn.delete(scopePane);
-    if (place.id) scopePane.focus();
+    detailPane.replaceChildren();
+    drawn.delete(detailPane);
+    if (detail) detailPane.focus();
   }
   refresh();
 }
@@ -123,13 +157,15 @@ function announce(event) {
 /** @param {Event} event */
 function applyFilter(event) {
   event.preventDefault();
-  const filter = { search: search.value.trim(), status: status.value, after: "", id: "" };
-  goTo(filter.search ? { ...filter, view: "all" } : filter);
+  const wanted = { search: search.value.trim(), status: status.value, after: "", id: "", run: "" };
+  goTo(wanted.search && here().view === "attention" ? { ...wanted, view: "all" } : wanted);
   if (event.type === "submit") search.blur();
 }
 
-byId("ledger", HTMLElement).textContent = [about.namespace, about.ledger].filter(Boolean).join(" · ");
-byId("filter", HTMLFormElement).addEventListener("submit", applyFilter);
+byId("ledger", HTMLElement).textContent =
+  [about.namespace, about.ledger, ...about.journals].filter(Boolean).join(" · ");
+byId("view-all", HTMLElement).hidden = !about.ledger;
+filter.addEventListener("submit", applyFilter);
 status.addEventListener("change", applyFilter);
 document.addEventListener("keydown", onKey);
 document.addEventListener("visibilitychange", refresh);

@@ -1,9 +1,9 @@
 // What the page shows is all in the address, so that reloading, going back and sharing a link work.
 
-/** @typedef {{view: string, search: string, status: string, after: string, id: string}} Place */
+/** @typedef {{view: string, search: string, status: string, after: string, id: string, run: string}} Place */
 
 /** @type {Place} */
-const START = { view: "attention", search: "", status: "", after: "", id: "" };
+const START = { view: "attention", search: "", status: "", after: "", id: "", run: "" };
 
 /** @returns {Place} */
 export const here = () => ({ ...START, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) });

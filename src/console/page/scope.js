@@ -1,11 +1,11 @@
 // One scope: what is wrong and how to settle it, then what happened.
 import { messageOf } from "./api.js";
 import { askToCorrectOutput, askToDismiss, askToReconcile, askToRollBack } from "./dialogs.js";
-import { button, element, facts, mono, placeholder } from "./dom.js";
+import { button, element, facts, mono, part, placeholder } from "./dom.js";
 import { drawAudit, drawHistory } from "./history.js";
 import { linkTo } from "./place.js";
 import { drawTimeline } from "./timeline.js";
-import { headBadge, instant, resourceKeys } from "./words.js";
+import { headBadge, instant, resourceKeys, runBadge } from "./words.js";
 
 /** @typedef {import("./api.js").Report} Report */
 
@@ -20,15 +20,19 @@ function resourceLinks({ receipts }) {
   return links.length > 0 && element("span", { id: "resources", class: "line" }, ...links, others);
 }
 
+/** @param {import("./api.js").Run} run */
+const runLink = ({ id, status }) => element("span", { class: "line" },
+  element("a", { id: "run-link", href: linkTo({ id: "", run: id }) }, mono(id)), runBadge(status));
+
 /** @param {string} id */
 const dismissButton = (id) => button("Dismiss…", { id: "dismiss" }, () => askToDismiss(id));
 
-const backLink = () => element("a", { id: "back", href: linkTo({ id: "" }) }, "← Scopes");
+const backLink = () => element("a", { id: "back", href: linkTo({ id: "" }) }, "← List");
 
 /** @param {Report} report @param {boolean} canRollBack */
 function heading(report, canRollBack) {
   const { root } = report;
-  const rollBack = button("Roll back…", { id: "rollback", disabled: !canRollBack }, () => askToRollBack(root));
+  const rollBack = button("Roll back…", { id: "rollback", disabled: !canRollBack }, () => askToRollBack(report));
   if (!canRollBack) rollBack.title = "Start the console with --app PATH to roll back";
   return element("header", {},
     element("div", { class: "line" },
@@ -38,6 +42,7 @@ function heading(report, canRollBack) {
     facts([
       ["Resource", resourceLinks(report)],
       ["Scope", mono(root.id)],
+      ["Run", report.run && runLink(report.run)],
       ["Application", root.namespace],
       ["Started", instant(root.createdAt)],
       ["Owner", mono(root.owner)],
@@ -52,21 +57,19 @@ function trouble({ subject, why, attempt = "" }, report) {
   const receipt = report.receipts.find(({ id }) => id === subject);
   const unknown = attempt !== "" && receipt?.recovery === "ambiguous";
   const correctable = receipt && !unknown && attempt !== "";
-  const wayOut = unknown
-    ? "Ask the other side what happened, then record the answer."
-    : report.root.dueAt === undefined
-      ? "No worker will try again. Roll it back, or deal with it yourself and dismiss it."
-      : "A running worker tries again by itself. Remove the cause, or deal with it yourself and dismiss it.";
-  return element("div", { class: `trouble ${unknown ? "doubt" : "bad"}` },
+  const held = !receipt && report.root.attention.includes("run_held");
+  let wayOut = report.root.dueAt === undefined
+    ? "No worker will try again. Roll it back, or deal with it yourself and dismiss it."
+    : "A running worker tries again by itself. Remove the cause, or deal with it yourself and dismiss it.";
+  if (unknown) wayOut = "Ask the other side what happened, then record the answer.";
+  if (held) wayOut = "Deploy such a manifest, or cancel the run.";
+  return element("div", { class: `trouble ${unknown || held ? "doubt" : "bad"}` },
     element("div", {}, element("strong", {}, why), element("p", {}, wayOut)),
     unknown && button("Reconcile…", { id: `reconcile-${subject}`, class: "primary" },
       () => askToReconcile(receipt, attempt)),
     correctable && button("Correct the output…", { id: `correct-${subject}` },
       () => askToCorrectOutput(receipt, attempt)));
 }
-
-/** @param {string} title @param {HTMLElement | undefined} content */
-const part = (title, content) => content && element("section", {}, element("h2", {}, title), content);
 
 /** @param {Report} report @param {import("./folds.js").Folds} folds @param {boolean} canRollBack */
 export function drawScope(report, folds, canRollBack) {

@@ -1,7 +1,8 @@
 // A scope as a drawing: its actions run down the left rail, and their undos back up the right one.
-import { messageOf, readPayloads } from "./api.js";
+import { readPayloads } from "./api.js";
 import { badge, button, element, facts, mono } from "./dom.js";
-import { clock, counted, length, resourceKeys, sentence, statusBadge } from "./words.js";
+import { drawPayloads } from "./payloads.js";
+import { clock, counted, length, resourceKeys, statusBadge } from "./words.js";
 
 /** @typedef {import("./api.js").Attempt} Attempt */
 /** @typedef {import("./api.js").Receipt} Receipt */
@@ -38,6 +39,10 @@ const WITHOUT_UNDO = {
 
 /** @param {Attempt} attempt */
 const labelOf = (attempt) => OUTCOMES[attempt.phase][attempt.outcome];
+
+/** @param {Receipt} receipt gives one for its action, and one for its latest undo */
+export const receiptBadges = ({ attempts: [execution, ...undos] }) =>
+  [execution, ...undos.slice(-1)].map((attempt) => badge(...labelOf(attempt)));
 
 /** @param {Attempt} attempt @param {string} [remark] */
 function timing({ startedAt, endedAt, owner }, remark) {
@@ -80,22 +85,6 @@ function attemptRow(attempt) {
 }
 
 /** @param {Receipt} receipt @param {Folds} folds */
-function payloadsOf({ id }, folds) {
-  const shown = folds.payloads.get(id);
-  const toggle = async () => {
-    if (shown) folds.payloads.delete(id);
-    else folds.payloads.set(id, await readPayloads(id).catch((error) => ({ error: messageOf(error) })));
-    folds.redraw();
-  };
-  const texts = Object.entries(shown ?? {});
-  return element("div", { class: "payloads" },
-    button(shown ? "Hide payloads" : "Show payloads", { id: `payloads-${id}` }, toggle),
-    shown && texts.length === 0 && element("p", {}, "None is stored."),
-    ...texts.map(([name, text]) =>
-      element("figure", {}, element("figcaption", {}, sentence(name)), element("pre", {}, text))));
-}
-
-/** @param {Receipt} receipt @param {Folds} folds */
 function action(receipt, folds) {
   const open = folds.open.has(receipt.id);
   const rails = button("", { id: `action-${receipt.id}`, class: "rails", "aria-expanded": String(open) },
@@ -109,7 +98,7 @@ function action(receipt, folds) {
       ["Key of the undo", mono(receipt.recoveryKey)],
     ]),
     ...folds.portion(receipt.id, receipt.attempts, attemptRow),
-    payloadsOf(receipt, folds)));
+    drawPayloads(receipt.id, folds, () => readPayloads(receipt.id))));
 }
 
 /** @param {import("./api.js").Report} report gives what each scope holds, in the order in which it began */

@@ -1,4 +1,4 @@
-// The ledger's names, times and resources, as people read them.
+// The names of the ledger and the journal, times and resources, as people read them.
 import { badge, element } from "./dom.js";
 
 /** @typedef {Record<string, [label: string, tone: string]>} Labels */
@@ -17,11 +17,32 @@ const CAUSES = {
 };
 
 /** @type {Labels} */
-const STATUSES = {
+export const STATUSES = {
   open: ["Open", "busy"],
   closed: ["Closed", "good"],
   rolling_back: ["Rolling back", "busy"],
   completed: ["Rollback ended", "undone"],
+};
+
+/** @type {Labels} */
+export const RUN_STATUSES = {
+  scheduled: ["Scheduled", "plain"],
+  queued: ["Queued", "plain"],
+  running: ["Running", "busy"],
+  parked: ["Parked", "busy"],
+  held: ["Held", "doubt"],
+  completed: ["Completed", "good"],
+  failed: ["Failed", "bad"],
+  cancelled: ["Cancelled", "undone"],
+};
+
+/** @type {Labels} */
+const STEP_STATUSES = {
+  done: ["Done", "good"],
+  failed: ["Failed", "bad"],
+  waiting: ["Waiting", "busy"],
+  running: ["Running", "busy"],
+  unfinished: ["Unfinished", "plain"],
 };
 
 /** @param {string} name "rollback_started" gives "Rollback started" */
@@ -29,6 +50,10 @@ export const sentence = (name) => name.charAt(0).toUpperCase() + name.slice(1).r
 
 /** @param {string} status */
 export const statusBadge = (status) => badge(...STATUSES[status]);
+/** @param {string} status */
+export const runBadge = (status) => badge(...RUN_STATUSES[status]);
+/** @param {string} status */
+export const stepBadge = (status) => badge(...STEP_STATUSES[status]);
 
 /** @param {import("./api.js").Head} head gives its gravest cause for attention, or else its status */
 export function headBadge(head) {

@@ -12,6 +12,14 @@
 namespace ebb::ledger {
 namespace {
 
+constexpr const char* kCancelRunAction = "cancel_run";
+
+std::optional<std::string> cancellation_in(const Tree& tree) {
+  const std::vector<AuditLine>& audit = tree.root().progress().audit;
+  const auto line = std::ranges::find(audit, kCancelRunAction, &AuditLine::action);
+  return line == audit.end() ? std::nullopt : std::optional{line->reason};
+}
+
 void relist_run(Core& core, const std::string& tree, RunListing listing, std::string_view reason) {
   Hold hold = core.hold(tree);
   if (!hold || hold->origin().kind != ScopeKind::Run) return;
@@ -92,6 +100,11 @@ std::int64_t DurableRun::receipts() const {
   return owned.saved_receipts() - std::ranges::count_if(owned.tree().unsettled(), is_in_hand);
 }
 
+std::optional<std::string> DurableRun::cancellation() const {
+  const Lock lock = hold_->lock();
+  return cancellation_in(hold_->tree());
+}
+
 std::vector<const Receipt*> DurableRun::in_hand(std::int64_t journaled) const {
   const Lock lock = position_->owned->lock();
   const Tree& tree = position_->owned->tree();
@@ -160,6 +173,11 @@ void set_run_listing(OwnedTree& owned, RunListing listing, std::string_view reas
   if (run.listing == listed.listing && run.reason == listed.reason) return;
   owned.record(owned.tree().root(), listed);
   owned.reassess();
+}
+
+void record_cancellation(OwnedTree& owned, std::string_view reason) {
+  if (cancellation_in(owned.tree())) return;
+  owned.record(owned.tree().root(), event::Audited{kCancelRunAction, storable_text(reason)});
 }
 
 void end_run(OwnedTree& owned) {

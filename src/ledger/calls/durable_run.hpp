@@ -49,8 +49,10 @@ class DurableRun {
   /// with each write, and gives it back below as `journaled`. It may be asked after the run has left.
   std::int64_t receipts() const;
 
-  // Ask these two before the body runs.
+  // Ask these three before the body runs.
 
+  /// The reason of an operator whose rollback has cancelled the run. Its journal may not know of that yet.
+  std::optional<std::string> cancellation() const;
   /// On entry an execution had no outcome, or there were more receipts than `journaled`.
   bool had_action_in_hand(std::int64_t journaled) const { return !in_hand(journaled).empty(); }
   /// The `id@version` of such a receipt that has no definition here.
@@ -87,6 +89,8 @@ void unlist_held_run(Core& core, const std::string& tree);
 
 /// Writes nothing if the tree is listed so already.
 void set_run_listing(OwnedTree& owned, RunListing listing, std::string_view reason = {});
+/// Leaves word for DurableRun::cancellation(), once.
+void record_cancellation(OwnedTree& owned, std::string_view reason);
 /// Closes the run's scope, leaves its open boundaries to the worker, and ends its listing.
 void end_run(OwnedTree& owned);
 

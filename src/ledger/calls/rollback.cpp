@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "context/sending.hpp"
+#include "ledger/calls/durable_run.hpp"
 #include "ledger/calls/lookup.hpp"
 #include "ledger/calls/undo.hpp"
 #include "ledger/calls/waiting.hpp"
@@ -44,6 +45,21 @@ RollbackResult finish_rollback(Hold hold, Scope& scope, const RecoverOptions& op
 
 RollbackResult rollback(Core& core, const ScopeRef& ref, const RecoverOptions& options) {
   HeldScope held = hold_scope(core, ref);
+  return finish_rollback(std::move(held.hold), *held.scope, options, false);
+}
+
+bool rollback_cancels_run(const Tree& tree, const Scope& scope) {
+  const Scope& root = tree.root();
+  if (root.identity().kind != ScopeKind::Run || root.progress().exited) return false;
+  return &scope == &root || scope.status() == ScopeStatus::Open;
+}
+
+RollbackResult rollback_as_operator(Core& core, const ScopeRef& ref, const RecoverOptions& options) {
+  HeldScope held = hold_scope(core, ref);
+  {
+    const Lock lock = held.hold->lock();
+    if (rollback_cancels_run(held.hold->tree(), *held.scope)) record_cancellation(*held.hold, options.reason);
+  }
   return finish_rollback(std::move(held.hold), *held.scope, options, false);
 }
 

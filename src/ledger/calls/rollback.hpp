@@ -6,10 +6,15 @@
 
 namespace ebb::ledger {
 
+/// True for the scope of a durable run that has not ended, and for a boundary that such a run is inside.
+bool rollback_cancels_run(const Tree& tree, const Scope& scope);
+
 // These throw EFFECT_ZONE_VIOLATED if an undo needs the transaction that the caller is inside, and
 // EFFECT_SCOPE_TERMINAL if the caller runs inside a call that they would wait for.
 
 RollbackResult rollback(Core& core, const ScopeRef& ref, const RecoverOptions& options);
+/// The same for a person. If rollback_cancels_run(), the run is told first: see DurableRun::cancellation().
+RollbackResult rollback_as_operator(Core& core, const ScopeRef& ref, const RecoverOptions& options);
 /// For the body of the scope itself: only the first call starts a pass.
 RollbackResult rollback_own(const Position& position, const RecoverOptions& options);
 UnitResult recover(Core& core, const ReceiptRef& ref, const RecoverOptions& options);

@@ -151,11 +151,16 @@ List Operator::plan(std::string_view scope_id, Conflict conflict) const {
   return Plan{reading.tree, core_.definitions(), conflict}.of(*reading.found.scope);
 }
 
+bool Operator::cancels_run(std::string_view scope_id) const {
+  const Reading reading{core_, scope_id};
+  return reading.found.scope && rollback_cancels_run(reading.tree, *reading.found.scope);
+}
+
 RollbackResult Operator::rollback(std::string_view scope_id, const std::string& reason,
                                   Conflict conflict) const {
   require_reason(reason);
   if (!Reading{core_, scope_id}.found.scope) throw no_such_scope(core_, scope_id);
-  return ledger::rollback(core_, scope_ref(scope_id), {.reason = reason, .conflict = conflict});
+  return rollback_as_operator(core_, scope_ref(scope_id), {.reason = reason, .conflict = conflict});
 }
 
 UnitResult Operator::recover(std::string_view receipt_id, const std::string& reason,

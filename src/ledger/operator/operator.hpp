@@ -42,6 +42,9 @@ class Operator {
   /// units. A unit that this core has no definition for is "handler_unavailable". Conflicts with other
   /// scopes are found only when an undo is about to be sent.
   List plan(std::string_view scope_id, Conflict conflict = Conflict::Fail) const;
+  /// Whether rollback() would cancel the durable run that the scope belongs to. The run learns of that when
+  /// it next wakes, unless its journal is told.
+  bool cancels_run(std::string_view scope_id) const;
 
   // Each of these is audited with its reason, and throws EFFECT_INVALID if that is blank.
 

@@ -23,7 +23,7 @@ struct Moment {
 struct AuditLine {
   Moment moment;
   /// "rollback", "recover", "reconcile", "dismiss", "verify", "resend", "unneeded", "claim", "late_news",
-  /// "owner_lost" or "retry".
+  /// "owner_lost", "retry" or "cancel_run".
   std::string action;
   /// The owner that recorded it.
   std::string owner;

@@ -32,3 +32,24 @@ tests:
         exp_alerts:
           - exp_labels: { job: shop, severity: page }
             exp_annotations: { summary: "No process of shop answers, so nothing is being undone." }
+  - interval: 1m
+    input_series:
+      - { series: 'ebb_runs{job="shop", instance="a", journal="trips", status="held"}', values: 0 9 9 0 0 2x9 }
+      - { series: 'ebb_runs{job="shop", instance="b", journal="trips", status="held"}', values: 0 9 9 0 0 2x9 }
+      # The run fails while one process gives way to the next.
+      - { series: 'ebb_runs{job="shop", instance="a", journal="trips", status="failed"}', values: 7x5 stale }
+      - { series: 'ebb_runs{job="shop", instance="b", journal="trips", status="failed"}', values: _x7 8x40 }
+    alert_rule_test:
+      - { eval_time: 7m, alertname: EbbRunsHeld }
+      - { eval_time: 4m, alertname: EbbRunsFailed }
+      - { eval_time: 45m, alertname: EbbRunsFailed }
+      - eval_time: 12m
+        alertname: EbbRunsHeld
+        exp_alerts:
+          - exp_labels: { job: shop, journal: trips, severity: page }
+            exp_annotations: { summary: Runs of shop are held. `ebb runs list --status held` says why. }
+      - eval_time: 12m
+        alertname: EbbRunsFailed
+        exp_alerts:
+          - exp_labels: { job: shop, journal: trips, severity: ticket }
+            exp_annotations: { summary: A run of shop has failed. See `ebb runs list --status failed`. }

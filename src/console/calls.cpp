@@ -1,0 +1,57 @@
+#include "console/calls.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "http/exchange.hpp"
+#include "value/text.hpp"
+
+namespace ebb::console {
+
+void refuse_request(const std::string& message) { throw http::Refusal{400, message, "ERR_CONSOLE_REQUEST"}; }
+
+void allow_only(const Value& fields, std::initializer_list<std::string_view> names) {
+  if (!fields.is_map()) refuse_request("The request must be a JSON object.");
+  for (const auto& [name, value] : fields.as_map()) {
+    if (std::ranges::count(names, name.as_string()) == 0)
+      refuse_request(fmt::format("This request has no field {}.", to_json(name)));
+    if (!value.is_string()) refuse_request(fmt::format("{} must be given once, as text.", to_json(name)));
+  }
+}
+
+std::string text_of(const Value& field) { return field.is_null() ? "" : to_text(field); }
+
+std::string sole_id(const Value& query) {
+  allow_only(query, {"id"});
+  return text_of(query["id"]);
+}
+
+Value with_exact_integers(const Value& value) {
+  constexpr double kLargestExact = 9'007'199'254'740'991;
+  switch (value.type()) {
+    case Value::Type::Int:
+    case Value::Type::Uint:
+      return std::abs(value.as_double()) > kLargestExact ? Value{to_text(value)} : value;
+    case Value::Type::List: {
+      List items;
+      for (const Value& item : value.as_list()) items.push_back(with_exact_integers(item));
+      return items;
+    }
+    case Value::Type::Map: {
+      Map members;
+      for (const auto& [key, member] : value.as_map()) members.set(key, with_exact_integers(member));
+      return members;
+    }
+    default:
+      return value;
+  }
+}
+
+Value payload_texts(const Value& payloads) {
+  Map texts;
+  for (const auto& [name, payload] : payloads.as_map()) texts.set(name, to_json(payload, 2));
+  return texts;
+}
+
+}  // namespace ebb::console
