@@ -56,6 +56,7 @@ void Steward::pass() {
     owners_seen_ = std::move(owners);
     next_survey_ = store.time().now + kBetweenSurveys;
   }
+  remind_of_cancelled();
   wind_up_cancelled(owner);
 }
 
@@ -122,6 +123,15 @@ void Steward::hold(const std::vector<std::pair<RunRecord, std::string>>& runs_an
     const std::optional<RunRecord> now = site_.store.runs().find(run.id);
     if (site_.ledger && now && now->held.empty()) ledger::unlist_held_run(*site_.ledger, run.scope());
   });
+}
+
+// A workflow hears only of the cancellations of its own process, and may have no resumer to find the others.
+void Steward::remind_of_cancelled() {
+  const kernel::WallTime before = site_.store.time().now - site_.lease.length() / 2;
+  for (const auto& [workflow, versions] : deployment_.workflows) {
+    for (const std::string& id : site_.store.index().left_cancelled(workflow, before, kMostWoundUpAtOnce))
+      site_.store.signals().cancelled.raise(workflow, id);
+  }
 }
 
 void Steward::wind_up_cancelled(const std::shared_ptr<ledger::Owner>& owner) {

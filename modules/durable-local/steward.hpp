@@ -26,6 +26,7 @@ class Steward {
   void hold_stranded(const std::string& workflow, const std::set<std::string>& versions);
   void hold_overdue(const std::string& workflow);
   void hold(const std::vector<std::pair<RunRecord, std::string>>& runs_and_reasons);
+  void remind_of_cancelled();
   void wind_up_cancelled(const std::shared_ptr<ledger::Owner>& owner);
 
   Site site_;

@@ -41,6 +41,8 @@ void serve_console(const ConsoleArguments& arguments, ledger::Core* core,
     throw application->why_no_journal.value_or(
         Error{"ERR_USAGE", fmt::format("{} has no journal and does not import ebb:effect", choice.app)});
   }
+  if (journals.empty() && application && application->why_no_journal)
+    fmt::print(stderr, "No runs are shown: {}.\n", application->why_no_journal->message());
   const console::Console page{{core, journals, core && application},
                               static_cast<std::uint16_t>(arguments.port)};
   fmt::print("{}\n", page.url());

@@ -64,7 +64,7 @@ int cancel_named_run(const RunsArguments& arguments) {
     runs.cancel(arguments.id, arguments.reason);
     arguments.print(
         Map{{"id", arguments.id}, {"cancelled", true}},
-        fmt::format("Cancelled {}. A resumer runs its `finally`, and rolls back its open boundaries.\n",
+        fmt::format("Cancelled {}. The application runs its `finally`, and rolls back its open boundaries.\n",
                     printable(arguments.id)));
     return kDone;
   });

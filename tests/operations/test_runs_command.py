@@ -82,6 +82,13 @@ class OnEitherStore:
         self.assertEqual(self.runs_json("show", "r")["waits"], [])
         self.runs_text("cancel", "r", "--reason", "again")
 
+    def test_a_cancelled_run_is_wound_up_without_a_resumer(self):
+        self.edits = {"[!ref resumer, ": "["}
+        self.deploy(BOOKING)
+        self.park()
+        self.runs_text("cancel", "r", "--reason", "sold out")
+        self.has_called("undo-charge")
+
     def test_a_failed_run_is_retried_from_its_failed_step(self):
         self.deploy([act("charge"), post("first")])
         self.fail_run("r")

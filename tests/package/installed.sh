@@ -21,6 +21,7 @@ completes() { # EXPECTED WORD...
 }
 completes "console" con
 completes "recover reconcile" effects rec
+completes "retry rebind" runs re
 completes "--metrics" run shop --me
 completes "succeeded failed" effects reconcile --outcome ""
 completes "" run ""

@@ -66,6 +66,8 @@ Index::Index(Tables& tables)
           AND (created_at, id) > ($3, $4) ORDER BY created_at, id LIMIT 256)"))},
       first_due_{tables.sql_in_any_format(R"(SELECT due_at FROM {runs} r
           WHERE workflow = $1 AND due_at IS NOT NULL AND held IS NULL ORDER BY due_at LIMIT 1)")},
+      left_cancelled_{tables.sql_in_any_format(R"(SELECT id FROM {runs} r
+          WHERE workflow = $1 AND {live} AND status = 'cancelling' AND due_at <= $2 LIMIT $3)")},
       count_{tables.sql_in_any_format("SELECT count(*) FROM {runs} r WHERE status = $1")},
       // The `||` keeps the planner from walking the index of all runs by status.
       count_held_{tables.sql_in_any_format(
@@ -126,6 +128,14 @@ void Index::for_live_runs(std::string_view workflow,
 std::optional<kernel::WallTime> Index::first_due(std::string_view workflow) {
   const Rows rows = tables_.execute_one(first_due_, {workflow});
   return rows.empty() ? std::nullopt : time_or_none(rows.front()[0]);
+}
+
+std::vector<std::string> Index::left_cancelled(std::string_view workflow, kernel::WallTime before,
+                                               std::size_t limit) {
+  std::vector<std::string> ids;
+  for (const List& row : tables_.execute_one(left_cancelled_, {workflow, millis_or_null(before), limit}))
+    ids.push_back(to_text(row[0]));
+  return ids;
 }
 
 std::map<std::string, std::int64_t, std::less<>> Index::count_by_status() {

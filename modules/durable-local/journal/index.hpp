@@ -47,12 +47,16 @@ class Index {
   void for_live_runs(std::string_view workflow, const std::function<void(std::vector<RunRecord>)>& visit);
   /// When the workflow's most overdue run that is not held became due.
   std::optional<kernel::WallTime> first_due(std::string_view workflow);
+  /// The ids of some of its cancelled runs that have waited since `before` to be wound up.
+  std::vector<std::string> left_cancelled(std::string_view workflow, kernel::WallTime before,
+                                          std::size_t limit);
   /// The live runs and the failed ones, by the status that users see. It reads no run but the held ones.
   std::map<std::string, std::int64_t, std::less<>> count_by_status();
 
  private:
   Tables& tables_;
-  Sql page_, held_page_, with_token_, created_at_, cohorts_, live_page_, first_due_, count_, count_held_;
+  Sql page_, held_page_, with_token_, created_at_, cohorts_, live_page_, first_due_, left_cancelled_, count_,
+      count_held_;
 };
 
 }  // namespace ebb::modules::durable_local
