@@ -113,17 +113,17 @@ Inverse JournalResource::add_workflow(const std::string& name, Versions& version
 Deployment JournalResource::deployment() {
   const std::lock_guard lock{workflows_mutex_};
   Deployment deployment{.workflows = {workflows_.begin(), workflows_.end()}};
+  const manifest::Graph& graph = kernel::Host::of(ctx_).graph();
+  deployment.may_be_anothers = [&graph](std::string_view workflow) {
+    return std::ranges::count(graph.modules, module_of(workflow), &manifest::Module::name) == 0;
+  };
   // It was in one of this application's modules, or one of those has been renamed.
-  deployment.was_ours = [&graph = kernel::Host::of(ctx_).graph(),
-                         ours = deployment.workflows](std::string_view workflow) {
-    const auto is_its_module = [&](const manifest::Module* module) {
-      return module->name == module_of(workflow);
-    };
+  deployment.was_ours = [&graph, ours = deployment](std::string_view workflow) {
     const auto has_its_name = [&](const auto& own) {
       return resource_of(own.first) == resource_of(workflow);
     };
     return !comes_and_goes(graph, workflow) &&
-           (std::ranges::any_of(graph.modules, is_its_module) || std::ranges::any_of(ours, has_its_name));
+           (!ours.may_be_anothers(workflow) || std::ranges::any_of(ours.workflows, has_its_name));
   };
   return deployment;
 }

@@ -136,6 +136,7 @@ void Steward::remind_of_cancelled() {
 
 void Steward::wind_up_cancelled(const std::shared_ptr<ledger::Owner>& owner) {
   for (const std::string& workflow : orphaned_) {
+    if (deployment_.may_be_anothers(workflow)) continue;  // which could still run its `finally`, and undo it
     for (bool has_more = true; has_more;) {
       const std::vector<RunRecord> runs =
           site_.store.claims().claim_cancelled(workflow, kMostWoundUpAtOnce, owner->id);

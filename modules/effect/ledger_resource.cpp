@@ -131,6 +131,7 @@ Chain LedgerResource::run(ResourceContext& ctx) {
       .effect("run the worker",
               [this, &ctx] {
                 auto worker = std::make_shared<ledger::Worker>(*core_, kWorkerLimits);
+                warn_of_missing_handlers(*core_);
                 worker->start();
                 return Done{[worker, &ctx]() mutable {
                   // An application that ends by itself may be too brief for its worker ever to finish
@@ -138,10 +139,6 @@ Chain LedgerResource::run(ResourceContext& ctx) {
                   if (!kernel::Host::of(ctx).options().stop.is_cancelled()) worker->drain(ctx.grace());
                   worker.reset();
                 }};
-              })
-      .effect("warn of missing handlers",
-              [this] {
-                return start_chore([this](const CancellationToken&) { warn_of_missing_handlers(*core_); });
               })
       .effect("compare open runs with the journals",
               [this, &ctx] {

@@ -26,7 +26,9 @@ bool is_change_of_halted_run(const InvokeContext& context) {
 
 FinallyScope::FinallyScope() {
   throw_if_run_is_halted();
-  if (JournalPlace* place = JournalPlace::current()) place->on_calls = {.heeds_cancellation = false};
+  JournalPlace* place = JournalPlace::current();
+  const bool is_unrecorded = place && place->is_cut_short_unrecorded();
+  if (place) place->on_calls = {.heeds_cancellation = false};
   const InvokeContext& caller = InvokeContext::current();
   if (!caller.cancellation().can_be_cancelled()) return;
   const bool is_cancelled = caller.cancellation().is_cancelled();
@@ -34,7 +36,7 @@ FinallyScope::FinallyScope() {
 
   time_.emplace(caller.cancellation(), kLongestCancelledFinally);
   InvokeContext context = caller.with_cancellation(time_->token());
-  if (JournalPlace* place = is_cancelled ? JournalPlace::current() : nullptr) {
+  if (is_unrecorded) {
     // The step that was cut short has no entry, so a replay could not account for any after it.
     place->journal.flush();
     context = context.with_durable_run(nullptr);

@@ -79,6 +79,11 @@ void JournalPlace::wait(Wait wait) {
 
 std::optional<Error> JournalPlace::interruption() const { return interruption_by(on_calls, journal); }
 
+bool JournalPlace::is_cut_short_unrecorded() const {
+  const bool is_out_of_time = on_calls.deadline && *on_calls.deadline <= journal.time().now;
+  return InvokeContext::current().cancellation().is_cancelled() && !is_out_of_time;
+}
+
 void JournalPlace::admit_call() const {
   const std::optional<Error> error = interruption();
   if (error && !journal.is_under_way(*this)) throw Error{*error};

@@ -77,6 +77,8 @@ class Journal {
   virtual std::uint64_t visits() const = 0;
   virtual bool has_entries_inside(const std::string& path) const = 0;
   virtual bool has_unreached_inside(const std::string& path) const = 0;
+  /// True if the step's call has ended, or has recorded a step or a wait of its own.
+  virtual bool has_progress(const JournalPlace& place) const = 0;
   /// True if the step's call has begun something that only a replay of it can bring to an end.
   virtual bool is_under_way(const JournalPlace& place) const = 0;
   /// True if the last execution was cut short with an action in hand, which this one must settle.
@@ -132,6 +134,9 @@ class JournalPlace {
 
   /// Why nothing new may be decided or called here, if so.
   std::optional<Error> interruption() const;
+  /// True if the current context is cancelled for a reason that a replay would not see, as by a lost lease.
+  /// Nothing is recorded then, up to the step that the cancellation came from.
+  bool is_cut_short_unrecorded() const;
   /// Before a step's call: throws the interruption, unless the call is under way.
   void admit_call() const;
   /// Before a `try`: the same, so that its `finally` runs only if it had begun.

@@ -10,6 +10,9 @@
 namespace ebb::kernel {
 namespace {
 
+/// What a timer cuts short is recorded only if the deadline has passed by the journal's clock too.
+constexpr std::chrono::milliseconds kUntilTheJournalAgrees{2};
+
 /// The step's later attempts begin from this place too, and have deadlines of their own.
 class [[nodiscard]] DeadlineScope {
  public:
@@ -37,7 +40,9 @@ void StepTimeout::fix_deadline() {
   JournalPlace* place = JournalPlace::current();
   if (!place || place->collapsed) return;
   const std::string path = place->next("~deadline");
-  if (const std::optional<Value> stored = place->journal.recorded(path)) {
+  const std::optional<Value> stored = place->journal.recorded(path);
+  // A call that left no trace is made anew, and its time with it.
+  if (stored && place->journal.has_progress(*place)) {
     deadline_ = WallTime{std::chrono::milliseconds{stored->as_int()}};
     return;
   }
@@ -58,7 +63,7 @@ Value StepTimeout::call_before(WallTime deadline, const std::function<Value()>& 
     place.admit_call();
     // Cutting short the settling of an action would leave a `retry` to send it a second time.
     const auto left = place.journal.resumes_an_action() ? limit_ : deadline - place.journal.time().now;
-    return left.count() > 0 ? call_within(left, call) : call();
+    return left.count() > 0 ? call_within(left + kUntilTheJournalAgrees, call) : call();
   } catch (const Error& error) {
     const bool is_own =
         is_interruption(error) && error.data()[kInterruptedBy] == deadline.time_since_epoch().count();

@@ -11,6 +11,7 @@ class Cases:
         super().setUp()
         self.restore()
         self.sql("UPDATE ebb_owners SET expires_at = 0")
+        self.edits = dict(test_upgrade.KEYS_THAT_LAST)
         self.application = self.manifest(STEPS, RESOURCES)
 
     def runs(self, *arguments, code=0):

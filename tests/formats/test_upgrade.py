@@ -16,6 +16,8 @@ from unfinished_work import RESOURCES, STEPS, UnfinishedWork, dump_postgres, dum
 
 DUMPS = Path(__file__).parent / "format-1"
 FORMAT = 2
+# The dumps grow older, and by default a send is repeated for only a day.
+KEYS_THAT_LAST = {"idempotent: the partner knows the key": "idempotentFor: 36500d\n  idempotent: its keys last"}
 
 
 class UpgradeCases:
@@ -23,6 +25,7 @@ class UpgradeCases:
         super().setUp()
         self.restore()
         self.sql("UPDATE ebb_owners SET expires_at = 0")  # whatever this machine's date is
+        self.edits = dict(KEYS_THAT_LAST)
         self.application = self.manifest(STEPS, RESOURCES)
 
     def start_application(self):

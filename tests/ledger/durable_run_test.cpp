@@ -228,7 +228,7 @@ TEST_P(Runs, TellWhatWasInHandAndWhetherItsHandlerIsHere) {
     EXPECT_TRUE(run.had_action_in_hand(2));
     EXPECT_EQ(run.missing_handler(1), "b@1");
   }
-  next.person.reconcile(to_text(receipts_of(next)[1]["ref"]["id"]), {Outcome::Succeeded, "b done", "seen"});
+  next.person.reconcile(to_text(receipts_of(next)[1]["id"]), {Outcome::Succeeded, "b done", "seen"});
   next.step("b");
   DurableRun run{next.core, kOrder, hooks_of(next)};
   EXPECT_FALSE(run.had_action_in_hand(2));

@@ -35,7 +35,7 @@ class Retries : public LedgerTest {
     EXPECT_EQ(error.code(), "ERR_DURABLE_RETRY_REFUSED");
     return error.message();
   }
-  std::string receipt(std::size_t number) const { return to_text(receipts_of(app)[number]["ref"]["id"]); }
+  std::string receipt(std::size_t number) const { return to_text(receipts_of(app)[number]["id"]); }
 
   Process& person = start({.name_space = "operator", .all_namespaces = true});
   Action after_forgetting = [] {};

@@ -23,6 +23,8 @@ struct Deployment {
   std::map<std::string, Versions*, std::less<>> workflows;
   /// Whether a workflow that is not among them was this application's, since several may share a journal.
   std::function<bool(std::string_view workflow)> was_ours;
+  /// Of such a workflow: only its name suggests so, and its module may be another application's.
+  std::function<bool(std::string_view workflow)> may_be_anothers = [](std::string_view) { return false; };
 
   /// Null if it has no such workflow.
   Versions* find(std::string_view workflow) const;

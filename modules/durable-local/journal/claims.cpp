@@ -19,6 +19,14 @@ std::string claiming(std::string_view condition) {
                      condition);
 }
 
+/// The same for the first few that `selection`, which ends in a LIMIT, finds. Left to itself, PostgreSQL may
+/// run it once for each row, and find others each time.
+std::string claiming_some(std::string_view selection) {
+  return claiming(fmt::format(R"(id IN (WITH chosen AS MATERIALIZED (
+      SELECT id FROM {{p}}runs WHERE {} {{skip_locked}}) SELECT id FROM chosen))",
+                              selection));
+}
+
 /// The status that a claim passes over: a limited workflow's scheduled runs go through its queue.
 std::string_view not_claimed_in(const Lane& lane) { return lane.max_live_runs ? status::kScheduled : ""; }
 
@@ -88,20 +96,19 @@ Claims::Claims(Tables& tables, Owners& owners)
           "UPDATE {p}runs SET status = 'running', due_at = $2 WHERE workflow = $1 AND status = 'queued'")},
       claim_{tables.sql(claiming(R"(id = $3 AND status <> $5
           AND (due_at <= $4 OR held IS NOT NULL AND status IN ('running', 'parked')))"))},
-      claim_due_{tables.sql(claiming(R"(id IN (SELECT id FROM {p}runs
-          WHERE workflow = $3 AND due_at <= $4 AND status <> $5 ORDER BY due_at LIMIT $6 {skip_locked}))"))},
+      claim_due_{tables.sql(
+          claiming_some("workflow = $3 AND due_at <= $4 AND status <> $5 ORDER BY due_at LIMIT $6"))},
       next_due_{
           tables.sql(R"(SELECT (SELECT min(due_at) FROM {p}runs WHERE workflow = $1 AND due_at IS NOT NULL),
           (SELECT min(expires_at) FROM {p}owners WHERE id <> $2))")},
       release_unbegun_{tables.sql(R"(UPDATE {p}runs SET held = NULL, held_by = NULL
           WHERE workflow = $1 AND held IS NOT NULL AND status NOT IN ('running', 'parked', 'cancelling'))")},
-      claim_held_{tables.sql(claiming(R"(id IN (SELECT id FROM {p}runs
-          WHERE workflow = $3 AND held IS NOT NULL AND held_by NOT LIKE $4 AND claim IS NULL
-            AND status NOT IN ('scheduled', 'queued') LIMIT $5 {skip_locked}))"))},
+      claim_held_{tables.sql(claiming_some(R"(workflow = $3 AND held IS NOT NULL AND held_by NOT LIKE $4
+          AND claim IS NULL AND status NOT IN ('scheduled', 'queued') LIMIT $5)"))},
       forget_tries_{tables.sql(
           "UPDATE {p}runs SET held_by = '' WHERE workflow = $1 AND held IS NOT NULL AND version = $2")},
-      claim_cancelled_{tables.sql(claiming(R"(id IN (SELECT id FROM {p}runs
-          WHERE workflow = $3 AND {live} AND status = 'cancelling' AND claim IS NULL LIMIT $4 {skip_locked}))"))},
+      claim_cancelled_{tables.sql(
+          claiming_some("workflow = $3 AND {live} AND status = 'cancelling' AND claim IS NULL LIMIT $4"))},
       owned_{tables.sql("SELECT claim, id FROM {p}runs WHERE owner = $1")},
       free_{tables.sql(
           "UPDATE {p}runs SET claim = NULL, owner = NULL, due_at = $3 WHERE id = $2 AND claim = $1")} {}

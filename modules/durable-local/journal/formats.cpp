@@ -44,7 +44,7 @@ constexpr std::string_view kFormat2 = R"(
   ALTER TABLE {p}waits ADD ends_at BIGINT;
   UPDATE {p}waits AS w SET state = 'answered'
     WHERE EXISTS (SELECT 1 FROM {p}entries e WHERE e.run = w.run AND e.path = w.path);
-  CREATE INDEX {p}waits_state ON {p}waits (run, state);
+  CREATE INDEX {p}waits_state ON {p}waits (run, state, token, ends_at);
   CREATE TABLE {p}events (
     token TEXT, id TEXT, entry {bytes}, turn BIGINT NOT NULL, expires_at BIGINT NOT NULL, run TEXT, path TEXT,
     PRIMARY KEY (token, id));

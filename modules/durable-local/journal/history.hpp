@@ -21,7 +21,7 @@ using History = std::map<std::string, Recorded, std::less<>>;
 
 /// The path of the note that Local.Resume leaves begins with this.
 inline constexpr std::string_view kOverridePath = "override/";
-/// The same for the note of a retry.
+/// The same for the note of a retry. It lists the finished calls that it `repeats`.
 inline constexpr std::string_view kRetryPath = "retry/";
 /// The same for the note of a region that is repeated whole.
 inline constexpr std::string_view kCollapsedPath = "collapsed/";

@@ -59,10 +59,10 @@ Mailbox::Mailbox(Tables& tables)
           AND NOT EXISTS (SELECT 1 FROM {p}runs WHERE id = $1 AND status IN ('running', 'parked')))")},
       seen_{tables.sql(R"(SELECT run FROM {p}events
           WHERE token = $1 AND id = $3 AND (entry IS NULL OR expires_at >= $2))")},
-      latest_{tables.sql(
-          fmt::format(R"(SELECT w.run, CASE WHEN {} THEN 1 ELSE 0 END AS is_open, w.state, r.ended_at
+      latest_{tables.sql(fmt::format(
+          R"(SELECT w.run, CASE WHEN {} THEN 1 ELSE 0 END AS is_open, w.state, r.ended_at, r.status
           {} ORDER BY is_open DESC, r.created_at DESC LIMIT 1)",
-                      kTakesAnswers, kWaitsOfToken))},
+          kTakesAnswers, kWaitsOfToken))},
       withdraw_{tables.sql(R"(DELETE FROM {p}events
           WHERE token = $1 AND id = $2 AND entry IS NOT NULL AND expires_at < $3)")},
       post_{tables.sql(R"(INSERT INTO {p}events (token, id, entry, expires_at, turn) VALUES ($1, $2, $3, $4,
@@ -84,12 +84,12 @@ Mailbox::Mailbox(Tables& tables)
                                      kMatched))},
       spend_{tables.sql(fmt::format("UPDATE {{p}}events SET entry = NULL WHERE {}", kMatched))} {}
 
-// Returns where the id of the event will be. The run that got it follows.
+// Returns where the id of the event will be. The run is locked before its entry is made, as by its execution.
 std::size_t Mailbox::add_hand_over(Batch& batch, std::string_view token, std::int64_t now) const {
   const std::size_t first = batch.size();
   batch.insert(batch.end(), {{&match_, {token, now}},
-                             {&enter_, {token, now * kMicrosInMilli}},
                              {&wake_, {token, now}},
+                             {&enter_, {token, now * kMicrosInMilli}},
                              {&answer_, {token}},
                              {&spend_, {token}}});
   return first;
@@ -142,9 +142,11 @@ Delivery Mailbox::foresee(const Event& event) {
   const Value& run_ended_at = wait[3];
   // After that long, the event is more likely meant for the token's next run.
   if (may_keep && !run_ended_at.is_null() && now - run_ended_at.as_int() > event.keep.count()) return early;
+  const bool may_await_again =
+      wait[4] == status::kRunning || wait[4] == status::kParked || wait[4] == status::kQueued;
+  if (may_await_again && may_keep && wait[2] != "open") return early;
   if (wait[2] != "answered") return {Outcome::Late, to_text(wait[0])};
-  // The run may await the token again.
-  if (run_ended_at.is_null() && (may_keep || !event.id.empty())) return early;
+  if (may_await_again && !event.id.empty()) return early;
   return {event.id.empty() ? Outcome::Duplicate : Outcome::Late, to_text(wait[0])};
 }
 
@@ -160,7 +162,7 @@ std::optional<Delivery> Mailbox::post(const Event& event, const Value& entry) {
   batch.push_back({&withdraw_, {event.token, id, now + 1}});
   const std::vector<Rows> results = tables_.execute_and_announce(std::move(batch));
 
-  const Rows& entered = results[matched + 1];
+  const Rows& entered = results[matched + 2];
   if (!entered.empty()) tables_.signals().delivered.raise(to_text(entered.front()[0]));
   if (results[matched - 1].empty()) return std::nullopt;
   if (results[matched].empty() || results[matched].front()[0] != id)

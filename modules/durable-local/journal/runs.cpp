@@ -63,6 +63,7 @@ Runs::Runs(Tables& tables, Mailbox& mailbox, std::string mark)
       adopt_{tables.sql(
           "UPDATE {p}runs SET version = $3, held = NULL, held_by = NULL WHERE id = $1 AND claim = $2")},
       count_receipts_{tables.sql("UPDATE {p}runs SET receipts = $3 WHERE id = $1 AND claim = $2")},
+      move_scope_{tables.sql("UPDATE {p}runs SET effects = $3 WHERE id = $1 AND claim = $2")},
       // One that was cancelled or woken meanwhile is due until an execution has ended knowing that.
       leave_{tables.sql(fmt::format(R"(UPDATE {{p}}runs SET claim = NULL, owner = NULL,
             status = CASE WHEN status = 'cancelling' THEN status
@@ -125,6 +126,8 @@ void Runs::add_entries(Batch& batch, const RunRecord& run, const Progress& progr
     batch.push_back({&append_, {run.id, run.claim, path, bytes, at}});
   if (progress.version) batch.push_back({&adopt_, {run.id, run.claim, *progress.version}});
   if (progress.receipts) batch.push_back({&count_receipts_, {run.id, run.claim, *progress.receipts}});
+  if (!progress.effects.is_null())
+    batch.push_back({&move_scope_, {run.id, run.claim, encode_for_journal(progress.effects, "effects")}});
 }
 
 void Runs::add_leaving(Batch& batch, const RunRecord& run, const StatusChange& change) const {

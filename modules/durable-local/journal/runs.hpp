@@ -22,15 +22,17 @@ struct StatusChange {
 /// What an execution has done since its last write, in the order in which it is applied.
 struct Progress {
   /// The paths of entries that no replay needs any more, and what the archive gets.
-  std::vector<std::string> removed;
-  std::vector<Entry> archived;
-  std::vector<Entry> entries;
+  std::vector<std::string> removed{};
+  std::vector<Entry> archived{};
+  std::vector<Entry> entries{};
   /// By the paths of their deliveries.
-  std::vector<std::string> closed_waits;
-  std::vector<kernel::Wait> opened_waits;
+  std::vector<std::string> closed_waits{};
+  std::vector<kernel::Wait> opened_waits{};
   /// The steps that the run goes on with. That also ends its being held.
-  std::optional<std::string> version;
-  std::optional<std::int64_t> receipts;
+  std::optional<std::string> version{};
+  std::optional<std::int64_t> receipts{};
+  /// The ref of its scope, if that changes.
+  Value effects{};
 
   bool empty() const {
     return removed.empty() && entries.empty() && closed_waits.empty() && opened_waits.empty();
@@ -83,7 +85,7 @@ class Runs {
   Mailbox& mailbox_;
   std::string mark_;
   Sql find_, entries_, deliveries_, archive_;
-  Sql confirm_, remove_, add_to_archive_, append_, adopt_, count_receipts_, leave_, end_;
+  Sql confirm_, remove_, add_to_archive_, append_, adopt_, count_receipts_, move_scope_, leave_, end_;
   Sql cancel_, claim_failed_, force_, note_, hold_;
 };
 

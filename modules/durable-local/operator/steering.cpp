@@ -11,10 +11,10 @@
 namespace ebb::modules::durable_local {
 namespace {
 
-Entry note_of(Store& store, std::string_view prefix, std::string_view reason) {
+Entry note_of(Store& store, std::string_view prefix, std::string_view reason, Map fields = {}) {
   const std::string path = std::string{prefix} + uuid_v4();
-  return {path, encode_for_journal(Map{{"value", ledger::storable_text(reason)}}, path),
-          store.tables().now() * kMicrosInMilli};
+  fields.set("value", ledger::storable_text(reason));
+  return {path, encode_for_journal(fields, path), store.tables().now() * kMicrosInMilli};
 }
 
 [[noreturn]] void refuse_retry(const RunRecord& run, std::string_view why) {
@@ -48,12 +48,16 @@ void retry_run(Store& store, ledger::Core* ledger, std::string_view id, std::str
   if (run.status != status::kFailed)
     refuse_retry(run, fmt::format("it is {}, not failed", run.visible_status()));
   const History history = store.runs().load(id).history;
-  Progress progress{.entries = {note_of(store, kRetryPath, reason)}};
+  Progress progress;
+  List repeated;
   for (std::string& path : entries_to_retry(history)) {
-    const Recorded& failed = history.at(path);
-    progress.archived.push_back({path, failed.bytes, failed.at});
+    const Recorded& forgotten = history.at(path);
+    const Value entry = decode_from_journal(forgotten.bytes);
+    if (!entry["target"].is_null() && entry["error"].is_null()) repeated.push_back(path);
+    progress.archived.push_back({path, forgotten.bytes, forgotten.at});
     progress.removed.push_back(std::move(path));
   }
+  progress.entries = {note_of(store, kRetryPath, reason, {{"repeats", std::move(repeated)}})};
   if (!run.effects.is_null()) {
     if (!ledger) refuse_retry(run, "the ledger that has its receipts is not at hand");
     store.require_ledger(*ledger);

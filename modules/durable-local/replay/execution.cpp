@@ -12,11 +12,39 @@
 namespace ebb::modules::durable_local {
 namespace {
 
+constexpr std::string_view kReceiptsAreAnothers =
+    "its receipts belong to an application of another name, which alone can undo them";
+
 [[noreturn]] void throw_suspension() {
   throw Error{std::string{kernel::kSuspendedCode}, "the durable run is suspended"};
 }
 
 [[noreturn]] void throw_claim_lost(std::string why) { throw Error{"ERR_DURABLE_CLAIM_LOST", std::move(why)}; }
+
+std::map<std::string, int> count_repeats(const History& history) {
+  std::map<std::string, int> repeats;
+  for (auto next = history.lower_bound(kRetryPath);
+       next != history.end() && next->first.starts_with(kRetryPath); ++next) {
+    const Value note = decode_from_journal(next->second.bytes);
+    for (const Value& path : note["repeats"].as_list()) ++repeats[std::string{path.as_string()}];
+  }
+  return repeats;
+}
+
+/// A run that has made no change moves to the scope that it has here. That differs from its own if the
+/// application has been renamed, or has begun to import Effect.
+ClaimedRun with_todays_scope(const Site& site, ClaimedRun run) {
+  RunRecord& record = run.record;
+  if (!site.ledger || record.receipts > 0 || !record.damage.empty()) return run;
+  const ScopeRef here = ledger::DurableRun::ref(*site.ledger, ledger_identity(record));
+  if (record.scope() == here.id || ledger::has_receipts(*site.ledger, record.scope())) return run;
+  if (!record.effects.is_null() && has_called_an_action(site.store.runs().load(record.id).history))
+    return run;
+  ledger::unlist_held_run(*site.ledger, record.scope());
+  record.effects = to_value(here);
+  site.store.runs().commit(record, {.effects = record.effects}, nullptr);
+  return run;
+}
 
 StatusChange execute_on_fitting_steps(const Site& site, const ClaimedRun& run, Versions* versions) {
   const auto load = [&] { return run.is_new ? Loaded{} : site.store.runs().load(run.record.id); };
@@ -32,7 +60,7 @@ StatusChange execute_on_fitting_steps(const Site& site, const ClaimedRun& run, V
 std::string_view execute(const Site& site, const ClaimedRun& run, Versions* versions) noexcept {
   std::string_view left = status::kRunning;
   try {
-    const StatusChange change = execute_on_fitting_steps(site, run, versions);
+    const StatusChange change = execute_on_fitting_steps(site, with_todays_scope(site, run), versions);
     left = change.held.empty() ? change.status : status::kHeld;
   } catch (...) {
     site.log.warn("a durable run was cut short, and is left to be resumed",
@@ -64,7 +92,7 @@ Execution::Execution(const Site& site, const ClaimedRun& run, Loaded loaded)
       is_cancelled_{run_.status == status::kCancelling} {}
 
 std::optional<StatusChange> Execution::execute(const Choice& choice) {
-  if (site_.ledger) enter_ledger();
+  if (site_.ledger && !is_another_applications()) enter_ledger();
   StatusChange change = go_on(choice);
   const bool has_other_steps = choice.reason.empty() && choice.version && choice.version->id != run_.version;
   if (!misfit_.empty() && !has_written_ && has_other_steps) {
@@ -74,6 +102,11 @@ std::optional<StatusChange> Execution::execute(const Choice& choice) {
   if (!misfit_.empty()) change = held("it does not fit its steps: " + misfit_);
   leave(change);
   return change;
+}
+
+bool Execution::is_another_applications() const {
+  return !run_.effects.is_null() &&
+         run_.scope() != ledger::DurableRun::ref(*site_.ledger, ledger_identity(run_)).id;
 }
 
 void Execution::enter_ledger() {
@@ -96,6 +129,7 @@ void Execution::enter_ledger() {
 
 std::optional<std::string> Execution::missing_receipts() const {
   if (!effects_) {
+    if (site_.ledger) return std::string{kReceiptsAreAnothers};
     if (receipts_ == 0) return std::nullopt;
     return "it has receipts, but the application no longer imports ebb:effect";
   }
@@ -111,10 +145,11 @@ StatusChange Execution::go_on(const Choice& choice) {
   if (!choice.version) return held(choice.reason);
   if (std::optional<std::string> why = missing_receipts()) return held(*std::move(why), kHeldForReceipts);
   if (effects_) {
-    if (const auto handler = is_overridden_ ? std::nullopt : effects_->missing_handler(receipts_))
+    const std::int64_t journaled = run_.version.empty() ? effects_->receipts() : receipts_;
+    if (const auto handler = is_overridden_ ? std::nullopt : effects_->missing_handler(journaled))
       return held(
           fmt::format("it was cut short in the action {}, which the manifest no longer has", *handler));
-    resumes_an_action_ = effects_->had_action_in_hand(receipts_);
+    resumes_an_action_ = effects_->had_action_in_hand(journaled);
     effects_->go_on();
   }
   if (choice.version->id != run_.version || !run_.held.empty())
@@ -127,6 +162,7 @@ StatusChange Execution::go_on(const Choice& choice) {
 
 StatusChange Execution::run_body(const Version& version) {
   try {
+    repeats_ = count_repeats(history());
     const InvokeContext& detached = InvokeContext::current();
     const ContextScope scope{
         kernel::JournalPlace::begin(*this, effects_ ? effects_->enter(detached) : detached)};
@@ -189,6 +225,9 @@ void Execution::leave(const StatusChange& change) {
       if (change.status != status::kCompleted) write(nullptr);
       effects_->finish();
     }
+  } else if (site_.ledger) {
+    ledger::list_held_run(*site_.ledger, run_.scope(),
+                          change.held.empty() ? kReceiptsAreAnothers : change.held);
   }
   write(&change);
 }

@@ -65,6 +65,7 @@ class Execution final : public kernel::Journal {
   std::uint64_t visits() const override { return transcript_.visits(); }
   bool has_entries_inside(const std::string& path) const override;
   bool has_unreached_inside(const std::string& path) const override;
+  bool has_progress(const kernel::JournalPlace& place) const override;
   bool is_under_way(const kernel::JournalPlace& place) const override;
   bool resumes_an_action() const override { return resumes_an_action_; }
 
@@ -84,6 +85,7 @@ class Execution final : public kernel::Journal {
 
  private:
   // execution.cpp: how it begins, writes and ends.
+  bool is_another_applications() const;
   void enter_ledger();
   std::optional<std::string> missing_receipts() const;
   StatusChange go_on(const Choice& choice);
@@ -120,6 +122,8 @@ class Execution final : public kernel::Journal {
   Transcript transcript_;
   Parking parking_;
   bool is_overridden_;
+  /// How often retries have repeated each finished call.
+  std::map<std::string, int> repeats_;
   std::set<std::string, std::less<>> per_step_regions_;
   io::Deadline next_look_for_deliveries_{};
 

@@ -79,15 +79,20 @@ bool Execution::has_unreached_inside(const std::string& path) const {
   return transcript_.first_unreached(path).has_value();
 }
 
+bool Execution::has_progress(const kernel::JournalPlace& place) const {
+  const auto is_step_or_wait = [&](const auto& entry) {
+    const std::string_view rest = std::string_view{entry.first}.substr(place.path.size() + 1);
+    return rest.find('/') != std::string_view::npos || rest == "terms" || rest == "wakeAt";
+  };
+  return history().contains(place.path) ||
+         std::ranges::any_of(entries_inside(history(), place.path), is_step_or_wait);
+}
+
 bool Execution::is_under_way(const kernel::JournalPlace& place) const {
   if (place.collapsed) return false;
   const bool only_time_is_up = !is_cancelled_ && !place.on_calls.is_abandoned;
-  if (resumes_an_action_ && only_time_is_up && transcript_.was_loaded(step_of(place.path) + "/inputs"))
-    return true;
-  return std::ranges::any_of(entries_inside(history(), place.path), [&](const auto& entry) {
-    const std::string_view rest = std::string_view{entry.first}.substr(place.path.size() + 1);
-    return rest.find('/') != std::string_view::npos || rest == "terms" || rest == "wakeAt";
-  });
+  return has_progress(place) ||
+         (resumes_an_action_ && only_time_is_up && transcript_.was_loaded(step_of(place.path) + "/inputs"));
 }
 
 // Within a branch, entries are written in order. So when the replay comes to something new, it must have
@@ -104,7 +109,7 @@ Value Execution::decide(const kernel::JournalPlace& place, const std::string& pa
   if (const std::optional<Value> entry = read_entry(path)) {
     return (*entry)["withheld"] == true ? restore_secrets((*entry)["value"], compute()) : outcome_of(*entry);
   }
-  if (InvokeContext::current().cancellation().is_cancelled()) return compute();
+  if (place.is_cut_short_unrecorded()) return compute();
   // A retried run computes a step's inputs anew, and keeps that step's earlier attempts.
   if (!place.collapsed) require_no_strays(place.branch(), callee.empty() ? path : place.path);
   Value value;
@@ -156,13 +161,23 @@ Value Execution::call_and_record(const kernel::JournalPlace& place, std::string_
   } catch (...) {
     const Error error = Error::from(std::current_exception());
     if (kernel::is_suspension(error)) throw;
-    // A shutdown is no failure of the step, and a timeout further out is that step's to record.
-    throw_if_halted();
+    throw_if_halted();  // a shutdown is no failure of the step
     transcript_.visit_inside(place.path);
     abandon_waits(place.path);
-    if (!InvokeContext::current().cancellation().is_cancelled())
+    if (place.is_cut_short_unrecorded()) throw;
+    const bool is_cut_short = error.code() == kCancelledCode && !kernel::is_interruption(error) &&
+                              InvokeContext::current().cancellation().is_cancelled();
+    const std::optional<Error> interruption = is_cut_short ? place.interruption() : std::nullopt;
+    if (!interruption) {
       record_failure(place.path, {{"target", target}}, error);
-    throw;
+      throw;
+    }
+    const Error interrupted{
+        interruption->code(),
+        interruption->message(),
+        {.data = interruption->data(), .cause = std::current_exception(), .in_doubt = error.in_doubt()}};
+    record_failure(place.path, {{"target", target}}, interrupted);
+    throw Error{interrupted};
   }
   if (const kernel::Wait* swallowed = parking_.first_inside(place.path)) {
     const Error error{"ERR_DURABLE_SUSPENSION_SWALLOWED",
@@ -188,8 +203,10 @@ void Execution::forget_steps_here() {
 }
 
 InvokeContext Execution::enter_step(const kernel::JournalPlace& place) {
-  // Each attempt has a path of its own.
-  return ledger::DurableRun::at_step(InvokeContext::current(), place.path, 0);
+  // Each attempt has a path of its own, but a finished call that a retry repeats must not find its receipt.
+  const auto repeats = repeats_.find(place.path);
+  return ledger::DurableRun::at_step(InvokeContext::current(), place.path,
+                                     repeats == repeats_.end() ? 0 : repeats->second);
 }
 
 // Each body inside such a region asks again, but the region is reported once.

@@ -71,6 +71,14 @@ class Events(DurableTest):
             self.call("start", run)
             self.assertEqual(self.reaches("completed", run)["result"]["steps"]["code"]["result"], code)
 
+    def test_an_event_that_comes_between_two_waits_of_its_run_is_kept(self):
+        self.deploy([guarded(BRIEF, catch=[post("remind"), wait("again", "paid")])])
+        gate = self.start_until_held("remind")
+        self.assertEqual(self.call("deliver", token="paid"), refused("late"))
+        self.assertTrue(self.call("keep", token="paid", id="e1")["kept"])
+        gate.set()
+        self.reaches("completed")
+
     def test_an_answer_in_time_counts_however_late_the_run_resumes(self):
         self.edits = WITHOUT_RESUMER
         self.deploy([wait("paid")[:-1] + ", timeout: 3000 }"])

@@ -1,12 +1,31 @@
 """A run and its receipts belong together: one ledger, one owner, and no silence when either is missing."""
+import re
 import shutil
 import signal
 import unittest
 
-from ebb_durable import DurableTest, act, inline, post, wait
+from ebb_durable import DurableTest, act, guarded, inline, post, wait
 from ebb_support import wait_for
 
 BOOKING = [inline("paid", "Effect.Boundary", act("charge"), wait("approval")), post("ship")]
+LIBRARY_USER = """\
+kind: Telo.Application
+metadata: { name: %s }
+variables: { partner: { env: PARTNER, type: string }, journal: { env: JOURNAL, type: string } }
+ports: { http: { env: PORT } }
+imports:
+  Runs:
+    source: ./library.yaml
+    variables: { partner: !cel variables.partner, journal: !cel variables.journal, port: !cel ports.http }
+targets: [!ref Runs.resumer, !ref Runs.server]
+"""
+
+
+def as_library(application):
+    head = ("variables: { partner: { type: string }, journal: { type: string }, port: { type: integer } }\n"
+            "exports: { resources: [resumer, server] }\n")
+    library = re.sub(r"variables: .*?targets: [^\n]*\n", head, application, count=1, flags=re.DOTALL)
+    return library.replace("Telo.Application", "Telo.Library").replace("ports.http", "variables.port")
 
 
 class Owners(DurableTest):
@@ -92,6 +111,52 @@ class Owners(DurableTest):
         self.crash_and_restart()
         self.assertEqual(wait_for(lambda: self.scopes("--attention"))[0]["attention"], ["run_missing"])
         self.assertEqual(self.partner.calls, ["charge"])
+
+    def test_a_renamed_application_lists_its_old_runs_and_leaves_their_undoing_to_the_old_name(self):
+        self.deploy([guarded(*BOOKING, last=[post("release")])])
+        self.park()
+        self.edits = {"name: Runs }": "name: Shop }"}
+        self.crash_and_restart()
+        self.reaches("held")
+        self.call("cancel")
+        self.crash_and_restart()
+        self.assertEqual([(scope["namespace"], scope["attention"]) for scope in self.scopes()],
+                         [("Runs", ["run_held"])])
+        self.edits = {}
+        self.crash_and_restart()
+        wait_for(lambda: self.scopes("--attention") == [] and "release" in self.partner.calls)
+        self.assertEqual(self.partner.calls, ["charge", "undo-charge", "release"])
+
+    def test_a_librarys_run_follows_a_renamed_application_unless_it_has_made_a_change(self):
+        def deploy(name):
+            return self.serve(self.write("app/telo.yaml", LIBRARY_USER % name), env=self.env)
+        library = self.manifest([f'{{ name: pay, if: !cel inputs.run == "paid", then: [{act("charge")}] }}',
+                                 wait("go", "${{ inputs.run }}")]).read_text()
+        self.write("app/library.yaml", as_library(library))
+        self.app = deploy("Before")
+        self.park("paid", "unpaid")
+        self.app.kill()
+        self.app = deploy("After")
+        for run in "paid", "unpaid":
+            self.call("deliver", token=run)
+        self.reaches("completed", "unpaid")
+        self.assertIn("another name", self.reaches("held", "paid")["reason"])
+        self.call("cancel", "paid")
+        wait_for(lambda: self.query("SELECT status FROM {p}runs WHERE id = 'paid'") == [["cancelled"]])
+        self.assertEqual([scope["namespace"] for scope in self.scopes("--attention")], ["Before"])
+        self.app.kill()
+        self.app = deploy("Before")
+        self.has_called("undo-charge")
+
+    def test_a_run_that_began_without_effects_gets_a_scope_when_they_are_imported(self):
+        self.deploy([wait("go"), *BOOKING])
+        self.park()
+        self.app.kill()
+        self.query("UPDATE {p}runs SET effects = NULL")
+        self.crash_and_restart()
+        self.call("deliver", token="go")
+        self.has_called("charge")
+        self.assertEqual([self.reaches("parked")["effects"]["id"]], [scope["id"] for scope in self.scopes()])
 
     def test_a_process_removed_from_the_journal_loses_its_place_in_the_ledger_too(self):
         self.deploy([act("charge"), post("ship")])

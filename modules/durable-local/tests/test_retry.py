@@ -49,6 +49,14 @@ class Retry(DurableTest):
                          ["kept", "charge", "note", "ship", "undo-charge", "charge", "note", "note", "ship"])
         self.assertEqual((len(self.partner.keys["charge"]), self.scopes("--attention")), (2, []))
 
+    def test_a_finally_that_the_failure_passed_makes_its_actions_anew(self):
+        tell = act("tell", what="tell-${{ error == null ? 'shipped' : 'failed' }}")
+        self.fails([guarded(post("ship"), last=[inline("telling", "Effect.Boundary", tell)])], "ship")
+        self.retries_to("failed")
+        self.partner.statuses.clear()
+        self.retries_to("completed")
+        self.assertEqual(self.partner.calls, ["ship", "tell-failed", "ship", "tell-failed", "ship", "tell-shipped"])
+
     def test_it_is_refused_while_a_rollback_is_partial(self):
         self.partner.statuses["undo-charge"] = 422
         self.fails([inline("saga", "Effect.Boundary", act("charge"), act("ship"))], "ship")

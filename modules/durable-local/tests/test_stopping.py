@@ -55,8 +55,17 @@ class Stopping(DurableTest):
         self.assertEqual(self.reaches("failed")["error"]["code"], "ERR_STEP_TIMEOUT")
         self.assertEqual(self.partner.calls, ["ask", "ask"])
 
+    def test_a_plain_call_that_a_crash_cut_short_is_made_anew_with_its_whole_timeout(self):
+        self.deploy([inline("paid", "Effect.Boundary", act("charge"), post("ship", extra=", timeout: 2000"))])
+        self.start_until_held("ship")
+        self.app.kill()
+        time.sleep(2)
+        self.crash_and_restart()
+        self.reaches("completed")
+        self.assertEqual(self.partner.calls, ["charge", "ship", "ship"])
+
     def test_an_action_cut_short_is_settled_though_its_deadline_has_passed(self):
-        self.deploy([act("charge")[:-1] + ", timeout: 2000, retry: { attempts: 1, delay: 1ms } }"])
+        self.deploy([bounded(act("charge"), timeout=2000, retry=", retry: { attempts: 1, delay: 1ms }")])
         self.start_until_held("charge")
         self.app.kill()
         time.sleep(2)

@@ -21,7 +21,7 @@ std::optional<std::string> cancellation_in(const Tree& tree) {
 }
 
 void relist_run(Core& core, const std::string& tree, RunListing listing, std::string_view reason) {
-  Hold hold = core.hold(tree);
+  Hold hold = core.hold_in_any_namespace(tree);
   if (!hold || hold->origin().kind != ScopeKind::Run) return;
   Lock lock = hold->lock();
   set_run_listing(*hold, listing, reason);
@@ -159,6 +159,14 @@ void DurableRun::leave(bool finished) {
   if (finished) end_run(*hold_);
   lock.unlock();
   hold_.release();
+}
+
+bool has_receipts(Core& core, const std::string& tree) {
+  const std::optional<StoredTree> stored = tree.empty() ? std::nullopt : core.store().load(tree);
+  if (!stored) return false;
+  Tree read{tree};
+  read.read(*stored);
+  return !read.receipts().empty();
 }
 
 void list_held_run(Core& core, const std::string& tree, std::string_view reason) {

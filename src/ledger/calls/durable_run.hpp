@@ -80,7 +80,10 @@ class DurableRun {
   bool is_new_ = false;
 };
 
-// For a run that is not entered. They do nothing unless this namespace has such a tree, and throw
+/// The tree may be of any namespace, or absent.
+bool has_receipts(Core& core, const std::string& tree);
+
+// For a run that is not entered. They do nothing unless the ledger has such a tree, and throw
 // EFFECT_SCOPE_BUSY if another process keeps it.
 void list_held_run(Core& core, const std::string& tree, std::string_view reason);
 void unlist_held_run(Core& core, const std::string& tree);

@@ -75,12 +75,18 @@ Hold Core::begin(const NewScope& scope, std::string id, const std::shared_ptr<Ow
 }
 
 Hold Core::hold(const std::string& id, Millis patience, const std::shared_ptr<Owner>& only) {
-  Hold hold = id.empty() ? Hold{} : take_patiently(id, true, patience, only);
+  Hold hold = id.empty() ? Hold{} : take_patiently(id, Taking::Claim, patience, only);
   if (hold && only && &hold->owner() != only.get()) throw claim_is_lost();
   return hold;
 }
 
-Hold Core::hold_claimed(const std::string& id) { return take_patiently(id, false, kPatience, nullptr); }
+Hold Core::hold_in_any_namespace(const std::string& id) {
+  return id.empty() ? Hold{} : take_patiently(id, Taking::ClaimInAnyNamespace, kPatience, nullptr);
+}
+
+Hold Core::hold_claimed(const std::string& id) {
+  return take_patiently(id, Taking::Claimed, kPatience, nullptr);
+}
 
 Hold Core::hold_if_live(const std::string& id) {
   std::shared_ptr<OwnedTree> owned;
@@ -93,11 +99,11 @@ Hold Core::hold_if_live(const std::string& id) {
   return owned->try_hold() ? Hold{owned} : Hold{};
 }
 
-Hold Core::take_patiently(const std::string& id, bool claim, Millis patience,
+Hold Core::take_patiently(const std::string& id, Taking how, Millis patience,
                           const std::shared_ptr<Owner>& only) {
   const Millis deadline = environment().uptime() + patience;
   for (Millis pause = kFirstPause;; pause = std::min(pause * 2, kLongestPause)) {
-    Taken taken = try_take(id, claim, owner_or(only));
+    Taken taken = try_take(id, how, owner_or(only));
     if (!taken.busy) return std::move(taken.hold);
     if (environment().uptime() >= deadline) {
       throw EffectError{
@@ -109,7 +115,7 @@ Hold Core::take_patiently(const std::string& id, bool claim, Millis patience,
   }
 }
 
-Core::Taken Core::try_take(const std::string& id, bool claim, std::shared_ptr<Owner> owner) {
+Core::Taken Core::try_take(const std::string& id, Taking how, std::shared_ptr<Owner> owner) {
   const auto owned = std::make_shared<OwnedTree>(*this, std::move(owner), id);
   if (Hold live = hold_if_live(id)) return {std::move(live)};
   {
@@ -118,10 +124,11 @@ Core::Taken Core::try_take(const std::string& id, bool claim, std::shared_ptr<Ow
     if (slot && !slot->owner().fenced) return {.busy = true};
     slot = owned;
   }
-  return fetch(owned, claim);
+  return fetch(owned, how);
 }
 
-Core::Taken Core::fetch(const std::shared_ptr<OwnedTree>& owned, bool claim) {
+Core::Taken Core::fetch(const std::shared_ptr<OwnedTree>& owned, Taking how) {
+  const bool claim = how != Taking::Claimed;
   Hold hold{owned};
   const std::string& id = owned->id();
   const std::string& owner = owned->owner().id;
@@ -138,7 +145,7 @@ Core::Taken Core::fetch(const std::shared_ptr<OwnedTree>& owned, bool claim) {
       stored = store_->load(id);
     }
     if (!stored || stored->head.owner != owner) return {.busy = claim};
-    if (!may_see(stored->head)) {
+    if (how != Taking::ClaimInAnyNamespace && !may_see(stored->head)) {
       store_->give_up(owner, id, stored->head.summary);
       return {};
     }

@@ -83,6 +83,8 @@ class Core {
   /// Throws EFFECT_SCOPE_BUSY if another process keeps it for longer than `patience`.
   Hold hold(const std::string& id, Millis patience = kPatience, const std::shared_ptr<Owner>& only = nullptr);
 
+  /// The same for a tree of any namespace, which may then only be listed.
+  Hold hold_in_any_namespace(const std::string& id);
   /// The same for a tree that claim_due() returned. Empty if it has gone elsewhere since.
   Hold hold_claimed(const std::string& id);
   /// Empty unless this process holds the tree now.
@@ -129,10 +131,12 @@ class Core {
     bool busy = false;
   };
 
+  enum class Taking : std::uint8_t { Claimed, Claim, ClaimInAnyNamespace };
+
   std::shared_ptr<Owner> owner_or(const std::shared_ptr<Owner>& only);
-  Taken try_take(const std::string& id, bool claim, std::shared_ptr<Owner> owner);
-  Hold take_patiently(const std::string& id, bool claim, Millis patience, const std::shared_ptr<Owner>& only);
-  Taken fetch(const std::shared_ptr<OwnedTree>& owned, bool claim);
+  Taken try_take(const std::string& id, Taking how, std::shared_ptr<Owner> owner);
+  Hold take_patiently(const std::string& id, Taking how, Millis patience, const std::shared_ptr<Owner>& only);
+  Taken fetch(const std::shared_ptr<OwnedTree>& owned, Taking how);
   bool may_see(const Head& head) const;
   std::vector<Unsaved> take_unsaved(Millis age);
 
