@@ -58,6 +58,7 @@ void Steward::pass() {
   }
   remind_of_cancelled();
   wind_up_cancelled(owner);
+  correct_listings();
 }
 
 void Steward::survey(const std::set<std::string>& elsewhere, bool has_changed) {
@@ -119,9 +120,23 @@ void Steward::hold(const std::vector<std::pair<RunRecord, std::string>>& runs_an
     if (site_.ledger) ledger::list_held_run(*site_.ledger, run.scope(), reason);
     if (site_.store.runs().hold(run, reason))
       return site_.log.warn("a durable run is held", {{"run", run.id}, {"reason", reason}});
-    // An execution has come between.
-    const std::optional<RunRecord> now = site_.store.runs().find(run.id);
-    if (site_.ledger && now && now->held.empty()) ledger::unlist_held_run(*site_.ledger, run.scope());
+    if (site_.ledger) listed_in_a_race_.insert(run.id);
+  });
+}
+
+// Only once no execution has the run does the journal tell whether it is held.
+void Steward::correct_listings() {
+  Runs& runs = site_.store.runs();
+  std::erase_if(listed_in_a_race_, [&](const std::string& id) {
+    const std::optional<RunRecord> run = runs.find(id);
+    if (!run || !run->claim.empty()) return !run;
+    if (run->held.empty()) {
+      ledger::unlist_held_run(*site_.ledger, run->scope());
+    } else {
+      ledger::list_held_run(*site_.ledger, run->scope(), run->held);
+    }
+    const std::optional<RunRecord> after = runs.find(id);
+    return !after || (after->claim.empty() && after->held == run->held);
   });
 }
 

@@ -27,6 +27,7 @@ class Steward {
   void hold_overdue(const std::string& workflow);
   void hold(const std::vector<std::pair<RunRecord, std::string>>& runs_and_reasons);
   void remind_of_cancelled();
+  void correct_listings();
   void wind_up_cancelled(const std::shared_ptr<ledger::Owner>& owner);
 
   Site site_;
@@ -35,6 +36,8 @@ class Steward {
   kernel::WallTime next_survey_{};
   /// This application's workflows that have live runs, and that no process has any more.
   std::set<std::string> orphaned_;
+  /// The runs that it listed as held just as an execution took them.
+  std::set<std::string> listed_in_a_race_;
   /// The workflows and versions that a survey has found this process able to run.
   std::set<std::pair<std::string, std::string>> runnable_;
 };

@@ -219,6 +219,7 @@ TEST_P(Runs, TellWhatWasInHandAndWhetherItsHandlerIsHere) {
       EXPECT_EQ(run.receipts(), 1);
       app.die();
     }));
+    run.save();
   });
   Process& next = start();
   {
@@ -261,13 +262,11 @@ TEST_P(Runs, AHeldOneWithoutReceiptsIsListedWithAdvice) {
   EXPECT_THAT(app.attention(), IsEmpty());
 }
 
-TEST_P(Runs, AreListedWithoutEnteringOnlyInTheirOwnNamespace) {
+TEST_P(Runs, AreListedWithoutEnteringEvenByARenamedApplication) {
   list_held_run(app.core, tree_of(app), "no tree yet");
   EXPECT_THAT(app.person.list({}), IsEmpty());
   execute_run(app, [] {});
-  list_held_run(start({.name_space = "other"}).core, tree_of(app), "not theirs");
-  EXPECT_THAT(app.attention(), IsEmpty());
-  list_held_run(app.core, tree_of(app), "renamed");
+  list_held_run(start({.name_space = "other"}).core, tree_of(app), "renamed");
   EXPECT_EQ(head_of(app)["reason"], "renamed");
   unlist_held_run(app.core, tree_of(app));
   EXPECT_THAT(app.attention(), IsEmpty());

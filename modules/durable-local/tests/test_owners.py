@@ -11,12 +11,14 @@ BOOKING = [inline("paid", "Effect.Boundary", act("charge"), wait("approval")), p
 LIBRARY_USER = """\
 kind: Telo.Application
 metadata: { name: %s }
-variables: { partner: { env: PARTNER, type: string }, journal: { env: JOURNAL, type: string } }
-ports: { http: { env: PORT } }
+variables:
+  partner: { env: PARTNER, type: string }
+  journal: { env: JOURNAL, type: string }
+  port: { env: PORT, type: integer }
 imports:
   Runs:
     source: ./library.yaml
-    variables: { partner: !cel variables.partner, journal: !cel variables.journal, port: !cel ports.http }
+    variables: { partner: !cel variables.partner, journal: !cel variables.journal, port: !cel variables.port }
 targets: [!ref Runs.resumer, !ref Runs.server]
 """
 
@@ -130,8 +132,9 @@ class Owners(DurableTest):
     def test_a_librarys_run_follows_a_renamed_application_unless_it_has_made_a_change(self):
         def deploy(name):
             return self.serve(self.write("app/telo.yaml", LIBRARY_USER % name), env=self.env)
-        library = self.manifest([f'{{ name: pay, if: !cel inputs.run == "paid", then: [{act("charge")}] }}',
-                                 wait("go", "${{ inputs.run }}")]).read_text()
+        pay = f'{{ name: pay, if: !cel inputs.run == "paid", then: [{act("charge")}] }}'
+        saga = inline("saga", "Effect.Boundary", pay, wait("go", "${{ inputs.run }}"), extra=", inputs: !cel inputs")
+        library = self.manifest([saga]).read_text()
         self.write("app/library.yaml", as_library(library))
         self.app = deploy("Before")
         self.park("paid", "unpaid")

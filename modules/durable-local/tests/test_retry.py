@@ -50,8 +50,9 @@ class Retry(DurableTest):
         self.assertEqual((len(self.partner.keys["charge"]), self.scopes("--attention")), (2, []))
 
     def test_a_finally_that_the_failure_passed_makes_its_actions_anew(self):
-        tell = act("tell", what="tell-${{ error == null ? 'shipped' : 'failed' }}")
-        self.fails([guarded(post("ship"), last=[inline("telling", "Effect.Boundary", tell)])], "ship")
+        tell = act("tell", what="tell-${{ inputs.failed ? 'failed' : 'shipped' }}")
+        telling = inline("telling", "Effect.Boundary", tell, extra=", inputs: { failed: !cel error != null }")
+        self.fails([guarded(post("ship"), last=[telling])], "ship")
         self.retries_to("failed")
         self.partner.statuses.clear()
         self.retries_to("completed")
