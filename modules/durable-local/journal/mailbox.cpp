@@ -135,7 +135,7 @@ Delivery Mailbox::foresee(const Event& event) {
   if (!found[0].empty()) return {Outcome::Duplicate, text_or_empty(found[0].front()[0])};
 
   const bool may_keep = event.keep.count() > 0;
-  const Delivery early{may_keep ? Outcome::Kept : Outcome::Early};
+  Delivery early{may_keep ? Outcome::Kept : Outcome::Early};
   if (found[1].empty()) return early;
   const List& wait = found[1].front();
   if (wait[1] == 1) return {Outcome::Delivered};

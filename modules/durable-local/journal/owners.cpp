@@ -27,9 +27,9 @@ Owners::Owners(Tables& tables)
           WHERE owner IS NOT NULL AND owner NOT IN (SELECT id FROM {p}owners) RETURNING 1)")},
       live_{tables.sql("SELECT id, workflows FROM {p}owners WHERE expires_at > $1 ORDER BY id")} {}
 
-void Owners::declare(std::string workflow) {
+void Owners::declare(const std::string& workflow) {
   const std::lock_guard lock{mutex_};
-  if (std::ranges::count(workflows_, Value{workflow}) == 0) workflows_.push_back(std::move(workflow));
+  if (std::ranges::count(workflows_, Value{workflow}) == 0) workflows_.push_back(workflow);
 }
 
 List Owners::parameters(const std::string& owner, std::chrono::milliseconds lease) {

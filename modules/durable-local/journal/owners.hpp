@@ -23,7 +23,7 @@ class Owners {
   explicit Owners(Tables& tables);
 
   /// Tells the others, from the next renewal on, that this process has the workflow.
-  void declare(std::string workflow);
+  void declare(const std::string& workflow);
   /// What the tables call the owner. Two resources of one process may open the same journal, and each comes
   /// and goes by itself.
   std::string row_id(std::string_view owner) const { return std::string{owner} + suffix_; }
