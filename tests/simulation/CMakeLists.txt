@@ -1,3 +1,4 @@
-ebb_unit_tests(simulation ebb::ledger)
+add_subdirectory(harness)
+ebb_unit_tests(simulation ebb_simulation_harness)
 # Here the tests' own code is half of the running time.
 target_compile_options(simulation_test PRIVATE $<$<CONFIG:Release>:-O2>)

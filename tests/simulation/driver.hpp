@@ -7,7 +7,7 @@
 #include "ebb/context.hpp"
 #include "ebb/detail/effect_definition.hpp"
 #include "ledger/stores/store.hpp"
-#include "tests/simulation/machine.hpp"
+#include "tests/simulation/harness/machine.hpp"
 #include "tests/simulation/world.hpp"
 
 namespace ebb::simulation {

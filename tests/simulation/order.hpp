@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "tests/simulation/boundary.hpp"
+#include "tests/simulation/harness/stage.hpp"
 #include "tests/simulation/partners.hpp"
-#include "tests/simulation/stage.hpp"
 
 namespace ebb::simulation {
 

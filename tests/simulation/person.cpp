@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tests/simulation/harness/chores.hpp"
 #include "value/text.hpp"
 
 namespace ebb::simulation {

@@ -6,18 +6,14 @@
 
 #include "ledger/owner/core.hpp"
 #include "tests/simulation/driver.hpp"
-#include "tests/simulation/machine.hpp"
+#include "tests/simulation/harness/faulty_store.hpp"
 #include "tests/simulation/world.hpp"
 
 namespace ebb::simulation {
 
-/// Options for a ledger that starts no thread and logs nothing.
-ledger::Options simulated_options(std::shared_ptr<ledger::Environment> environment,
-                                  CancellationToken shutdown = {});
-
 class Process {
  public:
-  Process(Stage& stage, const Weather& weather, World& world, ledger::Store& store, std::string name);
+  Process(Stage& stage, const Weather& weather, World& world, SharedStore& store, std::string name);
 
   Machine& machine() const { return *machine_; }
   ledger::Core& core() { return core_; }
@@ -31,8 +27,6 @@ class Process {
   void shut_down();
 
  private:
-  void repeat(Millis longest_pause, std::function<void()> chore);
-
   Stage& stage_;
   std::shared_ptr<Machine> machine_;
   CancellationSource shutdown_;

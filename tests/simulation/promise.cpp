@@ -4,8 +4,8 @@
 #include <map>
 
 #include "tests/simulation/final_values.hpp"
+#include "tests/simulation/harness/machine.hpp"
 #include "tests/simulation/listings.hpp"
-#include "tests/simulation/machine.hpp"
 #include "value/text.hpp"
 
 namespace ebb::simulation {

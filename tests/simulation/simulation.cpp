@@ -44,7 +44,7 @@ class Simulation {
 
  private:
   Process& start_process() {
-    return processes_.emplace_back(*stage_, weather_, world_, *store_, fmt::format("p{}", processes_.size()));
+    return processes_.emplace_back(*stage_, weather_, world_, shared_, fmt::format("p{}", processes_.size()));
   }
 
   Process& any_process() {
@@ -131,6 +131,9 @@ class Simulation {
   bool deaths_show_at_once_ = stage_->chance(40);
   std::shared_ptr<ledger::Store> store_ = ledger::make_memory_store(stage_);
   World world_{*stage_};
+  SharedStore shared_{.direct = store_,
+                      .on_late_news = std::bind_front(&World::note_late_news, &world_),
+                      .on_takeover = std::bind_front(&World::note_takeover, &world_)};
   Person person_{stage_, world_, store_, [this]() -> Process& { return any_process(); }};
   std::deque<Process> processes_;
   std::vector<Process*> running_;

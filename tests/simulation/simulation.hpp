@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "tests/simulation/stage.hpp"
+#include "tests/simulation/harness/stage.hpp"
 
 namespace ebb::simulation {
 

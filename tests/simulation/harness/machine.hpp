@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/simulation/stage.hpp"
+#include "tests/simulation/harness/stage.hpp"
 
 namespace ebb::simulation {
 
@@ -21,6 +21,7 @@ struct Weather {
   int freeze_at_the_wire = 0;
   int queue_at_the_wire = 0;
   int store_fault = 0;
+  int store_stall = 0;
   int partner_fault = 0;
   int missing_handler = 0;
   int shutdown = 0;
@@ -44,6 +45,8 @@ class Machine final : public ledger::Environment {
   void freeze();
   void kill() { dead_.set(); }
   void wait_for_death() { dead_.wait(); }
+  /// A store has answered that it no longer has the owner.
+  void note_fenced(const std::string& owner, std::string_view store);
 
   bool is_dead() const { return dead_.is_set(); }
   const std::string& name() const { return name_; }
@@ -51,6 +54,8 @@ class Machine final : public ledger::Environment {
 
   /// The ids under which it has joined the store.
   std::set<std::string> owners;
+  /// Those that it knows to be fenced.
+  std::set<std::string> fenced_owners;
   /// When it last posted late news of each tree.
   std::map<std::string, Tick> last_news;
   /// When each of its searches for conflicts read the list of trees.

@@ -25,7 +25,7 @@ using ledger::Millis;
 using Tick = std::int64_t;
 
 /// How often each kind of event happened.
-using Tally = std::map<std::string_view, std::int64_t>;
+using Tally = std::map<std::string, std::int64_t>;
 
 struct Verdict {
   std::vector<std::string> broken_promises;
@@ -60,10 +60,9 @@ class Stage final : public ledger::Environment {
   /// Moves the clock from one waiting actor to the next, until none is left.
   void run();
 
-  /// `event` is a literal.
   template <class... Args>
   void note(std::string_view event, fmt::format_string<Args...> detail, Args&&... args) {
-    ++verdict_.tally[event];
+    ++verdict_.tally[std::string{event}];
     if (tells_story_) tell(event, fmt::format(detail, std::forward<Args>(args)...));
   }
   void broken(std::string promise);

@@ -1,4 +1,4 @@
-#include "tests/simulation/stage.hpp"
+#include "tests/simulation/harness/stage.hpp"
 
 #include <cstdlib>
 

@@ -1,4 +1,4 @@
-#include "tests/simulation/machine.hpp"
+#include "tests/simulation/harness/machine.hpp"
 
 #include "ebb/error.hpp"
 #include "ledger/stores/store.hpp"
@@ -46,6 +46,11 @@ void Machine::survive() {
 
 void Machine::throw_if_dead() const {
   if (is_dead()) throw Error{ledger::kStoreUnavailable, "the process is dead"};
+}
+
+void Machine::note_fenced(const std::string& owner, std::string_view store) {
+  stage_.note(fmt::format("fenced by the {}", store), "{} as {}", name_, owner);
+  fenced_owners.insert(owner);
 }
 
 void Machine::freeze() {
