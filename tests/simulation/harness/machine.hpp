@@ -49,6 +49,7 @@ class Machine final : public ledger::Environment {
   void note_fenced(const std::string& owner, std::string_view store);
 
   bool is_dead() const { return dead_.is_set(); }
+  bool is_frozen() const { return stage_.uptime() < frozen_until_; }
   const std::string& name() const { return name_; }
   const Weather& weather() const { return weather_; }
 
