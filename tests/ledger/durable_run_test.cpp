@@ -1,6 +1,7 @@
 // The ledger's side of a durable run: suspension and replay.
 #include "ledger/calls/durable_run.hpp"
 
+#include "context/sending.hpp"
 #include "ledger/calls/boundary.hpp"
 #include "ledger/tree/ids.hpp"
 #include "tests/ledger/runs.hpp"
@@ -95,6 +96,27 @@ TEST_P(Runs, ASendProvenNotToHaveLandedIsMadeAfresh) {
   for (int entry = 0; entry < 2; ++entry)
     execute_run(next, [&] { EXPECT_EQ(at("pay", a), Value{"a done"}); });
   EXPECT_THAT(journal.lines(), ElementsAre("do a", "do a"));
+}
+
+TEST_P(Runs, ASendThatALapseCutsShortUndoesNothingThoughTheLeaseIsRenewed) {
+  const auto freeze_before_the_wire = [&] {
+    app.environment->skew = 2 * app.core.lease().length();
+    EXPECT_FALSE(InvokeContext::current().sending()->may_send());
+    app.core.renew_lease();
+    throw Error{std::string{kCancelledCode}, "the send was cancelled before the wire"};
+  };
+  const Step a = app.step("a");
+  const Step b = app.step("b", only(1, freeze_before_the_wire));
+  const auto order = [&] {
+    scope_at(app, "order", ScopeKind::Required, [&] {
+      at("a", a);
+      at("b", b);
+    });
+  };
+  error_of([&] { execute_run(app, order, true); });
+  app.core.hand_over_lost_trees();
+  execute_run(app, order, true);
+  EXPECT_THAT(journal.lines(), ElementsAre("do a", "do b", "do b"));
 }
 
 TEST_P(Runs, ALateSendOfAStepThatWasMadeAfreshIsListed) {

@@ -19,12 +19,17 @@ constexpr Millis kLongestPromptFailure{2000};
 /// A caller does not sit out a longer Retry-After for the change's own `retry`.
 constexpr Millis kLongestRetryAfterInline{30'000};
 
-std::shared_ptr<Sending> new_sending(OwnedTree& owned, const Call& call, OutgoingCall::Kind kind) {
+std::shared_ptr<Sending> new_sending(OwnedTree& owned, const Call& call, OutgoingCall::Kind kind,
+                                     std::shared_ptr<std::atomic<bool>> met_a_lapse) {
   auto sending = std::make_shared<Sending>();
   sending->receipt_id = call.receipt.id;
   sending->is_undo = kind == OutgoingCall::Kind::Undo;
   sending->caller = InvokeContext::current();
-  sending->may_send = [tree = owned.shared_from_this()] { return tree->may_send(); };
+  sending->may_send = [tree = owned.shared_from_this(), met_a_lapse = std::move(met_a_lapse)] {
+    const bool may_send = tree->may_send();
+    if (!may_send) *met_a_lapse = true;
+    return may_send;
+  };
   return sending;
 }
 
@@ -55,6 +60,7 @@ class Round {
     }
     while (sender == Sender::Caller && pause_for_retry()) send_after(event::SendRetried{last_}, signal);
     finish();
+    if (sender == Sender::Caller && failed_in_a_lapse_) interrupt_run(owned_);
     if (!was_unknown && receipt_.progress().latest().outcome == Outcome::Unknown) announce_doubt();
     return sent_;
   }
@@ -62,6 +68,7 @@ class Round {
  private:
   void send_after(const ReceiptEvent& intent, const CancellationToken& signal) {
     last_ = {};
+    failed_in_a_lapse_ = false;
     try {
       owned_.record_intent(lock_, receipt_, intent);
       Call call = call_for(owned_.tree(), receipt_);
@@ -93,6 +100,7 @@ class Round {
 
   void judge(const Call& call, const OutgoingCall& outgoing, const std::exception_ptr& thrown) {
     const Error error = Error::from(thrown);
+    failed_in_a_lapse_ = outgoing.met_a_lapse();
     last_.refused = is_refusal(call, error);
     if (change_.throws_own_errors) outgoing.add_authors_error(thrown);
     const Evidence::Judgement judgement = outgoing.judge(thrown, last_.refused);
@@ -199,6 +207,7 @@ class Round {
   SendReport last_;
   bool raised_doubt_ = false;
   bool has_returned_ = false;
+  bool failed_in_a_lapse_ = false;
   bool has_inner_change_ = false;
   std::optional<Value> result_;
   Sent sent_;
@@ -212,13 +221,22 @@ OutgoingCall::OutgoingCall(OwnedTree& owned, const Call& call, const InvokeConte
       stop_{context.cancellation()},
       on_lost_tree_{owned.on_loss(), [this] { stop_.cancel("This process has lost the call's scope"); }},
       on_lost_lease_{owned.core().lease().term(owned.owner()),
-                     [this] { stop_.cancel("This process has lost its lease on the ledger"); }},
-      sending_{new_sending(owned, call, kind)},
+                     [this] {
+                       *met_a_lapse_ = true;
+                       stop_.cancel("This process has lost its lease on the ledger");
+                     }},
+      sending_{new_sending(owned, call, kind, met_a_lapse_)},
       inside_{context.with_cancellation(stop_.token()).with_sending(sending_, kind != Kind::Verification)} {}
 
 Pace OutgoingCall::pace(std::string_view error_code, const Evidence::Judgement& judgement) const {
   const bool timed_out = error_code.ends_with("TIMEOUT");
   return {timed_out || environment_.uptime() - started_ >= kLongestPromptFailure, judgement.retry_after};
+}
+
+void interrupt_run(OwnedTree& owned) {
+  if (owned.origin().kind != ScopeKind::Run) return;
+  owned.lose(std::make_exception_ptr(
+      Error{"ERR_DURABLE_CLAIM_LOST", "a call was cut short, because this process's lease ran out"}));
 }
 
 Call call_for(const Tree& tree, const Receipt& receipt) {

@@ -1,6 +1,7 @@
 // The one place where a change leaves the process: intent, lease check, send, settlement.
 #pragma once
 
+#include <atomic>
 #include <exception>
 
 #include "context/sending.hpp"
@@ -44,11 +45,14 @@ class [[nodiscard]] OutgoingCall {
     sending_->evidence.add_authors_error(error);
   }
   Pace pace(std::string_view error_code, const Evidence::Judgement& judgement) const;
+  /// It was cancelled, or told not to send, because the lease had run out. A renewal may have followed.
+  bool met_a_lapse() const { return *met_a_lapse_; }
 
  private:
   Environment& environment_;
   Millis started_;
   CancellationSource stop_;
+  std::shared_ptr<std::atomic<bool>> met_a_lapse_ = std::make_shared<std::atomic<bool>>(false);
   CancellationCallback on_lost_tree_;
   CancellationCallback on_lost_lease_;
   std::shared_ptr<Sending> sending_;
@@ -66,6 +70,10 @@ struct Sent {
 
 /// The worker has its own backoff, so only a caller waits for the change's own `retry`.
 enum class Sender : std::uint8_t { Caller, Worker };
+
+/// For a call that failed after it met a lapse. That says nothing of the work, so a durable run must not fail
+/// for it: its tree is lost, and the run goes on as after a crash. Needs the lock.
+void interrupt_run(OwnedTree& owned);
 
 /// For the receipt's latest attempt.
 Call call_for(const Tree& tree, const Receipt& receipt);

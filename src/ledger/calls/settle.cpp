@@ -12,6 +12,7 @@ struct Answer {
   Finding finding{};
   event::Postponed if_inconclusive{};
   std::size_t requests = 0;
+  bool failed_in_a_lapse = false;
 };
 
 Answer ask_the_other_side(OwnedTree& owned, const Change& change, const Call& call) {
@@ -24,6 +25,7 @@ Answer ask_the_other_side(OwnedTree& owned, const Change& change, const Call& ca
     answer.finding = std::move(finding);
   } catch (...) {
     thrown = std::current_exception();
+    answer.failed_in_a_lapse = outgoing.met_a_lapse();
     const ErrorSummary error = summarize(thrown);
     answer.if_inconclusive.error = {error.code, "verify failed: " + error.message};
   }
@@ -33,7 +35,7 @@ Answer ask_the_other_side(OwnedTree& owned, const Change& change, const Call& ca
   return answer;
 }
 
-std::size_t verify(OwnedTree& owned, Lock& lock, Receipt& receipt, const Change& change) {
+std::size_t verify(OwnedTree& owned, Lock& lock, Receipt& receipt, const Change& change, Sender sender) {
   const Call call = call_for(owned.tree(), receipt);
   const Time asked = owned.core().now();
   Answer answer;
@@ -52,6 +54,7 @@ std::size_t verify(OwnedTree& owned, Lock& lock, Receipt& receipt, const Change&
       owned.tree().keep(receipt, Slot::Output, answer.finding.output);
     owned.record(receipt, event::Settled{outcome, "verify", "the other side was asked"});
   }
+  if (sender == Sender::Caller && answer.failed_in_a_lapse) interrupt_run(owned);
   return answer.requests;
 }
 
@@ -91,7 +94,8 @@ std::size_t try_to_settle(OwnedTree& owned, Lock& lock, Receipt& receipt, const 
   switch (way_to(owned.tree().facts(receipt), definition, earliest, latest)) {
     case Way::Verify:
       return verify(owned, lock, receipt,
-                    receipt.state() == ReceiptState::Unknown ? definition.execute : definition.recover);
+                    receipt.state() == ReceiptState::Unknown ? definition.execute : definition.recover,
+                    sender);
     case Way::SendAgain:
       return send_again(owned, lock, receipt, definition, sender);
     case Way::AwaitLaterUnit:
