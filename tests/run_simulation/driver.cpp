@@ -37,6 +37,9 @@ std::shared_ptr<const ledger::Definition> Driver::define(std::string_view action
       .id = std::string{action},
       .execute = {.send = [this, is_verified](const ledger::Call& call) { return send(call, is_verified); }},
       .recover = {.send = std::bind_front(&Driver::send_undo, this)}};
+  definition.execute.refused = [](const ledger::Call&, const Error& error) {
+    return error.code() == "DECLINED";
+  };
   if (action != kUnguardedAction) definition.recover.idempotent = "it names the change";
   if (action != kUnguardedAction && !is_verified) definition.execute.idempotent = "the partner keeps keys";
   if (is_verified) {
@@ -147,6 +150,11 @@ void Driver::check_fences(const std::string& place, const std::string& owner) {
 void Driver::travel() {
   machine_.sleep(stage_.up_to(kPartnerLatency));
   machine_.survive();
+  // Some drivers stop waiting for the answer.
+  if (InvokeContext::current().cancellation().is_cancelled() && stage_.chance(50)) {
+    stage_.note("answer abandoned", "{}", machine_.name());
+    throw Error{std::string{kCancelledCode}, "the call was cancelled", {.in_doubt = true}};
+  }
 }
 
 void Driver::time_out() {
