@@ -3,8 +3,22 @@
 #include <fmt/core.h>
 
 #include "modules/durable-local/deploys/fit.hpp"
+#include "modules/durable-local/replay/failed_steps.hpp"
 
 namespace ebb::modules::durable_local {
+namespace {
+
+/// What is inside a failed call does not matter until a retry enters it again. By then the run would have
+/// given up the steps that it was made with.
+std::optional<std::string> misfit_after_retry(const Outline& outline, const History& history) {
+  const std::vector<std::string> forgotten = entries_to_retry(history);
+  if (forgotten.empty()) return std::nullopt;
+  History remaining = history;
+  for (const std::string& path : forgotten) remaining.erase(path);
+  return misfit(outline, remaining);
+}
+
+}  // namespace
 
 bool is_overridden(const History& history) {
   const auto first = history.lower_bound(kOverridePath);
@@ -18,7 +32,9 @@ Choice choose_version(Versions* versions, const RunRecord& run, const History& h
   const TodaysVersion& today = versions->today();
   std::optional<std::string> why;
   try {
-    if (run.version != today.id) why = misfit(today.outline, history);
+    if (run.version == today.id) return {&today};
+    why = misfit(today.outline, history);
+    if (!why && run.status != status::kCancelling) why = misfit_after_retry(today.outline, history);
   } catch (const Error& damage) {
     return {.reason = damage.message()};
   }

@@ -85,6 +85,18 @@ class Retry(DurableTest):
         self.retries_to("completed")
         self.assertEqual(self.partner.calls, ["first", "typo", "typo", "right"])
 
+    def test_a_run_that_a_deploy_met_while_it_was_failing_keeps_the_steps_that_its_retry_needs(self):
+        def steps(*first):
+            return [guarded(inline("rest", "Run.Sequence", *first, post("a"), post("b")), last=[post("tidy")])]
+        self.partner.statuses["b"] = 422
+        self.deploy(steps())
+        self.start_until_held("tidy")
+        self.deploy(steps(post("added")))
+        self.reaches("failed")
+        self.partner.statuses.clear()
+        self.retries_to("completed")
+        self.assertEqual(self.partner.calls, ["a", "b", "tidy", "tidy", "b", "tidy"])
+
     def test_a_wait_that_timed_out_waits_anew(self):
         self.deploy(["{ name: paid, invoke: !ref signal, inputs: { token: paid, timeout: 10ms } }"])
         self.call("start")
