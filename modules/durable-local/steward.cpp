@@ -11,13 +11,22 @@ namespace {
 constexpr std::chrono::minutes kBetweenSurveys{1};
 constexpr std::size_t kMostWoundUpAtOnce = 64;
 
-/// Side by side, so that they share their commits.
+/// Side by side, so that they share their commits. Of several failures it throws one.
 template <class Items, class Work>
 void for_all_at_once(const Items& items, const Work& work) {
   std::vector<io::Task> tasks;
   tasks.reserve(items.size());
-  for (const auto& item : items) tasks.push_back(io::spawn([&] { work(item); }));
+  std::exception_ptr failure;
+  const auto try_work = [&](const auto& item) {
+    try {
+      work(item);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  };
+  for (const auto& item : items) tasks.push_back(io::spawn([&] { try_work(item); }));
   for (io::Task& task : tasks) task.join();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace

@@ -46,8 +46,10 @@ void Customer::retry(Process& process) {
     stage_.note("retry asked", "{}: {}", process.machine().name(), run_.id);
     engine::retry_run(process.store(), &process.core(), run_.id, "it should work now");
   } catch (const Error& error) {
-    if (error.code() != "ERR_DURABLE_RETRY_REFUSED" && error.code() != "EFFECT_SCOPE_BUSY") throw;
-    stage_.note("retry refused", "{}", error.message());
+    const bool lost_the_tree =
+        error.code() == "EFFECT_SCOPE_BUSY" || error.code() == "EFFECT_OUTCOME_AMBIGUOUS";
+    if (error.code() != "ERR_DURABLE_RETRY_REFUSED" && !lost_the_tree) throw;
+    stage_.note(lost_the_tree ? "retry failed" : "retry refused", "{}", error.message());
   }
 }
 
