@@ -17,9 +17,11 @@ std::atomic<int> journals_opened = 0;
 Owners::Owners(Tables& tables)
     : tables_{tables},
       suffix_{fmt::format(".{}", ++journals_opened)},
-      join_{tables.sql(R"(INSERT INTO {p}owners VALUES ($1, $2, $3)
-                          ON CONFLICT (id) DO UPDATE SET expires_at = $2)")},
-      renew_{tables.sql("UPDATE {p}owners SET expires_at = $2, workflows = $3 WHERE id = $1 RETURNING 1")},
+      // One that got no answer may land after a later one, and must not shorten the lease.
+      join_{tables.sql(R"(INSERT INTO {p}owners AS o VALUES ($1, $2, $3)
+          ON CONFLICT (id) DO UPDATE SET expires_at = {greatest}(o.expires_at, $2))")},
+      renew_{tables.sql(R"(UPDATE {p}owners SET expires_at = {greatest}(expires_at, $2), workflows = $3
+          WHERE id = $1 RETURNING 1)")},
       leave_{tables.sql("DELETE FROM {p}owners WHERE id = $1")},
       remove_lapsed_{tables.sql("DELETE FROM {p}owners WHERE expires_at <= $1 AND id <> $2")},
       remove_all_{tables.sql("DELETE FROM {p}owners")},
