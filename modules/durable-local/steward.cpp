@@ -79,7 +79,9 @@ void Steward::survey(const std::set<std::string>& elsewhere, bool has_changed) {
     if (!is_here && elsewhere.contains(cohort.workflow)) continue;
     if (!is_here) (deployment_.was_ours(cohort.workflow) ? orphaned_ : foreign).insert(cohort.workflow);
     if (!deployment_.threat_to(cohort).empty()) {
-      if (has_changed) threatened[cohort.workflow].insert(cohort.version);
+      // No resumer comes to a run that is retried after its workflow has gone.
+      if (has_changed || (!is_here && site_.store.index().has_unheld(cohort.workflow)))
+        threatened[cohort.workflow].insert(cohort.version);
     } else if (is_here && !runnable_.contains({cohort.workflow, cohort.version})) {
       site_.store.claims().forget_tries(cohort.workflow, cohort.version);
       runnable_.emplace(cohort.workflow, cohort.version);

@@ -68,6 +68,9 @@ Index::Index(Tables& tables)
           WHERE workflow = $1 AND due_at IS NOT NULL AND held IS NULL ORDER BY due_at LIMIT 1)")},
       left_cancelled_{tables.sql_in_any_format(R"(SELECT id FROM {runs} r
           WHERE workflow = $1 AND {live} AND status = 'cancelling' AND due_at <= $2 LIMIT $3)")},
+      has_unheld_{tables.sql_in_any_format(R"(SELECT 1
+          WHERE (SELECT count(*) FROM {runs} r WHERE workflow = $1 AND {live})
+            > (SELECT count(*) FROM {runs} r WHERE workflow = $1 AND held IS NOT NULL))")},
       count_{tables.sql_in_any_format("SELECT count(*) FROM {runs} r WHERE status = $1")},
       // The `||` keeps the planner from walking the index of all runs by status.
       count_held_{tables.sql_in_any_format(
@@ -136,6 +139,10 @@ std::vector<std::string> Index::left_cancelled(std::string_view workflow, kernel
   for (const List& row : tables_.execute_one(left_cancelled_, {workflow, millis_or_null(before), limit}))
     ids.push_back(to_text(row[0]));
   return ids;
+}
+
+bool Index::has_unheld(std::string_view workflow) {
+  return !tables_.execute_one(has_unheld_, {workflow}).empty();
 }
 
 std::map<std::string, std::int64_t, std::less<>> Index::count_by_status() {

@@ -50,13 +50,15 @@ class Index {
   /// The ids of some of its cancelled runs that have waited since `before` to be wound up.
   std::vector<std::string> left_cancelled(std::string_view workflow, kernel::WallTime before,
                                           std::size_t limit);
+  /// Whether one of the workflow's live runs is not held. It reads no run.
+  bool has_unheld(std::string_view workflow);
   /// The live runs and the failed ones, by the status that users see. It reads no run but the held ones.
   std::map<std::string, std::int64_t, std::less<>> count_by_status();
 
  private:
   Tables& tables_;
-  Sql page_, held_page_, with_token_, created_at_, cohorts_, live_page_, first_due_, left_cancelled_, count_,
-      count_held_;
+  Sql page_, held_page_, with_token_, created_at_, cohorts_, live_page_, first_due_, left_cancelled_,
+      has_unheld_, count_, count_held_;
 };
 
 }  // namespace ebb::modules::durable_local
