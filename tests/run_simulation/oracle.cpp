@@ -87,9 +87,7 @@ class RunOracle {
       require(!has(ledger::kRunHeld), "is listed as held, but is not");
       return "queued behind held runs";
     }
-    require(!head_ || head_->summary.status != ledger::ScopeStatus::Open || has(ledger::kRunHeld) ||
-                run_.round > 0,
-            "is held, and its scope is not listed");
+    require(!head_ || has(ledger::kRunHeld), "is held, and its scope is not listed");
     if (stored_->workflow != fleet_.release().workflow()) return "held for its workflow";
     if (run_.first_ledger != world_.ledger) return "held for its receipts";
     require(needs_gone_action(), "is held without a cause: " + stored_->held);
