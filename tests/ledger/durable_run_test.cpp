@@ -234,7 +234,6 @@ TEST_P(Runs, AFinishedOneIsOpenedAgainOnlyUnderAClaimThatStands) {
 TEST_P(Runs, TellWhatWasInHandAndWhetherItsHandlerIsHere) {
   error_of([&] {
     DurableRun run{app.core, kOrder, hooks_of(app)};
-    EXPECT_TRUE(run.is_new());
     const ContextScope inside{run.enter(InvokeContext::current())};
     at("first", app.step("a"));
     at("second", app.step("b", [&] {
@@ -246,7 +245,6 @@ TEST_P(Runs, TellWhatWasInHandAndWhetherItsHandlerIsHere) {
   Process& next = start();
   {
     const DurableRun run{next.core, kOrder, hooks_of(next)};
-    EXPECT_FALSE(run.is_new());
     EXPECT_EQ(run.receipts(), 2);
     EXPECT_TRUE(run.had_action_in_hand(2));
     EXPECT_EQ(run.missing_handler(1), "b@1");

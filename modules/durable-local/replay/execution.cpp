@@ -120,11 +120,20 @@ void Execution::enter_ledger() {
           .journal = store_.identity(),
           .is_suspension = is_suspension,
           .confirm_claim = [this] { check_claim(store_.runs().commit(run_, {}, nullptr).claim); },
-          .forget_steps_here = [this] { forget_steps_here(); }});
+          .forget_steps_here = [this] { forget_steps_here(); },
+          .before_new_tree = [this] { vouch_for_lost_receipts(); }});
   if (const std::optional<std::string> reason = is_cancelled_ ? std::nullopt : effects_->cancellation()) {
     cancel_run(store_, run_.id, *reason);
     is_cancelled_ = true;
   }
+}
+
+// Format 1 did not count receipts, and no count has an action that was cut short. Only the absence of its
+// tree shows that such a run has lost some, and a new tree would hide that.
+void Execution::vouch_for_lost_receipts() {
+  if (receipts_ > 0 || run_.effects.is_null() || !has_called_an_action(history())) return;
+  check_claim(store_.runs().commit(run_, {.receipts = 1}, nullptr).claim);
+  receipts_ = 1;
 }
 
 std::optional<std::string> Execution::missing_receipts() const {
@@ -133,10 +142,7 @@ std::optional<std::string> Execution::missing_receipts() const {
     if (receipts_ == 0) return std::nullopt;
     return "it has receipts, but the application no longer imports ebb:effect";
   }
-  // Format 1 did not count them, and no count has an action that was cut short.
-  const bool lacks_some = effects_->receipts() < receipts_ ||
-                          (effects_->is_new() && !run_.effects.is_null() && has_called_an_action(history()));
-  if (!lacks_some) return std::nullopt;
+  if (effects_->receipts() >= receipts_) return std::nullopt;
   return fmt::format("its receipts are missing from the ledger '{}'. Run it with the ledger that has them",
                      site_.ledger->store().name());
 }
@@ -205,8 +211,6 @@ StatusChange Execution::held(std::string reason, std::string_view cause) {
     site_.log.warn("a cancelled run ends without its `finally`", {{"run", run_.id}, {"reason", reason}});
     return {status::kCancelled};
   }
-  // The listing gives it a scope, which must not pass for the one that is missing.
-  if (cause == kHeldForReceipts && receipts_ == 0) transcript_.unwritten().receipts = 1;
   reason = ledger::storable_text(reason);
   if (reason != run_.held) site_.log.warn("a durable run is held", {{"run", run_.id}, {"reason", reason}});
   Map state = run_.state.is_map() ? run_.state.as_map() : Map{};

@@ -87,6 +87,7 @@ class Execution final : public kernel::Journal {
   // execution.cpp: how it begins, writes and ends.
   bool is_another_applications() const;
   void enter_ledger();
+  void vouch_for_lost_receipts();
   std::optional<std::string> missing_receipts() const;
   StatusChange go_on(const Choice& choice);
   StatusChange run_body(const Version& version);

@@ -86,6 +86,21 @@ class Owners(DurableTest):
         self.reaches("held")
         self.assertEqual(self.partner.calls, ["charge"])
 
+    def test_a_run_that_was_first_held_for_its_steps_still_misses_its_receipt(self):
+        self.env["EBB_LEDGER"] = "memory"
+        self.deploy(BOOKING)
+        self.start_until_held("charge")
+        self.app.kill()
+        self.env["EBB_LEDGER"] = str(self.folder / "new.db")
+        self.query("UPDATE {p}runs SET version = 'lost'")
+        self.deploy([post("check"), *BOOKING])
+        self.assertIn("does not fit", self.reaches("held")["reason"])
+        self.query("UPDATE {p}runs SET due_at = 0")
+        wait_for(lambda: self.query("SELECT count(*) FROM {p}runs WHERE due_at IS NULL AND claim IS NULL") == [["1"]])
+        self.deploy(BOOKING)
+        wait_for(lambda: "receipts are missing" in self.call("result").get("reason", ""))
+        self.assertEqual(self.partner.calls, ["charge"])
+
     def test_a_ledger_restored_from_an_older_backup_holds_the_run_until_it_is_resumed(self):
         self.deploy([wait("go"), *BOOKING])
         self.park()

@@ -41,10 +41,12 @@ ScopeRef DurableRun::ref(const Core& core, const RunIdentity& identity) {
 DurableRun::DurableRun(Core& core, const RunIdentity& identity, RunHooks hooks) {
   const std::string id = ref(core, identity).id;
   hold_ = core.hold(id, core.options().lease + Core::kPatience, hooks.owner);
-  is_new_ = !hold_;
-  if (is_new_)
+  const bool is_new = !hold_;
+  if (is_new) {
+    hooks.before_new_tree();
     hold_ =
         core.begin({ScopeKind::Run, fmt::format("{} {}", identity.workflow, identity.id)}, id, hooks.owner);
+  }
 
   Lock lock = hold_->lock();
   Scope& root = hold_->tree().root();
@@ -53,7 +55,7 @@ DurableRun::DurableRun(Core& core, const RunIdentity& identity, RunHooks hooks) 
     const Unlocked unlocked{lock};
     hooks.confirm_claim();
   }
-  if (!is_new_ && std::exchange(root.live, true)) {
+  if (!is_new && std::exchange(root.live, true)) {
     throw EffectError{"EFFECT_SCOPE_BUSY",
                       fmt::format("run '{}' is already running in this process", identity.id)};
   }
@@ -62,7 +64,7 @@ DurableRun::DurableRun(Core& core, const RunIdentity& identity, RunHooks hooks) 
   if (hold_->tree().run().journal != hooks.journal) {
     // A new tree is not worth a write of its own.
     const event::JournalNamed named{hooks.journal};
-    is_new_ ? hold_->tree().apply(root, named, {}) : hold_->record(root, named);
+    is_new ? hold_->tree().apply(root, named, {}) : hold_->record(root, named);
   }
   position_ = std::make_shared<Position>(Position{.owned = hold_->shared_from_this(),
                                                   .scope = &root,

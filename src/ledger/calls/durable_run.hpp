@@ -43,8 +43,6 @@ class DurableRun {
   /// The context of one attempt at a journaled step, at any depth. Outside a run it changes nothing.
   static InvokeContext at_step(const InvokeContext& context, std::string_view path, int attempt);
 
-  /// The ledger had no such tree.
-  bool is_new() const { return is_new_; }
   /// How many durable receipts the tree has, less those whose first call is under way. The journal stores it
   /// with each write, and gives it back below as `journaled`. It may be asked after the run has left.
   std::int64_t receipts() const;
@@ -77,7 +75,6 @@ class DurableRun {
 
   Hold hold_;
   std::shared_ptr<Position> position_;
-  bool is_new_ = false;
 };
 
 /// The tree may be of any namespace, or absent.

@@ -30,6 +30,8 @@ struct RunHooks {
   std::function<void()> confirm_claim = [] {};
   /// Durably forgets the journal's entries inside the current context's step, whose boundary starts again.
   std::function<void()> forget_steps_here = [] {};
+  /// Called if the ledger has no tree of the run. If it throws, none is begun.
+  std::function<void()> before_new_tree = [] {};
 };
 
 struct Position {
