@@ -29,11 +29,19 @@ TEST_P(Sweeps, ListABoundaryWhoseRunIsMissingUntilItIsBack) {
   EXPECT_EQ(app.store->entries_read, 0);
   EXPECT_THAT(to_json(app.person.show(tree_of(app))["advice"]), HasSubstr("deleted or replaced"));
 
-  first.runs[tree_of(app)] = true;
+  first.runs[tree_of(app)].is_live = true;
   sweep_runs(start_with(first).core);
   EXPECT_THAT(app.attention(), IsEmpty());
   EXPECT_EQ(open_scopes(), 2);
   EXPECT_THAT(journal.undone(), IsEmpty());
+}
+
+TEST_P(Sweeps, ListAHeldRunAsHeldWhenItIsBack) {
+  lose_a_waiting_run();
+  first.runs[tree_of(app)] = {true, "its workflow is gone"};
+  sweep_runs(start_with(first).core);
+  EXPECT_EQ(head_of(app)["attention"], Value{List{"run_held"}});
+  EXPECT_EQ(head_of(app)["reason"], "its workflow is gone");
 }
 
 TEST_P(Sweeps, LeaveTheRunsOfAJournalThatALiveOwnerServes) {
@@ -95,7 +103,7 @@ TEST_P(Sweeps, CloseAMissingRunWithNothingAtStakeWhichCanStillComeBack) {
 TEST_P(Sweeps, FinishTheTreeOfARunThatHasEnded) {
   Process& sweeper = start_with(first);
   wait_in_boundary(sweeper, sweeper.step("a"));
-  first.runs[tree_of(app)] = false;
+  first.runs[tree_of(app)].is_live = false;
   sweep_runs(sweeper.core);
   sweeper.work_until_calm();
   EXPECT_THAT(journal.undone(), ElementsAre("a"));
@@ -106,10 +114,10 @@ TEST_P(Sweeps, DoNotFinishARunThatIsRetriedMeanwhile) {
   Process& sweeper = start_with(first);
   wait_in_boundary(sweeper, sweeper.step("a"));
   for (const int answers_before_the_retry : {1, 2}) {
-    first.runs[tree_of(app)] = false;
+    first.runs[tree_of(app)].is_live = false;
     first.after_answering = [&, left = answers_before_the_retry]() mutable {
       if (--left != 0) return;
-      first.runs[tree_of(app)] = true;
+      first.runs[tree_of(app)].is_live = true;
       execute_run(sweeper, [] {});
     };
     sweep_runs(sweeper.core);
@@ -141,7 +149,7 @@ TEST_P(Sweeps, PageThroughWaitingRunsAndReadOnlyTheOneThatIsMissing) {
   for (int number = 0; number < 510; ++number) {
     const RunIdentity earlier{std::to_string(number), "checkout", kOrder.created_at - Millis{1}};
     DurableRun{sweeper.core, earlier, hooks_of(sweeper)}.suspend();
-    first.runs[DurableRun::ref(app.core, earlier).id] = true;
+    first.runs[DurableRun::ref(app.core, earlier).id].is_live = true;
   }
   wait_in_boundary(sweeper, sweeper.step("a"));
   const std::size_t entries_of_one = app.store->load(tree_of(app)).value().entries.size();

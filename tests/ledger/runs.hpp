@@ -69,7 +69,7 @@ class FakeJournal final : public JournalPort {
   std::atomic<bool> down = false;
   std::atomic<int> renewals = 0;
   // Only for the test's own thread.
-  std::map<std::string, bool> runs;
+  FoundRuns runs;
   std::size_t largest_question = 0;
   Action after_answering = [] {};
 
@@ -93,10 +93,10 @@ class FakeJournal final : public JournalPort {
     const auto lock = reach();
     owners_.erase(owner);
   }
-  std::map<std::string, bool> runs_of(const std::vector<std::string>& trees) override {
+  FoundRuns runs_of(const std::vector<std::string>& trees) override {
     reach().unlock();
     largest_question = std::max(largest_question, trees.size());
-    std::map<std::string, bool> found;
+    FoundRuns found;
     for (const std::string& tree : trees) {
       if (runs.contains(tree)) found[tree] = runs[tree];
     }

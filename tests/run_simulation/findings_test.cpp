@@ -30,6 +30,24 @@ TEST_F(Journal, AJoinOrARenewalThatLandsLateDoesNotShortenTheLease) {
   EXPECT_TRUE(store.renew("slow", kLease));
 }
 
+TEST_F(Journal, AHeldRunWhoseExecutionWasCutShortIsJudgedAnew) {
+  ASSERT_TRUE(store.claims().admit({.id = "r", .workflow = "Shop.flow", .status = "parked"}));
+  const auto claim_as_held = [this](const std::string& owner) {
+    EXPECT_TRUE(store.runs().hold(store.runs().find("r").value(), "its steps are gone"));
+    store.join(owner, kLease);
+    const engine::RunRecord run = store.claims().claim({"Shop.flow"}, "r", owner).value();
+    store.claims().release(run);
+    return run;
+  };
+  claim_as_held("dead");
+  store.leave("dead");
+  claim_as_held("cut off");
+  store.claims().free_strays("cut off");
+  const engine::StatusChange halted{engine::status::kRunning};
+  store.runs().commit(claim_as_held("stopping"), {}, &halted);
+  EXPECT_EQ(store.runs().find("r")->held, "");
+}
+
 TEST_F(Journal, ARunThatComesToLifeAfterItsWorkflowHasGoneIsHeld) {
   const auto environment = ledger::system_environment();
   ledger::Lease lease{*environment, std::chrono::hours{1}};

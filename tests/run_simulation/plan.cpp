@@ -103,7 +103,7 @@ class Author {
 
   Step guard(Setting setting) {
     Step step = named(Kind::Guard, "guard");
-    step.catches = dice_.chance(50);
+    step.catches = dice_.chance(70);
     step.steps.push_back(boundary(setting));
     return step;
   }

@@ -46,9 +46,7 @@ class Process final : private engine::Versions, private ledger::JournalPort {
   void join(const std::string& owner, Millis lease) override { store_.join(owner, lease); }
   bool renew(const std::string& owner, Millis lease) override;
   void leave(const std::string& owner) override { store_.leave(owner); }
-  std::map<std::string, bool> runs_of(const std::vector<std::string>& trees) override {
-    return store_.runs_of(trees);
-  }
+  ledger::FoundRuns runs_of(const std::vector<std::string>& trees) override { return store_.runs_of(trees); }
 
   Stage& stage_;
   Release& release_;

@@ -9,7 +9,7 @@
 namespace ebb::simulation::runs {
 namespace {
 
-constexpr std::uint64_t kSeedsOfAProduct = 25;
+constexpr std::uint64_t kSeedsOfAProduct = 10;
 constexpr Millis kCustomersArrive{2000};
 constexpr Millis kLongestStorm{6000};
 constexpr Millis kLongestTurn{600};

@@ -110,8 +110,8 @@ Claims::Claims(Tables& tables, Owners& owners)
       claim_cancelled_{tables.sql(
           claiming_some("workflow = $3 AND {live} AND status = 'cancelling' AND claim IS NULL LIMIT $4"))},
       owned_{tables.sql("SELECT claim, id FROM {p}runs WHERE owner = $1")},
-      free_{tables.sql(
-          "UPDATE {p}runs SET claim = NULL, owner = NULL, due_at = $3 WHERE id = $2 AND claim = $1")} {}
+      free_{tables.sql("UPDATE {p}runs SET claim = NULL, owner = NULL, held = NULL, due_at = $3 WHERE id = "
+                       "$2 AND claim = $1")} {}
 
 bool Claims::admit_claimed(RunRecord& run, const std::string& owner) {
   const Attempt attempt{*this};

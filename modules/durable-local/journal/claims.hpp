@@ -2,6 +2,9 @@
 //
 // A claim is a random text in the run's row, and only the execution that has it can write for the run. Each
 // run that this hands out must be passed to release().
+//
+// A run stays held beyond a claim only if its execution holds it again. One that was cut short may have taken
+// it off the attention list, and only a run that is not held is listed anew.
 #pragma once
 
 #include <mutex>

@@ -25,7 +25,7 @@ Owners::Owners(Tables& tables)
       leave_{tables.sql("DELETE FROM {p}owners WHERE id = $1")},
       remove_lapsed_{tables.sql("DELETE FROM {p}owners WHERE expires_at <= $1 AND id <> $2")},
       remove_all_{tables.sql("DELETE FROM {p}owners")},
-      free_runs_{tables.sql(R"(UPDATE {p}runs SET owner = NULL, claim = NULL, due_at = $1
+      free_runs_{tables.sql(R"(UPDATE {p}runs SET owner = NULL, claim = NULL, held = NULL, due_at = $1
           WHERE owner IS NOT NULL AND owner NOT IN (SELECT id FROM {p}owners) RETURNING 1)")},
       live_{tables.sql("SELECT id, workflows FROM {p}owners WHERE expires_at > $1 ORDER BY id")} {}
 

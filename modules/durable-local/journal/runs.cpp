@@ -71,7 +71,7 @@ Runs::Runs(Tables& tables, Mailbox& mailbox, std::string mark)
             state = CASE WHEN status = 'cancelling' THEN state ELSE $4 END,
             due_at = CASE WHEN $3 = 'running' OR $3 = 'parked' AND (woken = 1 OR status = 'cancelling')
                           THEN CAST($6 AS BIGINT) ELSE $5 END,
-            held = coalesce($7, held), held_by = CASE WHEN $7 IS NULL THEN held_by ELSE {} END
+            held = $7, held_by = CASE WHEN $7 IS NULL THEN held_by ELSE {} END
           WHERE id = $1 AND claim = $2)",
                                     marking(8)))},
       end_{tables.sql(

@@ -66,12 +66,12 @@ void Store::rebind(ledger::Core& ledger) {
   tables_.execute_one(bind_, {lasting, ledger.store().name(), 1});
 }
 
-std::map<std::string, bool> Store::runs_of(const std::vector<std::string>& trees) {
-  std::map<std::string, bool> live;
+ledger::FoundRuns Store::runs_of(const std::vector<std::string>& trees) {
+  ledger::FoundRuns found;
   for (const std::optional<RunRecord>& run : index_.of_scopes(trees)) {
-    if (run) live.emplace(run->scope(), run->is_live());
+    if (run) found[run->scope()] = {run->is_live(), run->claim.empty() ? run->held : ""};
   }
-  return live;
+  return found;
 }
 
 }  // namespace ebb::modules::durable_local

@@ -44,7 +44,7 @@ class Store final : public ledger::JournalPort {
   void join(const std::string& owner, ledger::Millis lease) override { owners_.join(owner, lease); }
   bool renew(const std::string& owner, ledger::Millis lease) override { return owners_.renew(owner, lease); }
   void leave(const std::string& owner) override { owners_.leave(owner); }
-  std::map<std::string, bool> runs_of(const std::vector<std::string>& trees) override;
+  ledger::FoundRuns runs_of(const std::vector<std::string>& trees) override;
 
  private:
   Tables tables_;

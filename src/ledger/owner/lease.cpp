@@ -64,7 +64,9 @@ Whereabouts Lease::locate(const std::vector<std::string>& trees) {
   if (store_) found.journals_elsewhere.merge(store_->served_journals(name_space_));
   for (JournalPort* journal : journals_) {
     found.journals_elsewhere.erase(journal->identity());
-    for (const auto& [tree, is_live] : journal->runs_of(trees)) found.runs[tree] |= is_live;
+    for (auto& [tree, run] : journal->runs_of(trees)) {
+      if (FoundRun& known = found.runs[tree]; !known.is_live) known = std::move(run);
+    }
   }
   return found;
 }

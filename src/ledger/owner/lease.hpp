@@ -31,6 +31,14 @@ struct Owner {
   CancellationSource term{};
 };
 
+struct FoundRun {
+  bool is_live = false;
+  /// Why it is held. Empty if it is not, or if an execution has it.
+  std::string held{};
+};
+/// By their trees.
+using FoundRuns = std::map<std::string, FoundRun>;
+
 /// A journal of durable runs, as the ledger sees it. Plain threads and fibers call it, and it must not call
 /// the lease.
 class JournalPort {
@@ -44,14 +52,14 @@ class JournalPort {
   /// False once the owner is removed there.
   virtual bool renew(const std::string& owner, Millis lease) = 0;
   virtual void leave(const std::string& owner) = 0;
-  /// Of these trees, those whose run it has: true for a run that is live, false for one that has ended.
-  virtual std::map<std::string, bool> runs_of(const std::vector<std::string>& trees) = 0;
+  /// Of these trees, those whose run it has.
+  virtual FoundRuns runs_of(const std::vector<std::string>& trees) = 0;
 };
 
 /// Where some trees' runs are.
 struct Whereabouts {
   /// As JournalPort::runs_of(), from all the journals here.
-  std::map<std::string, bool> runs;
+  FoundRuns runs;
   /// The journals that could not be asked, but are not gone: a live owner serves them, or this one did.
   std::set<std::string> journals_elsewhere;
 };

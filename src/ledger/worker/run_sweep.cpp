@@ -14,11 +14,13 @@ constexpr std::string_view kRunIsMissing =
     "its durable run is missing: the journal was deleted or replaced, or is not in this manifest. Bring the "
     "journal back, or end the scope with `ebb effects rollback` or `ebb effects dismiss`";
 
-enum class RunIs : std::uint8_t { Live, Ended, Missing, Elsewhere };
+enum class RunIs : std::uint8_t { Live, Held, Ended, Missing, Elsewhere };
 
 RunIs judge_run(const Whereabouts& found, const Head& head) {
-  if (const auto run = found.runs.find(head.id); run != found.runs.end())
-    return run->second ? RunIs::Live : RunIs::Ended;
+  if (const auto run = found.runs.find(head.id); run != found.runs.end()) {
+    if (!run->second.is_live) return RunIs::Ended;
+    return run->second.held.empty() ? RunIs::Live : RunIs::Held;
+  }
   // A tree of format 1 names no journal, so any may have its run.
   const std::string& journal = head.summary.journal;
   const bool may_be_elsewhere =
@@ -27,6 +29,7 @@ RunIs judge_run(const Whereabouts& found, const Head& head) {
 }
 
 bool needs_a_change(const Head& head, RunIs run) {
+  if (run == RunIs::Held) return (head.summary.attention & kRunHeld) == 0;
   const bool is_listed = (head.summary.attention & kRunMissing) != 0;
   return run == RunIs::Ended || run == (is_listed ? RunIs::Live : RunIs::Missing);
 }
@@ -43,8 +46,11 @@ bool has_something_at_stake(const Tree& tree) {
          std::ranges::any_of(tree.receipts(), may_stand);
 }
 
-void follow_run(OwnedTree& owned, RunIs run) {
-  if (run == RunIs::Live && owned.tree().run().listing == RunListing::Missing) {
+void follow_run(OwnedTree& owned, const Whereabouts& found, const Head& head) {
+  const RunIs run = judge_run(found, head);
+  if (run == RunIs::Held) {
+    set_run_listing(owned, RunListing::Held, found.runs.at(head.id).held);
+  } else if (run == RunIs::Live && owned.tree().run().listing == RunListing::Missing) {
     set_run_listing(owned, RunListing::None);
   } else if (run == RunIs::Missing && has_something_at_stake(owned.tree())) {
     set_run_listing(owned, RunListing::Missing, kRunIsMissing);
@@ -65,9 +71,9 @@ void correct_tree(Core& core, Head head) {
   const int entries = hold->run_entries;
   head.summary.journal = hold->tree().run().journal;
   lock.unlock();
-  const RunIs run = judge_run(core.lease().locate({head.id}), head);
+  const Whereabouts found = core.lease().locate({head.id});
   lock.lock();
-  if (hold->run_entries == entries && root.status() == ScopeStatus::Open) follow_run(*hold, run);
+  if (hold->run_entries == entries && root.status() == ScopeStatus::Open) follow_run(*hold, found, head);
   lock.unlock();
   hold.release();
 }
