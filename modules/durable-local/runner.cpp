@@ -17,7 +17,8 @@ Runner::Runner(Site site, Lane lane, Versions& versions)
 
 std::shared_ptr<ledger::Owner> Runner::owner() {
   if (!has_kept_steps_) {
-    site_.store.keep_version(versions_.today().id, versions_.today().steps);
+    const TodaysVersion& today = versions_.today();
+    site_.store.keep_version(today.id, today.steps, today.fingerprint);
     has_kept_steps_ = true;
   }
   return site_.lease.owner();

@@ -15,7 +15,7 @@ StepBearers::Contents StepBearers::contents_of(const Resource& resource) const {
   const Kind& own_kind = *resource.kind;
   const bool is_executable =
       own_kind.capability == Capability::Invocable || own_kind.capability == Capability::Runnable;
-  Contents contents;
+  Contents contents{counts_as_steps_(own_kind), {}};
   if (!is_executable || resource.is_only_named || is_opaque_(own_kind)) return contents;
   const auto inspect = [&](const Node& fields, const Kind& holder) {
     fields.for_each([&](const Node& node) {

@@ -11,8 +11,12 @@ namespace ebb::manifest {
 
 class StepBearers {
  public:
-  /// No way leads into a resource whose kind `is_opaque`.
-  explicit StepBearers(std::function<bool(const Kind&)> is_opaque) : is_opaque_{std::move(is_opaque)} {}
+  using KindTest = std::function<bool(const Kind&)>;
+
+  /// No way leads into a resource whose kind `is_opaque`. One whose kind `counts_as_steps` is taken to have
+  /// some.
+  StepBearers(KindTest is_opaque, KindTest counts_as_steps)
+      : is_opaque_{std::move(is_opaque)}, counts_as_steps_{std::move(counts_as_steps)} {}
 
   /// True if a call of it runs steps: its own, its kind's, or those of what it calls.
   bool leads_to_steps(const Resource& resource);
@@ -24,7 +28,8 @@ class StepBearers {
   };
   Contents contents_of(const Resource& resource) const;
 
-  std::function<bool(const Kind&)> is_opaque_;
+  KindTest is_opaque_;
+  KindTest counts_as_steps_;
   std::unordered_map<const Resource*, bool> known_;
 };
 

@@ -10,8 +10,6 @@
 namespace ebb::modules::durable_local {
 namespace {
 
-constexpr const char* kFits = "fits";
-
 struct FitCase {
   std::string what;
   std::string steps;

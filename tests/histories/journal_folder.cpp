@@ -7,6 +7,7 @@
 #include "db/sqlite.hpp"
 #include "ebb/runtime.hpp"
 #include "manifest/load.hpp"
+#include "modules/durable-local/deploys/fingerprint.hpp"
 #include "modules/durable-local/journal/records.hpp"
 #include "runtime/builtin_modules.hpp"
 #include "value/random.hpp"
@@ -62,6 +63,10 @@ Outline JournalFolder::outline(const std::string& workflow) const {
   return outline_of(*graph_.root->scope->named.at(workflow));
 }
 
+Value JournalFolder::fingerprint(const std::string& workflow) const {
+  return fingerprint_of(*graph_.root->scope->named.at(workflow), folder_.string());
+}
+
 void JournalFolder::run(int divisor) const {
   Runtime{}.run(folder_, {.environment = {{"FOLDER", folder_ / "runs"}, {"DIVISOR", std::to_string(divisor)}},
                           .loops = 1,
@@ -71,15 +76,25 @@ void JournalFolder::run(int divisor) const {
 History JournalFolder::history(const std::string& run) const {
   db::Sqlite journal{folder_ / "runs/journal.db"};
   History history;
-  for (const Value& row : journal.query("SELECT path, entry FROM entries WHERE run = ?", {run}))
-    history.emplace(row["path"].as_string(), Recorded{row["entry"]});
+  for (const Value& row : journal.query("SELECT path, entry, made_at FROM entries WHERE run = ?", {run}))
+    history.emplace(row["path"].as_string(), Recorded{row["entry"], row["made_at"].as_int()});
   return history;
+}
+
+std::string JournalFolder::column(const std::string& run, std::string_view name) const {
+  db::Sqlite journal{folder_ / "runs/journal.db"};
+  return to_text(journal.query(fmt::format("SELECT coalesce({}, '') AS it FROM runs WHERE id = ?", name),
+                               {run})[0]["it"]);
 }
 
 std::string JournalFolder::error_code(const std::string& run) const {
   db::Sqlite journal{folder_ / "runs/journal.db"};
   const List failed = journal.query("SELECT state FROM runs WHERE id = ? AND status = 'failed'", {run});
   return failed.empty() ? "" : to_text(decode_from_journal(failed[0]["state"])["error"]["code"]);
+}
+
+void JournalFolder::take_journal_of(const JournalFolder& older) const {
+  std::filesystem::copy(older.folder_ / "runs", folder_ / "runs", std::filesystem::copy_options::recursive);
 }
 
 void JournalFolder::reopen(const std::map<std::string, History>& histories) const {
@@ -90,7 +105,8 @@ void JournalFolder::reopen(const std::map<std::string, History>& histories) cons
       journal.run("DELETE FROM waits WHERE run = ?", {run});
       journal.run("DELETE FROM entries WHERE run = ?", {run});
       for (const auto& [path, recorded] : history)
-        journal.run("INSERT INTO entries (run, path, entry) VALUES (?, ?, ?)", {run, path, recorded.bytes});
+        journal.run("INSERT INTO entries (run, path, entry, made_at) VALUES (?, ?, ?, ?)",
+                    {run, path, recorded.bytes, recorded.at});
     }
   });
 }

@@ -24,12 +24,17 @@ class JournalFolder {
   ~JournalFolder();
 
   Outline outline(const std::string& workflow) const;
+  Value fingerprint(const std::string& workflow) const;
 
   /// Starts or continues one run of each workflow, with that name as its id, until all wait or have ended.
   void run(int divisor = 0) const;
   History history(const std::string& run) const;
+  /// One of the table `runs`, as text.
+  std::string column(const std::string& run, std::string_view name) const;
   /// Empty unless the run failed.
   std::string error_code(const std::string& run) const;
+  /// Deploys this application in the place of `older`: takes a copy of its journal.
+  void take_journal_of(const JournalFolder& older) const;
   /// Makes each run due, with this history in place of its own.
   void reopen(const std::map<std::string, History>& histories) const;
 

@@ -14,10 +14,6 @@ namespace {
 constexpr int kWorkflowsPerSeed = 40;
 constexpr int kDepthOfSteps = 2;
 
-bool was_refused_by_replay(const std::string& code) {
-  return code == "ERR_DURABLE_MANIFEST_CHANGED" || code == "ERR_JOURNAL_ENTRY_MISMATCH";
-}
-
 std::string as_workflow(const RandomBlock& steps) {
   return "[" + to_yaml(steps) + "{ name: end, invoke: !ref wait }]";
 }
@@ -38,28 +34,46 @@ class Replay : public ::testing::TestWithParam<int> {
   Workflows edited;
 };
 
-TEST_P(Replay, RefusesJustTheHistoriesThatDoNotFit) {
+/// A call that was made again would have a later time.
+void expect_calls_are_kept(const History& before, const History& after) {
+  for (const auto& [path, recorded] : before) {
+    if (decode_from_journal(recorded.bytes)["target"].is_null()) continue;
+    // A call that ends may take its entries to the archive.
+    if (const auto kept = after.find(path); kept != after.end()) {
+      EXPECT_EQ(kept->second.at, recorded.at) << path << " was made again";
+    }
+  }
+}
+
+TEST_P(Replay, GoesOnWithTodaysStepsJustWhereTheyFitAndElseWithItsOwn) {
   const JournalFolder before{original};
   const JournalFolder after{edited};
   before.run();
-  after.run();
   std::map<std::string, History> histories;
   for (const auto& [name, steps] : original) histories[name] = before.history(name);
-  // A run that began on the edited steps has no others to go back to.
+  after.take_journal_of(before);
   after.reopen(histories);
   after.run();
 
-  int misfits = 0;
+  std::map<bool, int> edits_by_fit;
   for (const auto& [name, history] : histories) {
     SCOPED_TRACE(original[name] + "\nbecame\n" + edited[name]);
-    EXPECT_EQ(misfit(before.outline(name), history), std::nullopt);
-    const std::string verdict = misfit(after.outline(name), history).value_or("");
-    // A failure makes a replay drop what it has not reached, without a word.
-    if (verdict.find("stops at the failure") != std::string::npos) continue;
-    EXPECT_EQ(!verdict.empty(), was_refused_by_replay(after.error_code(name))) << verdict;
-    misfits += verdict.empty() ? 0 : 1;
+    const Prints prints{before.fingerprint(name), after.fingerprint(name)};
+    EXPECT_EQ(misfit(before.outline(name), history, {prints.own, prints.own}), std::nullopt);
+    EXPECT_EQ(after.column(name, "held"), "");
+    expect_calls_are_kept(history, after.history(name));
+    if (original[name] == edited[name]) continue;
+
+    const std::optional<std::string> verdict = misfit(after.outline(name), history, prints);
+    ++edits_by_fit[!verdict];
+    // A replay that halts on today's steps falls back on the run's own, and so leaves its version.
+    EXPECT_EQ(after.column(name, "version") == before.column(name, "version"), verdict.has_value())
+        << verdict.value_or("it fits");
+    if (!verdict) continue;
+    EXPECT_EQ(after.column(name, "status"), before.column(name, "status"));
+    EXPECT_EQ(after.error_code(name), before.error_code(name));
   }
-  EXPECT_THAT(misfits, ::testing::AllOf(::testing::Gt(0), ::testing::Lt(kWorkflowsPerSeed)));
+  EXPECT_EQ(edits_by_fit.size(), 2) << "all the edits fit, or none";
 }
 
 History without_failed_steps(const History& whole) {
@@ -88,10 +102,10 @@ TEST_P(Replay, GetsPastAFailureWhoseCauseIsGone) {
     std::map<std::string, History> reopened;
     bool is_mended = true;
     for (const auto& [name, steps] : original) {
+      SCOPED_TRACE(steps);
+      ASSERT_EQ(folder.column(name, "held"), "");
       const std::string code = folder.error_code(name);
       if (code.empty()) continue;
-      SCOPED_TRACE(steps);
-      ASSERT_FALSE(was_refused_by_replay(code));
       ASSERT_TRUE(code == "THROWN" || retries < kMostRetries) << code;
       is_mended = is_mended && code == "THROWN";
       reopened[name] = without_failed_steps(folder.history(name));

@@ -8,6 +8,9 @@
 
 namespace ebb::modules::durable_local {
 
+/// The verdict on a history for which misfit() has nothing.
+inline constexpr const char* kFits = "fits";
+
 /// One entry for each line, in the order they were made:
 ///
 ///   [-] PATH [call] [fails | refused | interrupted | JSON]

@@ -21,6 +21,8 @@ namespace {
 /// A JournalPlace without a journal.
 struct WalkedPlace {
   std::string path;
+  /// Of the step, the block or the body that is there.
+  Prints prints{};
   std::map<std::string, std::int64_t, std::less<>> occurrences{};
 
   std::string next(std::string_view label) {
@@ -73,6 +75,7 @@ class BranchWalk {
   struct Run {
     const Outline& outline;
     const History& history;
+    Reuse reuse;
     Strays strays{history};
     std::optional<std::string> misfit{};
   };
@@ -95,12 +98,24 @@ class BranchWalk {
     return stop(run_.strays.before_decision(branch_, place.path));
   }
 
-  Walked decide(std::string_view label, WalkedPlace& place) {
+  Walked stop_at_unknown(const WalkedPlace& place) {
+    if (run_.strays.are_inside(branch_)) run_.reuse.unknown(place.path);
+    return Walked::stopped();
+  }
+
+  /// Null if it is not recorded. `earlier` counts the decisions of that label that are written before it.
+  const Recorded* reach_decision(std::string_view label, WalkedPlace& place, std::int64_t earlier = 0) {
     const Recorded* recorded = run_.strays.reach(place.next(label));
+    if (recorded) run_.reuse.decision(place.prints, numbered_label(label, earlier), *recorded, place.path);
+    return recorded;
+  }
+
+  Walked decide(std::string_view label, WalkedPlace& place, std::int64_t earlier = 0) {
+    const Recorded* recorded = reach_decision(label, place, earlier);
     if (!recorded) return stop_at_decision(place);
     const Value entry = decode_from_journal(recorded->bytes);
     // Only evaluating a key that holds a secret tells which case it chose.
-    if (label == "switch" && entry["withheld"] == true) return Walked::stopped();
+    if (label == "switch" && entry["withheld"] == true) return stop_at_unknown(place);
     return Walked::from_entry(entry, place.path);
   }
 
@@ -109,8 +124,10 @@ class BranchWalk {
   }
 
   Walked walk(const Outline::Block& block, WalkedPlace& place) {
+    const Prints steps = place.prints["steps"];
+    std::map<std::string_view, std::int64_t> namesakes;
     for (const Outline::Step& step : block) {
-      WalkedPlace inner{place.next(step.name)};
+      WalkedPlace inner{place.next(step.name), steps[numbered_label(step.name, namesakes[step.name]++)]};
       Walked walked = std::visit([&](const auto& form) { return walk(form, inner); }, step.form);
       if (!walked.finished()) return walked;
     }
@@ -118,11 +135,11 @@ class BranchWalk {
   }
 
   Walked walk_in(std::string_view label, const Outline::Block& block, WalkedPlace& place) {
-    WalkedPlace inner{place.next(label)};
+    WalkedPlace inner{place.next(label), place.prints[label]};
     return walk(block, inner);
   }
 
-  static Walked walk(Outline::Unknown, const WalkedPlace&) { return Walked::stopped(); }
+  Walked walk(Outline::Unknown, const WalkedPlace& place) { return stop_at_unknown(place); }
 
   Walked walk(Outline::Compute, WalkedPlace& place) { return decide("value", place); }
 
@@ -133,7 +150,7 @@ class BranchWalk {
 
   Walked walk(const Outline::If& step, WalkedPlace& place) {
     for (std::size_t i = 0; i < step.branches.size(); ++i) {
-      Walked condition = decide("if", place);
+      Walked condition = decide("if", place, static_cast<std::int64_t>(i));
       if (!condition.finished()) return condition;
       if (condition.holds())
         return walk_in(i == 0 ? "then" : fmt::format("elseif[{}]/then", i - 1), step.branches[i], place);
@@ -150,17 +167,20 @@ class BranchWalk {
   }
 
   Walked walk(const Outline::While& step, WalkedPlace& place) {
-    skip_to_checkpoint(place);
+    const Prints body = run_.reuse.body_at(place.prints["do"]);
+    skip_to_checkpoint(place, body);
     for (;;) {
       if (Walked condition = decide("while", place); !condition.holds()) return condition;
-      if (Walked turn = walk_in("do", step.turn, place); !turn.finished()) return turn;
+      WalkedPlace inner{place.next("do"), body};
+      if (Walked turn = walk(step.turn, inner); !turn.finished()) return turn;
     }
   }
 
   /// Returns the turn that the loop at `place` goes on with.
-  std::int64_t skip_to_checkpoint(WalkedPlace& place) {
+  std::int64_t skip_to_checkpoint(WalkedPlace& place, const Prints& body) {
     const Recorded* recorded = run_.strays.reach(place.next("~turn"));
     if (!recorded) return 0;
+    run_.reuse.results_of_steps(body, place.path);
     const Value checkpoint = decode_from_journal(recorded->bytes)["value"];
     place.occurrences.clear();
     for (const auto& [label, count] : checkpoint["occurrences"].as_map())
@@ -184,21 +204,32 @@ class BranchWalk {
     const Recorded* inputs = run_.strays.reach(place.next("inputs"));
     if (!inputs && !is_tried_again(place.path)) return stop_at_decision(place);
 
+    const Prints callee = run_.reuse.body_at(place.prints["callee"]);
     WalkedPlace retry;
     for (std::int64_t attempts = 1;; ++attempts) {
       WalkedPlace& attempt = attempts == 1 ? place : retry;
       if (inputs && !run_.history.contains(attempt.path)) {
         if (Walked begun = check_inputs(*inputs, step.callee, place.path); !begun.finished()) return begun;
+        run_.reuse.inputs_in_hand(place.prints, place.path);
       }
-      Walked outcome = walk(step.callee, attempt);
-      if (!outcome.failed()) return outcome;
-      const bool retries =
-          step.retry ? would_retry(*step.retry, attempts, outcome.value)
-                     : run_.history.contains(place.path + "/" + numbered_label("~backoff", attempts - 1));
-      if (!retries) return outcome;
-      if (Walked backoff = decide("~backoff", place); !backoff.finished()) return backoff;
+      Walked outcome = walk_attempt(step.callee, callee, attempt);
+      if (outcome.end == Walked::End::Stopped) return outcome;
+      if (outcome.finished() || !retries(step, attempts, outcome.value, place.path)) {
+        run_.reuse.finished_call(place.prints, inputs, place.path);
+        return outcome;
+      }
+      if (Walked backoff = decide("~backoff", place); !backoff.finished()) {
+        if (inputs) run_.reuse.inputs_in_hand(place.prints, place.path);
+        return backoff;
+      }
       retry = {place.next("~retry")};
     }
+  }
+
+  bool retries(const Outline::Call& step, std::int64_t failures, const Value& error,
+               const std::string& path) const {
+    return step.retry ? would_retry(*step.retry, failures, error)
+                      : run_.history.contains(path + "/" + numbered_label("~backoff", failures - 1));
   }
 
   /// A failed step loses its inputs, but not its earlier attempts or the pins that others know.
@@ -218,10 +249,9 @@ class BranchWalk {
                             callee.calls));
   }
 
-  /// One attempt.
-  Walked walk(const Outline::Callee& callee, WalkedPlace& place) {
+  Walked walk_attempt(const Outline::Callee& callee, const Prints& prints, WalkedPlace& place) {
     const Recorded* recorded = run_.strays.reach(place.path);
-    if (!recorded) return enter_call_in_hand(callee, place);
+    if (!recorded) return enter_call_in_hand(callee, prints, place);
     const Value entry = decode_from_journal(recorded->bytes);
     if (entry["target"] != callee.target) {
       return stop(fmt::format("it called {} at {}, but the manifest calls {} there", to_text(entry["target"]),
@@ -231,18 +261,22 @@ class BranchWalk {
     return Walked::from_entry(entry, place.path);
   }
 
-  Walked enter_call_in_hand(const Outline::Callee& callee, WalkedPlace& place) {
+  Walked enter_call_in_hand(const Outline::Callee& callee, const Prints& prints, WalkedPlace& place) {
     run_.misfit = run_.strays.before_entering(branch_, place.path);
-    const bool has_steps_to_check = callee.body && !entries_inside(run_.history, place.path).empty() &&
-                                    !was_collapsed(run_.history, place.path);
-    if (!run_.misfit && has_steps_to_check)
+    if (run_.misfit || entries_inside(run_.history, place.path).empty()) return Walked::stopped();
+    run_.reuse.call_in_hand(prints, place.path);
+    if (was_collapsed(run_.history, place.path)) {
+      run_.reuse.results_of_steps(prints, place.path);
+    } else if (callee.body) {
+      place.prints = prints;
       BranchWalk{run_, place.path}.walk_to_end(run_.outline.bodies.at(*callee.body), place);
+    }
     return Walked::stopped();
   }
 
   Walked walk(const Outline::Body& body, WalkedPlace& place) {
     for (const std::string& label : body.pins) {
-      if (!run_.strays.reach(place.next(label))) return stop_at_decision(place);
+      if (!reach_decision(label, place)) return stop_at_decision(place);
     }
     return std::visit([&](const auto& form) { return walk(form, place); }, body.form);
   }
@@ -250,7 +284,8 @@ class BranchWalk {
   Walked walk(const Outline::Sequence& body, WalkedPlace& place) {
     for (const Outline::Callee& target : body.targets) {
       WalkedPlace inner{place.next("targets")};
-      if (Walked walked = walk(target, inner); !walked.finished()) return walked;
+      const Prints callee = run_.reuse.body_at(place.prints[last_label(inner.path)]);
+      if (Walked walked = walk_attempt(target, callee, inner); !walked.finished()) return walked;
     }
     return walk(body.steps, place);
   }
@@ -263,7 +298,8 @@ class BranchWalk {
       if (!decided.value.is_number()) return Walked::failure(place.path);
       limit = decided.value.as_double();
     }
-    for (std::int64_t turn = skip_to_checkpoint(place); static_cast<double>(turn) < limit; ++turn) {
+    for (std::int64_t turn = skip_to_checkpoint(place, place.prints); static_cast<double>(turn) < limit;
+         ++turn) {
       const std::size_t reached_before = run_.strays.reached();
       if (body.has_condition) {
         if (Walked condition = decide("condition", place); !condition.holds()) return condition;
@@ -276,7 +312,7 @@ class BranchWalk {
   }
 
   Walked walk(const Outline::FanOut& body, WalkedPlace& place) {
-    if (!run_.strays.reach(place.next("collection"))) return stop_at_decision(place);
+    if (!reach_decision("collection", place)) return stop_at_decision(place);
     const std::string items = place.next("items");
     run_.misfit = run_.strays.before_entering(branch_, items);
     const auto entries = entries_inside(run_.history, items);
@@ -286,7 +322,7 @@ class BranchWalk {
         ++entry;  // a note about all the items
         continue;
       }
-      WalkedPlace item{entry->first.substr(0, item_length)};
+      WalkedPlace item{entry->first.substr(0, item_length), place.prints};
       BranchWalk{run_, item.path}.walk_to_end(body.item, item);
       entry = entries_inside(run_.history, item.path).end();
     }
@@ -299,11 +335,12 @@ class BranchWalk {
 
 }  // namespace
 
-std::optional<std::string> misfit(const Outline& outline, const History& history) {
-  BranchWalk::Run run{outline, history};
-  WalkedPlace place{"steps"};
+std::optional<std::string> misfit(const Outline& outline, const History& history,
+                                  const Prints& fingerprints) {
+  BranchWalk::Run run{outline, history, Reuse{fingerprints}};
+  WalkedPlace place{"steps", run.reuse.workflow()};
   BranchWalk{run, place.path}.walk_to_end(outline.steps, place);
-  return std::move(run.misfit);
+  return run.misfit ? run.misfit : run.reuse.difference();
 }
 
 }  // namespace ebb::modules::durable_local

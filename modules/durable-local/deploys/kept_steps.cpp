@@ -2,22 +2,17 @@
 
 #include <fmt/core.h>
 
-#include "cel/functions/digest.hpp"
 #include "kernel/excerpts/live_excerpt.hpp"
 #include "kernel/excerpts/writer.hpp"
 #include "kernel/instance.hpp"
+#include "modules/durable-local/deploys/digests.hpp"
+#include "modules/durable-local/deploys/fingerprint.hpp"
 #include "modules/durable-local/deploys/versions.hpp"
 #include "modules/effect/action_identity.hpp"
 #include "value/encoding.hpp"
-#include "value/text.hpp"
 
 namespace ebb::modules::durable_local {
 namespace {
-
-std::string short_hash_of(std::string_view bytes) {
-  constexpr std::size_t kHashBytes = 8;
-  return encode_hex(cel::digest("sha256", bytes).substr(0, kHashBytes));
-}
 
 bool is_implemented_by(const manifest::Kind& kind, std::string_view module, std::string_view name) {
   if (kind.module->builtin_name == module && kind.name == name) return true;
@@ -50,6 +45,11 @@ class WorkflowRules final : public kernel::ExcerptRules {
  public:
   bool is_opaque(const manifest::Kind& kind) const override {
     return is_action_kind(kind) || is_shared(kind);
+  }
+
+  // A step in hand must come to the same action again, and an event to the type that it was awaited with.
+  bool counts_as_steps(const manifest::Kind& kind) const override {
+    return is_action_kind(kind) || is_implemented_by(kind, "durable", "Await");
   }
 
   bool is_shared(const manifest::Kind& kind) const override {
@@ -89,8 +89,10 @@ const WorkflowRules kWorkflowRules;
 
 KeptSteps keep_steps(ResourceContext& workflow) {
   Value data = kernel::write_excerpt(kernel::Instance::of(workflow), {"steps", "outputs"}, kWorkflowRules);
-  std::string id = short_hash_of(encode_value(data));
-  return {std::move(id), std::move(data)};
+  const std::string steps = short_hash_of(encode_value(data));
+  Value fingerprint = fingerprint_of(kernel::Instance::of(workflow).declaration(), steps);
+  std::string id = short_hash_of(steps + encode_value(fingerprint));
+  return {std::move(id), std::move(data), std::move(fingerprint)};
 }
 
 RevivedSteps::RevivedSteps(ResourceContext& workflow, const Value& data) {

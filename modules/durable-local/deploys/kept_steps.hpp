@@ -14,10 +14,12 @@ class LiveExcerpt;
 namespace ebb::modules::durable_local {
 
 struct KeptSteps {
-  /// A short hash of `data`.
+  /// A short hash of the other two.
   std::string id;
   /// The workflow's `steps` and `outputs` with what they reach, unevaluated: see manifest/excerpt.hpp.
   Value data;
+  /// See fingerprint.hpp.
+  Value fingerprint;
 };
 
 /// `workflow` is a Local.Workflow. Call it once the application is initialised.

@@ -27,9 +27,19 @@ const TodaysVersion& ManifestVersions::today() {
     KeptSteps kept = keep_steps(workflow_);
     today_.id = std::move(kept.id);
     today_.steps = std::move(kept.data);
+    today_.fingerprint = std::move(kept.fingerprint);
     today_.outline = outline_of(kernel::declaration_of(workflow_));
   });
   return today_;
+}
+
+OtherVersion ManifestVersions::describe(const std::string& id) {
+  const std::lock_guard lock{describing_};
+  if (const auto known = others_.find(id); known != others_.end()) return known->second;
+  const std::optional<Store::VersionHead> head = store_.version_head(id);
+  if (!head) return {};
+  const bool is_newer = store_.time().now - head->deployed_at < io::Clock::now() - started_at_;
+  return others_[id] = {head->fingerprint, is_newer};
 }
 
 const Version& ManifestVersions::kept(const std::string& id) {
@@ -42,15 +52,22 @@ const Version& ManifestVersions::kept(const std::string& id) {
 }
 
 ManifestVersions::Revived ManifestVersions::revive(const std::string& id) {
+  Value data;
   try {
-    const Value data = store_.version(id);
-    if (data.is_null()) return {.unavailable = fmt::format("the journal has lost their version {}", id)};
+    data = store_.version(id);
+  } catch (const Error& error) {
+    if (error.code() != "ERR_DURABLE_JOURNAL_CORRUPT") throw;
+    return {.unavailable = error.message()};
+  }
+  if (data.is_null()) return {.unavailable = fmt::format("the journal has lost their version {}", id)};
+  try {
     auto steps = std::make_unique<RevivedSteps>(workflow_, data);
     Version version{id, compile(steps->config())};
     return {std::move(steps), std::move(version)};
   } catch (const Error& error) {
-    if (error.code() != kStepsUnavailable && error.code() != "ERR_DURABLE_JOURNAL_CORRUPT") throw;
-    return {.unavailable = error.message()};
+    InvokeContext::current().cancellation().throw_if_cancelled();
+    const bool is_a_reason = error.code() == kStepsUnavailable;
+    return {.unavailable = (is_a_reason ? "" : "its steps cannot be set up: ") + error.message()};
   }
 }
 

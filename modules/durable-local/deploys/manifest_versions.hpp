@@ -17,6 +17,7 @@ class ManifestVersions final : public Versions {
 
   const TodaysVersion& today() override;
   const Version& kept(const std::string& id) override;
+  OtherVersion describe(const std::string& id) override;
   /// Unwinds what kept() has revived. No run may be executing.
   void close();
 
@@ -37,8 +38,11 @@ class ManifestVersions final : public Versions {
 
   ResourceContext& workflow_;
   Store& store_;
+  io::Clock::time_point started_at_ = io::Clock::now();
   std::once_flag described_;
   TodaysVersion today_;
+  io::Mutex describing_;
+  std::map<std::string, OtherVersion> others_;
   io::Mutex reviving_;
   std::map<std::string, Revived> revived_;
 };

@@ -1,49 +1,10 @@
 #include "modules/durable-local/deploys/outline.hpp"
 
-#include <algorithm>
-#include <array>
-#include <set>
-
 #include "kernel/callee.hpp"
-#include "modules/durable-local/deploys/static_config.hpp"
+#include "modules/durable-local/deploys/call_chain.hpp"
 
 namespace ebb::modules::durable_local {
 namespace {
-
-/// What the controller of a built-in kind does with the step that calls it.
-struct ControllerOutline {
-  enum class Then : std::uint8_t { Nothing, CallsField, RunsSteps, Loops, FansOut };
-
-  std::string_view controller;
-  std::string_view pin;
-  Then then = Then::Nothing;
-  std::string_view field{};
-};
-
-const ControllerOutline* find_controller_outline(const manifest::Kind& kind) {
-  using enum ControllerOutline::Then;
-  static constexpr auto kOutlines = std::to_array<ControllerOutline>({
-      {"cache/View", "", CallsField, "invoke"},
-      {"durable/Await", "terms"},
-      {"durable/Idempotent", "", RunsSteps},
-      {"durable/Sleep", "wakeAt"},
-      {"durable/Value", "value"},
-      {"durable-local/Schedule", "run"},
-      {"durable-local/Workflow", "run"},
-      {"effect/Boundary", "", RunsSteps},
-      {"effect/Scope", "", RunsSteps},
-      {"idempotency/Once", "holder", CallsField, "invoke"},
-      {"lease/Critical", "holder", CallsField, "invoke"},
-      {"run/Iteration", "", FansOut},
-      {"run/Loop", "", Loops},
-      {"run/Projection", "", FansOut},
-      {"run/Sequence", "", RunsSteps},
-      {"sql/Transaction", "", CallsField, "steps"},
-  });
-  const std::string name = kind.module->builtin_name + "/" + kind.name;
-  const auto* found = std::ranges::find(kOutlines, name, &ControllerOutline::controller);
-  return found == kOutlines.end() ? nullptr : found;
-}
 
 std::optional<Outline::Retry> retry_outline(const StaticConfig& retry) {
   if (!retry) return Outline::Retry{};
@@ -66,9 +27,6 @@ class OutlineReader {
   }
 
  private:
-  using Verb = manifest::Kind::Delegate::Verb;
-  using Dispatch = std::pair<StaticInstance, Verb>;
-
   Outline::Block block_of(const StaticConfig& steps) {
     if (steps.is_computed()) return {Outline::Step{}};
     Outline::Block block;
@@ -123,65 +81,25 @@ class OutlineReader {
 
   Outline::Body body_of(const Dispatch& outermost) {
     Outline::Body body;
-    std::set<Dispatch> passed;
-    for (std::optional<Dispatch> next = outermost; next && passed.insert(*next).second;) {
-      const Implementation* found = implementations_.find(next->first);
-      if (!found) break;
-      next = found->kind->body ? delegate_of(*found, next->second) : add_controller(*found, body);
+    for (const ChainLink& link : chain_of(outermost, implementations_)) {
+      if (link.controller && !link.controller->pin.empty()) body.pins.emplace_back(link.controller->pin);
+      body.form = form_of(link);
     }
     return body;
   }
 
-  /// A template that lacks the delegate for `verb` uses its other one.
-  static std::optional<Dispatch> delegate_of(const Implementation& composed, Verb verb) {
-    const auto& delegates = composed.kind->delegates;
-    for (const Verb wanted : {verb, Verb::Invoke, Verb::Run}) {
-      const auto found = std::ranges::find(delegates, wanted, &manifest::Kind::Delegate::verb);
-      if (found != delegates.end()) return Dispatch{{found->target, composed.self}, wanted};
-    }
-    return std::nullopt;
-  }
-
-  /// Returns what the controller hands the call on to, if it is a wrapper.
-  std::optional<Dispatch> add_controller(const Implementation& implementation, Outline::Body& body) {
+  decltype(Outline::Body::form) form_of(const ChainLink& link) {
     using enum ControllerOutline::Then;
-    const ControllerOutline* controller = find_controller_outline(*implementation.kind);
-    if (!controller) return std::nullopt;
-    if (!controller->pin.empty()) body.pins.emplace_back(controller->pin);
-    const StaticConfig& config = implementation.config;
-    if (config.is_computed()) return std::nullopt;
-    switch (controller->then) {
-      case CallsField:
-        if (const auto inner = config[controller->field].target()) return Dispatch{*inner, Verb::Invoke};
-        break;
-      case RunsSteps:
-        if (auto targets = targets_of(config["targets"]))
-          body.form = Outline::Sequence{block_of(config["steps"]), *std::move(targets)};
-        break;
-      case Loops:
-        body.form = Outline::Loop{block_of(config["steps"]), bool{config["condition"]},
-                                  bool{config["maxIterations"]}};
-        break;
-      case FansOut:
-        body.form = Outline::FanOut{block_of(config["steps"])};
-        break;
-      case Nothing:
-        break;
-    }
-    return std::nullopt;
-  }
-
-  /// Nothing if they are computed.
-  std::optional<std::vector<Outline::Callee>> targets_of(const StaticConfig& targets) {
-    if (targets.is_computed()) return std::nullopt;
-    std::vector<Outline::Callee> callees;
-    for (const StaticConfig& item : targets.items()) {
-      const std::optional<StaticInstance> target = item.target();
-      if (!target) return std::nullopt;
-      if (target->declared->kind->capability != manifest::Capability::Service)
-        callees.push_back(callee_of(*target, Verb::Run));
-    }
-    return callees;
+    const StaticConfig& config = link.implementation->config;
+    if (link.then() == Loops)
+      return Outline::Loop{block_of(config["steps"]), bool{config["condition"]},
+                           bool{config["maxIterations"]}};
+    if (link.then() == FansOut) return Outline::FanOut{block_of(config["steps"])};
+    const auto targets = link.then() == RunsSteps ? targets_of(config) : std::nullopt;
+    if (!targets) return Outline::Unknown{};
+    Outline::Sequence sequence{block_of(config["steps"])};
+    for (const auto& [target, verb] : *targets) sequence.targets.push_back(callee_of(target, verb));
+    return sequence;
   }
 
   Implementations implementations_;

@@ -57,7 +57,7 @@ struct Outline {
     Block finally{};
     bool has_when = false;
   };
-  /// One or more steps whose shape is computed when the resource is created. Any history fits from here on.
+  /// One or more steps whose shape is computed when the resource is created.
   struct Unknown {};
 
   struct Step {

@@ -1,5 +1,8 @@
 #include "modules/durable-local/deploys/static_config.hpp"
 
+#include "cel/references.hpp"
+#include "manifest/stored_nodes.hpp"
+
 namespace ebb::modules::durable_local {
 namespace {
 
@@ -61,6 +64,27 @@ std::vector<StaticConfig> StaticConfig::items() const {
     if (const StaticConfig item{child, self_}) items.push_back(item);
   }
   return items;
+}
+
+Value StaticConfig::as_written() const {
+  if (!node_) return {};
+  if (node_->is_reference()) return manifest::store_reference(node_->reference.target->name);
+  if (node_->is_constant) return node_->value;
+  if (node_->is_map()) {
+    Map members;
+    for (const StaticConfig& member : items()) members.set(member.key(), member.as_written());
+    return members;
+  }
+  List parts;
+  for (const StaticConfig& item : items()) parts.push_back(item.as_written());
+  if (is_computed()) parts.push_back(manifest::store_computed(*node_));
+  for (const manifest::Expression& expression : node_->expressions) {
+    for (const auto& [names, offset] : cel::member_chains(expression.ast)) {
+      if (self_ && names[0] == "self")
+        parts.push_back((names.size() > 1 ? self_->config[names[1]] : self_->config).as_written());
+    }
+  }
+  return parts;
 }
 
 std::optional<StaticInstance> StaticConfig::target() const {

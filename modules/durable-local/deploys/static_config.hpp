@@ -40,6 +40,8 @@ class StaticConfig {
   std::string_view key() const { return key_; }
   /// Null unless it is a constant.
   Value value() const { return node_ && node_->is_constant ? node_->value : Value{}; }
+  /// Unevaluated, with the fields of `self` that its expressions read. A reference is only its name.
+  Value as_written() const;
   /// Nothing unless it is a reference.
   std::optional<StaticInstance> target() const;
 

@@ -19,6 +19,8 @@ class Strays {
   void reach_inside(const std::string& attempt);
   std::size_t reached() const { return reached_.size(); }
 
+  bool are_inside(const std::string& branch) const { return earliest(branch).has_value(); }
+
   // Each gives a sentence about the earliest stray inside `branch`, if it has one.
 
   /// The walk has come to a decision of `step` that was not recorded.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "modules/durable-local/deploys/fit.hpp"
+#include "modules/durable-local/deploys/overrides.hpp"
 #include "modules/durable-local/replay/failed_steps.hpp"
 
 namespace ebb::modules::durable_local {
@@ -10,20 +11,29 @@ namespace {
 
 /// What is inside a failed call does not matter until a retry enters it again. By then the run would have
 /// given up the steps that it was made with.
-std::optional<std::string> misfit_after_retry(const Outline& outline, const History& history) {
+std::optional<std::string> misfit_after_retry(const Outline& outline, const History& history,
+                                              const Prints& fingerprints) {
   const std::vector<std::string> forgotten = entries_to_retry(history);
   if (forgotten.empty()) return std::nullopt;
   History remaining = history;
   for (const std::string& path : forgotten) remaining.erase(path);
-  return misfit(outline, remaining);
+  return misfit(outline, remaining, fingerprints);
+}
+
+std::optional<std::string> misfit_with_todays(Versions& versions, const RunRecord& run,
+                                              const History& history) {
+  const TodaysVersion& today = versions.today();
+  if (run.version == today.id) return std::nullopt;
+  const OtherVersion own = run.version.empty() ? OtherVersion{} : versions.describe(run.version);
+  if (own.is_newer) return "its own were deployed after this process had started";
+  const Prints fingerprints =
+      own.fingerprint.is_null() ? Prints{} : Prints{own.fingerprint, today.fingerprint};
+  std::optional<std::string> why = misfit(today.outline, history, fingerprints);
+  if (why || run.status == status::kCancelling) return why;
+  return misfit_after_retry(today.outline, history, fingerprints);
 }
 
 }  // namespace
-
-bool is_overridden(const History& history) {
-  const auto first = history.lower_bound(kOverridePath);
-  return first != history.end() && first->first.starts_with(kOverridePath);
-}
 
 Choice choose_version(Versions* versions, const RunRecord& run, const History& history) {
   if (!versions)
@@ -32,15 +42,14 @@ Choice choose_version(Versions* versions, const RunRecord& run, const History& h
   const TodaysVersion& today = versions->today();
   std::optional<std::string> why;
   try {
-    if (run.version == today.id) return {&today};
-    why = misfit(today.outline, history);
-    if (!why && run.status != status::kCancelling) why = misfit_after_retry(today.outline, history);
+    why = misfit_with_todays(*versions, run, history);
   } catch (const Error& damage) {
+    if (damage.code() != "ERR_DURABLE_JOURNAL_CORRUPT") throw;
     return {.reason = damage.message()};
   }
   if (!why) return {&today};
   const Choice own = choose_own_version(*versions, run, *why);
-  return own.version || !is_overridden(history) ? own : Choice{&today};
+  return own.version || unused_overrides(history).empty() ? own : Choice{&today};
 }
 
 Choice choose_own_version(Versions& versions, const RunRecord& run, const std::string& misfit) {

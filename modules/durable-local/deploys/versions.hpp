@@ -23,6 +23,16 @@ struct TodaysVersion : Version {
   Outline outline;
   /// What the journal keeps of them.
   Value steps;
+  /// See fingerprint.hpp.
+  Value fingerprint{};
+};
+
+/// What the journal tells of another version, without its steps being revived.
+struct OtherVersion {
+  /// Null if there is none to compare.
+  Value fingerprint{};
+  /// It was first deployed after this process had started.
+  bool is_newer = false;
 };
 
 /// Those of one workflow. Any fiber may call it, and what it gives lasts as long as it does.
@@ -33,6 +43,7 @@ class Versions {
   virtual const TodaysVersion& today() = 0;
   /// One that the journal has kept. Throws kStepsUnavailable if it cannot be run here.
   virtual const Version& kept(const std::string& id) = 0;
+  virtual OtherVersion describe(const std::string& /*id*/) { return {}; }
 };
 
 struct Choice {
@@ -46,8 +57,5 @@ struct Choice {
 Choice choose_version(Versions* versions, const RunRecord& run, const History& history);
 /// The same for a run that is known not to fit today's steps, for the given reason.
 Choice choose_own_version(Versions& versions, const RunRecord& run, const std::string& misfit);
-
-/// Whether Local.Resume has told the run to go on with steps that it does not fit.
-bool is_overridden(const History& history);
 
 }  // namespace ebb::modules::durable_local

@@ -50,7 +50,8 @@ constexpr std::string_view kFormat2 = R"(
     PRIMARY KEY (token, id));
   CREATE INDEX {p}events_kept ON {p}events (token, turn) WHERE entry IS NOT NULL;
 
-  CREATE TABLE {p}versions (id TEXT PRIMARY KEY, steps {bytes} NOT NULL);
+  CREATE TABLE {p}versions (
+    id TEXT PRIMARY KEY, deployed_at BIGINT NOT NULL, fingerprint {bytes}, steps {bytes} NOT NULL);
   CREATE TABLE {p}owners (id TEXT PRIMARY KEY, expires_at BIGINT NOT NULL, workflows {bytes});
   CREATE TABLE {p}identity (journal TEXT NOT NULL, ledger TEXT, ledger_name TEXT);)";
 

@@ -8,20 +8,31 @@ namespace ebb::modules::durable_local {
 
 Store::Store(Database& database, Tables::Clock clock)
     : tables_{database, std::move(clock)},
-      keep_version_{tables_.sql("INSERT INTO {p}versions VALUES ($1, $2) ON CONFLICT DO NOTHING")},
+      keep_version_{tables_.sql("INSERT INTO {p}versions VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING")},
       version_{tables_.sql("SELECT steps FROM {p}versions WHERE id = $1")},
+      version_head_{tables_.sql("SELECT deployed_at, fingerprint FROM {p}versions WHERE id = $1")},
       identity_row_{tables_.sql("SELECT journal, ledger, ledger_name FROM {p}identity")},
       // $3 is 1 to replace another ledger. The name follows a ledger that has moved.
       bind_{tables_.sql(R"(UPDATE {p}identity SET ledger = $1, ledger_name = $2
           WHERE ledger IS NULL OR $3 = 1 OR ledger = $1 AND ledger_name <> $2)")} {}
 
-void Store::keep_version(std::string_view id, const Value& steps) {
-  tables_.execute_one(keep_version_, {id, encode_unless_null(steps, "the workflow's steps")});
+void Store::keep_version(std::string_view id, const Value& steps, const Value& fingerprint) {
+  tables_.execute_one(keep_version_,
+                      {id, tables_.now(), encode_unless_null(fingerprint, "the workflow's fingerprint"),
+                       encode_unless_null(steps, "the workflow's steps")});
 }
 
 Value Store::version(std::string_view id) {
   const Rows rows = tables_.execute_one(version_, {id});
   return rows.empty() ? Value{} : decode_from_journal(rows.front()[0]);
+}
+
+std::optional<Store::VersionHead> Store::version_head(std::string_view id) {
+  const Rows rows = tables_.execute_one(version_head_, {id});
+  if (rows.empty()) return std::nullopt;
+  const List& row = rows.front();
+  return VersionHead{kernel::WallTime{std::chrono::milliseconds{row[0].as_int()}},
+                     row[1].is_null() ? Value{} : decode_from_journal(row[1])};
 }
 
 void Store::prepare(ledger::Core* ledger) {

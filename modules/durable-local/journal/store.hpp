@@ -25,9 +25,15 @@ class Store final : public ledger::JournalPort {
   kernel::JournalTime time() const { return tables_.time(); }
 
   /// Stores a version of a workflow's steps, unless it is there.
-  void keep_version(std::string_view id, const Value& steps);
+  void keep_version(std::string_view id, const Value& steps, const Value& fingerprint = {});
   /// Null if it is not there.
   Value version(std::string_view id);
+  struct VersionHead {
+    /// When it was first stored.
+    kernel::WallTime deployed_at;
+    Value fingerprint;
+  };
+  std::optional<VersionHead> version_head(std::string_view id);
 
   /// Makes it ready for this process to execute its runs: upgrades it, and binds it to the ledger, which may
   /// be null or temporary. Throws ERR_DURABLE_LEDGER_MISMATCH, or ERR_DURABLE_JOURNAL_FORMAT.
@@ -53,7 +59,7 @@ class Store final : public ledger::JournalPort {
   Mailbox mailbox_{tables_};
   Runs runs_{tables_, mailbox_, claims_.mark()};
   Index index_{tables_};
-  Sql keep_version_, version_, identity_row_, bind_;
+  Sql keep_version_, version_, version_head_, identity_row_, bind_;
   std::string identity_;
 };
 

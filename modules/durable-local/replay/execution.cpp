@@ -7,6 +7,7 @@
 
 #include "kernel/failure.hpp"
 #include "ledger/tree/storable.hpp"
+#include "modules/durable-local/deploys/overrides.hpp"
 #include "modules/durable-local/operator/steering.hpp"
 
 namespace ebb::modules::durable_local {
@@ -88,7 +89,6 @@ Execution::Execution(const Site& site, const ClaimedRun& run, Loaded loaded)
       receipts_{run_.receipts},
       transcript_{std::move(loaded.history)},
       parking_{std::move(loaded.waits)},
-      is_overridden_{is_overridden(history())},
       is_cancelled_{run_.status == status::kCancelling} {}
 
 std::optional<StatusChange> Execution::execute(const Choice& choice) {
@@ -147,9 +147,18 @@ std::optional<std::string> Execution::missing_receipts() const {
                      site_.ledger->store().name());
 }
 
+void Execution::take_up_overrides(const Version& version) {
+  is_overridden_ = version.id == run_.version && was_overridden_for(history(), version.id);
+  for (const std::string& path : unused_overrides(history())) {
+    is_overridden_ = true;
+    record(path, encode_use_of_override(version.id));
+  }
+}
+
 StatusChange Execution::go_on(const Choice& choice) {
   if (!choice.version) return held(choice.reason);
   if (std::optional<std::string> why = missing_receipts()) return held(*std::move(why), kHeldForReceipts);
+  take_up_overrides(*choice.version);
   if (effects_) {
     const std::int64_t journaled = run_.version.empty() ? effects_->receipts() : receipts_;
     if (const auto handler = is_overridden_ ? std::nullopt : effects_->missing_handler(journaled))

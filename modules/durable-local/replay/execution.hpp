@@ -89,6 +89,7 @@ class Execution final : public kernel::Journal {
   void enter_ledger();
   void vouch_for_lost_receipts();
   std::optional<std::string> missing_receipts() const;
+  void take_up_overrides(const Version& version);
   StatusChange go_on(const Choice& choice);
   StatusChange run_body(const Version& version);
   StatusChange ended(std::string_view status, std::string_view field, Value outcome) const;
@@ -122,7 +123,7 @@ class Execution final : public kernel::Journal {
 
   Transcript transcript_;
   Parking parking_;
-  bool is_overridden_;
+  bool is_overridden_ = false;
   /// How often retries have repeated each finished call.
   std::map<std::string, int> repeats_;
   std::set<std::string, std::less<>> per_step_regions_;

@@ -10,12 +10,19 @@ from ebb_durable import DurableTest, act, inline, wait
 from ebb_support import wait_for
 
 # The actions before the first wait. Each release after the first adds, reorders or removes one.
-RELEASES = [["reserve", "charge"], ["reserve", "check", "charge"], ["check", "charge", "reserve"], ["charge", "reserve"]]
+RELEASES = [["reserve", "charge"], ["reserve", "check", "charge"], ["check", "charge", "reserve"],
+            ["charge", "reserve"]]
 RUNS = [1000, 30, 30, 30]  # that begin under each
 
 
 def plan(release):
     return [*RELEASES[release], "approved", f"confirm{release}", "travelled", f"invoice{release}"]
+
+
+def rightful_calls(release):
+    """What a run that began under it may do. It fits a later release that only reorders what it has passed."""
+    fitting = [later for later in range(release, len(RELEASES)) if set(RELEASES[later]) == set(RELEASES[release])]
+    return [[*RELEASES[release], f"confirm{ending}", f"invoice{ending}"] for ending in fitting]
 
 
 def steps(release):
@@ -59,7 +66,7 @@ class DeployDrill(DurableTest):
             for each in sent:
                 each.result()
 
-    def test_all_finish_on_the_steps_that_they_began_with_and_none_is_refunded(self):
+    def test_all_finish_on_their_own_steps_or_on_fitting_ones_and_none_is_refunded(self):
         self.deploy(steps(0))
         self.replicas, began_under, tokens = [self.app, self.replica()], {}, []
         for release, count in enumerate(RUNS):
@@ -80,7 +87,9 @@ class DeployDrill(DurableTest):
             name, run = call.split(":")
             made[run].append(name)
         for run, release in began_under.items():
-            self.assertEqual(made[run], [name for name in plan(release) if name not in ("approved", "travelled")], run)
+            self.assertIn(made[run], rightful_calls(release), run)
+        on_own_steps = sum(made[run][-1] == f"invoice{release}" for run, release in began_under.items())
+        self.assertGreater(on_own_steps, sum(RUNS) // 2)
         self.assertEqual(self.count("completed"), sum(RUNS))
         self.assertEqual((self.scopes("--attention"), self.scopes("--status", "open")), ([], []))
 

@@ -16,6 +16,9 @@ class ExcerptRules {
   /// A resource of such a kind is only named, whatever it holds. If it has no name of its own it is kept, and
   /// what it refers to is only named.
   virtual bool is_opaque(const manifest::Kind& kind) const = 0;
+  /// What leads to a call of such a kind is kept, as if it had steps. So is the resource itself, unless it is
+  /// opaque.
+  virtual bool counts_as_steps(const manifest::Kind& kind) const = 0;
   /// A kept resource of such a kind gives way to a running one of the same name and kind.
   virtual bool is_shared(const manifest::Kind& kind) const = 0;
   /// What finds the resource again if its name does not. Null for most. It is stored.

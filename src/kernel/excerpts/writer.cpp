@@ -47,7 +47,9 @@ std::string type_named_by(const manifest::Node& text) {
 class ExcerptWriter {
  public:
   explicit ExcerptWriter(const ExcerptRules& rules)
-      : rules_{rules}, bearers_{[&rules](const manifest::Kind& kind) { return rules.is_opaque(kind); }} {}
+      : rules_{rules},
+        bearers_{[&rules](const manifest::Kind& kind) { return rules.is_opaque(kind); },
+                 [&rules](const manifest::Kind& kind) { return rules.counts_as_steps(kind); }} {}
 
   Value write(const Instance& subject, const std::vector<std::string>& fields) {
     const std::vector<LiveScope*> around = scopes_around(subject);
@@ -210,7 +212,7 @@ class ExcerptWriter {
         route.empty() ? site.scope.holder_of(target) : &site.scope.module.reach(route, target.name).scope;
     const bool is_type = target.kind->capability == manifest::Capability::Type;
     if (is_type || (site.holder && !site.is_inside_opaque && manifest::may_be_called(node, *site.holder) &&
-                    bearers_.leads_to_steps(target))) {
+                    !rules_.is_opaque(*target.kind) && bearers_.leads_to_steps(target))) {
       keep(target, holder);
     } else {
       name(target, holder);
