@@ -122,12 +122,10 @@ ledger::Finding Driver::verify(const ledger::Call& call) {
 // A driver that sends without asking again is for the ledger's own simulation.
 void Driver::reach_the_wire(const std::string& place, const ledger::Call& call) {
   machine_.throw_if_dead();
-  Run& run = world_.run_at(place);
   const auto check_owner = [&] {
     const std::optional<ledger::StoredTree> tree = ledger_.direct->load(call.scope.run_id);
     check_fences(place, tree ? tree->head.owner : "");
   };
-  run.tree = call.scope.run_id;
   check_owner();
   if (stage_.fault(machine_.weather().freeze_at_the_wire)) machine_.freeze();
   if (stage_.fault(machine_.weather().queue_at_the_wire)) machine_.sleep(stage_.up_to(kLongestFreeze));

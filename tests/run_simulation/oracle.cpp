@@ -87,7 +87,10 @@ class RunOracle {
       require(!has(ledger::kRunHeld), "is listed as held, but is not");
       return "queued behind held runs";
     }
-    require(!head_ || has(ledger::kRunHeld), "is held, and its scope is not listed");
+    // The scope of a run that was missing with nothing at stake stays closed until the run goes on.
+    const bool is_out_of_sight = !head_ || (head_->summary.status == ledger::ScopeStatus::Closed &&
+                                            run_.standing_within(run_.id).empty());
+    require(is_out_of_sight || has(ledger::kRunHeld), "is held, and its scope is not listed");
     if (stored_->workflow != fleet_.release().workflow()) return "held for its workflow";
     if (run_.first_ledger != world_.ledger) return "held for its receipts";
     require(needs_gone_action(), "is held without a cause: " + stored_->held);

@@ -12,11 +12,6 @@ std::string probe_key(const std::string& place, std::string_view what) {
   return fmt::format("{} {}", place, what);
 }
 
-bool has_step_timeout(const Step& step) {
-  return (step.kind == Step::Kind::Boundary && step.length > Millis::zero()) ||
-         std::ranges::any_of(step.steps, has_step_timeout);
-}
-
 }  // namespace
 
 bool Run::has_probed(const std::string& place, std::string_view what) const {
@@ -31,7 +26,9 @@ std::vector<std::string> Run::standing_within(std::string_view place) const {
   return places;
 }
 
-Run& World::new_run() { return runs_.emplace_back(Run{fmt::format("r{}", runs_.size()), journal, ledger}); }
+Run& World::new_run() {
+  return runs_.emplace_back(Run{fmt::format("r{}", runs_.size()), stage_.uptime(), journal, ledger});
+}
 
 Run& World::run_at(std::string_view place) { return runs_.at(std::stoul(run_of(place).substr(1))); }
 
@@ -78,7 +75,9 @@ bool World::has_cause_to_fail(const Run& run, std::string_view place, int since_
   };
   // No partner sees a boundary's time run out.
   const auto may_time_out = [&](const std::string& boundary) {
-    return is_within(boundary, around) && has_step_timeout(product_.step_at(boundary));
+    const Millis timeout = product_.step_at(boundary).length;
+    return is_within(boundary, around) && timeout > Millis::zero() &&
+           stage_.uptime() >= run.wanted_at + timeout;
   };
   return std::ranges::any_of(run.troubles, is_cause) ||
          std::ranges::any_of(product_.places_of(Step::Kind::Boundary, run.id), may_time_out);

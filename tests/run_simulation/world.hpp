@@ -38,11 +38,11 @@ struct Wait {
 
 struct Run {
   std::string id;
+  Millis wanted_at;
   SharedJournal* journal = nullptr;
   /// The ledger of the time when it was admitted, and that of its first action.
   const SharedStore* first_ledger = nullptr;
   const SharedStore* ledger_of_receipts = nullptr;
-  std::string tree{};
 
   /// By their keys.
   std::map<std::string, Change> changes{};
