@@ -84,8 +84,9 @@ class RunOracle {
     require(stored_->status != "cancelling", "is still being cancelled");
     if (stored_->held.empty()) {
       require(stored_->status == "queued" && is_queue_blocked(), "is still " + stored_->status);
-      require(!has(ledger::kRunHeld), "is listed as held, but is not");
-      return "queued behind held runs";
+      require(!has(ledger::kRunHeld) || run_.round > 0, "is listed as held, but is not");
+      return has(ledger::kRunHeld) ? "queued by a retry, and exempt: still listed as held"
+                                   : "queued behind held runs";
     }
     // The scope of a run that was missing with nothing at stake stays closed until the run goes on.
     const bool is_out_of_sight = !head_ || (head_->summary.status == ledger::ScopeStatus::Closed &&

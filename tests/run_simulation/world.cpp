@@ -40,8 +40,7 @@ void World::note_happening(const Happening& happening, const Machine& writer) {
   if (is_end || what == "entry" || what == "wait" || what == "adopted") check_writer(happening, writer);
   if (is_end) check_end(run, what);
   if (what == "wait" && !run.waits[detail].opened) run.waits[detail].opened = stage_.uptime();
-  if (what == "held" && !had_unfit_release && run.first_ledger == ledger && run.journal == journal)
-    stage_.broken(id + " was held, though every release could run it");
+  if (what == "held") check_hold(run);
   if (what == "retried") {
     ++run.round;
     run.refusals.clear();
@@ -61,6 +60,15 @@ void World::check_end(const Run& run, std::string_view status) {
   const std::optional<ledger::StoredTree> tree = ledger->direct->load(run.journal->find(run.id)->tree);
   if (tree && tree->head.summary.status == ledger::ScopeStatus::Open && run.first_ledger == ledger)
     stage_.broken(run.id + " ended with its scope open");
+}
+
+void World::check_hold(const Run& run) {
+  if (had_unfit_release || run.journal != journal) return;
+  if (run.first_ledger == ledger)
+    return stage_.broken(run.id + " was held, though every release could run it");
+  const std::optional<ledger::StoredTree> tree = ledger->direct->load(run.journal->find(run.id)->tree);
+  if (tree && (tree->head.summary.attention & ledger::kRunHeld) == 0)
+    stage_.broken(run.id + " was held for its receipts before it was listed");
 }
 
 void World::note_trouble(const std::string& place) {

@@ -97,6 +97,7 @@ class World {
  private:
   void check_writer(const Happening& happening, const Machine& writer);
   void check_end(const Run& run, std::string_view status);
+  void check_hold(const Run& run);
   void hear(Run& run, const std::string& place, const Value& payload);
 
   Stage& stage_;
