@@ -89,6 +89,7 @@ void Steward::survey(const std::set<std::string>& elsewhere, bool has_changed) {
   }
   for (const auto& [workflow, versions] : threatened) hold_stranded(workflow, versions);
   for (const std::string& workflow : foreign) hold_overdue(workflow);
+  for (const auto& [workflow, versions] : deployment_.workflows) warn_if_overdue(workflow);
   for (const std::string& token : site_.store.mailbox().drop_expired())
     site_.log.warn("an event was kept for as long as it asked, and no run awaited it", {{"token", token}});
 }
@@ -107,11 +108,24 @@ void Steward::hold_stranded(const std::string& workflow, const std::set<std::str
   });
 }
 
+bool Steward::has_overdue_runs(const std::string& workflow) {
+  const std::optional<kernel::WallTime> first_due = site_.store.index().first_due(workflow);
+  return first_due && *first_due <= site_.store.time().now - kBetweenSurveys;
+}
+
+void Steward::warn_if_overdue(const std::string& workflow) {
+  if (!has_overdue_runs(workflow)) return;
+  site_.log.warn(
+      fmt::format("a run of {} has been due for over a minute. Its Local.Resumer is behind, or is not "
+                  "among the `targets`",
+                  workflow),
+      {{"workflow", workflow}});
+}
+
 // Another application may be down for a moment, or for good.
 void Steward::hold_overdue(const std::string& workflow) {
+  if (!has_overdue_runs(workflow)) return;
   const kernel::WallTime long_ago = site_.store.time().now - kBetweenSurveys;
-  const std::optional<kernel::WallTime> first_due = site_.store.index().first_due(workflow);
-  if (!first_due || *first_due > long_ago) return;
   const std::string reason = fmt::format("it is due, but no running process has the workflow {}", workflow);
   site_.store.index().for_live_runs(workflow, [&](std::vector<RunRecord> runs) {
     std::vector<std::pair<RunRecord, std::string>> overdue;

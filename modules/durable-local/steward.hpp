@@ -24,6 +24,8 @@ class Steward {
  private:
   void survey(const std::set<std::string>& elsewhere, bool has_changed);
   void hold_stranded(const std::string& workflow, const std::set<std::string>& versions);
+  bool has_overdue_runs(const std::string& workflow);
+  void warn_if_overdue(const std::string& workflow);
   void hold_overdue(const std::string& workflow);
   void hold(const std::vector<std::pair<RunRecord, std::string>>& runs_and_reasons);
   void remind_of_cancelled();

@@ -35,6 +35,13 @@ Command& Command::optional(const std::string& name, std::string& value, const st
   return *this;
 }
 
+Command& Command::filter(const std::string& name, std::string& value, const std::string& help) {
+  app_.add_option(name, value, help)->check([](const std::string& given) {
+    return std::string{given.empty() ? "it is empty" : ""};
+  });
+  return *this;
+}
+
 Command& Command::required(const std::string& name, std::string& value, const std::string& help,
                            const std::vector<std::string>& choices) {
   optional(name, value, help, choices);

@@ -29,6 +29,8 @@ class Command {
   /// If `choices` are given, the value must be one of them.
   Command& optional(const std::string& name, std::string& value, const std::string& help,
                     const std::vector<std::string>& choices = {});
+  /// An option that selects by its value, so that an empty one must not pass for none.
+  Command& filter(const std::string& name, std::string& value, const std::string& help);
   Command& required(const std::string& name, std::string& value, const std::string& help,
                     const std::vector<std::string>& choices = {});
   Command& required(const std::string& name, std::vector<std::string>& values, const std::string& help);

@@ -15,6 +15,9 @@ std::unique_ptr<modules::durable_local::Database> open_chosen_database(const Jou
     if (!choice.table.empty()) location.table = choice.table;
     return std::make_unique<modules::durable_journal_postgres::PostgresDatabase>(std::move(location), false);
   }
+  // The text is not repeated, because a mistyped URL may hold a password.
+  if (db::looks_like_url(choice.location))
+    throw Error{"ERR_USAGE", "--journal takes a folder, a journal.db or a URL that starts with postgres://"};
   const std::filesystem::path path = choice.location;
   const bool names_the_file = path.filename() == "journal.db" && !std::filesystem::is_directory(path);
   return modules::durable_journal_file::open_database(

@@ -40,6 +40,8 @@ int list_runs(const RunsArguments& arguments) {
     const auto [page, has_more] = runs.list(search);
     arguments.print(page, runs_text(page));
     std::fflush(stdout);
+    if (page.empty() && !search.workflow.empty() && search.workflow.find('.') == std::string::npos)
+      fmt::print(stderr, "A workflow is named with its module, as in Trips.booking.\n");
     if (has_more) {
       fmt::print(stderr, "There are more. For the next page, add --after {}\n",
                  shell_word(printable(page[page.size() - 1]["id"])));
@@ -64,8 +66,10 @@ int cancel_named_run(const RunsArguments& arguments) {
     runs.cancel(arguments.id, arguments.reason);
     arguments.print(
         Map{{"id", arguments.id}, {"cancelled", true}},
-        fmt::format("Cancelled {}. The application runs its `finally`, and rolls back its open boundaries.\n",
-                    printable(arguments.id)));
+        fmt::format(
+            "Cancelled {}. The application runs its `finally` and rolls back its open boundaries, as far "
+            "as it has the run's steps and receipts.\n",
+            printable(arguments.id)));
     return kDone;
   });
 }
@@ -108,9 +112,9 @@ class RunsCommands {
   void declare() {
     on_journals("list", "List runs, newest first", list_runs)
         .optional("--status", arguments_->status, "Only those with this status", local::visible_statuses())
-        .optional("--workflow", arguments_->workflow, "Only those of this workflow, as Application.name")
-        .optional("--id", arguments_->id, "Only the one with this id")
-        .optional("--token", arguments_->token, "Only those that await this token, or were the last to")
+        .filter("--workflow", arguments_->workflow, "Only those of this workflow, as Application.name")
+        .filter("--id", arguments_->id, "Only the one with this id")
+        .filter("--token", arguments_->token, "Only those that await this token, or were the last to")
         .count("--limit", arguments_->limit, "How many to list (default: 100)")
         .optional("--after", arguments_->after, "The last id of the page before");
     on_journals("show", "Show a run's steps, what it waits for, and its receipts", show_run)

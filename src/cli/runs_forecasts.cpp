@@ -65,6 +65,19 @@ std::vector<local::Store*> journals_to_rebind(const RunsArguments& arguments, co
   return stores;
 }
 
+std::unique_ptr<ledger::Core> open_new_ledger(const LedgerChoice& choice) {
+  try {
+    return open_ledger(choice);
+  } catch (const Error& error) {
+    if (error.code() != ledger::kStoreMissing) throw;
+    throw Error{
+        std::string{error.code()},
+        fmt::format("{}\nTo make a new ledger, start the application once with it. That start is refused, "
+                    "and executes no run.",
+                    error.message())};
+  }
+}
+
 }  // namespace
 
 int check_deploy(const RunsArguments& arguments) {
@@ -80,7 +93,7 @@ int check_deploy(const RunsArguments& arguments) {
 }
 
 int rebind_journals(const RunsArguments& arguments) {
-  const auto ledger = open_ledger(arguments.ledger);
+  const auto ledger = open_new_ledger(arguments.ledger);
   return with_journals(arguments, [&](const ChosenJournals& chosen) {
     local::Forecast forecast{ledger.get()};
     List names;

@@ -53,6 +53,10 @@ bool is_postgres_url(std::string_view text) {
   return text.starts_with("postgres://") || text.starts_with("postgresql://");
 }
 
+bool looks_like_url(std::string_view text) {
+  return text.find("://") != std::string_view::npos || text.find("password=") != std::string_view::npos;
+}
+
 PgUrl::PgUrl(std::string url) : url_{std::move(url)} {
   if (!is_postgres_url(url_) || url_.find('\0') != std::string::npos) {
     throw Error{"ERR_POSTGRES_URL",

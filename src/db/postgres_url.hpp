@@ -8,6 +8,8 @@ namespace ebb::db {
 
 /// True for text that starts with postgres:// or postgresql://.
 bool is_postgres_url(std::string_view text);
+/// True for any URL or connection string, which may hold a password and so is no path.
+bool looks_like_url(std::string_view text);
 
 class PgUrl {
  public:

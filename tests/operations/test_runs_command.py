@@ -258,6 +258,15 @@ class InAFolder(OnEitherStore, RunsTest):
         self.assertIn("A journal is left out", self.runs("list").stderr)
         self.assertEqual(self.listed(), ["twin", "a"])
 
+    def test_a_mistyped_url_is_not_repeated(self):
+        for url in "postgress://ebb:hunter2@127.0.0.1/db", " postgres://ebb:hunter2@127.0.0.1/db", "password=hunter2":
+            done = self.runs("list", "--journal", url, app=None)
+            self.assertEqual((done.returncode, "hunter2" in done.stderr), (2, False), done.stderr)
+
+    def test_an_empty_filter_is_refused(self):
+        for option in "--id", "--token", "--workflow":
+            self.assert_refused(["list", option, ""], 2, option, "empty")
+
     def test_wrong_usage(self):
         self.deploy([APPROVAL])
         self.park()

@@ -1,5 +1,7 @@
 #include "modules/durable-local/deploys/deployment.hpp"
 
+#include <fmt/core.h>
+
 namespace ebb::modules::durable_local {
 
 Versions* Deployment::find(std::string_view workflow) const {
@@ -23,6 +25,13 @@ std::string Deployment::threat_to(const Cohort& cohort) const {
 Outlook Deployment::outlook_of(Store& store, const RunRecord& run) const {
   Versions* versions = find(run.workflow);
   if (!versions && !was_ours(run.workflow)) return {Outlook::Kind::OtherApplication};
+  if (!versions && may_be_anothers(run.workflow)) {
+    return {Outlook::Kind::Held,
+            fmt::format(
+                "the manifest has no workflow {} on this journal. If its application was renamed, run that "
+                "under the old name until its runs have ended: no other can undo their changes",
+                run.workflow)};
+  }
   const bool needs_history = versions && run.version != versions->today().id;
   Choice choice =
       choose_version(versions, run, needs_history ? store.runs().load(run.id).history : History{});

@@ -107,8 +107,8 @@ Claims::Claims(Tables& tables, Owners& owners)
           AND claim IS NULL AND status NOT IN ('scheduled', 'queued') LIMIT $5)"))},
       forget_tries_{tables.sql(
           "UPDATE {p}runs SET held_by = '' WHERE workflow = $1 AND held IS NOT NULL AND version = $2")},
-      claim_cancelled_{tables.sql(
-          claiming_some("workflow = $3 AND {live} AND status = 'cancelling' AND claim IS NULL LIMIT $4"))},
+      claim_cancelled_{tables.sql(claiming_some(
+          "workflow = $3 AND {live} AND status = 'cancelling' AND due_at IS NOT NULL LIMIT $4"))},
       owned_{tables.sql("SELECT claim, id FROM {p}runs WHERE owner = $1")},
       free_{tables.sql("UPDATE {p}runs SET claim = NULL, owner = NULL, held = NULL, due_at = $3 WHERE id = "
                        "$2 AND claim = $1")} {}

@@ -55,7 +55,7 @@ void add_runs(std::vector<RunRecord>& runs, const Rows& rows) {
 Index::Index(Tables& tables)
     : tables_{tables},
       page_{tables.sql_in_any_format(paging_by_status())},
-      held_page_{tables.sql_in_any_format(paging("held IS NOT NULL AND status <> 'cancelling'"))},
+      held_page_{tables.sql_in_any_format(paging("held IS NOT NULL"))},
       with_token_{tables.sql_in_any_format(
           selecting("id IN (SELECT run FROM {p}waits WHERE token = $1) ORDER BY created_at DESC LIMIT 100"))},
       created_at_{tables.sql_in_any_format(selecting(R"(created_at = $1 AND status IN
@@ -158,11 +158,11 @@ std::map<std::string, std::int64_t, std::less<>> Index::count_by_status() {
     counts.emplace(kCounted.at(index), results[index].front()[0].as_int());
   std::int64_t& held = counts[std::string{status::kHeld}];
   for (const List& row : results.back()) {
+    held += row[1].as_int();
     const auto stored = counts.find(row[0].as_string());
     if (stored == counts.end()) continue;  // it is being cancelled
     // A run may have moved on between two statements.
     stored->second = std::max<std::int64_t>(stored->second - row[1].as_int(), 0);
-    held += row[1].as_int();
   }
   return counts;
 }

@@ -130,7 +130,7 @@ std::string require_id(const Value& id, std::string_view code, std::string_view 
     return std::string{text};
   }
   throw Error{std::string{code},
-              fmt::format("{} must be text of 1 to {} bytes, without NUL", what, kMaxIdBytes)};
+              fmt::format("{} must be text of 1 to {} bytes of UTF-8, without NUL", what, kMaxIdBytes)};
 }
 
 }  // namespace ebb::modules::durable_local

@@ -69,7 +69,7 @@ Runs::Runs(Tables& tables, Mailbox& mailbox, std::string mark)
             status = CASE WHEN status = 'cancelling' THEN status
                           WHEN $3 = 'parked' AND woken = 1 AND CAST($7 AS TEXT) IS NULL THEN 'running' ELSE $3 END,
             state = CASE WHEN status = 'cancelling' THEN state ELSE $4 END,
-            due_at = CASE WHEN $3 = 'running' OR $3 = 'parked' AND (woken = 1 OR status = 'cancelling')
+            due_at = CASE WHEN $3 = 'running' OR $3 = 'parked' AND (woken = 1 OR status = 'cancelling' AND $7 IS NULL)
                           THEN CAST($6 AS BIGINT) ELSE $5 END,
             held = $7, held_by = CASE WHEN $7 IS NULL THEN held_by ELSE {} END
           WHERE id = $1 AND claim = $2)",
@@ -79,8 +79,8 @@ Runs::Runs(Tables& tables, Mailbox& mailbox, std::string mark)
             status = CASE WHEN status = 'cancelling' THEN 'cancelled' ELSE $3 END,
             state = CASE WHEN status = 'cancelling' THEN state ELSE $4 END
           WHERE id = $1 AND claim = $2)")},
-      cancel_{tables.sql(R"(UPDATE {p}runs SET status = 'cancelling', state = $2,
-            due_at = CASE WHEN claim IS NULL THEN CAST($3 AS BIGINT) END
+      cancel_{tables.sql(R"(UPDATE {p}runs SET status = 'cancelling', state = $2, woken = 1,
+            held = NULL, held_by = NULL, due_at = CASE WHEN claim IS NULL THEN CAST($3 AS BIGINT) END
           WHERE id = $1 AND status IN ('scheduled', 'queued', 'running', 'parked') RETURNING workflow)")},
       claim_failed_{tables.sql(R"(UPDATE {p}runs SET claim = $2, ended_at = NULL
           WHERE id = $1 AND status = 'failed' AND coalesce(ended_at, 0) = $3 RETURNING 1)")},

@@ -20,16 +20,13 @@ constexpr std::array<NamedOutlook, 4> kGravestFirst{{{Outlook::Kind::Held, "held
                                                      {Outlook::Kind::GoesOn, "goes_on"},
                                                      {Outlook::Kind::OtherApplication, "other_application"}}};
 
-/// A cancelled run ends whatever is deployed.
-void for_uncancelled_runs(Store& store, const std::function<void(const RunRecord&)>& visit) {
+void for_live_runs(Store& store, const std::function<void(const RunRecord&)>& visit) {
   std::set<std::string> workflows;
   for (Cohort& cohort : store.index().cohorts()) workflows.insert(std::move(cohort.workflow));
   for (const std::string& workflow : workflows) {
     store.index().for_live_runs(workflow, [&](const std::vector<RunRecord>& runs) {
       InvokeContext::current().cancellation().throw_if_cancelled();
-      for (const RunRecord& run : runs) {
-        if (!run.has_ended()) visit(run);
-      }
+      std::ranges::for_each(runs, visit);
     });
   }
 }
@@ -37,7 +34,7 @@ void for_uncancelled_runs(Store& store, const std::function<void(const RunRecord
 }  // namespace
 
 void Forecast::add_runs(Store& store, const Deployment& deployment) {
-  for_uncancelled_runs(store, [&](const RunRecord& run) {
+  for_live_runs(store, [&](const RunRecord& run) {
     const Outlook by_steps = deployment.outlook_of(store, run);
     const bool would_execute =
         by_steps.kind == Outlook::Kind::GoesOn || by_steps.kind == Outlook::Kind::OwnSteps;
@@ -49,7 +46,7 @@ void Forecast::add_runs(Store& store, const Deployment& deployment) {
 }
 
 void Forecast::add_runs_without_receipts(Store& store) {
-  for_uncancelled_runs(store, [&](const RunRecord& run) {
+  for_live_runs(store, [&](const RunRecord& run) {
     if (const Outlook outlook = outlook_for_receipts(store, run, run.scope());
         outlook.kind == Outlook::Kind::Held)
       add(run, outlook);

@@ -40,7 +40,7 @@ Value as_plain_data(const Value& recorded) {
 }
 
 std::string reason_for_status(const RunRecord& run) {
-  if (run.visible_status() == status::kHeld) return run.held;
+  if (!run.held.empty()) return run.held;
   if (!run.damage.empty()) return run.damage;
   const Value& error = run.state["error"];
   if (run.visible_status() == status::kCancelled) return text_or_empty(error["message"]);
@@ -48,6 +48,7 @@ std::string reason_for_status(const RunRecord& run) {
     return fmt::format("{}: {}", to_text(error["code"]), to_text(error["message"]));
   if (run.status == status::kParked && !run.state["parked"].is_null())
     return fmt::format("it waits at {}", to_text(run.state["parked"]["path"]));
+  if (run.status == status::kQueued) return "it waits for a resumer, or for room under `maxLiveRuns`";
   return "";
 }
 

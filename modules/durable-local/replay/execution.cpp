@@ -13,9 +13,6 @@
 namespace ebb::modules::durable_local {
 namespace {
 
-constexpr std::string_view kReceiptsAreAnothers =
-    "its receipts belong to an application of another name, which alone can undo them";
-
 [[noreturn]] void throw_suspension() {
   throw Error{std::string{kernel::kSuspendedCode}, "the durable run is suspended"};
 }
@@ -99,7 +96,7 @@ std::optional<StatusChange> Execution::execute(const Choice& choice) {
     effects_.reset();
     return std::nullopt;
   }
-  if (!misfit_.empty()) change = held("it does not fit its steps: " + misfit_);
+  if (!misfit_.empty()) change = held("it cannot go on with its steps: " + misfit_);
   leave(change);
   return change;
 }
@@ -111,7 +108,8 @@ bool Execution::is_another_applications() const {
 
 void Execution::enter_ledger() {
   const auto is_suspension = [this](const std::exception_ptr& thrown) {
-    return kernel::is_suspension(Error::from(thrown)) || shutdown_.is_cancelled();
+    const Error error = Error::from(thrown);
+    return kernel::is_suspension(error) || shutdown_.is_cancelled() || halts_for(error);
   };
   effects_.emplace(
       *site_.ledger, ledger_identity(run_),
@@ -138,7 +136,8 @@ void Execution::vouch_for_lost_receipts() {
 
 std::optional<std::string> Execution::missing_receipts() const {
   if (!effects_) {
-    if (site_.ledger) return std::string{kReceiptsAreAnothers};
+    if (site_.ledger)
+      return "its receipts belong to an application of another name, which alone can undo them";
     if (receipts_ == 0) return std::nullopt;
     return "it has receipts, but the application no longer imports ebb:effect";
   }
@@ -155,6 +154,21 @@ void Execution::take_up_overrides(const Version& version) {
   }
 }
 
+void Execution::adopt(const Choice& choice) {
+  const std::string& version = choice.version->id;
+  if (version != run_.version || !run_.held.empty()) transcript_.unwritten().version = version;
+  if (version != run_.version && !run_.version.empty() && !history().contains(kChangedStepsPath))
+    record(std::string{kChangedStepsPath},
+           encode_for_journal(Map{{"value", run_.version}}, kChangedStepsPath));
+  const bool has_old_steps = !choice.reason.empty();
+  if (has_old_steps)
+    site_.log.debug("a durable run goes on with its own steps",
+                    {{"run", run_.id}, {"reason", choice.reason}});
+  if (is_overridden_) return;
+  if (has_old_steps) suspects_.add_for_old_steps();
+  if (history().contains(kChangedStepsPath)) suspects_.add_for_changed_steps();
+}
+
 StatusChange Execution::go_on(const Choice& choice) {
   if (!choice.version) return held(choice.reason);
   if (std::optional<std::string> why = missing_receipts()) return held(*std::move(why), kHeldForReceipts);
@@ -167,11 +181,7 @@ StatusChange Execution::go_on(const Choice& choice) {
     resumes_an_action_ = effects_->had_action_in_hand(journaled);
     effects_->go_on();
   }
-  if (choice.version->id != run_.version || !run_.held.empty())
-    transcript_.unwritten().version = choice.version->id;
-  if (!choice.reason.empty())
-    site_.log.debug("a durable run goes on with its own steps",
-                    {{"run", run_.id}, {"reason", choice.reason}});
+  adopt(choice);
   return run_body(*choice.version);
 }
 
@@ -190,7 +200,7 @@ StatusChange Execution::run_body(const Version& version) {
     return completed;
   } catch (...) {
     const Error error = Error::from(std::current_exception());
-    if (halted_) return *halted_;
+    if (halts_for(error) || halted_) return *halted_;
     if (kernel::is_suspension(error) && !parking_.empty()) return parking_.parked();
     if (shutdown_.is_cancelled()) return {status::kRunning};
     if (!kernel::is_interruption(error)) site_.log.warn("a durable run failed", error, {{"run", run_.id}});
@@ -216,7 +226,9 @@ StatusChange Execution::ended(std::string_view status, std::string_view field, V
 // What this execution has only decided is dropped, since other steps may decide otherwise.
 StatusChange Execution::held(std::string reason, std::string_view cause) {
   if (!has_written_) transcript_.unwritten() = {};
-  if (is_cancelled_) {
+  // Ending it would leave its open boundaries to a ledger that nobody may ever open again.
+  const bool cannot_be_undone_here = !effects_ && (site_.ledger || receipts_ > 0);
+  if (is_cancelled_ && !cannot_be_undone_here) {
     site_.log.warn("a cancelled run ends without its `finally`", {{"run", run_.id}, {"reason", reason}});
     return {status::kCancelled};
   }
@@ -239,8 +251,7 @@ void Execution::leave(const StatusChange& change) {
       effects_->finish();
     }
   } else if (site_.ledger) {
-    ledger::list_held_run(*site_.ledger, run_.scope(),
-                          change.held.empty() ? kReceiptsAreAnothers : change.held);
+    ledger::list_held_run(*site_.ledger, run_.scope(), change.held);
   }
   write(&change);
 }
@@ -334,9 +345,18 @@ void Execution::halt_to_be_resumed(const Error& cause) {
   halt({status::kRunning});
 }
 
-void Execution::halt_for_misfit(std::string why) {
-  if (!halted_) misfit_ = std::move(why);
+void Execution::halt_for_misfit(std::string_view why) {
+  if (!halted_) misfit_ = why;
   halt({status::kParked});
+}
+
+bool Execution::halts_for(const Error& error) {
+  if (is_cancelled_ || !suspects_.contains(error)) return false;
+  if (!halted_) {
+    misfit_ = fmt::format("it would fail, perhaps only because of a deploy: {}", error.message());
+    halted_ = {status::kParked};
+  }
+  return true;
 }
 
 void Execution::throw_if_halted() {

@@ -14,6 +14,7 @@
 #include "modules/durable-local/deploys/versions.hpp"
 #include "modules/durable-local/journal/store.hpp"
 #include "modules/durable-local/replay/parking.hpp"
+#include "modules/durable-local/replay/suspects.hpp"
 #include "modules/durable-local/replay/transcript.hpp"
 
 namespace ebb::modules::durable_local {
@@ -90,6 +91,7 @@ class Execution final : public kernel::Journal {
   void vouch_for_lost_receipts();
   std::optional<std::string> missing_receipts() const;
   void take_up_overrides(const Version& version);
+  void adopt(const Choice& choice);
   StatusChange go_on(const Choice& choice);
   StatusChange run_body(const Version& version);
   StatusChange ended(std::string_view status, std::string_view field, Value outcome) const;
@@ -99,7 +101,9 @@ class Execution final : public kernel::Journal {
   void check_claim(ClaimState claim);
   [[noreturn]] void halt(StatusChange change);
   [[noreturn]] void halt_to_be_resumed(const Error& cause);
-  [[noreturn]] void halt_for_misfit(std::string why);
+  [[noreturn]] void halt_for_misfit(std::string_view why);
+  /// Halts, without throwing, if the error is among the suspects.
+  bool halts_for(const Error& error);
 
   // replay.cpp: what happens in between.
   std::optional<Value> read_entry(const std::string& path);
@@ -124,6 +128,7 @@ class Execution final : public kernel::Journal {
   Transcript transcript_;
   Parking parking_;
   bool is_overridden_ = false;
+  Suspects suspects_;
   /// How often retries have repeated each finished call.
   std::map<std::string, int> repeats_;
   std::set<std::string, std::less<>> per_step_regions_;

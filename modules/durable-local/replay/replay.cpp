@@ -44,7 +44,10 @@ std::optional<Value> Execution::read_entry(const std::string& path) {
   throw_if_halted();
   const Value* bytes = transcript_.visit(path);
   try {
-    return bytes ? std::optional{decode_from_journal(*bytes)} : std::nullopt;
+    if (!bytes) return std::nullopt;
+    Value entry = decode_from_journal(*bytes);
+    if (const Value& code = entry["error"]["code"]; code.is_string()) suspects_.clear(code.as_string());
+    return entry;
   } catch (const Error& error) {
     halt(held(fmt::format("{}, at {}", error.message(), path)));
   }
@@ -119,6 +122,7 @@ Value Execution::decide(const kernel::JournalPlace& place, const std::string& pa
     value = compute();
     bytes = encode_decision(value, path, callee);
   } catch (const Error& error) {
+    if (halts_for(error)) throw_if_halted();
     record_failure(path, {}, error);
     throw;
   }
@@ -161,6 +165,7 @@ Value Execution::call_and_record(const kernel::JournalPlace& place, std::string_
   } catch (...) {
     const Error error = Error::from(std::current_exception());
     if (kernel::is_suspension(error)) throw;
+    halts_for(error);
     throw_if_halted();  // a shutdown is no failure of the step
     transcript_.visit_inside(place.path);
     abandon_waits(place.path);

@@ -54,7 +54,8 @@ class Crowds(DurableTest):
         turn = f"{count}, {wait('go', '${{ steps.n.result }}-th')}, {post('tell', '${{ steps.n.result }}')}"
         self.deploy(["{ name: from, value: 0 }",
                      f'{{ name: repeat, while: !cel "!has(steps.n) || steps.n.result < 59", do: [{turn}] }}',
-                     inline("again", "Run.Loop", '{ name: n, value: !cel "iteration == 0 ? 60 : previous.n.result + 1" }',
+                     inline("again", "Run.Loop",
+                            '{ name: n, value: !cel "iteration == 0 ? 60 : previous.n.result + 1" }',
                             wait("go", "${{ steps.n.result }}-th"), post("tell", "${{ steps.n.result }}"),
                             fields=", condition: !cel iteration < 60")])
         self.call("start")

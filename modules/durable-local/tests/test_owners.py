@@ -160,7 +160,9 @@ class Owners(DurableTest):
         self.reaches("completed", "unpaid")
         self.assertIn("another name", self.reaches("held", "paid")["reason"])
         self.call("cancel", "paid")
-        wait_for(lambda: self.query("SELECT status FROM {p}runs WHERE id = 'paid'") == [["cancelled"]])
+        wait_for(lambda: self.query("SELECT status FROM {p}runs WHERE held IS NOT NULL") == [["cancelling"]])
+        listed = self.ebb("runs", "list", "--status", "held", "--journal", self.journal).stdout
+        self.assertRegex(listed, "paid .* cancelled .* another name")
         self.assertEqual([scope["namespace"] for scope in self.scopes("--attention")], ["Before"])
         self.app.kill()
         self.app = deploy("Before")
@@ -175,6 +177,14 @@ class Owners(DurableTest):
         self.call("deliver", token="go")
         self.has_called("charge")
         self.assertEqual([self.reaches("parked")["effects"]["id"]], [scope["id"] for scope in self.scopes()])
+
+    def test_runs_that_no_resumer_comes_to_are_reported(self):
+        self.edits = {"targets: [!ref resumer, ": "targets: ["}
+        self.deploy(BOOKING)
+        self.park()
+        self.query("UPDATE {p}runs SET due_at = 1")
+        self.crash_and_restart()
+        wait_for(lambda: "Local.Resumer is behind, or is not among" in self.app.log)
 
     def test_a_process_removed_from_the_journal_loses_its_place_in_the_ledger_too(self):
         self.deploy([act("charge"), post("ship")])

@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 
+#include "db/postgres_url.hpp"
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
 #include "io/sync.hpp"
@@ -255,8 +256,8 @@ class SqliteStore final : public Store {
 
 std::shared_ptr<Store> open_sqlite_store(const std::string& path, const OpenOptions& options) {
   // The text is not repeated, because a mistyped URL may hold a password.
-  if (path.empty() || path == ":memory:" || path.find("://") != std::string::npos ||
-      path.find("password=") != std::string::npos || path.find('\0') != std::string::npos) {
+  if (path.empty() || path == ":memory:" || db::looks_like_url(path) ||
+      path.find('\0') != std::string::npos) {
     throw Error{kStoreMissing,
                 "The ledger's location is not one that Ebb knows. Give a file's path, a URL that starts with "
                 "postgres://, or the word 'memory'."};
