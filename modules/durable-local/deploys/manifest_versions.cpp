@@ -62,7 +62,7 @@ ManifestVersions::Revived ManifestVersions::revive(const std::string& id) {
   if (data.is_null()) return {.unavailable = fmt::format("the journal has lost their version {}", id)};
   try {
     auto steps = std::make_unique<RevivedSteps>(workflow_, data);
-    Version version{id, compile(steps->config())};
+    Version version{id, compile(steps->config()), outline_of(steps->declaration())};
     return {std::move(steps), std::move(version)};
   } catch (const Error& error) {
     InvokeContext::current().cancellation().throw_if_cancelled();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "modules/durable-local/deploys/changed_steps.hpp"
 #include "modules/durable-local/deploys/fit.hpp"
 #include "modules/durable-local/deploys/overrides.hpp"
 #include "modules/durable-local/replay/failed_steps.hpp"
@@ -24,6 +25,8 @@ std::optional<std::string> misfit_with_todays(Versions& versions, const RunRecor
                                               const History& history) {
   const TodaysVersion& today = versions.today();
   if (run.version == today.id) return std::nullopt;
+  if (const ChangedSteps changed = ChangedSteps::of(history); changed.given_up == today.id)
+    return changed.reason;
   const OtherVersion own = run.version.empty() ? OtherVersion{} : versions.describe(run.version);
   if (own.is_newer) return "its own were deployed after this process had started";
   const Prints fingerprints =
@@ -31,6 +34,20 @@ std::optional<std::string> misfit_with_todays(Versions& versions, const RunRecor
   std::optional<std::string> why = misfit(today.outline, history, fingerprints);
   if (why || run.status == status::kCancelling) return why;
   return misfit_after_retry(today.outline, history, fingerprints);
+}
+
+Choice choose_own_version(Versions& versions, const RunRecord& run, const std::string& misfit) {
+  const auto held = [&](std::string_view why) {
+    return Choice{.reason = fmt::format(
+                      "it does not fit today's steps ({}), and cannot finish on its own: {}", misfit, why)};
+  };
+  if (run.version.empty()) return held("it began under an Ebb that did not keep them");
+  try {
+    return {&versions.kept(run.version), misfit};
+  } catch (const Error& error) {
+    if (error.code() != kStepsUnavailable) throw;
+    return held(error.message());
+  }
 }
 
 }  // namespace
@@ -52,17 +69,14 @@ Choice choose_version(Versions* versions, const RunRecord& run, const History& h
   return own.version || unused_overrides(history).empty() ? own : Choice{&today};
 }
 
-Choice choose_own_version(Versions& versions, const RunRecord& run, const std::string& misfit) {
-  const auto held = [&](std::string_view why) {
-    return Choice{.reason = fmt::format(
-                      "it does not fit today's steps ({}), and cannot finish on its own: {}", misfit, why)};
-  };
-  if (run.version.empty()) return held("it began under an Ebb that did not keep them");
+bool can_go_back(Versions& versions, const std::string& present, const std::string& earlier,
+                 const History& history) {
   try {
-    return {&versions.kept(run.version), misfit};
+    const Prints fingerprints{versions.describe(present).fingerprint, versions.describe(earlier).fingerprint};
+    return !misfit(versions.kept(earlier).outline, history, fingerprints);
   } catch (const Error& error) {
     if (error.code() != kStepsUnavailable) throw;
-    return held(error.message());
+    return false;
   }
 }
 

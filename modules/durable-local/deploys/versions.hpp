@@ -17,10 +17,10 @@ struct Version {
   std::string id;
   /// Runs them at the current place, and gives the run's result.
   std::function<Value(const RunRecord&)> run;
+  Outline outline{};
 };
 
 struct TodaysVersion : Version {
-  Outline outline;
   /// What the journal keeps of them.
   Value steps;
   /// See fingerprint.hpp.
@@ -55,7 +55,8 @@ struct Choice {
 
 /// It calls no step. `versions` is null for a workflow that is not in the manifest.
 Choice choose_version(Versions* versions, const RunRecord& run, const History& history);
-/// The same for a run that is known not to fit today's steps, for the given reason.
-Choice choose_own_version(Versions& versions, const RunRecord& run, const std::string& misfit);
+/// Whether a run that has come this far with the version `present` can go on with the kept version `earlier`.
+bool can_go_back(Versions& versions, const std::string& present, const std::string& earlier,
+                 const History& history);
 
 }  // namespace ebb::modules::durable_local

@@ -25,8 +25,6 @@ inline constexpr std::string_view kOverridePath = "override/";
 inline constexpr std::string_view kRetryPath = "retry/";
 /// The same for the note of a region that is repeated whole.
 inline constexpr std::string_view kCollapsedPath = "collapsed/";
-/// The path of the note that a run has gone on with other steps than it began with.
-inline constexpr std::string_view kChangedStepsPath = "changedSteps";
 
 inline bool is_under(std::string_view path, std::string_view outer) {
   return path.starts_with(outer) && (path.size() == outer.size() || path[outer.size()] == '/');

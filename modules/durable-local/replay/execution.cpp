@@ -29,54 +29,7 @@ std::map<std::string, int> count_repeats(const History& history) {
   return repeats;
 }
 
-/// A run that has made no change moves to the scope that it has here. That differs from its own if the
-/// application has been renamed, or has begun to import Effect.
-ClaimedRun with_todays_scope(const Site& site, ClaimedRun run) {
-  RunRecord& record = run.record;
-  if (!site.ledger || record.receipts > 0 || !record.damage.empty()) return run;
-  const ScopeRef here = ledger::DurableRun::ref(*site.ledger, ledger_identity(record));
-  if (record.scope() == here.id || ledger::has_receipts(*site.ledger, record.scope())) return run;
-  if (!record.effects.is_null() && has_called_an_action(site.store.runs().load(record.id).history))
-    return run;
-  ledger::unlist_held_run(*site.ledger, record.scope());
-  record.effects = to_value(here);
-  site.store.runs().commit(record, {.effects = record.effects}, nullptr);
-  return run;
-}
-
-StatusChange execute_on_fitting_steps(const Site& site, const ClaimedRun& run, Versions* versions) {
-  const auto load = [&] { return run.is_new ? Loaded{} : site.store.runs().load(run.record.id); };
-  Execution first{site, run, load()};
-  if (auto change = first.execute(choose_version(versions, run.record, first.history()))) return *change;
-  return Execution{site, run, load()}
-      .execute(choose_own_version(*versions, run.record, first.misfit()))
-      .value();
-}
-
 }  // namespace
-
-std::string_view execute(const Site& site, const ClaimedRun& run, Versions* versions) noexcept {
-  std::string_view left = status::kRunning;
-  try {
-    const StatusChange change = execute_on_fitting_steps(site, with_todays_scope(site, run), versions);
-    left = change.held.empty() ? change.status : status::kHeld;
-  } catch (...) {
-    site.log.warn("a durable run was cut short, and is left to be resumed",
-                  Error::from(std::current_exception()), {{"run", run.record.id}});
-  }
-  site.store.claims().release(run.record);
-  return left;
-}
-
-bool has_called_an_action(const History& history) {
-  return std::ranges::any_of(history, [](const auto& entry) {
-    const Value fields = decode_from_journal(entry.second.bytes);
-    const Value& callee = fields["calls"].is_null() ? fields["target"] : fields["calls"];
-    return callee.is_string() && callee.as_string().find("Effect.Action") != std::string_view::npos;
-  });
-}
-
-ledger::RunIdentity ledger_identity(const RunRecord& run) { return {run.id, run.workflow, run.created_at}; }
 
 Execution::Execution(const Site& site, const ClaimedRun& run, Loaded loaded)
     : site_{site},
@@ -88,15 +41,11 @@ Execution::Execution(const Site& site, const ClaimedRun& run, Loaded loaded)
       parking_{std::move(loaded.waits)},
       is_cancelled_{run_.status == status::kCancelling} {}
 
-std::optional<StatusChange> Execution::execute(const Choice& choice) {
+StatusChange Execution::execute(Versions* versions) {
+  const Choice choice = choose_version(versions, run_, history());
   if (site_.ledger && !is_another_applications()) enter_ledger();
   StatusChange change = go_on(choice);
-  const bool has_other_steps = choice.reason.empty() && choice.version && choice.version->id != run_.version;
-  if (!misfit_.empty() && !has_written_ && has_other_steps) {
-    effects_.reset();
-    return std::nullopt;
-  }
-  if (!misfit_.empty()) change = held("it cannot go on with its steps: " + misfit_);
+  if (!misfit_.empty()) change = give_up(*versions, choice.version->id);
   leave(change);
   return change;
 }
@@ -157,16 +106,40 @@ void Execution::take_up_overrides(const Version& version) {
 void Execution::adopt(const Choice& choice) {
   const std::string& version = choice.version->id;
   if (version != run_.version || !run_.held.empty()) transcript_.unwritten().version = version;
-  if (version != run_.version && !run_.version.empty() && !history().contains(kChangedStepsPath))
-    record(std::string{kChangedStepsPath},
-           encode_for_journal(Map{{"value", run_.version}}, kChangedStepsPath));
+  ChangedSteps changed = ChangedSteps::of(history());
+  if (version != run_.version && !run_.version.empty()) {
+    changed.earlier.push_back(run_.version);
+    note_changed_steps(changed);
+  }
   const bool has_old_steps = !choice.reason.empty();
   if (has_old_steps)
     site_.log.debug("a durable run goes on with its own steps",
                     {{"run", run_.id}, {"reason", choice.reason}});
   if (is_overridden_) return;
   if (has_old_steps) suspects_.add_for_old_steps();
-  if (history().contains(kChangedStepsPath)) suspects_.add_for_changed_steps();
+  if (!changed.earlier.empty()) suspects_.add_for_changed_steps();
+}
+
+void Execution::note_changed_steps(const ChangedSteps& changed) {
+  const std::string path{kChangedStepsPath};
+  transcript_.remove(path);
+  transcript_.unwritten().entries.push_back(transcript_.add(path, changed.encode(), time().now));
+}
+
+// The replay has found that the steps do not suit the run after all.
+StatusChange Execution::give_up(Versions& versions, const std::string& version) {
+  ChangedSteps changed = ChangedSteps::of(history());
+  if (changed.earlier.empty() || !can_go_back(versions, version, changed.earlier.back(), history()))
+    return held("it cannot go on with its steps: " + misfit_);
+  transcript_.unwritten().version = changed.earlier.back();
+  changed.earlier.pop_back();
+  if (version == versions.today().id) {
+    changed.given_up = version;
+    changed.reason = misfit_;
+  }
+  note_changed_steps(changed);
+  site_.log.info("a durable run goes back to its earlier steps", {{"run", run_.id}, {"reason", misfit_}});
+  return {status::kRunning};
 }
 
 StatusChange Execution::go_on(const Choice& choice) {

@@ -11,6 +11,7 @@
 
 #include "io/sync.hpp"
 #include "ledger/calls/durable_run.hpp"
+#include "modules/durable-local/deploys/changed_steps.hpp"
 #include "modules/durable-local/deploys/versions.hpp"
 #include "modules/durable-local/journal/store.hpp"
 #include "modules/durable-local/replay/parking.hpp"
@@ -51,12 +52,8 @@ class Execution final : public kernel::Journal {
  public:
   Execution(const Site& site, const ClaimedRun& run, Loaded loaded);
 
-  const History& history() const { return transcript_.history(); }
-  /// Replays and goes on with the chosen steps, or holds the run, and records how that ended. If the replay
-  /// finds before its first write that today's steps do not fit after all, it returns nothing and keeps the
-  /// claim: misfit() then says why.
-  std::optional<StatusChange> execute(const Choice& choice);
-  const std::string& misfit() const { return misfit_; }
+  /// Replays and goes on with the steps that suit the run, or holds it, and records how that ended.
+  StatusChange execute(Versions* versions);
 
   Value decide(const kernel::JournalPlace& place, const std::string& path, const Work& compute,
                std::string_view callee) override;
@@ -85,6 +82,8 @@ class Execution final : public kernel::Journal {
   kernel::JournalTime time() const override { return store_.time(); }
 
  private:
+  const History& history() const { return transcript_.history(); }
+
   // execution.cpp: how it begins, writes and ends.
   bool is_another_applications() const;
   void enter_ledger();
@@ -92,6 +91,8 @@ class Execution final : public kernel::Journal {
   std::optional<std::string> missing_receipts() const;
   void take_up_overrides(const Version& version);
   void adopt(const Choice& choice);
+  void note_changed_steps(const ChangedSteps& changed);
+  StatusChange give_up(Versions& versions, const std::string& version);
   StatusChange go_on(const Choice& choice);
   StatusChange run_body(const Version& version);
   StatusChange ended(std::string_view status, std::string_view field, Value outcome) const;
