@@ -15,7 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 EBB = os.environ.get("EBB", str(ROOT / "build" / "ebb"))
 SHARED = Path(os.environ.get("EBB_SHARED", ROOT.parent / "shared"))
-PATIENCE = int(os.environ.get("EBB_PATIENCE", 60))  # seconds; only a test that is failing waits this long
+PATIENCE = 60  # seconds; only a test that is failing waits this long
 
 
 def skip_without_shared():
