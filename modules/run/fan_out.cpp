@@ -36,7 +36,9 @@ class FanOut {
     watcher_.join();
     if (failure_ && place_) interrupt_begun_items();
     if (failure_) std::rethrow_exception(failure_);
-    if (!parked_.empty()) std::rethrow_exception(suspension_);
+    if (parked_.empty()) return;
+    if (finished_) finished_->store();
+    std::rethrow_exception(suspension_);
   }
 
  private:

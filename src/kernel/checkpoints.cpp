@@ -62,7 +62,11 @@ void FinishedItems::add(std::int64_t item) {
   ranges_[first] = following ? following.mapped() : item + 1;
 
   unstored_.push_back({fmt::format("{}/{}", place_->path, item)});
-  if (unstored_.size() % kItemsApart != 0) return;
+  if (unstored_.size() % kItemsApart == 0) store();
+}
+
+void FinishedItems::store() {
+  if (unstored_.empty()) return;
   List ranges;
   for (const auto& [from, to] : ranges_) ranges.push_back(List{from, to});
   if (place_->journal.note(path_, std::move(ranges), unstored_)) unstored_.clear();

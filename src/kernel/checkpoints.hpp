@@ -57,6 +57,8 @@ class FinishedItems {
 
   bool contains(std::int64_t item) const;
   void add(std::int64_t item);
+  /// Stores those that add() has not yet. A stored item is never replayed, so no deploy gives it more steps.
+  void store();
 
  private:
   JournalPlace* place_;

@@ -275,6 +275,14 @@ class StillFits(FitTest):
         self.fits()
         self.goes_on_to("added", "added")
 
+    def test_an_item_that_has_finished_is_not_given_a_later_step(self):
+        def steps(*more):
+            gate = inline("gate", "Run.Sequence", OK, extra=", when: !cel \"item == 'waits'\"")
+            return [inline("each", "Run.Iteration", gate, *more, fields=", collection: [a, b, waits, c]")]
+        self.park_between(steps(), steps(post("added")))
+        self.fits()
+        self.goes_on_to("added")
+
     def test_a_retry_takes_the_mended_step(self):
         self.partner.statuses["wrong"] = 422
         self.deploy([guarded(inline("work", "Run.Sequence", post("quote"), post("ship", "wrong"), extra=ID),
