@@ -54,7 +54,7 @@ metadata: { name: turns }
 journal: !ref journal
 runId: turns
 steps:
-  - name: loop
+  - name: all
     invoke:
       kind: Run.Loop
       condition: !cel "iteration < inputs.before + inputs.woken"
@@ -96,6 +96,7 @@ routes:
     handler: { kind: Local.Deliver, journal: !ref journal, token: !cel "inputs.token" }
     inputs: { token: !cel "request.params.token" }
     returns: [{ status: 200, content: { application/json: { body: !cel "result.delivered" } } }]
+    catches: [{ status: 400 }]
   - request: { method: GET, path: "/status/{run}" }
     handler: { kind: Local.Status, journal: !ref journal }
     inputs: { run: !cel "request.params.run" }
