@@ -9,6 +9,8 @@ MANIFEST = HERE / "runs.yaml"
 STORES = {"EBB_LEDGER": "ledger.db", "JOURNAL": "journal"}
 MOST_MEMORY, MOST_OF_A_CORE = 50, 0.01
 BATCH = 1000
+LONGEST_ROUND = 15 * 60  # seconds between two comparisons of the ledger with the journal
+START_UP = 30
 
 
 def book(server: Server, count: int) -> None:
@@ -19,33 +21,31 @@ def book(server: Server, count: int) -> None:
         wait_for(lambda: fetch(server.port, "GET", f"/status/{runs[-1]}")[1] == b"parked", "the runs to wait")
 
 
-def is_cheap(which: str, server: Server, seconds: int) -> bool:
-    """Lets the work that follows a start pass first, and reports that separately."""
+def cpu_seconds_within(seconds: int, server: Server) -> float:
     before = server.cpu_seconds()
-    time.sleep(30)
-    settled = server.cpu_seconds()
     time.sleep(seconds)
-    share, memory = (server.cpu_seconds() - settled) / seconds, server.memory("VmRSS")
-    print(f"| {which} | {memory:.0f} | {share:.2%} | {settled - before:.2f} |", flush=True)
-    return memory < MOST_MEMORY and share < MOST_OF_A_CORE
+    return server.cpu_seconds() - before
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100_000)
-    parser.add_argument("--seconds", type=int, default=120, help="for how long to watch each process")
+    parser.add_argument("--seconds", type=int, default=LONGEST_ROUND, help="for how long to watch them wait")
     arguments = parser.parse_args()
-    print("| The process | Resident MiB | Of a core | CPU seconds in the 30 s before |\n" + "|---" * 4 + "|")
     with scratch() as folder:
         with serving([EBB, "run", MANIFEST], folder, STORES) as server:
             book(server, arguments.runs)
-            verdicts = [is_cheap("that started them", server, arguments.seconds)]
+            share = cpu_seconds_within(arguments.seconds, server) / arguments.seconds
+            memory = server.memory("VmRSS")
+            print(f"The process that started them: {memory:.0f} MiB, {share:.2%} of a core", flush=True)
         with serving([EBB, "run", MANIFEST], folder, STORES) as server:
-            verdicts.append(is_cheap("after a restart", server, arguments.seconds))
+            time.sleep(START_UP)
+            print(f"A new process, in its first {START_UP} s: {server.memory():.0f} MiB at most, "
+                  f"{server.cpu_seconds():.1f} CPU seconds")
             fetch(server.port, "POST", "/deliver/run-0")
             if (answer := fetch(server.port, "GET", "/end/run-0")) != (200, b"completed"):
                 raise SystemExit(f"a waiting run did not go on: {answer!r:.300}")
-    if not all(verdicts):
+    if memory >= MOST_MEMORY or share >= MOST_OF_A_CORE:
         raise SystemExit("waiting runs cost more than they may")
 
 

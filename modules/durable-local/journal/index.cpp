@@ -92,16 +92,18 @@ std::vector<RunRecord> Index::with_token(std::string_view token) {
   return runs;
 }
 
-// A scope's id begins with the time at which its run was created.
-std::vector<std::optional<RunRecord>> Index::of_scopes(const std::vector<std::string>& scopes) {
+// A scope's id begins with the time at which its run was created, and many runs may share one.
+std::map<std::string, RunRecord> Index::of_scopes(const std::set<std::string>& scopes) {
+  std::set<std::optional<kernel::WallTime>> times;
+  for (const std::string& scope : scopes) times.insert(ledger::time_of_tree(scope));
   Batch batch;
-  for (const std::string& scope : scopes)
-    batch.push_back({&created_at_, {millis_or_null(ledger::time_of_tree(scope))}});
-  const std::vector<Rows> results = tables_.execute(std::move(batch));
-  std::vector<std::optional<RunRecord>> runs(scopes.size());
-  for (std::size_t index = 0; index < scopes.size(); ++index) {
-    for (const List& row : results[index]) {
-      if (RunRecord run = read_run(row); run.scope() == scopes[index]) runs[index] = std::move(run);
+  for (const auto& time : times) batch.push_back({&created_at_, {millis_or_null(time)}});
+  std::map<std::string, RunRecord> runs;
+  for (const Rows& rows : tables_.execute(std::move(batch))) {
+    for (const List& row : rows) {
+      RunRecord run = read_run(row);
+      if (std::string scope = run.scope(); scopes.contains(scope))
+        runs.emplace(std::move(scope), std::move(run));
     }
   }
   return runs;

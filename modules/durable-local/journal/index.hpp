@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,8 +40,8 @@ class Index {
   std::vector<RunRecord> list(const RunQuery& query);
   /// Those that await the token, or were the last to.
   std::vector<RunRecord> with_token(std::string_view token);
-  /// For each outermost scope of the ledger, the run that it belongs to, if that is in this journal.
-  std::vector<std::optional<RunRecord>> of_scopes(const std::vector<std::string>& scopes);
+  /// The runs in this journal that those outermost scopes of the ledger belong to, by scope.
+  std::map<std::string, RunRecord> of_scopes(const std::set<std::string>& scopes);
 
   std::vector<Cohort> cohorts();
   /// Gives `visit` the workflow's live runs, a page at a time.

@@ -79,9 +79,8 @@ void Store::rebind(ledger::Core& ledger) {
 
 ledger::FoundRuns Store::runs_of(const std::vector<std::string>& trees) {
   ledger::FoundRuns found;
-  for (const std::optional<RunRecord>& run : index_.of_scopes(trees)) {
-    if (run) found[run->scope()] = {run->is_live(), run->claim.empty() ? run->held : ""};
-  }
+  for (const auto& [scope, run] : index_.of_scopes({trees.begin(), trees.end()}))
+    found[scope] = {run.is_live(), run.claim.empty() ? run.held : ""};
   return found;
 }
 

@@ -88,8 +88,8 @@ Operator::Found Operator::find(std::string_view id) const {
 std::optional<Operator::Found> Operator::find_by_scope(std::string_view scope_id) const {
   const std::string tree = ledger::parse_id(scope_id).tree;
   for (Store* journal : journals_) {
-    if (std::optional<RunRecord> run = journal->index().of_scopes({tree}).front())
-      return Found{journal, *std::move(run)};
+    if (auto run = journal->index().of_scopes({tree}).extract(tree))
+      return Found{journal, std::move(run.mapped())};
   }
   return std::nullopt;
 }
