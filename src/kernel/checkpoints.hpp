@@ -57,7 +57,7 @@ class FinishedItems {
 
   bool contains(std::int64_t item) const;
   void add(std::int64_t item);
-  /// Stores those that add() has not yet. A stored item is never replayed, so no deploy gives it more steps.
+  /// Stores those that add() has not yet. A stored item is never replayed.
   void store();
 
  private:

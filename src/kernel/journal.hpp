@@ -151,6 +151,8 @@ class JournalPlace {
   bool collapsed = false;
   /// Inside the call of another step.
   bool nested = false;
+  /// The step's call has had its answer, and what is left is to make a result of that.
+  bool has_been_answered = false;
   /// A `finally` lifts the limits on calls, but not those on waits.
   Limits on_calls;
   Limits on_waits;

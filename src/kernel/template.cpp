@@ -2,6 +2,7 @@
 
 #include "kernel/host.hpp"
 #include "kernel/instance.hpp"
+#include "kernel/journal.hpp"
 #include "kernel/live_module.hpp"
 
 namespace ebb::kernel {
@@ -50,8 +51,10 @@ Value TemplateController::provide(ResourceContext& ctx) {
 
 Value TemplateController::delegate(const Ref& target, const Value& inputs) const {
   const bool provides = declaration_of(target).kind->capability == manifest::Capability::Provider;
-  const Value result = provides ? target.provide() : target.invoke(inputs_ ? inputs_(inputs) : inputs);
-  return result_ ? result_(inputs, result) : result;
+  Value result = provides ? target.provide() : target.invoke(inputs_ ? inputs_(inputs) : inputs);
+  if (!result_) return result;
+  if (JournalPlace* place = JournalPlace::current()) place->has_been_answered = true;
+  return result_(inputs, result);
 }
 
 }  // namespace ebb::kernel

@@ -357,19 +357,18 @@ TEST_F(Kept, FindsTheStepsOfAWorkflowInAScope) {
     steps = run_steps(RevivedSteps{flow, kept.data});
     return Value{};
   };
-  for (const std::string age : {"old", "new"}) {
-    run(application("", resource("Run.Sequence", "main",
-                                 R"(
-steps: [{ name: a, invoke: !ref visit }]
+  for (const std::string_view age : {"old", "new"}) {
+    const std::string sequence = fmt::format(R"(
+steps: [{{ name: a, invoke: !ref visit }}]
 with:
-  - { kind: Probe.Part, metadata: { name: visit }, peer: !ref flow }
-  - { kind: Run.Value, metadata: { name: age }, value: )" +
-                                     age + R"( }
+  - {{ kind: Probe.Part, metadata: {{ name: visit }}, peer: !ref flow }}
+  - {{ kind: Run.Value, metadata: {{ name: age }}, value: {0} }}
   - kind: Local.Workflow
-    metadata: { name: flow }
+    metadata: {{ name: flow }}
     journal: !ref journal
-    steps: [{ name: named, invoke: !ref age }, { name: own, value: )" +
-                                     age + " }]")),
+    steps: [{{ name: named, invoke: !ref age }}, {{ name: own, value: {0} }}])",
+                                             age);
+    run(application("", resource("Run.Sequence", "main", sequence)),
         [](Application& app) { app.resource("main").invoke({}); });
   }
   EXPECT_EQ(steps["named"]["result"], "new");

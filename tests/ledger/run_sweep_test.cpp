@@ -169,6 +169,7 @@ TEST_P(Sweeps, ComeAgainOnceAnEarlierOwnerMayHaveLapsed) {
       std::async(std::launch::async, [&] { keep_sweeping_runs(sweeper.core, ending.token(), {}); });
   eventually([&] { return !app.attention().empty(); });
   ending.cancel();
+  sweeping.wait();
 }
 
 }  // namespace

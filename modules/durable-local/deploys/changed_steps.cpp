@@ -1,5 +1,7 @@
 #include "modules/durable-local/deploys/changed_steps.hpp"
 
+#include <algorithm>
+
 #include "ledger/tree/storable.hpp"
 #include "modules/durable-local/journal/records.hpp"
 
@@ -12,6 +14,11 @@ ChangedSteps ChangedSteps::of(const History& history) {
   ChangedSteps changed{.given_up = text_or_empty(note["givenUp"]), .reason = text_or_empty(note["reason"])};
   for (const Value& version : note["earlier"].as_list()) changed.earlier.emplace_back(version.as_string());
   return changed;
+}
+
+void ChangedSteps::move(const std::string& from, const std::string& to) {
+  earlier.push_back(from);
+  earlier.erase(std::ranges::find(earlier, to), earlier.end());
 }
 
 Value ChangedSteps::encode() const {

@@ -15,6 +15,8 @@ struct ChangedSteps {
   /// Empty if the history has no such note. Throws ERR_DURABLE_JOURNAL_CORRUPT.
   static ChangedSteps of(const History& history);
   Value encode() const;
+  /// A run that returns to an earlier version, as when a release is rolled back, forgets those since.
+  void move(const std::string& from, const std::string& to);
 
   /// The versions that it had before its present one, oldest first.
   std::vector<std::string> earlier{};

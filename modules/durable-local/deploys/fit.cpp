@@ -319,7 +319,8 @@ class BranchWalk {
     for (auto entry = entries.begin(); entry != entries.end() && !run_.misfit;) {
       const std::size_t item_length = entry->first.find('/', items.size() + 1);
       if (item_length == std::string::npos) {
-        ++entry;  // a note about all the items
+        run_.reuse.results_of_steps(place.prints, place.path);  // the note of the items that have finished
+        ++entry;
         continue;
       }
       WalkedPlace item{entry->first.substr(0, item_length), place.prints};

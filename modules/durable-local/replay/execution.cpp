@@ -108,16 +108,15 @@ void Execution::adopt(const Choice& choice) {
   if (version != run_.version || !run_.held.empty()) transcript_.unwritten().version = version;
   ChangedSteps changed = ChangedSteps::of(history());
   if (version != run_.version && !run_.version.empty()) {
-    changed.earlier.push_back(run_.version);
+    changed.move(run_.version, version);
     note_changed_steps(changed);
   }
+  has_earlier_steps_ = !changed.earlier.empty();
   const bool has_old_steps = !choice.reason.empty();
   if (has_old_steps)
     site_.log.debug("a durable run goes on with its own steps",
                     {{"run", run_.id}, {"reason", choice.reason}});
-  if (is_overridden_) return;
-  if (has_old_steps) suspects_.add_for_old_steps();
-  if (!changed.earlier.empty()) suspects_.add_for_changed_steps();
+  if (!is_overridden_ && (has_old_steps || history().contains(kChangedStepsPath))) suspects_.note_deploy();
 }
 
 void Execution::note_changed_steps(const ChangedSteps& changed) {
@@ -129,8 +128,13 @@ void Execution::note_changed_steps(const ChangedSteps& changed) {
 // The replay has found that the steps do not suit the run after all.
 StatusChange Execution::give_up(Versions& versions, const std::string& version) {
   ChangedSteps changed = ChangedSteps::of(history());
-  if (changed.earlier.empty() || !can_go_back(versions, version, changed.earlier.back(), history()))
-    return held("it cannot go on with its steps: " + misfit_);
+  if (!has_earlier_steps_ || !can_go_back(versions, version, changed.earlier.back(), history())) {
+    if (!has_earlier_steps_ || !is_cancelled_) return held("it cannot go on with its steps: " + misfit_);
+    // A cancelled run is not held. With no way back left, its next execution lets the failure happen.
+    changed.earlier.clear();
+    note_changed_steps(changed);
+    return {status::kRunning};
+  }
   transcript_.unwritten().version = changed.earlier.back();
   changed.earlier.pop_back();
   if (version == versions.today().id) {
@@ -208,6 +212,10 @@ StatusChange Execution::held(std::string reason, std::string_view cause) {
   reason = ledger::storable_text(reason);
   if (reason != run_.held) site_.log.warn("a durable run is held", {{"run", run_.id}, {"reason", reason}});
   Map state = run_.state.is_map() ? run_.state.as_map() : Map{};
+  if (has_written_) {  // it has gone on from where it waited
+    state.erase("parked");
+    state.erase("waits");
+  }
   state.set("hold", cause);
   return {.status = status::kParked, .state = std::move(state), .held = std::move(reason)};
 }
@@ -324,7 +332,7 @@ void Execution::halt_for_misfit(std::string_view why) {
 }
 
 bool Execution::halts_for(const Error& error) {
-  if (is_cancelled_ || !suspects_.contains(error)) return false;
+  if ((is_cancelled_ && !has_earlier_steps_) || !suspects_.contains(error)) return false;
   if (!halted_) {
     misfit_ = fmt::format("it would fail, perhaps only because of a deploy: {}", error.message());
     halted_ = {status::kParked};

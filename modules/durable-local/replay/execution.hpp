@@ -108,8 +108,10 @@ class Execution final : public kernel::Journal {
 
   // replay.cpp: what happens in between.
   std::optional<Value> read_entry(const std::string& path);
+  Value outcome_of(const Value& entry);
   void require_no_strays(std::string_view branch, std::string_view reached);
   Value call_and_record(const kernel::JournalPlace& place, std::string_view target, const Work& execute);
+  void forget_refused_inputs(const kernel::JournalPlace& place);
   void record(const std::string& path, Value bytes);
   void record_failure(const std::string& path, Map entry, const Error& error);
   void forget_steps_here();
@@ -130,6 +132,7 @@ class Execution final : public kernel::Journal {
   Parking parking_;
   bool is_overridden_ = false;
   Suspects suspects_;
+  bool has_earlier_steps_ = false;
   /// How often retries have repeated each finished call.
   std::map<std::string, int> repeats_;
   std::set<std::string, std::less<>> per_step_regions_;

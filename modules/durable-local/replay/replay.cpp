@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "kernel/failure.hpp"
+#include "modules/durable-local/journal/reading.hpp"
 #include "modules/durable-local/replay/execution.hpp"
 #include "modules/durable-local/replay/secrets.hpp"
 #include "value/text.hpp"
@@ -16,11 +17,6 @@ namespace {
 
 /// A call that recorded more than this inside it has that archived when it ends.
 constexpr std::size_t kMostEntriesLeftInACall = 32;
-
-Value outcome_of(const Value& entry) {
-  if (!entry["error"].is_null()) throw restore_error(entry["error"]);
-  return entry["value"];
-}
 
 Value encode_decision(const Value& value, std::string_view path, std::string_view callee) {
   Map entry{{"value", value}};
@@ -44,13 +40,17 @@ std::optional<Value> Execution::read_entry(const std::string& path) {
   throw_if_halted();
   const Value* bytes = transcript_.visit(path);
   try {
-    if (!bytes) return std::nullopt;
-    Value entry = decode_from_journal(*bytes);
-    if (const Value& code = entry["error"]["code"]; code.is_string()) suspects_.clear(code.as_string());
-    return entry;
+    return bytes ? std::optional{decode_from_journal(*bytes)} : std::nullopt;
   } catch (const Error& error) {
     halt(held(fmt::format("{}, at {}", error.message(), path)));
   }
+}
+
+Value Execution::outcome_of(const Value& entry) {
+  if (entry["error"].is_null()) return entry["value"];
+  const Error error = restore_error(entry["error"]);
+  suspects_.clear(error);
+  throw Error{error};
 }
 
 std::optional<Value> Execution::recorded(const std::string& path) {
@@ -165,7 +165,9 @@ Value Execution::call_and_record(const kernel::JournalPlace& place, std::string_
   } catch (...) {
     const Error error = Error::from(std::current_exception());
     if (kernel::is_suspension(error)) throw;
-    halts_for(error);
+    // To hold the run would be to make that call again each time that the run is tried.
+    if (place.has_been_answered && !has_progress(place)) suspects_.clear(error);
+    if (halts_for(error)) forget_refused_inputs(place);
     throw_if_halted();  // a shutdown is no failure of the step
     transcript_.visit_inside(place.path);
     abandon_waits(place.path);
@@ -191,13 +193,26 @@ Value Execution::call_and_record(const kernel::JournalPlace& place, std::string_
     site_.log.error("a durable run was stopped", error, {{"run", run_.id}});
     halt(ended(status::kFailed, "error", store_error(error)));
   }
-  if (halted_) throw_if_halted();
+  // A call with steps of its own may have hidden the halt. Any other has only met a sibling's.
+  if (halted_ && has_progress(place)) throw_if_halted();
   if (visits() - visits_before > kMostEntriesLeftInACall && !is_in_joined_transaction())
     transcript_.archive({place.path, visits_before});
   transcript_.visit_inside(place.path);
   abandon_waits(place.path);
   record(place.path, std::move(bytes));
+  if (halted_) throw_if_halted();
   return outcome;
+}
+
+// A call that has begun nothing is no step in hand, so other steps may give it other inputs. Inputs that an
+// earlier execution recorded may have been sent.
+void Execution::forget_refused_inputs(const kernel::JournalPlace& place) {
+  const std::string inputs = place.path + "/inputs";
+  const auto is_of_the_step = [&](const auto& entry) {
+    return entry.first == inputs || entry.first == place.path + "/when" || is_deadline_note(entry.first);
+  };
+  if (transcript_.was_loaded(inputs) || was_collapsed(history(), place.path)) return;
+  if (std::ranges::all_of(entries_inside(history(), place.path), is_of_the_step)) transcript_.remove(inputs);
 }
 
 void Execution::forget_steps_here() {

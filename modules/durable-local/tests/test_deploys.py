@@ -140,46 +140,6 @@ class Deploys(DurableTest):
         self.deploy([post("other")])
         self.assertEqual(self.approve_and_finish()["result"], {"shipped": 200})
 
-    def test_todays_steps_that_read_what_the_run_never_recorded_do_not_fail_it(self):
-        def steps(*after, fields=""):
-            return [inline("paid", "Effect.Boundary", act("charge"), APPROVAL, *after, fields=fields,
-                           extra=", inputs: !cel inputs")]
-        greet = post("greet", "${{ inputs.language }}")
-        self.deploy(steps(post("old")))
-        self.park("at-once", "later", "outputs")
-        self.partner.calls.clear()
-        self.deploy(steps(greet))
-        self.approve_and_finish("at-once", "at-once")
-        for run, release in [("later", steps(post("new"), greet)),
-                             ("outputs", steps(post("new"), fields=", outputs: { to: !cel inputs.language }"))]:
-            self.deploy(release)
-            self.call("deliver", token=run)
-            self.assertIn("language", self.reaches("held", run)["reason"])
-        self.deploy(steps(post("new"), post("greet", "${{ inputs.?language.orValue('en') }}")))
-        for run in "later", "outputs":
-            self.reaches("completed", run)
-        self.assertEqual(self.partner.calls, ["old", "new", "new", "en", "en"])
-
-    def test_an_expression_that_fails_on_either_steps_fails_the_run(self):
-        broken = post("greet", "${{ inputs.language }}")
-        self.deploy([wait("approval"), broken])
-        self.park()
-        self.deploy([wait("approval"), broken, post("added")])
-        self.call("deliver", token="approval")
-        self.assertIn("language", self.reaches("failed")["error"]["message"])
-
-    def test_own_steps_that_todays_action_refuses_are_held_until_resumed(self):
-        self.deploy([inline("paid", "Effect.Boundary", act("charge"), wait("approval"), act("ship"))])
-        self.park()
-        self.edits = {"name: change }\n": "name: change }\ninputType: { type: object, required: [address] }\n"}
-        self.deploy([post("other")])
-        self.call("deliver", token="approval")
-        self.assertIn("address", self.reaches("held")["reason"])
-        self.assertEqual(self.partner.calls, ["charge"])
-        self.call("resume")
-        self.reaches("failed")
-        self.assertEqual(self.partner.calls, ["charge", "undo-charge"])
-
     def test_a_held_run_keeps_what_is_delivered_to_it(self):
         self.deploy([*BOOKING, MAIL], MAILER)
         self.park()

@@ -122,6 +122,15 @@ class RecordedData(FitTest):
         self.has_own_steps("`value` of steps/v")
         self.goes_on_to()
 
+    def test_a_step_moved_out_of_an_iteration_that_has_finished_items(self):
+        def each(name, *steps):
+            return inline(name, "Run.Iteration", *steps, fields=", collection: [a, b, c]")
+        gate = inline("gate", "Run.Sequence", OK, extra=", when: !cel \"item == 'b'\"")
+        pay = act("pay", what="${{ item }}")
+        self.park_between([each("each", gate, pay)], [each("each", gate), each("then", pay)])
+        self.has_own_steps("steps inside steps/each")
+        self.goes_on_to("a", "c", "b")
+
     def test_the_workflows_inputs(self):
         self.give_workflow("inputs: { id: !cel inputs.run }")
         self.deploy([OK, post("ship")])
@@ -274,14 +283,6 @@ class StillFits(FitTest):
         self.park_between(steps(), steps(post("added")))
         self.fits()
         self.goes_on_to("added", "added")
-
-    def test_an_item_that_has_finished_is_not_given_a_later_step(self):
-        def steps(*more):
-            gate = inline("gate", "Run.Sequence", OK, extra=", when: !cel \"item == 'waits'\"")
-            return [inline("each", "Run.Iteration", gate, *more, fields=", collection: [a, b, waits, c]")]
-        self.park_between(steps(), steps(post("added")))
-        self.fits()
-        self.goes_on_to("added")
 
     def test_a_retry_takes_the_mended_step(self):
         self.partner.statuses["wrong"] = 422

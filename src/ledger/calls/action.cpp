@@ -198,10 +198,11 @@ class ActionCall {
     std::rethrow_exception(error);
   }
 
-  /// A replay throws the same again, unless the call was merely interrupted.
+  /// A replay throws the same again, unless the call was merely interrupted or the run halts for it.
   void remember_failure(Receipt& receipt, const std::exception_ptr& error) {
     if (!position_.run || InvokeContext::current().cancellation().is_cancelled()) return;
     if (Error::from(error).code() == kCancelledCode) return;  // by the loss of the lease
+    if (position_.run->is_suspension(error)) return;
     owned_.tree().keep(receipt, Slot::Failure, storable_error(error));
   }
 
