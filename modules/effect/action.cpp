@@ -2,6 +2,7 @@
 
 #include "io/sync.hpp"
 #include "kernel/host.hpp"
+#include "kernel/journal.hpp"
 #include "modules/effect/action_identity.hpp"
 #include "modules/effect/change.hpp"
 #include "modules/effect/controllers.hpp"
@@ -79,8 +80,14 @@ class Action final : public Controller {
   }
 
  private:
-  /// A durable run's replay gets the receipt without a send, so claims hear of it here too.
   ledger::ActionResult execute(const Value& inputs) {
+    ledger::ActionResult result = execute_under_claims(inputs);
+    kernel::note_call_was_answered();
+    return result;
+  }
+
+  /// A durable run's replay gets the receipt without a send, so claims hear of it here too.
+  ledger::ActionResult execute_under_claims(const Value& inputs) {
     if (!claimed_zones_.any_open() || !InvokeContext::current().durable_run())
       return ledger::execute(core_, shared_, inputs);
     try {

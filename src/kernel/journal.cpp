@@ -144,6 +144,10 @@ Pinned pin_durably(std::string_view label, const Journal::Work& compute) {
   return {std::move(value), is_replayed};
 }
 
+void note_call_was_answered() {
+  if (JournalPlace* place = JournalPlace::current()) place->has_been_answered = true;
+}
+
 void throw_if_run_is_halted() {
   if (JournalPlace* place = JournalPlace::current()) place->journal.throw_if_halted();
 }

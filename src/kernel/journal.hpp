@@ -151,7 +151,7 @@ class JournalPlace {
   bool collapsed = false;
   /// Inside the call of another step.
   bool nested = false;
-  /// The step's call has had its answer, and what is left is to make a result of that.
+  /// See note_call_was_answered().
   bool has_been_answered = false;
   /// A `finally` lifts the limits on calls, but not those on waits.
   Limits on_calls;
@@ -196,6 +196,9 @@ struct Pinned {
 /// For a name that is about to be used outside the run, such as the holder of a claim: `compute()`, which in
 /// a durable run is on disk when this returns, and the same on each replay.
 Pinned pin_durably(std::string_view label, const Journal::Work& compute);
+
+/// Call it once a call has had its answer, if making a result of that can still fail.
+void note_call_was_answered();
 
 /// Call it before handling a failure. If the durable run is being stopped, the failure may be only the echo
 /// of that, and this throws a suspension.

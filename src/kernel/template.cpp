@@ -53,7 +53,7 @@ Value TemplateController::delegate(const Ref& target, const Value& inputs) const
   const bool provides = declaration_of(target).kind->capability == manifest::Capability::Provider;
   Value result = provides ? target.provide() : target.invoke(inputs_ ? inputs_(inputs) : inputs);
   if (!result_) return result;
-  if (JournalPlace* place = JournalPlace::current()) place->has_been_answered = true;
+  note_call_was_answered();
   return result_(inputs, result);
 }
 

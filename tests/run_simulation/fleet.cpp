@@ -101,6 +101,7 @@ void Fleet::add_journal() {
 void Fleet::add_ledger() {
   world_.ledger = &ledgers_.emplace_back(
       SharedStore{ledger::make_memory_store(stage_), fmt::format("ledger {}", ledgers_.size())});
+  world_.ledger->on_late_news = [this](const std::string& tree) { world_.trees_with_late_news.insert(tree); };
 }
 
 // As `ebb runs rebind` does, on a machine that meets no fault.

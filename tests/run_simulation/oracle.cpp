@@ -48,8 +48,10 @@ class RunOracle {
   }
   std::string_view gone_action() const { return fleet_.release().plan().gone_action; }
 
-  /// Only a person can settle an unguarded action, and only another release can undo one that is gone.
+  /// Only a person can settle an unguarded action, or one that late news has put back in doubt. Only another
+  /// release can undo one that is gone.
   bool has_reason_to_be_listed(std::string_view around) const {
+    if (has(ledger::kUnknownOutcome) && world_.trees_with_late_news.contains(head_->id)) return true;
     return std::ranges::any_of(run_.calls, [&](const std::string& place) {
       const std::string_view action = product_.step_at(place).action;
       return is_within(place, around) && (action == kUnguardedAction || action == gone_action());

@@ -75,6 +75,7 @@ class World {
   SharedStore* ledger = nullptr;
   /// A release that may hold runs has been deployed.
   bool had_unfit_release = false;
+  std::set<std::string> trees_with_late_news;
 
   Run& new_run();
   Run& run_at(std::string_view place);

@@ -85,6 +85,14 @@ bool was_answered_in_vain(const HistoryTree& attempt, const Value& error) {
          !failure_of_decision(attempt.find("delivery"));
 }
 
+/// Then the step stays in hand, so that no deploy makes its change again under another name.
+bool may_have_made_its_change(const Value& failed_call) {
+  for (const Value* cause = &failed_call["error"]; !cause->is_null(); cause = &(*cause)["cause"]) {
+    if ((*cause)["code"] == "EFFECT_OUTCOME_AMBIGUOUS") return true;
+  }
+  return failed_call["answered"] == true;
+}
+
 /// A collapsed region runs again whole, with its pins. Those that failed go, and the terms of a wait that
 /// did.
 void add_failed_pins(const HistoryTree& node, FailureChain& chain) {
@@ -192,7 +200,8 @@ class FailureSearch {
 
     FailureChain chain{{}, error};
     if (inner) chain.add(*inner);
-    const bool starts_anew = !chain.has_call && !was_answered_in_vain(*attempt, error);
+    const bool starts_anew = !chain.has_call && !was_answered_in_vain(*attempt, error) &&
+                             !may_have_made_its_change(attempt->entry());
     if (starts_anew && forget_own_pins(inside, chain) && step.has_decision("inputs"))
       chain.paths.push_back(step.find("inputs")->path);
     chain.paths.push_back(attempt->path);

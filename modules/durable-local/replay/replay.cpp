@@ -175,15 +175,17 @@ Value Execution::call_and_record(const kernel::JournalPlace& place, std::string_
     const bool is_cut_short = error.code() == kCancelledCode && !kernel::is_interruption(error) &&
                               InvokeContext::current().cancellation().is_cancelled();
     const std::optional<Error> interruption = is_cut_short ? place.interruption() : std::nullopt;
+    Map entry{{"target", target}};
+    if (place.has_been_answered) entry.set("answered", true);
     if (!interruption) {
-      record_failure(place.path, {{"target", target}}, error);
+      record_failure(place.path, std::move(entry), error);
       throw;
     }
     const Error interrupted{
         interruption->code(),
         interruption->message(),
         {.data = interruption->data(), .cause = std::current_exception(), .in_doubt = error.in_doubt()}};
-    record_failure(place.path, {{"target", target}}, interrupted);
+    record_failure(place.path, std::move(entry), interrupted);
     throw Error{interrupted};
   }
   if (const kernel::Wait* swallowed = parking_.first_inside(place.path)) {

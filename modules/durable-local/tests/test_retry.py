@@ -6,6 +6,20 @@ from ebb_support import wait_for
 
 KEYED = {'url: "/${{ inputs.what }}" }\n  output':
          'url: "/${{ inputs.what }}", headers: { idempotency-key: !cel effect.idempotencyKey } }\n  output'}
+PAYMENT = """
+    kind: Telo.Definition
+    metadata: { name: Payment }
+    capability: Telo.Invocable
+    schema: { type: object }
+    resources:
+      - kind: Effect.Action
+        metadata: { name: charge }
+        execute: { invoke: !ref send, inputs: { method: POST, url: /charge }, output: 0 }
+    invoke: charge
+    result: { id: !cel "%s" }
+    ---
+    { kind: Self.Payment, metadata: { name: pay } }
+"""
 
 
 class Retry(DurableTest):
@@ -96,6 +110,29 @@ class Retry(DurableTest):
         self.partner.statuses.clear()
         self.retries_to("completed")
         self.assertEqual(self.partner.calls, ["a", "b", "tidy", "tidy", "b", "tidy"])
+
+    def test_a_change_that_was_in_doubt_is_not_made_again_under_another_name(self):
+        self.hold("charge")
+        self.deploy([act("charge")[:-1] + ", timeout: 500 }", post("ship")])
+        self.call("start")
+        self.reaches("failed")
+        wait_for(lambda: self.scopes("--attention") == [])
+        self.partner.gates.pop("charge").set()
+        self.deploy([act("bill", what="charge"), post("ship")])
+        self.retries_to("completed")
+        self.assertEqual(self.partner.calls, ["charge", "ship"])
+
+    def test_a_change_that_was_made_before_its_step_failed_is_not_made_again_under_another_name(self):
+        def release(name, result):
+            self.deploy([act(name, "pay", "charge"), post("ship")], PAYMENT % result)
+        release("charge", "result.id")
+        self.call("start")
+        self.reaches("failed")
+        release("bill", "result")
+        self.retries_to("failed")
+        release("charge", "result")
+        self.retries_to("completed")
+        self.assertEqual(self.partner.calls, ["charge", "ship"])
 
     def test_a_wait_that_timed_out_waits_anew(self):
         self.deploy(["{ name: paid, invoke: !ref signal, inputs: { token: paid, timeout: 10ms } }"])
