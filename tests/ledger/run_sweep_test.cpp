@@ -44,6 +44,18 @@ TEST_P(Sweeps, ListAHeldRunAsHeldWhenItIsBack) {
   EXPECT_EQ(head_of(app)["reason"], "its workflow is gone");
 }
 
+TEST_P(Sweeps, UnlistAClosedScopeOnlyIfItsRunHasEnded) {
+  execute_run(app, [] {}, true);
+  list_held_run(app.core, tree_of(app), "too late");
+  Process& sweeper = start_with(first);
+  first.runs[tree_of(app)].is_live = true;
+  sweep_runs(sweeper.core);
+  EXPECT_EQ(app.attention().size(), 1);
+  first.runs[tree_of(app)].is_live = false;
+  sweep_runs(sweeper.core);
+  EXPECT_THAT(app.attention(), IsEmpty());
+}
+
 TEST_P(Sweeps, LeaveTheRunsOfAJournalThatALiveOwnerServes) {
   Process& other = start_with(first);
   wait_in_boundary(other, other.step("a"));

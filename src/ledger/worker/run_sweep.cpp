@@ -29,6 +29,8 @@ RunIs judge_run(const Whereabouts& found, const Head& head) {
 }
 
 bool needs_a_change(const Head& head, RunIs run) {
+  if (head.summary.status != ScopeStatus::Open)
+    return run == RunIs::Ended && (head.summary.attention & kRunHeld) != 0;
   if (run == RunIs::Held) return (head.summary.attention & kRunHeld) == 0;
   const bool is_listed = (head.summary.attention & kRunMissing) != 0;
   return run == RunIs::Ended || run == (is_listed ? RunIs::Live : RunIs::Missing);
@@ -48,7 +50,9 @@ bool has_something_at_stake(const Tree& tree) {
 
 void follow_run(OwnedTree& owned, const Whereabouts& found, const Head& head) {
   const RunIs run = judge_run(found, head);
-  if (run == RunIs::Held) {
+  if (owned.tree().root().status() != ScopeStatus::Open) {
+    if (run == RunIs::Ended) set_run_listing(owned, RunListing::None);
+  } else if (run == RunIs::Held) {
     set_run_listing(owned, RunListing::Held, found.runs.at(head.id).held);
   } else if (run == RunIs::Live && owned.tree().run().listing == RunListing::Missing) {
     set_run_listing(owned, RunListing::None);
@@ -69,11 +73,12 @@ void correct_tree(Core& core, Head head) {
   const Scope& root = hold->tree().root();
   if (root.live) return;
   const int entries = hold->run_entries;
+  const std::int64_t retried = hold->tree().run().retried;
   head.summary.journal = hold->tree().run().journal;
   lock.unlock();
   const Whereabouts found = core.lease().locate({head.id});
   lock.lock();
-  if (hold->run_entries == entries && root.status() == ScopeStatus::Open) follow_run(*hold, found, head);
+  if (hold->run_entries == entries && hold->tree().run().retried == retried) follow_run(*hold, found, head);
   lock.unlock();
   hold.release();
 }
@@ -99,19 +104,25 @@ void sweep_page(Core& core, const std::vector<Head>& heads, const CancellationTo
   }
 }
 
-}  // namespace
-
-void sweep_runs(Core& core, const CancellationToken& ending, const CancellationToken& stop) {
-  ListQuery query{.name_space = core.options().name_space,
-                  .status = ScopeStatus::Open,
-                  .oldest_first = true,
-                  .limit = kHeadsInAPage};
+void sweep_pages(Core& core, ListQuery query, const CancellationToken& ending,
+                 const CancellationToken& stop) {
+  query.name_space = core.options().name_space;
+  query.oldest_first = true;
+  query.limit = kHeadsInAPage;
   do {
     const std::vector<Head> heads = core.store().list(query);
     sweep_page(core, heads, stop);
     if (heads.size() < query.limit) return;
     query.after = heads.back().id;
   } while (!ending.is_cancelled() && !stop.is_cancelled());
+}
+
+}  // namespace
+
+void sweep_runs(Core& core, const CancellationToken& ending, const CancellationToken& stop) {
+  sweep_pages(core, {.status = ScopeStatus::Open}, ending, stop);
+  // A process that was frozen may list a run as held after it has ended.
+  sweep_pages(core, {.attention = true}, ending, stop);
 }
 
 void keep_sweeping_runs(Core& core, const CancellationToken& ending, const CancellationToken& stop) {

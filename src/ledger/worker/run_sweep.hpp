@@ -7,8 +7,8 @@
 namespace ebb::ledger {
 
 /// One pass over this namespace, without threads. It lists a tree whose run is missing or held, unlists one
-/// whose run is back, and ends one whose run has ended or is missing with nothing at stake. It reads no other
-/// tree, and skips those that are in use. Throws if the store or a journal fails.
+/// whose run is back or has ended, and ends one whose run has ended or is missing with nothing at stake. It
+/// reads no other tree, and skips those that are in use. Throws if the store or a journal fails.
 ///
 /// It stops after the page in hand once `ending` is cancelled, and after the tree in hand once `stop` is.
 void sweep_runs(Core& core, const CancellationToken& ending = {}, const CancellationToken& stop = {});
