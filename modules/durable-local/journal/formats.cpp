@@ -86,7 +86,8 @@ std::string fill_in(std::string_view text, const Dialect& dialect, int format) {
       fmt::arg("greatest", dialect.greatest), fmt::arg("for_update", dialect.for_update),
       fmt::arg("skip_locked", dialect.skip_locked), fmt::arg("runs", source(sources.runs)),
       fmt::arg("entries", source(sources.entries)), fmt::arg("waits", source(sources.waits)),
-      fmt::arg("live", "status IN ('scheduled', 'queued', 'running', 'parked', 'cancelling')"),
+      // A list of the live statuses would draw the planner to the index of all runs by status.
+      fmt::arg("live", "status NOT IN ('completed', 'failed', 'cancelled')"),
       fmt::arg("columns",
                "id, workflow, status, created_at, due_at, claim, inputs, effects, state, version, receipts, "
                "held, ended_at, owner"));

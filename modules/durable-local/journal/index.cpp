@@ -60,8 +60,11 @@ Index::Index(Tables& tables)
           selecting("id IN (SELECT run FROM {p}waits WHERE token = $1) ORDER BY created_at DESC LIMIT 100"))},
       created_at_{tables.sql_in_any_format(selecting(R"(created_at = $1 AND status IN
           ('scheduled', 'queued', 'running', 'parked', 'cancelling', 'completed', 'failed', 'cancelled'))"))},
-      cohorts_{tables.sql_in_any_format(
-          "SELECT workflow, version, count(*) FROM {runs} r WHERE {live} GROUP BY workflow, version")},
+      // The inner groups are in the order of an index, so the runs need not be sorted.
+      cohorts_{tables.sql_in_any_format(R"(SELECT workflow, version, CAST(sum(runs) AS BIGINT)
+          FROM (SELECT workflow, version, count(*) AS runs FROM {runs} r WHERE {live}
+                GROUP BY workflow, status, version) AS by_status
+          GROUP BY workflow, version)")},
       live_page_{tables.sql_in_any_format(selecting(R"(status = $1 AND workflow || '' = $2
           AND (created_at, id) > ($3, $4) ORDER BY created_at, id LIMIT 256)"))},
       first_due_{tables.sql_in_any_format(R"(SELECT due_at FROM {runs} r

@@ -8,6 +8,9 @@ namespace ebb::ledger {
 namespace {
 
 constexpr Millis kPoll{100};
+/// Polling is most of what an idle process costs.
+constexpr Millis kPollWhenIdle{250};
+constexpr Millis kIdleAfter{10'000};
 constexpr Millis kPauseAfterFailure{500};
 constexpr Millis kLongestBriskVisit{1000};
 constexpr Millis kBetweenPrunings{60'000};
@@ -35,14 +38,17 @@ void Worker::drain(Millis limit) {
 
 void Worker::run() {
   bool failing = false;
+  Millis last_busy = core_.environment().uptime();
   for (;;) {
     woken_.reset();
     if (stopping_.token().is_cancelled() || core_.options().shutdown.is_cancelled()) break;
     const bool draining = draining_;
-    Millis pause = kPoll;
+    const Millis now = core_.environment().uptime();
+    Millis pause = now - last_busy < kIdleAfter ? kPoll : kPollWhenIdle;
     try {
-      const bool more_to_prune = core_.environment().uptime() >= next_pruning_ && prune();
+      const bool more_to_prune = now >= next_pruning_ && prune();
       if (dispatch() || more_to_prune) pause = {};
+      if (!in_hand_.empty()) last_busy = now;
       if (std::exchange(failing, false)) core_.log().info("the ledger's worker reaches its store again");
     } catch (...) {
       if (!std::exchange(failing, true)) {
