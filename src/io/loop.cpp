@@ -16,6 +16,7 @@ namespace ebb::io {
 namespace {
 
 constexpr std::size_t kMaxSpareFibers = 256;
+constexpr std::chrono::milliseconds kSparesLast{10'000};
 constexpr int kEventsPerPoll = 256;
 constexpr std::chrono::milliseconds kLongestSleep = std::chrono::hours{1};
 
@@ -44,6 +45,7 @@ void Loop::start_fiber(std::function<void()> body) {
     if (!spare_fibers_.empty()) {
       fiber = std::move(spare_fibers_.back());
       spare_fibers_.pop_back();
+      unused_spares_ = std::min(unused_spares_, spare_fibers_.size());
     }
   }
   if (!fiber) fiber = std::make_unique<Coroutine>();
@@ -100,9 +102,10 @@ bool Loop::collect_ready_fibers() {
   if (stopping_) return false;
   const bool idle = ready_.empty() && inbox_.empty();
   sleeping_ = idle;
+  const Deadline next_look = idle ? drop_unused_spares() : Deadline::max();
   lock.unlock();
 
-  poll(idle ? poll_timeout() : 0);
+  poll(idle ? poll_timeout(next_look) : 0);
   expire_timers();
 
   lock.lock();
@@ -112,9 +115,22 @@ bool Loop::collect_ready_fibers() {
   return true;
 }
 
-int Loop::poll_timeout() const {
-  if (timers_.empty()) return -1;
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(timers_.begin()->first - Clock::now());
+// So a burst does not keep its stacks for good. Called with the mutex held; returns when to call it again.
+Deadline Loop::drop_unused_spares() {
+  if (spare_fibers_.empty()) return Deadline::max();
+  if (Clock::now() >= next_drop_) {
+    spare_fibers_.erase(spare_fibers_.begin(),
+                        spare_fibers_.begin() + static_cast<std::ptrdiff_t>(unused_spares_));
+    unused_spares_ = spare_fibers_.size();
+    next_drop_ = after(kSparesLast);
+  }
+  return next_drop_;
+}
+
+int Loop::poll_timeout(Deadline latest) const {
+  const Deadline until = timers_.empty() ? latest : std::min(latest, timers_.begin()->first);
+  if (until == Deadline::max()) return -1;
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now());
   return static_cast<int>(std::clamp(left, std::chrono::milliseconds::zero(), kLongestSleep).count());
 }
 

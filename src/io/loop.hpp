@@ -70,7 +70,8 @@ class Loop {
   void wake_thread();
   void run();
   bool collect_ready_fibers();
-  int poll_timeout() const;
+  Deadline drop_unused_spares();
+  int poll_timeout(Deadline latest) const;
   void poll(int timeout);
   void expire_timers();
   void retire(Coroutine* fiber);
@@ -87,6 +88,9 @@ class Loop {
   std::mutex mutex_;  // guards the rest
   std::vector<Coroutine*> inbox_;
   std::vector<std::unique_ptr<Coroutine>> spare_fibers_;
+  /// How many of those, from the first on, no fiber has needed since spares were last dropped.
+  std::size_t unused_spares_ = 0;
+  Deadline next_drop_{};
   bool sleeping_ = false;
   bool stopping_ = false;
 };
