@@ -59,10 +59,8 @@ struct Walked {
 };
 
 bool would_retry(const Outline::Retry& retry, std::int64_t failures, const Value& stored) {
-  if (failures > retry.attempts) return false;
-  for (const Value* cause = &stored; !cause->is_null(); cause = &(*cause)["cause"]) {
-    if ((*cause)["data"][kernel::kAlreadyApplied] == true) return false;
-  }
+  const auto was_applied = [](const Value& cause) { return cause["data"][kernel::kAlreadyApplied] == true; };
+  if (failures > retry.attempts || is_or_was_caused_by(stored, was_applied)) return false;
   const Error error = restore_error(stored);
   return kernel::RetryPolicy{}.may_retry(error) &&
          std::ranges::find(retry.non_retryable, kernel::visible_code(error)) == retry.non_retryable.end();

@@ -9,10 +9,6 @@ namespace {
 
 constexpr std::string_view kUsedOverridePath = "overridden/";
 
-auto notes_of(const History& history, std::string_view prefix) {
-  return entries_inside(history, std::string{prefix.substr(0, prefix.find('/'))});
-}
-
 }  // namespace
 
 std::vector<std::string> unused_overrides(const History& history) {

@@ -37,6 +37,11 @@ auto entries_inside(ByPath& entries, const std::string& path) {
   return std::ranges::subrange{entries.lower_bound(path + '/'), entries.lower_bound(path + kAfterSlash)};
 }
 
+/// `prefix` is one such as kRetryPath.
+inline auto notes_of(const History& history, std::string_view prefix) {
+  return entries_inside(history, std::string{prefix.substr(0, prefix.find('/'))});
+}
+
 inline std::string_view last_label(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 /// False for an entry that a replay may leave unread although the steps are unchanged: a note, or a delivery

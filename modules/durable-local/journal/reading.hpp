@@ -25,6 +25,15 @@ inline bool was_collapsed(const History& history, std::string_view path) {
   return history.contains(std::string{kCollapsedPath}.append(path));
 }
 
+/// True if `test` holds for the error of an entry, or for one of its causes.
+template <class Test>
+bool is_or_was_caused_by(const Value& error, const Test& test) {
+  for (const Value* cause = &error; !cause->is_null(); cause = &(*cause)["cause"]) {
+    if (test(*cause)) return true;
+  }
+  return false;
+}
+
 /// `error` is that of an entry.
 inline bool is_stored_interruption(const Value& error) {
   return error["code"] == kCancelledCode && !error["data"][kernel::kInterruptedBy].is_null();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "modules/durable/times.hpp"
 #include "value/text.hpp"
 
 namespace ebb::modules::durable_local {
@@ -31,8 +32,7 @@ std::optional<Store::VersionHead> Store::version_head(std::string_view id) {
   const Rows rows = tables_.execute_one(version_head_, {id});
   if (rows.empty()) return std::nullopt;
   const List& row = rows.front();
-  return VersionHead{kernel::WallTime{std::chrono::milliseconds{row[0].as_int()}},
-                     row[1].is_null() ? Value{} : decode_from_journal(row[1])};
+  return VersionHead{durable::from_epoch_millis(row[0]), decode_from_journal(row[1])};
 }
 
 void Store::prepare(ledger::Core* ledger) {

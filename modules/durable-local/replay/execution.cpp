@@ -21,9 +21,8 @@ namespace {
 
 std::map<std::string, int> count_repeats(const History& history) {
   std::map<std::string, int> repeats;
-  for (auto next = history.lower_bound(kRetryPath);
-       next != history.end() && next->first.starts_with(kRetryPath); ++next) {
-    const Value note = decode_from_journal(next->second.bytes);
+  for (const auto& retry : notes_of(history, kRetryPath)) {
+    const Value note = decode_from_journal(retry.second.bytes);
     for (const Value& path : note["repeats"].as_list()) ++repeats[std::string{path.as_string()}];
   }
   return repeats;
@@ -191,9 +190,9 @@ StatusChange Execution::run_body(const Version& version) {
 StatusChange Execution::ended(std::string_view status, std::string_view field, Value outcome) const {
   std::size_t regions = 0;
   List reasons;
-  for (auto next = history().lower_bound(kCollapsedPath);
-       next != history().end() && next->first.starts_with(kCollapsedPath); ++next, ++regions) {
-    const Value reason = decode_from_journal(next->second.bytes)["value"];
+  for (const auto& region : notes_of(history(), kCollapsedPath)) {
+    ++regions;
+    const Value reason = decode_from_journal(region.second.bytes)["value"];
     if (std::ranges::find(reasons, reason) == reasons.end()) reasons.push_back(reason);
   }
   return {status,

@@ -58,10 +58,7 @@ bool has_made_a_call(const HistoryTree& node) {
 /// False if a `catch` that recorded nothing explains why the call has another error than its steps.
 bool may_have_caused(const FailureChain& inner, const Value& error) {
   if (inner.evidence != FailureChain::Evidence::LeftBareTry) return true;
-  for (const Value* cause = &error; !cause->is_null(); cause = &(*cause)["cause"]) {
-    if ((*cause)["code"] == inner.error["code"]) return true;
-  }
-  return false;
+  return is_or_was_caused_by(error, [&](const Value& cause) { return cause["code"] == inner.error["code"]; });
 }
 
 /// What the call recorded, without the entries that belong to its step.
@@ -87,10 +84,8 @@ bool was_answered_in_vain(const HistoryTree& attempt, const Value& error) {
 
 /// Then the step stays in hand, so that no deploy makes its change again under another name.
 bool may_have_made_its_change(const Value& failed_call) {
-  for (const Value* cause = &failed_call["error"]; !cause->is_null(); cause = &(*cause)["cause"]) {
-    if ((*cause)["code"] == "EFFECT_OUTCOME_AMBIGUOUS") return true;
-  }
-  return failed_call["answered"] == true;
+  const auto is_doubt = [](const Value& cause) { return cause["code"] == "EFFECT_OUTCOME_AMBIGUOUS"; };
+  return failed_call["answered"] == true || is_or_was_caused_by(failed_call["error"], is_doubt);
 }
 
 /// A collapsed region runs again whole, with its pins. Those that failed go, and the terms of a wait that
