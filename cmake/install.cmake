@@ -1,4 +1,4 @@
-# `cmake --install` gives both components. The Debian package holds only `program`.
+# `cmake --install` gives both components, and each is a Debian package: `program` is ebb, and `development` ebb-dev.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -13,7 +13,7 @@ install(FILES packaging/alerts.yml TYPE DOC COMPONENT program)
 install(FILES LICENSE RENAME copyright TYPE DOC COMPONENT program)
 
 get_property(libraries GLOBAL PROPERTY EBB_LIBRARIES)
-list(REMOVE_ITEM libraries ebb_console)
+list(REMOVE_ITEM libraries ebb_console ebb_sdk)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ebb)
 install(TARGETS ${libraries} EXPORT ebb-targets
   ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/ebb COMPONENT development
@@ -23,15 +23,32 @@ install(EXPORT ebb-targets NAMESPACE ebb:: DESTINATION ${config_folder} COMPONEN
 write_basic_package_version_file(ebb-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/ebb-config.cmake ${PROJECT_BINARY_DIR}/ebb-config-version.cmake
   DESTINATION ${config_folder} COMPONENT development)
+install(FILES LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}-dev COMPONENT development)
+
+option(EBB_PORTABLE "Also link an ebb that needs only glibc; needs the `portable` packages of tools/packages.txt" OFF)
+if(EBB_PORTABLE)
+  add_subdirectory(packaging/portable)
+endif()
 
 set(CPACK_GENERATOR DEB)
-set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} ebb program /)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The Ebb project")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
+
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME ebb)
+set(CPACK_DEBIAN_PROGRAM_DESCRIPTION
   "Runs Telo manifests, and keeps a durable receipt for each outside change,\nso that it is undone even after a crash.")
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
 # What dpkg-shlibdeps cannot see: the two libraries that are loaded on first use, and data.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= 7.87), libpq5 (>= 15), ca-certificates, tzdata")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "libcurl4 (>= 7.87), libpq5 (>= 15), ca-certificates, tzdata")
+
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME ebb-dev)
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The headers and static libraries of Ebb's C++ API, for find_package(ebb).")
+# What ebb-config.cmake finds and the libraries link, and what they load on first use.
+set(development_needs pkg-config libboost1.81-dev libboost-context1.81-dev libboost-json1.81-dev libboost-url1.81-dev
+  libcctz-dev libfmt-dev libfyaml-dev libre2-dev libsqlite3-dev libssl-dev zlib1g-dev
+  ${CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS})
+list(JOIN development_needs ", " CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS)
 include(CPack)

@@ -21,14 +21,19 @@ function(ebb_unit_tests name)
     NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 ENVIRONMENT EBB_SHARED=${shared})
 endfunction()
 
-# ebb_script_tests(NAME [FOLDER]): each test_*.py of the folder, which drives the binary as a user does.
+# ebb_script_test(NAME SCRIPT): a Python script that drives the binary as a user does.
+function(ebb_script_test name script)
+  cmake_path(GET script STEM stem)
+  add_test(NAME ${name}.${stem} COMMAND Python3::Interpreter ${script})
+  set_tests_properties(${name}.${stem} PROPERTIES
+    TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT "${EBB_TEST_ENVIRONMENT}")
+endfunction()
+
+# ebb_script_tests(NAME [FOLDER]): each test_*.py of the folder, as such a test.
 function(ebb_script_tests name)
   file(GLOB scripts CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${ARGN}/test_*.py)
   foreach(script ${scripts})
-    cmake_path(GET script STEM stem)
-    add_test(NAME ${name}.${stem} COMMAND Python3::Interpreter ${script})
-    set_tests_properties(${name}.${stem} PROPERTIES
-      TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT "${EBB_TEST_ENVIRONMENT}")
+    ebb_script_test(${name} ${script})
   endforeach()
 endfunction()
 
