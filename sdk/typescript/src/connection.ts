@@ -1,0 +1,118 @@
+// The child's process, and the lines that go to and from it.
+import { spawn, type ChildProcess } from "node:child_process";
+import { writeSync } from "node:fs";
+import type { Socket } from "node:net";
+import { setImmediate } from "node:timers";
+import { CruxEffectError } from "./errors.js";
+import { MAX_LINE_BYTES, type Incoming } from "./protocol.js";
+
+const NO_BYTES = Buffer.alloc(0);
+const MAX_BATCH_LENGTH = 64 * 1024;
+const MAX_BYTES_PER_CHARACTER = 3;
+
+export interface Launch {
+  readonly binary: string;
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+export interface Listener {
+  onMessage(message: Incoming): void;
+  /** The process has exited, and all that it sent has been heard. */
+  onEnd(why: string): void;
+}
+
+export class Connection {
+  readonly #process: ChildProcess;
+  readonly #socket: Socket;
+  readonly #listener: Listener;
+  #batch = "";
+  #partialLine = "";
+  #fault: string | undefined;
+
+  constructor({ binary, cwd, env }: Launch, listener: Listener) {
+    this.#listener = listener;
+    try {
+      // For "pipe", Node.js makes a Unix stream socket pair that no other child inherits.
+      this.#process = spawn(binary, ["sdk"], { cwd, env, detached: true, stdio: ["ignore", "ignore", 2, "pipe"] });
+      this.#process.on("error", (error) => (this.#fault = error.message));
+      this.#socket = this.#process.stdio[3] as Socket;
+    } catch (cause) {
+      throw new CruxEffectError("EFFECT_STORE_UNAVAILABLE", `${binary} could not be started`, { cause });
+    }
+    this.#process.on("close", (code, signal) => {
+      listener.onEnd(this.#fault ?? (signal ? `it got ${signal}` : `it exited with ${String(code)}`));
+    });
+    this.#socket.on("error", () => undefined); // "close" follows, and says more
+    this.#socket.setEncoding("utf8").on("data", (chunk: string) => {
+      this.#read(chunk);
+    });
+  }
+
+  /**
+   * Asks the kernel, so it holds although the event loop has not yet heard of a death. `socket.write` would not do:
+   * behind a write that waits, it only queues. Nor would a signal of 0, which a dead child takes until it is reaped.
+   */
+  isAlive(): boolean {
+    const handle = (this.#socket as Socket & { _handle: { fd: number } | null })._handle;
+    if (!handle) return false;
+    try {
+      writeSync(handle.fd, NO_BYTES);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** As `isAlive`, but it asks only once for each batch. */
+  seemsAlive(): boolean {
+    return this.#batch !== "" || this.isAlive();
+  }
+
+  /** What is sent in one turn of the event loop goes in one write. */
+  send(message: object): void {
+    const line = toLine(message);
+    if (this.#batch.length + line.length > MAX_BATCH_LENGTH) this.#flush();
+    if (this.#batch === "") setImmediate(this.#flush);
+    this.#batch += line;
+  }
+
+  keepProgramAlive(wanted: boolean): void {
+    for (const handle of [this.#process, this.#socket]) {
+      if (wanted) handle.ref();
+      else handle.unref();
+    }
+  }
+
+  end(): void {
+    this.#flush();
+    this.#socket.end();
+  }
+
+  readonly #flush = (): void => {
+    // A write that fails would close the socket, and lose what a dead child had still sent.
+    if (this.#batch !== "" && this.isAlive()) this.#socket.write(this.#batch);
+    this.#batch = "";
+  };
+
+  #read(chunk: string): void {
+    let start = 0;
+    for (let end = chunk.indexOf("\n"); end !== -1; end = chunk.indexOf("\n", start)) {
+      const line = this.#partialLine + chunk.slice(start, end);
+      this.#partialLine = "";
+      start = end + 1;
+      if (line !== "") this.#listener.onMessage(JSON.parse(line) as Incoming);
+    }
+    this.#partialLine += chunk.slice(start);
+  }
+}
+
+function toLine(message: object): string {
+  try {
+    const line = JSON.stringify(message) + "\n";
+    if (line.length * MAX_BYTES_PER_CHARACTER < MAX_LINE_BYTES || Buffer.byteLength(line) < MAX_LINE_BYTES) return line;
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+  }
+  throw new CruxEffectError("EFFECT_LIMIT_EXCEEDED", "a value takes more than 512 MiB as JSON");
+}

@@ -1,0 +1,57 @@
+import { define, type Definition, type DefinitionOptions, type Handler } from "./definitions.js";
+import { encodeOrKeep } from "./encode.js";
+import { announceDefinitions, perform } from "./ledger.js";
+import { recoverUnit } from "./operations.js";
+import { Request } from "./request.js";
+import type { CapturedRecoverableEffectOptions, EffectDefinition, EffectExecutor } from "./types/definitions.js";
+import type { EffectOptions, RecoverableEffectDefinition, RecoverableEffectOptions } from "./types/definitions.js";
+import type { RecoverOptions } from "./types/options.js";
+import type { EffectReceiptRef } from "./types/records.js";
+
+/** Defines a change to the outside world, whose undo restores what `capture` read before it. */
+export function effect<TOutput, TCaptured, TInput = void>(
+  id: string,
+  execute: EffectExecutor<TInput, TOutput>,
+  options: CapturedRecoverableEffectOptions<TInput, TOutput, TCaptured>,
+): RecoverableEffectDefinition<TInput, TOutput>;
+/** Defines a change to the outside world, and its undo. */
+export function effect<TOutput, TInput = void>(
+  id: string,
+  execute: EffectExecutor<TInput, TOutput>,
+  options: RecoverableEffectOptions<TInput, TOutput>,
+): RecoverableEffectDefinition<TInput, TOutput>;
+/** Defines a change to the outside world that cannot be undone. */
+export function effect<TOutput, TInput = void>(
+  id: string,
+  execute: EffectExecutor<TInput, TOutput>,
+  options?: EffectOptions<TInput, TOutput>,
+): EffectDefinition<TInput, TOutput>;
+export function effect(id: string, execute: unknown, options: object = {}): EffectDefinition<unknown, unknown> {
+  const definition = define(id, execute as Handler, options);
+  announceDefinitions();
+
+  async function call(input: unknown): Promise<unknown> {
+    const request = executionRequest(definition, input);
+    await perform(request);
+    return request.output;
+  }
+
+  async function run(input: unknown) {
+    const request = executionRequest(definition, input);
+    const receipt = Object.freeze((await perform(request)) as EffectReceiptRef);
+    return { output: request.output, receipt };
+  }
+
+  function recover(receipt: EffectReceiptRef, recoverOptions?: RecoverOptions) {
+    return recoverUnit({ receipt, effect: definition.number }, recoverOptions);
+  }
+
+  const members = { _tag: "EffectDefinition", id, version: definition.version, run } as const;
+  return Object.assign(call, members, (options as DefinitionOptions).recover && { recover });
+}
+
+function executionRequest({ number, label }: Definition, input: unknown): Request {
+  const request = new Request("effect.run", { effect: number, input: encodeOrKeep(input, label, "input") });
+  request.input = input;
+  return request;
+}

@@ -1,0 +1,151 @@
+// A program's values as the protocol's JSON. decode.ts reads them back.
+import { types } from "node:util";
+import { CruxEffectError, warn } from "./errors.js";
+import { MAX_DEPTH } from "./protocol.js";
+
+/** The ledger's largest payload, counted as it counts. It bounds the work on a value that shares its parts. */
+const MAX_SIZE = 256 * 2 ** 20;
+const SIZE_OF_A_VALUE = 8;
+const FIRST_TIME = Date.parse("0001-01-01T00:00:00.000Z");
+const LAST_TIME = Date.parse("9999-12-31T23:59:59.999Z");
+
+export class UnstorableError extends Error {}
+
+/** Stands for a value that stays in this process. */
+export class Local {
+  static #count = 0;
+  readonly id = ++Local.#count;
+
+  constructor(readonly value: unknown) {}
+
+  toJSON(): unknown {
+    return tagged("local", this.id);
+  }
+}
+
+/** Throws UnstorableError, or EFFECT_LIMIT_EXCEEDED. The result shares nothing with `value`. */
+export function encode(value: unknown): unknown {
+  return new Encoder().encode(value, 0);
+}
+
+const warnedOwners = new Set<string>();
+
+/** As `encode`, but a value that cannot be stored becomes a Local, with one warning for each `owner`. */
+export function encodeOrKeep(value: unknown, owner: string, part: string): unknown {
+  try {
+    return encode(value);
+  } catch (error) {
+    if (!(error instanceof UnstorableError)) throw error;
+    if (!warnedOwners.has(owner)) {
+      warnedOwners.add(owner);
+      const message = `the ${part} of ${owner} holds ${error.message}, so it is not stored`;
+      warn("EFFECT_RECOVERY_NOT_DURABLE", `${message}: it could not be undone after a crash`);
+    }
+    return new Local(value);
+  }
+}
+
+function tagged(tag: string, v?: unknown): unknown {
+  return { $ebb: tag, v };
+}
+
+function encodeNumber(value: number): unknown {
+  if (Object.is(value, -0)) return tagged("float", "-0.0");
+  const isExactInJson = Number.isInteger(value) ? Number.isSafeInteger(value) : Number.isFinite(value);
+  return isExactInJson ? value : tagged("float", String(value));
+}
+
+function encodeDate(date: Date): unknown {
+  const time = date.getTime();
+  if (!(time >= FIRST_TIME && time <= LAST_TIME)) return tagged("Date", encodeNumber(time));
+  const seconds = Math.floor(time / 1000);
+  return tagged("time", [seconds, (time - seconds * 1000) * 1e6]);
+}
+
+function isOrdinaryKey(key: string): boolean {
+  return key !== "$ebb" && key !== "__proto__" && key.isWellFormed();
+}
+
+/** Classes are told by name, since a test runner's sandbox has an Object, an Array and a Map of its own. */
+function classOf(value: object): string {
+  const prototype = Object.getPrototypeOf(value) as { constructor?: { name: string } } | null;
+  return prototype?.constructor?.name ?? "Object";
+}
+
+/** `depth` is that of the JSON, where a tag takes levels too. */
+class Encoder {
+  readonly #ancestors: object[] = [];
+  #size = 0;
+
+  encode(value: unknown, depth: number): unknown {
+    this.#count(SIZE_OF_A_VALUE);
+    switch (typeof value) {
+      case "string":
+        this.#count(value.length);
+        return value.isWellFormed() ? value : tagged("utf16", Buffer.from(value, "utf16le").toString("base64"));
+      case "number":
+        return encodeNumber(value);
+      case "boolean":
+        return value;
+      case "undefined":
+        return tagged("undefined");
+      case "bigint":
+        return tagged("bigint", value.toString());
+      case "object":
+        return value === null ? null : this.#enter(value, depth + 1);
+      default:
+        throw new UnstorableError(`a ${typeof value}`);
+    }
+  }
+
+  #count(bytes: number): void {
+    this.#size += bytes;
+    if (this.#size > MAX_SIZE) throw new CruxEffectError("EFFECT_LIMIT_EXCEEDED", "a value is larger than 256 MiB");
+  }
+
+  #enter(value: object, depth: number): unknown {
+    if (this.#ancestors.includes(value)) throw new UnstorableError("a cycle");
+    if (depth > MAX_DEPTH) {
+      throw new CruxEffectError("EFFECT_LIMIT_EXCEEDED", `a value nests more than ${MAX_DEPTH} deep`);
+    }
+    this.#ancestors.push(value);
+    const encoded = this.#instance(value, depth);
+    this.#ancestors.pop();
+    return encoded;
+  }
+
+  #instance(value: object, depth: number): unknown {
+    const name = classOf(value);
+    if (name === "Object") return this.#record(value as Record<string, unknown>, depth);
+    if (name === "Array" && Array.isArray(value)) return this.#list(value, depth);
+    if (name === "Date" && types.isDate(value)) return encodeDate(value);
+    if (name === "Buffer" && types.isUint8Array(value)) return this.#bytes(value);
+    if (name === "Uint8Array" && types.isUint8Array(value)) return tagged(name, this.#bytes(value));
+    if (name === "Map" && types.isMap(value)) return tagged(name, this.#list(value, depth + 1));
+    if (name === "Set" && types.isSet(value)) return tagged(name, this.#list(value, depth + 1));
+    if (name === "URL" && value instanceof URL) return tagged(name, this.encode(value.href, depth));
+    throw new UnstorableError(`an instance of ${name || "a class"}`);
+  }
+
+  #record(record: Record<string, unknown>, depth: number): unknown {
+    const keys = Object.keys(record);
+    if (!keys.every(isOrdinaryKey)) return tagged("object", this.#list(Object.entries(record), depth + 1));
+    const copy: Record<string, unknown> = {};
+    for (const key of keys) {
+      this.#count(key.length);
+      copy[key] = this.encode(record[key], depth);
+    }
+    return copy;
+  }
+
+  #list(items: Iterable<unknown>, depth: number): unknown[] {
+    const copy = [];
+    for (const item of items) copy.push(this.encode(item, depth));
+    return copy;
+  }
+
+  #bytes(bytes: Uint8Array): unknown {
+    this.#count(bytes.length);
+    return tagged("bytes", Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64"));
+  }
+}

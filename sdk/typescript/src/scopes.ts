@@ -1,0 +1,66 @@
+// Boundaries, and passive scopes.
+import { checkFunction, checkOptions, plainParams } from "./arguments.js";
+import type { Callback } from "./callback.js";
+import { decode } from "./decode.js";
+import { encode, UnstorableError } from "./encode.js";
+import { invalid } from "./errors.js";
+import { perform } from "./ledger.js";
+import { rollbackScope } from "./operations.js";
+import type { Params } from "./protocol.js";
+import { Request } from "./request.js";
+import type { Awaitable, RollbackBoundaryController, RollbackOnErrorOptions, ScopeOptions } from "./types/options.js";
+import type { EffectScopeRef } from "./types/records.js";
+
+const SCOPE_OPTIONS = ["name", "order", "key", "keyLifetime"];
+const BOUNDARY_OPTIONS = ["recovery", ...SCOPE_OPTIONS, "inputs"];
+const RECOVERIES: readonly unknown[] = ["required", "best-effort"];
+
+type Body<T> = (scope: RollbackBoundaryController) => Awaitable<T>;
+
+/** Runs `run`, and undoes its effects, last first, if it throws or its process dies. */
+export async function rollbackOnError<T>(run: Body<T>, options: RollbackOnErrorOptions = {}): Promise<T> {
+  checkOptions("rollbackOnError", options, BOUNDARY_OPTIONS);
+  const { recovery = "required", inputs, ...common } = options;
+  if (!RECOVERIES.includes(recovery)) throw invalid('the recovery of rollbackOnError is "required" or "best-effort"');
+  const params = plainParams(common);
+  if (inputs !== undefined) params.inputs = encodeInputs(inputs);
+  const request = scopeRequest(run, recovery, params);
+  return valueOf(request, await perform(request)) as T;
+}
+
+/** Runs `run` in a passive scope, which undoes nothing unless it is asked to. */
+export async function scope<T>(run: Body<T>, options: ScopeOptions = {}): Promise<T> {
+  checkOptions("scope", options, SCOPE_OPTIONS);
+  const request = scopeRequest(run, "passive", plainParams(options));
+  return valueOf(request, await perform(request)) as T;
+}
+
+function encodeInputs(inputs: unknown): unknown {
+  try {
+    return encode(inputs);
+  } catch (error) {
+    if (!(error instanceof UnstorableError)) throw error;
+    throw invalid(`the inputs of rollbackOnError hold ${error.message}, so they cannot be compared`);
+  }
+}
+
+function scopeRequest(run: Body<unknown>, kind: string, params: Params): Request {
+  checkFunction("the body of a scope", run);
+  params.kind = kind;
+  const request = new Request("scope.run", params);
+  request.body = (ref, body) => run(controllerOf(ref, body));
+  return request;
+}
+
+/** Only the child that runs a body knows its id, and only until it ends. */
+function controllerOf(ref: EffectScopeRef, body: Callback): RollbackBoundaryController {
+  return {
+    ref,
+    rollback: (options) => rollbackScope({ scope: ref, body: body.child.isServing ? body.id : undefined }, options),
+  };
+}
+
+function valueOf({ sent, output }: Request, reply: unknown): unknown {
+  const { repeated, result } = reply as { repeated?: boolean; result?: unknown };
+  return repeated && sent ? decode(result, sent.child.locals) : output;
+}

@@ -1,0 +1,161 @@
+// Keeps a child running on one ledger, from its first use until it is closed.
+import { AsyncResource } from "node:async_hooks";
+import { join } from "node:path";
+import { clearInterval, clearTimeout, setInterval, setTimeout } from "node:timers";
+import { summarize } from "./callback.js";
+import { Child, type Owner } from "./child.js";
+import type { Launch } from "./connection.js";
+import { CruxEffectError, warn } from "./errors.js";
+import { PROTOCOL, type News, type Params } from "./protocol.js";
+import { serve } from "./serve.js";
+
+const FIRST_PAUSE_MS = 50;
+const LONGEST_PAUSE_MS = 5000;
+/** After this many failures in a row, news alone no longer keeps the program alive. */
+const TRIES_FOR_NEWS = 6;
+
+/** The worker's callbacks run here, and not in the async context of whichever call started the child. */
+const rootContext = new AsyncResource("EBB_CHILD");
+
+export class Supervisor implements Owner {
+  readonly serve = serve;
+  /** The child that takes new calls, if one has been started. */
+  child: Child | undefined;
+
+  /** Fixed now, so that every later child opens the same ledger. */
+  readonly #launch: Launch = {
+    binary: process.env.EBB_BINARY || join(__dirname, "..", "bin", "ebb"),
+    cwd: process.cwd(),
+    env: { ...process.env },
+  };
+  readonly #settings: Params;
+  readonly #news = new Set<News>();
+  /** The parameters of `worker.start`, while there should be a worker. */
+  #worker: Params | undefined;
+  #hasOpened = false;
+  #isClosed = false;
+  #failures = 0;
+  #retry: NodeJS.Timeout | undefined;
+  /** Keeps the program alive for its worker, also between two children. */
+  #keeper: NodeJS.Timeout | undefined;
+
+  constructor(settings: Params) {
+    this.#settings = settings;
+  }
+
+  /** False if no child has opened the ledger, and none is trying to. */
+  get isInUse(): boolean {
+    return this.#hasOpened || this.child !== undefined;
+  }
+
+  runningChild(): Child {
+    return this.child ?? rootContext.runInAsyncScope(() => this.#start());
+  }
+
+  async startWorker(params: Params, keepAlive: boolean): Promise<void> {
+    if (this.child && !this.child.connection.seemsAlive()) await this.child.waitForEnd();
+    await this.runningChild().ask("worker.start", params);
+    if (this.#isClosed) return;
+    if (!this.#worker) process.once("beforeExit", this.#stopWorkerAtExit);
+    this.#worker ??= params;
+    if (keepAlive) this.#keeper ??= setInterval(() => undefined, 2 ** 30);
+  }
+
+  async stopWorker(): Promise<void> {
+    process.off("beforeExit", this.#stopWorkerAtExit);
+    clearInterval(this.#keeper);
+    this.#worker = this.#keeper = undefined;
+    const { child } = this;
+    try {
+      await child?.ask("worker.stop");
+    } catch (error) {
+      if (child?.isServing) throw error; // the worker of a child that has ended has stopped too
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    clearTimeout(this.#retry);
+    this.#retry = undefined;
+    if (this.#news.size > 0) this.runningChild();
+    await Promise.all([this.stopWorker(), this.child && this.#retire(this.child)]);
+  }
+
+  onNews(news: News): void {
+    this.#news.add(news);
+    const { child } = this;
+    if (child) this.#give(child, news).catch(this.#onFailure);
+    else this.#scheduleRetry();
+  }
+
+  onEnd(child: Child): void {
+    if (this.child !== child) return;
+    this.child = undefined;
+    this.#scheduleRetry();
+  }
+
+  #start(): Child {
+    const child = (this.child = new Child(this.#launch, this));
+    child.ask("initialize", { protocol: PROTOCOL, ...this.#settings }).then(
+      () => (this.#hasOpened = true),
+      () => this.#retire(child), // every request that was sent to it fails with the reason
+    );
+    this.#catchUp(child).catch(this.#onFailure);
+    return child;
+  }
+
+  async #retire(child: Child): Promise<void> {
+    if (this.child === child) this.child = undefined;
+    await child.retire();
+  }
+
+  /** Gives a child the news that the ledger lacks, and then starts its worker if there should be one. */
+  async #catchUp(child: Child): Promise<void> {
+    if (this.#news.size === 0 && !this.#worker) return;
+    await Promise.all([...this.#news].map((news) => this.#give(child, news)));
+    if (this.#worker) await child.ask("worker.start", this.#worker);
+    this.#failures = 0;
+    if (this.#isClosed) await this.#retire(child);
+  }
+
+  async #give(child: Child, news: News): Promise<void> {
+    try {
+      await child.ask("news", { ...news });
+    } catch (error) {
+      if (!(error instanceof CruxEffectError) || !child.isOpen || error.code === "EFFECT_STORE_UNAVAILABLE") throw error;
+      warn(error.code, `the ledger refused what a send came to: ${error.message}`);
+    }
+    this.#news.delete(news);
+  }
+
+  readonly #onFailure = (error: unknown): void => {
+    if (this.#retry) return;
+    if (this.#failures++ === 0) {
+      warn("EFFECT_STORE_UNAVAILABLE", `the ledger is out of reach, and is tried again: ${summarize(error).message}`);
+    }
+    this.#scheduleRetry();
+  };
+
+  #scheduleRetry(): void {
+    if (this.#news.size === 0 && !this.#worker) return;
+    const pause = Math.min(FIRST_PAUSE_MS * 2 ** this.#failures, LONGEST_PAUSE_MS);
+    this.#retry ??= rootContext.runInAsyncScope(() => setTimeout(this.#tryAgain, pause));
+    if (this.#news.size > 0 && this.#failures < TRIES_FOR_NEWS) this.#retry.ref();
+    else this.#retry.unref();
+  }
+
+  readonly #tryAgain = (): void => {
+    this.#retry = undefined;
+    try {
+      if (this.child) this.#catchUp(this.child).catch(this.#onFailure);
+      else if (this.#news.size > 0 || this.#worker) this.#start();
+    } catch (error) {
+      this.#onFailure(error);
+    }
+  };
+
+  /** A script that has come to its end lets the worker's units in hand finish. */
+  readonly #stopWorkerAtExit = (): void => {
+    this.stopWorker().catch(this.#onFailure);
+  };
+}

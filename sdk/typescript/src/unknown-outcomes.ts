@@ -1,0 +1,137 @@
+// Which exceptions leave it unknown whether a change happened.
+import type { Verdict } from "./protocol.js";
+
+/** A graph of causes that is larger than this counts as unknown. */
+const MAX_CAUSES = 10_000;
+
+const CODES = new Set([
+  "EFFECT_OUTCOME_AMBIGUOUS",
+  // Node.js
+  "ABORT_ERR",
+  "ECONNABORTED",
+  "ECONNRESET",
+  "ENETRESET",
+  "EPIPE",
+  "ERR_HTTP2_SESSION_ERROR",
+  "ERR_HTTP2_STREAM_CANCEL",
+  "ERR_HTTP2_STREAM_ERROR",
+  "ERR_SOCKET_CLOSED",
+  "ERR_STREAM_PREMATURE_CLOSE",
+  // undici, which is also fetch
+  "UND_ERR_ABORTED",
+  "UND_ERR_DESTROYED",
+  "UND_ERR_HEADERS_OVERFLOW",
+  "UND_ERR_RES_CONTENT_LENGTH_MISMATCH",
+  "UND_ERR_SOCKET",
+  // axios
+  "ERR_BAD_RESPONSE",
+  "ERR_CANCELED",
+  // mysql2, postgres.js, and a PostgreSQL server that ends a connection
+  "PROTOCOL_CONNECTION_LOST",
+  "CONNECTION_CLOSED",
+  "57P01",
+  "57P02",
+]);
+
+/** Every library's timeouts, and an answer that is not HTTP. */
+const CODE_PATTERN = /TIMED?_?OUT|^HPE_/;
+
+/** These lose a connection, unless they come while it is being made. */
+const NO_ROUTE_CODES = new Set(["EHOSTDOWN", "EHOSTUNREACH", "ENETDOWN", "ENETUNREACH"]);
+
+const NAMES = new Set([
+  "AbortError",
+  "CancelError",
+  "CanceledError",
+  "CancelledError",
+  "HTTPParserError",
+  // Stripe retries inside, so even a refused connection may follow a send.
+  "StripeConnectionError",
+  "StripeAPIError",
+  // OpenAI's and Anthropic's clients, which do the same
+  "APIConnectionError",
+  "APIUserAbortError",
+  // node-redis
+  "SocketClosedUnexpectedlyError",
+]);
+
+const NAME_PATTERN = /Timeout(Error|Exception)?$/;
+
+/** node-postgres and ioredis give these no code and no class. */
+const MESSAGES = new Set([
+  "Connection terminated",
+  "Connection terminated unexpectedly",
+  "Query read timeout",
+  "Command timed out",
+  "Connection is closed.",
+]);
+
+/** The fields that libraries give their errors. Any may hold anything. */
+interface Shape {
+  code?: unknown;
+  name?: unknown;
+  message?: unknown;
+  syscall?: unknown;
+  constructor?: { name?: unknown };
+  status?: unknown;
+  statusCode?: unknown;
+  response?: { status?: unknown; statusCode?: unknown } | null;
+  $metadata?: { httpStatusCode?: unknown } | null;
+  cause?: unknown;
+  original?: unknown;
+  originalError?: unknown;
+  errors?: unknown;
+}
+
+function hasDoubtfulCode({ code, syscall }: Shape): boolean {
+  if (typeof code !== "string") return false;
+  return CODES.has(code) || CODE_PATTERN.test(code) || (NO_ROUTE_CODES.has(code) && syscall !== "connect");
+}
+
+function isDoubtfulName(name: unknown): boolean {
+  return typeof name === "string" && (NAMES.has(name) || NAME_PATTERN.test(name));
+}
+
+function isDoubtfulStatus(status: unknown): boolean {
+  return typeof status === "number" && (status === 408 || (status >= 500 && status <= 599));
+}
+
+function isDoubtful(error: Shape): boolean {
+  const { status, statusCode, response, $metadata } = error;
+  return (
+    hasDoubtfulCode(error) ||
+    [error.name, error.constructor?.name].some(isDoubtfulName) ||
+    [status, statusCode, response?.status, response?.statusCode, $metadata?.httpStatusCode].some(isDoubtfulStatus) ||
+    MESSAGES.has(error.message as string)
+  );
+}
+
+function isUnknownByDefault(thrown: unknown): boolean {
+  const found = new Set([thrown]);
+  for (const candidate of found) {
+    if (typeof candidate !== "object" || candidate === null) continue;
+    const error: Shape = candidate;
+    if (isDoubtful(error) || found.size > MAX_CAUSES) return true;
+    found.add(error.cause).add(error.original).add(error.originalError);
+    if (Array.isArray(error.errors)) for (const member of error.errors) found.add(member);
+  }
+  return false;
+}
+
+export type ErrorTest = (error: unknown) => unknown;
+
+/** A test that throws proves nothing: the outcome is then unknown, and not refused. */
+export function judge(error: unknown, isUnknown?: ErrorTest, isRefused?: ErrorTest): Verdict {
+  return {
+    unknown: attempt(() => isUnknownByDefault(error) || Boolean(isUnknown?.(error))) ?? true,
+    refused: attempt(() => isRefused?.(error) === true) ?? false,
+  };
+}
+
+function attempt(test: () => boolean): boolean | undefined {
+  try {
+    return test();
+  } catch {
+    return undefined;
+  }
+}
