@@ -27,8 +27,8 @@ int main(int argc, char** argv) {
       {.recover = [](const auto& undo) { std::cout << "refund " << undo.output << '\n'; },
        .on_execute = {.idempotent = "the gateway answers a repeated key with its first answer"}});
 
-  // Undoes what a killed process left open, for as long as this one runs.
-  const ebb::LedgerWorker worker = ledger.start_worker();
+  // Undoes what a killed process left open. A server would also call start_worker().
+  for (const ebb::ListedScope& left : ledger.drain()) std::cerr << left.ref.id << ": " << left.reason << '\n';
 
   for (const Order& order : {Order{"1", "Lyon"}, Order{"2", "Atlantis"}}) {
     try {

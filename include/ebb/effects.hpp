@@ -119,6 +119,28 @@ struct RecoverOptions {
   CancellationToken signal{};
 };
 
+/// What makes an outermost boundary run once, or lets later calls join a passive scope: see docs/keys.md.
+struct ScopeKey {
+  /// Not empty. It belongs to the scope's name.
+  std::string key;
+  /// What the repeat of a boundary must be given too.
+  Value inputs{};
+  /// How long it is remembered once its scope is finished.
+  std::chrono::milliseconds lifetime = std::chrono::hours{24};
+};
+
+/// An outermost scope, as a listing has it.
+struct ListedScope {
+  ScopeRef ref;
+  std::string name{};
+  /// "open", "closed", "rolling_back" or "completed".
+  std::string status{};
+  /// Why it wants attention, in the names of `ebb effects list --json`, and in words. Empty if it does not.
+  std::vector<std::string> attention{};
+  std::string reason{};
+  LedgerTime created_at{};
+};
+
 /// A person's word on an unknown outcome.
 struct Resolution {
   /// Succeeded or Failed.
@@ -147,7 +169,7 @@ void from_value(const Value& value, ScopeRef& ref);
 void from_value(const Value& value, ReceiptRef& ref);
 void from_value(const Value& value, EffectReceipt& receipt);
 
-inline constexpr std::array<std::string_view, 25> kEffectErrorCodes{"EFFECT_DUPLICATE_ID",
+inline constexpr std::array<std::string_view, 28> kEffectErrorCodes{"EFFECT_DUPLICATE_ID",
                                                                     "EFFECT_RESOURCE_FAILED",
                                                                     "EFFECT_CAPTURE_FAILED",
                                                                     "EFFECT_RECOVERY_REQUIRED",
@@ -171,7 +193,10 @@ inline constexpr std::array<std::string_view, 25> kEffectErrorCodes{"EFFECT_DUPL
                                                                     "EFFECT_STORE_UNAVAILABLE",
                                                                     "EFFECT_STORE_CORRUPT",
                                                                     "EFFECT_STORE_MISSING",
-                                                                    "EFFECT_STORE_FORMAT"};
+                                                                    "EFFECT_STORE_FORMAT",
+                                                                    "EFFECT_KEY_BUSY",
+                                                                    "EFFECT_KEY_UNSETTLED",
+                                                                    "EFFECT_KEY_MISMATCH"};
 
 /// The base of what the ledger itself throws. A store throws a plain Error.
 class EffectError : public Error {

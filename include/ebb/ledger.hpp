@@ -193,6 +193,14 @@ struct BoundaryOptions {
   bool strict_order = false;
 };
 
+struct ListOptions {
+  /// Only the scopes that want attention.
+  bool attention = false;
+  /// The id of the last scope on the page before.
+  std::string after{};
+  std::size_t limit = 100;
+};
+
 /// Settles unknown outcomes, finishes rollbacks, undoes what dead processes left open, and prunes.
 /// Destroying it lets each unit in hand finish, and leaves the rest to the next worker.
 class [[nodiscard]] LedgerWorker {
@@ -235,7 +243,32 @@ class Ledger {
     return returning(body, [&](const AnyBody& erased) { run_passive(erased, name); });
   }
 
-  // The next three throw EFFECT_SCOPE_BUSY if another live process keeps the scope for five seconds.
+  /// The same as rollback_on_error(), outside any other scope, and once for the key and the boundary's name.
+  /// A repeat gets the kept result, which must convert as ebb/convert.hpp says. Throws EFFECT_KEY_BUSY,
+  /// EFFECT_KEY_UNSETTLED or EFFECT_KEY_MISMATCH.
+  template <class Body>
+  auto run_once(const ScopeKey& key, Body&& body, const BoundaryOptions& options = {}) {
+    using Result = std::decay_t<std::invoke_result_t<Body&, Boundary&>>;
+    const auto storing = [&](Boundary& boundary) -> Value {
+      if constexpr (std::is_void_v<Result>) {
+        body(boundary);
+        return nullptr;
+      } else {
+        return value_of(body(boundary));
+      }
+    };
+    const Value result = run_keyed(key, storing, options);
+    if constexpr (!std::is_void_v<Result>) return value_as<Result>(result);
+  }
+
+  /// The same as scope(), outside any other. Every call with this key and name is in one scope, whichever
+  /// process makes it. Throws EFFECT_SCOPE_BUSY if another process stays in it for five seconds.
+  template <class Body>
+  auto join_scope(const ScopeKey& key, Body&& body, const std::string& name = {}) {
+    return returning(body, [&](const AnyBody& erased) { run_passive(erased, name, &key); });
+  }
+
+  // The next four throw EFFECT_SCOPE_BUSY if another live process keeps the scope for five seconds.
 
   /// Undoes what is left of a scope, of this process or any other. Handlers' errors are in the result.
   RollbackResult rollback(const ScopeRef& scope, const RecoverOptions& options = {});
@@ -244,8 +277,18 @@ class Ledger {
   /// Settles an unknown execution or recovery: the one that an attempt's ref names, or whichever of a
   /// receipt's is unknown now. Throws EFFECT_OUTCOME_AMBIGUOUS if none awaits it.
   EffectReceipt reconcile(const ReceiptRef& receipt, const Resolution& resolution);
+  /// Records that a person has dealt with what is left of a scope, which takes it off the attention list.
+  /// False if nothing was left. The reason must not be blank.
+  bool dismiss(const ScopeRef& scope, const std::string& reason);
   /// Throws EFFECT_RECEIPT_NOT_FOUND.
   EffectReceipt receipt(const ReceiptRef& receipt);
+  /// The namespace's outermost scopes, newest first.
+  std::vector<ListedScope> list(const ListOptions& options = {});
+
+  /// Does what is due now, such as undoing what a killed process left, and returns the scopes that still want
+  /// attention, oldest first. Call it once the effects are defined, and before new work that an old undo
+  /// could touch. Above 1, `concurrency` is how many threads may call the handlers.
+  std::vector<ListedScope> drain(std::size_t concurrency = 1);
 
   /// Start it once the effects are defined. Each scope in hand has a thread, or a fiber if the caller is on
   /// one.
@@ -254,7 +297,9 @@ class Ledger {
  private:
   using AnyBody = std::function<void(Boundary&)>;
   void run_automatic(const AnyBody& body, const BoundaryOptions& options);
-  void run_passive(const AnyBody& body, const std::string& name);
+  void run_passive(const AnyBody& body, const std::string& name, const ScopeKey* key = nullptr);
+  Value run_keyed(const ScopeKey& key, const std::function<Value(Boundary&)>& body,
+                  const BoundaryOptions& options);
 
   template <class Body, class Run>
   static auto returning(Body& body, Run run) {

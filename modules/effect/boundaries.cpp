@@ -1,7 +1,10 @@
+#include <fmt/format.h>
+
 #include "kernel/journal.hpp"
 #include "ledger/calls/boundary.hpp"
 #include "modules/effect/controllers.hpp"
 #include "modules/effect/ledger_resource.hpp"
+#include "value/text.hpp"
 
 namespace ebb::modules::effect {
 namespace {
@@ -11,11 +14,16 @@ class ScopedSteps final : public Controller {
   ScopedSteps(ResourceContext& ctx, ledger::ScopeKind kind)
       : core_{LedgerResource::core_of(ctx)},
         scope_{kind, ctx.name(), ctx.config()["order"].text() == "strict"},
+        key_{ctx.config()["key"].formula({"inputs"})},
+        key_lifetime_{ctx.config()["keyLifetime"].duration(ScopeKey{}.lifetime)},
         steps_{ctx.config()["steps"].steps({"inputs", "boundary"})},
         outputs_{ctx.config()["outputs"].formula({"inputs", "boundary", "steps"})} {}
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
-    return ledger::run_boundary(core_, scope_, [&](const ledger::Position& position) {
+    const std::optional<ScopeKey> key = key_for(inputs);
+    ledger::NewScope scope = scope_;
+    if (key) scope.key = &*key;
+    return ledger::run_boundary(core_, scope, [&](const ledger::Position& position) {
       const Value boundary = Map{{"ref", to_value(ledger::ref_of(position))}};
       const Value steps = ctx.with_zone(
           "steps", [&](const InvokeContext&, const ZoneEntry&) { return steps_(inputs, boundary); });
@@ -26,8 +34,22 @@ class ScopedSteps final : public Controller {
   }
 
  private:
+  std::optional<ScopeKey> key_for(const Value& inputs) const {
+    const Value key = key_ ? key_(inputs) : Value{};
+    if (key.is_null()) return std::nullopt;
+    if (!key.is_string() && !key.is_int() && !key.is_uint()) {
+      throw EffectError{"EFFECT_INVALID",
+                        fmt::format("the key of {} must be a string, an integer or null, not a {}",
+                                    scope_.label, key.type_name())};
+    }
+    return ScopeKey{to_text(key), scope_.kind == ledger::ScopeKind::Passive ? Value{} : inputs,
+                    key_lifetime_};
+  }
+
   ledger::Core& core_;
   ledger::NewScope scope_;
+  Formula key_;
+  ledger::Millis key_lifetime_;
   StepList steps_;
   Formula outputs_;
 };

@@ -1,14 +1,9 @@
 #include "modules/effect/ledger_resource.hpp"
 
-#include <charconv>
-#include <filesystem>
-#include <map>
-
-#include <fmt/format.h>
-
 #include "kernel/host.hpp"
 #include "ledger/meters.hpp"
 #include "ledger/operator/lost_handlers.hpp"
+#include "ledger/settings.hpp"
 #include "ledger/stores/open.hpp"
 #include "ledger/worker/run_sweep.hpp"
 #include "ledger/worker/worker.hpp"
@@ -18,72 +13,16 @@ namespace ebb::modules::effect {
 namespace {
 
 constexpr ledger::WorkerLimits kWorkerLimits{.concurrency = 256, .slow = 1792};
-constexpr std::size_t kScopesReadAtStart = 1000;
 
-/// Empty if it is unset or blank.
-std::string setting(const kernel::Host& host, std::string_view name) {
-  return std::string{trim(host.environment(name).value_or(""))};
-}
-
-ledger::Millis duration_setting(std::string_view name, const std::string& text) {
-  try {
-    return parse_duration(text);
-  } catch (const Error& error) {
-    throw Error{"EFFECT_INVALID", fmt::format("{}: {}", name, error.message())};
-  }
-}
-
-ledger::Options read_options(const kernel::Host& host) {
-  ledger::Options options{.name_space = host.graph().root->name, .history = read_history(host)};
-  if (const std::string lease = setting(host, "EBB_LEASE"); !lease.empty()) {
-    options.lease = duration_setting("EBB_LEASE", lease);
-  }
-  if (const std::string retention = setting(host, "EBB_RETENTION"); retention == "false") {
-    options.retention.reset();
-  } else if (!retention.empty()) {
-    options.retention = duration_setting("EBB_RETENTION (a length of time, or false)", retention);
-  }
-  if (const std::string capacity = setting(host, "EBB_CAPACITY"); !capacity.empty()) {
-    const char* end = capacity.data() + capacity.size();
-    const auto [stop, failure] = std::from_chars(capacity.data(), end, options.capacity);
-    if (stop != end || failure != std::errc{} || options.capacity == 0) {
-      throw Error{"EFFECT_INVALID",
-                  fmt::format("EBB_CAPACITY must be a whole number above zero, not '{}'", capacity)};
-    }
-  }
-  return options;
+ledger::Settings settings_of(const kernel::Host& host) {
+  return [&host](const char* name) { return std::string{trim(host.environment(name).value_or(""))}; };
 }
 
 std::string location_of_ledger(const kernel::Host& host) {
   for (const char* name : {kLedgerInstead, "EBB_LEDGER"}) {
-    if (std::string location = setting(host, name); !location.empty()) return location;
+    if (std::string location = settings_of(host)(name); !location.empty()) return location;
   }
-  const std::filesystem::path folder = host.graph().root->directory / ".ebb";
-  std::error_code failure;
-  std::filesystem::create_directory(folder, failure);
-  if (failure) {
-    throw Error{ledger::kStoreUnavailable,
-                fmt::format("the ledger's folder {} cannot be made: {}; name another place with --ledger",
-                            folder.string(), failure.message())};
-  }
-  return folder / "ledger.db";
-}
-
-void warn_of_missing_handlers(ledger::Core& core) {
-  const Logger& log = core.log();
-  std::map<std::string, std::size_t> counts;
-  try {
-    for (const Value& receipt : ledger::receipts_without_handler(core, kScopesReadAtStart))
-      ++counts[to_text(receipt["handler"])];
-  } catch (const Error& error) {
-    log.warn("the ledger cannot be searched for receipts whose actions are gone", error);
-  }
-  for (const auto& [handler, count] : counts) {
-    log.warn(fmt::format("{} open receipt{} of {} cannot be finished: handler_unavailable. Deploy that id "
-                         "and version again",
-                         count, count == 1 ? "" : "s", handler),
-             {{"handler", handler}, {"receipts", count}});
-  }
+  return ledger::default_location(host.graph().root->directory);
 }
 
 void tell_of_longer_history(const ledger::Core& core) {
@@ -106,19 +45,15 @@ auto start_chore(std::function<void(const CancellationToken&)> chore) {
 }  // namespace
 
 std::optional<ledger::Millis> read_history(const kernel::Host& host) {
-  const std::string text = setting(host, "EBB_HISTORY");
-  if (text.empty() || text == "false") return std::nullopt;
-  const ledger::Millis history = duration_setting("EBB_HISTORY (a length of time, or false)", text);
-  if (history > ledger::Millis::zero()) return history;
-  throw Error{"EFFECT_INVALID",
-              fmt::format("EBB_HISTORY must be longer than zero, or false, not '{}'", text)};
+  return ledger::read_history(settings_of(host));
 }
 
 Chain LedgerResource::init(ResourceContext& ctx) {
   const kernel::Host& host = kernel::Host::of(ctx);
   const auto open = [this, &ctx, &host] {
     try {
-      ledger::Options options = read_options(host);
+      ledger::Options options = ledger::read_options(settings_of(host));
+      options.name_space = host.graph().root->name;
       options.shutdown = out_of_grace_.token();
       options.log = ctx.log();
       core_ = std::make_unique<ledger::Core>(
@@ -147,13 +82,13 @@ Chain LedgerResource::run(ResourceContext& ctx) {
       .effect("run the worker",
               [this, &ctx] {
                 auto worker = std::make_shared<ledger::Worker>(*core_, kWorkerLimits);
-                warn_of_missing_handlers(*core_);
+                ledger::warn_of_missing_handlers(*core_);
                 tell_of_longer_history(*core_);
                 worker->start();
                 return Done{[worker, &ctx]() mutable {
                   // An application that ends by itself may be too brief for its worker ever to finish
                   // anything.
-                  if (!kernel::Host::of(ctx).options().stop.is_cancelled()) worker->drain(ctx.grace());
+                  if (!kernel::Host::of(ctx).options().stop.is_cancelled()) worker->finish(ctx.grace());
                   worker.reset();
                 }};
               })

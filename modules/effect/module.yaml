@@ -4,7 +4,7 @@ metadata:
   version: 0.1.0
   description: Outside changes with durable receipts, which are undone when the work around them fails or its process dies.
 exports:
-  kinds: [Action, Boundary, Scope, Rollback, Recover, Reconcile]
+  kinds: [Action, Boundary, Scope, Rollback, Recover, Reconcile, Drain]
 ---
 kind: Telo.Definition
 metadata:
@@ -226,10 +226,14 @@ throws:
     EFFECT_OUTCOME_AMBIGUOUS: { description: Its end could not be recorded., x-ebb-optional: true }
     EFFECT_OVERLOADED: { description: The ledger has too many scopes open., x-ebb-optional: true }
     EFFECT_STORE_UNAVAILABLE: { description: The ledger cannot be written., x-ebb-optional: true }
+    EFFECT_KEY_BUSY: { description: An earlier call with this key is still running., x-ebb-optional: true }
+    EFFECT_KEY_UNSETTLED: { description: That call is neither kept nor wholly undone., x-ebb-optional: true }
+    EFFECT_KEY_MISMATCH: { description: That call had other inputs., x-ebb-optional: true }
 schema:
   type: object
   additionalProperties: false
   required: [steps]
+  dependentRequired: { keyLifetime: [key] }
   properties:
     recovery:
       description: "`required` refuses irreversible actions. `best-effort` admits them, and reports them if it rolls back."
@@ -243,6 +247,19 @@ schema:
       type: string
       enum: [strict, resource]
       default: resource
+    key:
+      description: >-
+        Computed from `inputs`. The boundary runs once for each key, and a repeat gets the kept result. Null stands for
+        none. Only an outermost boundary can have one.
+      type: [string, integer, "null"]
+      x-telo-context:
+        type: object
+        properties:
+          inputs: { type: object, x-telo-context-from: inputType }
+    keyLifetime:
+      description: How long a key is remembered once its scope is finished. By default `24h`.
+      type: string
+      pattern: '^[0-9]+(\.[0-9]+)?\s*(ms|s|m|h|d)$'
     inputType:
       description: What callers must send. Its defaults are filled in.
       x-telo-ref: { kind: Telo.Type, use: schema }
@@ -277,10 +294,12 @@ throws:
     EFFECT_OUTCOME_AMBIGUOUS: { description: Its end could not be recorded., x-ebb-optional: true }
     EFFECT_OVERLOADED: { description: The ledger has too many scopes open., x-ebb-optional: true }
     EFFECT_STORE_UNAVAILABLE: { description: The ledger cannot be written., x-ebb-optional: true }
+    EFFECT_SCOPE_BUSY: { description: Another process stays in the scope with this key., x-ebb-optional: true }
 schema:
   type: object
   additionalProperties: false
   required: [steps]
+  dependentRequired: { keyLifetime: [key] }
   properties:
     order:
       description: >-
@@ -289,6 +308,19 @@ schema:
       type: string
       enum: [strict, resource]
       default: resource
+    key:
+      description: >-
+        Computed from `inputs`. All calls with one key are in one scope, whichever process makes them. Null stands for
+        none. Only an outermost scope can have one.
+      type: [string, integer, "null"]
+      x-telo-context:
+        type: object
+        properties:
+          inputs: { type: object, x-telo-context-from: inputType }
+    keyLifetime:
+      description: How long a key is remembered once its scope is finished. By default `24h`.
+      type: string
+      pattern: '^[0-9]+(\.[0-9]+)?\s*(ms|s|m|h|d)$'
     inputType:
       description: What callers must send. Its defaults are filled in.
       x-telo-ref: { kind: Telo.Type, use: schema }
@@ -387,6 +419,21 @@ inputType:
       outcome: { description: What really happened., enum: [succeeded, failed] }
       output: { description: What a successful execution gave. `recover` will see it. }
       reason: { description: Kept in the audit., type: string }
+schema: { type: object, additionalProperties: false }
+---
+kind: Telo.Definition
+metadata:
+  name: Drain
+  description: >-
+    Does what is due in the ledger now, such as undoing what a killed process left. Gives `listed`: the scopes that
+    still want attention.
+capability: Telo.Invocable
+throws:
+  codes:
+    EFFECT_STORE_UNAVAILABLE: { description: The ledger cannot be read or written., x-ebb-optional: true }
+inputType:
+  kind: Telo.JsonSchema
+  schema: { type: object, additionalProperties: false }
 schema: { type: object, additionalProperties: false }
 ---
 kind: Telo.Definition

@@ -1,9 +1,8 @@
-// Effect.Rollback, Effect.Recover and Effect.Reconcile.
-#include <fmt/format.h>
-
-#include "ledger/calls/lookup.hpp"
+// Effect.Rollback, Effect.Recover, Effect.Reconcile and Effect.Drain.
 #include "ledger/calls/reconcile.hpp"
 #include "ledger/calls/rollback.hpp"
+#include "ledger/operator/overview.hpp"
+#include "ledger/worker/drain.hpp"
 #include "modules/effect/controllers.hpp"
 #include "modules/effect/ledger_resource.hpp"
 #include "value/text.hpp"
@@ -41,26 +40,14 @@ Value request_recovery(ledger::Core& core, const Value& inputs) {
   return to_value(ledger::recover(core, receipt, options_in(inputs)));
 }
 
-/// Whatever is wrong with its ref, a reconciliation is refused under one code.
-ReceiptRef receipt_to_reconcile(ledger::Core& core, const Value& given) {
-  try {
-    ReceiptRef receipt;
-    from_value(given, receipt);
-    const Value& version = given["effectVersion"];
-    if (!version.is_null() && version != Value{ledger::read_receipt(core, receipt).version}) {
-      throw EffectError{"EFFECT_RECEIPT_NOT_FOUND",
-                        fmt::format("receipt {} is not of version {}", receipt.id, to_text(version))};
-    }
-    return receipt;
-  } catch (const EffectError& error) {
-    throw EffectError{"EFFECT_OUTCOME_AMBIGUOUS", error.message()};
-  }
-}
-
 Value request_reconciliation(ledger::Core& core, const Value& inputs) {
   const Outcome outcome = inputs["outcome"] == Value{"succeeded"} ? Outcome::Succeeded : Outcome::Failed;
-  return to_value(ledger::reconcile(core, receipt_to_reconcile(core, inputs["receipt"]),
+  return to_value(ledger::reconcile(core, ledger::receipt_to_reconcile(core, inputs["receipt"]),
                                     {outcome, inputs["output"], reason_in(inputs)}));
+}
+
+Value request_drain(ledger::Core& core, const Value&) {
+  return Map{{"listed", ledger::Overview{core}.rows(ledger::drain(core))}};
 }
 
 template <Value (*Answer)(ledger::Core&, const Value&)>
@@ -79,6 +66,7 @@ void add_requests(Registry& registry) {
   registry.add_controller<Request<request_rollback>>("effect/Rollback");
   registry.add_controller<Request<request_recovery>>("effect/Recover");
   registry.add_controller<Request<request_reconciliation>>("effect/Reconcile");
+  registry.add_controller<Request<request_drain>>("effect/Drain");
 }
 
 }  // namespace ebb::modules::effect

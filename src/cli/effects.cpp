@@ -99,7 +99,8 @@ int with_handlers(const EffectsArguments& arguments,
 }
 
 int print_plan(const EffectsArguments& arguments, const ledger::Operator& books) {
-  const List plan = books.plan(arguments.id, arguments.conflict());
+  const auto handlers = arguments.ledger.app.empty() ? ledger::Handlers::Elsewhere : ledger::Handlers::Here;
+  const List plan = books.plan(arguments.id, arguments.conflict(), handlers);
   print_answer(arguments, plan,
                plan_text(plan) +
                    (books.cancels_run(arguments.id) ? "Its durable run would be cancelled.\n" : "") +
@@ -107,32 +108,64 @@ int print_plan(const EffectsArguments& arguments, const ledger::Operator& books)
   return kDone;
 }
 
+int print_rollback(const EffectsArguments& arguments, const RollbackResult& result, bool has_cancelled_run) {
+  const bool completed = result.status == RollbackStatus::Completed;
+  Map answer = to_value(result).into_map();
+  if (has_cancelled_run) answer.set("runCancelled", true);
+  print_answer(arguments, answer,
+               units_text(answer.find("units")->as_list()) +
+                   (has_cancelled_run ? "Its durable run is cancelled.\n" : "") +
+                   (completed ? "The rollback is completed.\n"
+                              : fmt::format("The rollback ended as {}; see `ebb effects show {}`.\n",
+                                            to_string(result.status), arguments.id)));
+  return completed ? kDone : kFailed;
+}
+
+int print_recovery(const EffectsArguments& arguments, const UnitResult& result) {
+  const Value answer = to_value(result);
+  print_answer(arguments, answer, units_text(List{answer}));
+  return ledger::is_good(result.status) ? kDone : kFailed;
+}
+
+int print_left_to_worker(const EffectsArguments& arguments, const ledger::Operator& books) {
+  const std::size_t workers = books.workers(to_text(books.show(arguments.id)["root"]["namespace"]));
+  print_answer(
+      arguments, Map{{"id", arguments.id}, {"leftToWorker", true}, {"workers", workers}},
+      fmt::format("Recorded, and left to a worker that has the handlers. {}\n"
+                  "`ebb effects show {}` says how far it has got.\n",
+                  workers > 0 ? "The application has one running."
+                              : "The application has none running: start it, or give --app for a manifest.",
+                  arguments.id));
+  return kDone;
+}
+
 int roll_back_scope(const EffectsArguments& arguments) {
+  if (arguments.ledger.app.empty()) {
+    const auto core = open_ledger(arguments.ledger);
+    const ledger::Operator books{*core};
+    if (arguments.dry_run) return print_plan(arguments, books);
+    const auto result = books.request_rollback(arguments.id, arguments.reason, arguments.conflict());
+    return result ? print_rollback(arguments, *result, false) : print_left_to_worker(arguments, books);
+  }
   return with_handlers(arguments, [&](const LoadedApplication& application) {
     if (arguments.dry_run) return print_plan(arguments, ledger::Operator{*application.ledger});
     const modules::durable_local::Operator runs{application.stores(), application.ledger};
     const auto [result, has_cancelled_run] =
         runs.roll_back(arguments.id, arguments.reason, arguments.conflict());
-    const bool completed = result.status == RollbackStatus::Completed;
-    Map answer = to_value(result).into_map();
-    if (has_cancelled_run) answer.set("runCancelled", true);
-    print_answer(arguments, answer,
-                 units_text(answer.find("units")->as_list()) +
-                     (has_cancelled_run ? "Its durable run is cancelled.\n" : "") +
-                     (completed ? "The rollback is completed.\n"
-                                : fmt::format("The rollback ended as {}; see `ebb effects show {}`.\n",
-                                              to_string(result.status), arguments.id)));
-    return completed ? kDone : kFailed;
+    return print_rollback(arguments, result, has_cancelled_run);
   });
 }
 
 int recover_receipt(const EffectsArguments& arguments) {
+  if (arguments.ledger.app.empty()) {
+    const auto core = open_ledger(arguments.ledger);
+    const ledger::Operator books{*core};
+    const auto result = books.request_recovery(arguments.id, arguments.reason, arguments.conflict());
+    return result ? print_recovery(arguments, *result) : print_left_to_worker(arguments, books);
+  }
   return with_handlers(arguments, [&](const LoadedApplication& application) {
-    const UnitResult result =
-        ledger::Operator{*application.ledger}.recover(arguments.id, arguments.reason, arguments.conflict());
-    const Value answer = to_value(result);
-    print_answer(arguments, answer, units_text(List{answer}));
-    return ledger::is_good(result.status) ? kDone : kFailed;
+    const ledger::Operator books{*application.ledger};
+    return print_recovery(arguments, books.recover(arguments.id, arguments.reason, arguments.conflict()));
   });
 }
 
@@ -227,8 +260,9 @@ class EffectsCommands {
   Command undoing(const std::string& name, const std::string& summary, const std::string& subject,
                   const Run& run) {
     return changing(name, summary, subject, run)
-        .required("--app", arguments_->ledger.app,
-                  "The manifest that has the handlers. Its targets are not started")
+        .filter("--app", arguments_->ledger.app,
+                "The manifest that has the handlers; its targets are not started. Without it, the undos are "
+                "left to a worker")
         .flag("--force", arguments_->force, "Override conflicts, and tell the handlers so");
   }
 

@@ -102,6 +102,14 @@ std::string advice_text(const Value& advice, std::string_view command_suffix) {
     text += fmt::format("{}  {}{}\n", separator, printable(command), printable(command_suffix));
     separator = "or:\n";
   }
+  const auto needs_handlers = [](const Value& command) {
+    return command.as_string().starts_with("ebb effects") &&
+           command.as_string().find("--app") != std::string::npos;
+  };
+  if (std::ranges::any_of(advice["commands"].as_list(), needs_handlers))
+    text +=
+        "Without `--app PATH`, a running worker sends the undo: use that for a program that has no "
+        "manifest.\n";
   return text;
 }
 

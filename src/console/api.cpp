@@ -37,8 +37,8 @@ Value Api::read(std::string_view name, const Value& query) const {
   if (name == "run-payloads") return run_payloads(query);
   if (name == "payloads") return payloads(sole_id(query));
   if (name != "plan") refuse_unknown_call(name);
-  require_handlers();
-  return with_exact_integers(books().plan(sole_id(query)));
+  const auto handlers = has_handlers_ ? ledger::Handlers::Here : ledger::Handlers::Elsewhere;
+  return with_exact_integers(books().plan(sole_id(query), Conflict::Fail, handlers));
 }
 
 Value Api::change(std::string_view name, const Value& body) const {
@@ -62,8 +62,10 @@ Value Api::change_scope(std::string_view name, const Value& body) const {
     books().dismiss(id, reason, fingerprint);
     return Map{};
   }
-  require_handlers();
-  return Map{{"status", to_string(runs_.roll_back(id, reason, Conflict::Fail, fingerprint).result.status)}};
+  const std::optional<RollbackResult> result =
+      has_handlers_ ? runs_.roll_back(id, reason, Conflict::Fail, fingerprint).result
+                    : books().request_rollback(id, reason, Conflict::Fail, fingerprint);
+  return Map{{"status", result ? to_string(result->status) : "left_to_worker"}};
 }
 
 Value Api::about() const {
@@ -73,7 +75,7 @@ Value Api::about() const {
   return Map{{"ledger", core_ ? core_->store().name() : ""},
              {"journals", names},
              {"namespace", has_one_namespace ? core_->options().name_space : ""},
-             {"canRollBack", has_handlers_}};
+             {"hasHandlers", has_handlers_}};
 }
 
 Value Api::scopes(const Value& query) const {
@@ -144,10 +146,6 @@ ledger::Core& Api::core() const {
 ledger::Overview& Api::overview() const {
   core();
   return *overview_;
-}
-
-void Api::require_handlers() const {
-  if (!has_handlers_) refuse_request("A rollback needs the handlers: start the console with --app PATH.");
 }
 
 }  // namespace ebb::console

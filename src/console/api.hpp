@@ -45,7 +45,6 @@ class Api {
   ledger::Core& core() const;
   ledger::Operator books() const { return ledger::Operator{core()}; }
   ledger::Overview& overview() const;
-  void require_handlers() const;
 
   // api_groups.cpp
   Value totals(const Value& query) const;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "context/evidence.hpp"
@@ -24,6 +25,8 @@ struct Sending {
   std::function<bool()> may_send;
   /// Drivers add to it only while InvokeContext::inside_change().
   Evidence evidence{};
+  /// A sender may put anything here. It is kept until the send's outcome is durable, or needs no record.
+  std::shared_ptr<void> witness{};
 };
 
 }  // namespace ebb

@@ -37,6 +37,8 @@ Task spawn_on(std::size_t index, std::function<void()> work) {
   return Task{state, std::thread{[state] { state->run(); }}};
 }
 
+const void* fiber_id() { return Coroutine::current(); }
+
 bool on_fiber() { return Coroutine::current() != nullptr; }
 
 std::size_t loop_count() { return Loop::current() ? Loop::current()->group().size() : 1; }

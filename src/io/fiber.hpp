@@ -53,6 +53,8 @@ Task spawn(std::function<void()> work);
 Task spawn_on(std::size_t index, std::function<void()> work);
 
 bool on_fiber();
+/// Tells the calling fiber from all others that are running. Null on a plain thread.
+const void* fiber_id();
 /// The size of the caller's group, and the caller's place in it. On a plain thread, 1 and 0.
 std::size_t loop_count();
 std::size_t loop_index();

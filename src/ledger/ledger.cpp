@@ -5,7 +5,10 @@
 #include "ledger/calls/lookup.hpp"
 #include "ledger/calls/reconcile.hpp"
 #include "ledger/calls/rollback.hpp"
+#include "ledger/operator/operator.hpp"
+#include "ledger/operator/report.hpp"
 #include "ledger/stores/memory_store.hpp"
+#include "ledger/worker/drain.hpp"
 #include "ledger/worker/worker.hpp"
 
 namespace ebb {
@@ -18,6 +21,26 @@ void run_in_scope(ledger::Core& core, const ledger::NewScope& scope,
     body(boundary);
     return Value{};
   });
+}
+
+ledger::NewScope automatic_scope(const BoundaryOptions& options, const ScopeKey* key = nullptr) {
+  const auto kind = options.best_effort ? ledger::ScopeKind::BestEffort : ledger::ScopeKind::Required;
+  return {kind, options.name, options.strict_order, key};
+}
+
+std::vector<ListedScope> as_listed(const std::vector<ledger::Head>& heads) {
+  std::vector<ListedScope> scopes;
+  scopes.reserve(heads.size());
+  for (const ledger::Head& head : heads) {
+    const std::vector<std::string_view> attention = ledger::attention_names(head.summary.attention);
+    scopes.push_back({.ref = {head.id, head.id},
+                      .name = head.origin.name,
+                      .status = std::string{to_string(head.summary.status)},
+                      .attention = {attention.begin(), attention.end()},
+                      .reason = ledger::reason_of(head.summary),
+                      .created_at = head.origin.created_at});
+  }
+  return scopes;
 }
 
 }  // namespace
@@ -75,18 +98,38 @@ EffectReceipt Ledger::reconcile(const ReceiptRef& receipt, const Resolution& res
 
 EffectReceipt Ledger::receipt(const ReceiptRef& receipt) { return ledger::read_receipt(*core_, receipt); }
 
+bool Ledger::dismiss(const ScopeRef& scope, const std::string& reason) {
+  return ledger::Operator{*core_}.dismiss(scope.id, reason);
+}
+
+std::vector<ListedScope> Ledger::list(const ListOptions& options) {
+  return as_listed(ledger::Operator{*core_}.heads(
+      {.attention = options.attention, .after = options.after, .limit = options.limit}));
+}
+
+std::vector<ListedScope> Ledger::drain(std::size_t concurrency) {
+  return as_listed(ledger::drain(*core_, {.concurrency = concurrency}));
+}
+
 LedgerWorker Ledger::start_worker(std::size_t concurrency) {
   if (concurrency == 0) throw EffectError{"EFFECT_INVALID", "a worker's concurrency must be at least 1"};
   return LedgerWorker{std::make_unique<ledger::Worker>(*core_, ledger::WorkerLimits{concurrency})};
 }
 
 void Ledger::run_automatic(const AnyBody& body, const BoundaryOptions& options) {
-  const auto kind = options.best_effort ? ledger::ScopeKind::BestEffort : ledger::ScopeKind::Required;
-  run_in_scope(*core_, {kind, options.name, options.strict_order}, body);
+  run_in_scope(*core_, automatic_scope(options), body);
 }
 
-void Ledger::run_passive(const AnyBody& body, const std::string& name) {
-  run_in_scope(*core_, {ledger::ScopeKind::Passive, name}, body);
+void Ledger::run_passive(const AnyBody& body, const std::string& name, const ScopeKey* key) {
+  run_in_scope(*core_, {.kind = ledger::ScopeKind::Passive, .label = name, .key = key}, body);
+}
+
+Value Ledger::run_keyed(const ScopeKey& key, const std::function<Value(Boundary&)>& body,
+                        const BoundaryOptions& options) {
+  return ledger::run_boundary(*core_, automatic_scope(options, &key), [&](const ledger::Position& position) {
+    Boundary boundary{position};
+    return body(boundary);
+  });
 }
 
 }  // namespace ebb

@@ -26,6 +26,7 @@ class FaultyStore final : public Store {
   // Set these before anything can call them.
   std::function<void()> before_writing = [] {};
   std::function<void()> before_claiming = [] {};
+  std::function<void()> before_binding = [] {};
   std::function<void()> before_giving_up = [] {};
 
   /// Removes the latest owner, as another would once its lease had lapsed.
@@ -85,6 +86,11 @@ class FaultyStore final : public Store {
     return stored;
   }
   std::vector<Head> list(const ListQuery& query) override { return up().list(query); }
+  std::optional<KeyBinding> find_key(const std::string& key) override { return up().find_key(key); }
+  bool bind_key(const std::string& key, const KeyBinding& binding, const std::string& replaced) override {
+    before_binding();
+    return up().bind_key(key, binding, replaced);
+  }
   Pruned prune(const std::string& name_space, Time before, std::size_t limit) override {
     return up().prune(name_space, before, limit);
   }

@@ -29,7 +29,7 @@ class Page(PageTest):
         browser.press("j" + ENTER)
         browser.wait_for_text(".trouble", "Reconcile")
         self.assertEqual(browser.texts(".stop .badge"), ["Done", "Undone", "Unknown"])
-        browser.press(TAB * 3 + ENTER)
+        browser.press(TAB * 4 + ENTER)
         browser.wait_for_text("dialog", "Did payment.charge happen?")
         browser.press(" " + TAB + f'{{"id": {PAST_DOUBLES}}}' + TAB + "the gateway lists it" + ENTER)
 
@@ -115,6 +115,20 @@ class Page(PageTest):
         self.assertEqual(self.partner.names(PAST_DOUBLES)[-2:], ["refund", "release"])
         browser.wait_for_text("#audit", "the customer cancelled")
 
+    def test_without_the_handlers_a_rollback_is_left_to_the_worker(self):
+        browser = self.browser
+        placed = self.order(self.shop, "A-1")
+        self.open_page()
+        self.search(placed["charge"])
+        self.wait_for_rows([placed["scope"]])
+        browser.click(".row")
+        browser.click("#rollback")
+        browser.wait_for_text("#plan", "payment.charge")
+        browser.press("the customer cancelled" + ENTER)
+        browser.wait_for_text("#notice", "A worker goes on with it.")
+        self.wait_until_nothing_wants_attention()
+        self.assertEqual(self.partner.names("A-1")[-2:], ["refund", "release"])
+
     def test_paging_in_a_narrow_dark_window(self):
         browser = self.browser
         newest_first = [self.order(self.shop, "x" * 200)["scope"] for _ in range(52)][::-1]
@@ -130,7 +144,6 @@ class Page(PageTest):
         self.assertEqual(browser.texts("aside"), [])
         self.assertEqual(browser.evaluate("document.querySelector('main').scrollWidth"),
                          browser.evaluate("document.querySelector('main').clientWidth"))
-        self.assertTrue(browser.evaluate("document.querySelector('#rollback').disabled"))
         browser.press(ESCAPE)
         self.wait_for_rows(newest_first[50:])
         browser.click("#status option[value=completed]")

@@ -46,7 +46,7 @@ class Guards(ConsoleTest):
             (400, "reason", "api/dismiss", {"id": self.scope, "reason": " "}),
             (400, "force", "api/dismiss", {"id": self.scope, "reason": "r", "force": "yes"}),
             (400, "JSON object", "api/dismiss", []),
-            (400, "--app", "api/rollback", {"id": self.scope, "reason": "r"}),
+            (400, "reason", "api/rollback", {"id": self.scope, "reason": " "}),
             (400, "JSON", "api/reconcile", {**settle, "output": "{id:"}),
             (400, "succeeded or failed", "api/reconcile", {**settle, "outcome": "maybe"}),
             (400, "output", "api/reconcile", {**settle, "outcome": "failed", "output": "1"}),

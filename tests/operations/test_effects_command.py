@@ -122,6 +122,23 @@ class Repairing(OperatorTest):
         self.assertEqual(self.partner.names("A-1")[3:], ["refund", "release"])
         self.assertIn("the customer cancelled", self.effects_text("show", scope))
 
+    def test_without_an_app_the_undos_are_left_to_a_worker(self):
+        (scope, _), (_, charge) = self.kept_order("A-1"), self.kept_order("A-2")
+        rollback = ("rollback", scope, "--reason", "the customer cancelled")
+        self.assertEqual([step["status"] for step in self.effects_json(*rollback, "--dry-run")], ["runnable"] * 2)
+        self.assertEqual(self.effects_json("list", "--attention"), [])
+        self.assertIn("has none running", self.effects_text(*rollback))
+        self.assertEqual(self.effects_json("recover", charge, "--reason", "goodwill", "--force"),
+                         {"id": charge, "leftToWorker": True, "workers": 0})
+        self.assertIn("Without `--app PATH`", self.effects_text("show", scope))
+
+        self.open_shop()
+        self.wait_until_nothing_wants_attention()
+        self.assertEqual(self.partner.names("A-1")[3:], ["refund", "release"])
+        self.assertEqual(self.partner.names("A-2")[3:], ["refund"])
+        self.assertIn({"order": "A-2", "charge": "ch_1", "conflict": "force"}, self.partner.bodies("refund"))
+        self.assertEqual(self.effects_json(*rollback)["status"], "completed")
+
     def test_recover_undoes_one_unit_and_passes_force_on(self):
         _, charge = self.kept_order()
         result = self.effects_json("recover", charge, "--app", SHOP, "--reason", "goodwill", "--force")
@@ -224,7 +241,7 @@ class BadInput(OperatorTest):
             (2, "--outcome", "reconcile", charge, "--outcome", "maybe", *why),
             (2, "--reason", "dismiss", scope),
             (2, "--reason must not be blank", "dismiss", scope, "--reason", " "),
-            (2, "--app", "rollback", scope, *why),
+            (2, "--app", "rollback", scope, "--app", "", *why),
             (2, "--status", "list", "--status", "done"),
             (2, "--limit", "list", "--limit", "0"),
             (2, "--after", "list", "--after", "2"),

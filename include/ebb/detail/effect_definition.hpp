@@ -25,6 +25,10 @@ struct Call {
   Conflict conflict = Conflict::Fail;
   CancellationToken signal{};
   std::int64_t attempt = 1;
+  /// Which send this is, for whoever may have to report on it later: see ledger/calls/late_report.hpp.
+  std::int64_t attempt_number = 0;
+  std::int64_t rounds = 0;
+  std::int64_t earlier_sends = 0;
   /// What Change::compose made.
   Value request{};
 };

@@ -2,7 +2,7 @@
 
 /**
  * `ledger` is empty if there is none.
- * @typedef {{ledger: string, journals: string[], namespace: string, canRollBack: boolean}} About
+ * @typedef {{ledger: string, journals: string[], namespace: string, hasHandlers: boolean}} About
  */
 /**
  * An outermost scope, as it is listed.

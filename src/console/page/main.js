@@ -87,8 +87,8 @@ function drawDetail(report, place) {
     if (place.run) return drawUnreadableRun(report);
     return place.id ? drawUnreadable(rootOf(place.id), report) : drawEmptyGroup(report);
   }
-  if ("members" in report) return drawGroup(report, about.canRollBack);
-  return "steps" in report ? drawRun(report, folds) : drawScope(report, folds, about.canRollBack);
+  if ("members" in report) return drawGroup(report, about.hasHandlers);
+  return "steps" in report ? drawRun(report, folds) : drawScope(report, folds, about.hasHandlers);
 }
 
 /** @param {number} turn is dropped if a later one has begun */

@@ -85,16 +85,18 @@ function drawPlan(steps) {
   return list;
 }
 
-/** @param {Report} report */
-export function askToRollBack(report) {
+/** @param {Report} report @param {boolean} hasHandlers */
+export function askToRollBack(report, hasHandlers) {
   const { root: { id, name, kind }, scopes, fingerprint } = report;
   const ofLiveRun = kind === "run" && scopes.some((scope) => scope.id === id && scope.exitedAt === undefined);
   const [title, subject] = [`Roll back ${name || "this scope"}?`, nameOf(report)];
   readThenAsk(subject, readPlan(id), (steps) => {
-    const body = [element("p", {}, "The undos run now, in this order."), drawPlan(steps),
+    const who = hasHandlers ? "The undos run now" : "A worker that has the handlers runs the undos";
+    const body = [element("p", {}, `${who}, in this order.`), drawPlan(steps),
       ofLiveRun && element("p", {}, "Its run has not ended, and is cancelled too.")];
     ask({ title, subject, verb: "Roll back", body, holds: isUnchanged(report) }, async ({ reason }) => {
       const { status = "" } = await change("rollback", { id, reason, fingerprint });
+      if (status === "left_to_worker") return "Recorded. A worker goes on with it.";
       return status === "completed" ? "Rolled back." : `${sentence(status)}: not everything was undone.`;
     });
   });

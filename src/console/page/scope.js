@@ -33,13 +33,11 @@ function backLink() {
     inGroup ? "← Group" : "← List");
 }
 
-/** @param {Report} report @param {boolean} canRollBack */
-function heading(report, canRollBack) {
+/** @param {Report} report @param {boolean} hasHandlers */
+function heading(report, hasHandlers) {
   const { root } = report;
   const isUndone = root.status === "completed" && root.result === "undone";
-  const title = !canRollBack && "Start the console with --app PATH to roll back";
-  const rollBack = !isUndone &&
-    button("Roll back…", { id: "rollback", disabled: !canRollBack, title }, () => askToRollBack(report));
+  const rollBack = !isUndone && button("Roll back…", { id: "rollback" }, () => askToRollBack(report, hasHandlers));
   return element("header", {},
     element("div", { class: "line" },
       element("h1", {}, root.name || "(unnamed)"),
@@ -82,11 +80,11 @@ function trouble({ subject, why, leftTo, next, attempt = "" }, report) {
       () => askToCorrectOutput(report, receipt, attempt)));
 }
 
-/** @param {Report} report @param {import("./folds.js").Folds} folds @param {boolean} canRollBack */
-export function drawScope(report, folds, canRollBack) {
+/** @param {Report} report @param {import("./folds.js").Folds} folds @param {boolean} hasHandlers */
+export function drawScope(report, folds, hasHandlers) {
   return element("article", {},
     backLink(),
-    heading(report, canRollBack),
+    heading(report, hasHandlers),
     drawWhyRolledBack(report, folds),
     ...folds.portion("advice", report.advice, (advice) => trouble(advice, report)),
     part("Timeline", drawTimeline(report, folds)),

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "ledger/calls/keys.hpp"
 #include "ledger/calls/retry.hpp"
 #include "ledger/calls/send.hpp"
 #include "ledger/calls/spans.hpp"
@@ -25,18 +26,24 @@ using Conclusion = std::variant<Value, std::exception_ptr>;
 /// Lives on its caller's stack, with the lock held except while it waits or runs the author's code.
 class BoundaryCall {
  public:
-  BoundaryCall(std::shared_ptr<Position> position, Lock& lock)
-      : position_{std::move(position)}, owned_{*position_->owned}, scope_{*position_->scope}, lock_{lock} {}
+  BoundaryCall(std::shared_ptr<Position> position, Lock& lock, bool has_key = false)
+      : position_{std::move(position)},
+        owned_{*position_->owned},
+        scope_{*position_->scope},
+        lock_{lock},
+        has_key_{has_key} {}
 
   /// Runs the body, rolls back if that is due, and ends the scope. Throws only a suspension.
   void run(const Body& body) {
-    if (!recall_earlier_entry()) run_body(body);
+    if (has_key_ && !is_automatic()) join();
+    if (has_key_ || !recall_earlier_entry()) run_body(body);
     if (failure_ && position_->run) owned_.tree().keep(scope_, Slot::Failure, storable_error(failure_));
     if (failure_ && is_automatic() && !scope_.first_pass) roll_back();
     owned_.wait(lock_, [&] { return scope_.pending == 0 && !scope_.running_pass; });
     pass_ = scope_.first_pass;
-    if (!failure_ && position_->run && !is_incomplete()) owned_.tree().keep(scope_, Slot::Output, output_);
-    close_scope(owned_, scope_);
+    const bool is_recalled = position_->run ? !is_incomplete() : runs_once() && !scope_.is_rolled_back();
+    if (!failure_ && is_recalled) owned_.tree().keep(scope_, Slot::Output, output_);
+    if (scope_.bodies == 0) close_scope(owned_, scope_);
   }
 
   /// What the caller gets, once the scope's end is durable or the tree is lost. Needs the lock.
@@ -54,17 +61,31 @@ class BoundaryCall {
   }
 
  private:
+  void join() {
+    if (scope_.live) return;
+    owned_.tree().resume_names();
+    if (scope_.status() == ScopeStatus::Closed) owned_.record(scope_, event::Reopened{});
+    owned_.reassess();
+  }
+
   void run_body(const Body& body) {
     scope_.live = true;
+    ++scope_.bodies;
     scope_.definitions_seen = owned_.core().definitions().generation();
     try {
       const Unlocked unlocked{lock_};
       const ContextScope inside{InvokeContext::current().with_boundary(position_)};
       output_ = body(*position_);
-      if (position_->run) require_within_limits(output_, kMaxOutputBytes, "the boundary's output");
+      if (position_->run || runs_once())
+        require_within_limits(output_, kMaxOutputBytes, "the boundary's output");
+      if (runs_once() && !is_storable(output_)) {
+        throw EffectError{"EFFECT_RECOVERY_NOT_DURABLE",
+                          "a boundary with a key must return data that can be stored, for a repeat to get"};
+      }
     } catch (...) {
       failure_ = std::current_exception();
     }
+    --scope_.bodies;
     if (failure_ && position_->run && position_->run->is_suspension(failure_)) {
       owned_.wait(lock_, [&] { return scope_.pending == 0; });
       scope_.live = false;
@@ -131,22 +152,27 @@ class BoundaryCall {
 
   std::string id() const { return owned_.tree().id_of(scope_.identity().name); }
   bool is_automatic() const { return scope_.identity().is_automatic(); }
+  bool runs_once() const { return has_key_ && is_automatic(); }
 
   std::shared_ptr<Position> position_;
   OwnedTree& owned_;
   Scope& scope_;
   Lock& lock_;
+  bool has_key_;
   Value output_;
   std::exception_ptr failure_;
   std::shared_ptr<Pass> pass_;
 };
 
 Conclusion run_outermost(Core& core, const NewScope& wanted, const Body& body) {
-  Hold hold = core.begin(wanted);
+  std::variant<Hold, Value> found = wanted.key ? follow_key(core, wanted) : core.begin(wanted);
+  if (Value* kept = std::get_if<Value>(&found)) return std::move(*kept);
+  Hold hold = std::get<Hold>(std::move(found));
   // The mutex is the tree's, so this must outlive the lock: the hold is released before it.
   const std::shared_ptr<OwnedTree> owned = hold->shared_from_this();
   Lock lock = owned->lock();
-  BoundaryCall call{std::make_shared<Position>(Position{owned, &owned->tree().root()}), lock};
+  BoundaryCall call{std::make_shared<Position>(Position{owned, &owned->tree().root()}), lock,
+                    wanted.key != nullptr};
   call.run(body);
   call.report_to_the_send_around(false);
   {
@@ -220,6 +246,11 @@ Conclusion run_nested(Position& outer, const NewScope& wanted, const Body& body)
 Value run_nested_or_outermost(Core& core, const NewScope& wanted, const Body& body) {
   Position* outer = Position::of(InvokeContext::current());
   const bool nests = outer && &outer->owned->core() == &core;
+  if (nests && wanted.key) {
+    throw EffectError{"EFFECT_INVALID",
+                      fmt::format("only an outermost scope can have a key, and this one is inside scope {}",
+                                  ref_of(*outer).id)};
+  }
   Conclusion conclusion = nests ? run_nested(*outer, wanted, body) : run_outermost(core, wanted, body);
   if (auto* failure = std::get_if<std::exception_ptr>(&conclusion))
     std::rethrow_exception(std::move(*failure));

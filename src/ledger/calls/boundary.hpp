@@ -12,8 +12,8 @@ namespace ebb::ledger {
 using Body = std::function<Value(const Position&)>;
 
 /// Nests in the current context's boundary, if that is of this ledger. Its kind is Required, BestEffort or
-/// Passive. Returns the body's result once the scope's end is durable. Only inside a durable run is that
-/// result stored, and there an earlier entry's outcome is returned or thrown without running the body.
+/// Passive. Returns the body's result once the scope's end is durable. That result is stored only with a
+/// key or inside a durable run, and there an earlier outcome is returned or thrown without running the body.
 Value run_boundary(Core& core, const NewScope& scope, const Body& body);
 
 ScopeRef ref_of(const Position& position);

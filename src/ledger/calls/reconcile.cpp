@@ -8,6 +8,7 @@
 #include "ledger/tree/ids.hpp"
 #include "ledger/tree/plan.hpp"
 #include "ledger/tree/storable.hpp"
+#include "value/text.hpp"
 
 namespace ebb::ledger {
 namespace {
@@ -23,6 +24,21 @@ bool awaits_an_answer(const Receipt& receipt) {
 }
 
 }  // namespace
+
+ReceiptRef receipt_to_reconcile(Core& core, const Value& given) {
+  try {
+    ReceiptRef receipt;
+    from_value(given, receipt);
+    const Value& version = given["effectVersion"];
+    if (!version.is_null() && version != Value{read_receipt(core, receipt).version}) {
+      throw EffectError{"EFFECT_RECEIPT_NOT_FOUND",
+                        fmt::format("receipt {} is not of version {}", receipt.id, to_text(version))};
+    }
+    return receipt;
+  } catch (const EffectError& error) {
+    refuse_reconciliation(error.message());
+  }
+}
 
 void check_resolution(const Resolution& resolution) {
   if (resolution.outcome != Outcome::Succeeded && resolution.outcome != Outcome::Failed) {

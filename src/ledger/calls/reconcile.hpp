@@ -5,6 +5,9 @@
 
 namespace ebb::ledger {
 
+/// Reads a ref, which may also name a version. Whatever is wrong with it, it throws EFFECT_OUTCOME_AMBIGUOUS.
+ReceiptRef receipt_to_reconcile(Core& core, const Value& given);
+
 /// Throws EFFECT_OUTCOME_AMBIGUOUS for one that no receipt could take.
 void check_resolution(const Resolution& resolution);
 /// True if the resolution's output would be the one that the undo reads.

@@ -44,6 +44,20 @@ RollbackResult finish_rollback(Hold& hold, Lock lock, Scope& scope, const Recove
   return *pass->result;
 }
 
+bool has_undo_to_send(const Tree& tree, const Receipt& receipt, Request request) {
+  const Next next = tree.due(receipt, request).next;
+  return next == Next::Undo || next == Next::AwaitLaterUnit;
+}
+
+/// What comes before an operator's rollback, whoever sends its undos.
+Lock prepare_for_operator(const HeldScope& held, const RecoverOptions& options,
+                          const std::function<void(const Tree&)>& confirm) {
+  Lock lock = held.hold->lock();
+  confirm(held.hold->tree());
+  if (rollback_cancels_run(held.hold->tree(), *held.scope)) record_cancellation(*held.hold, options.reason);
+  return lock;
+}
+
 }  // namespace
 
 RollbackResult rollback(Core& core, const ScopeRef& ref, const RecoverOptions& options) {
@@ -78,10 +92,43 @@ bool rollback_cancels_run(const Tree& tree, const Scope& scope) {
 RollbackResult rollback_as_operator(Core& core, const ScopeRef& ref, const RecoverOptions& options,
                                     const std::function<void(const Tree&)>& confirm) {
   HeldScope held = hold_scope(core, ref);
-  Lock lock = held.hold->lock();
-  confirm(held.hold->tree());
-  if (rollback_cancels_run(held.hold->tree(), *held.scope)) record_cancellation(*held.hold, options.reason);
-  return finish_rollback(held.hold, std::move(lock), *held.scope, options, Asker::HolderOfRef);
+  return finish_rollback(held.hold, prepare_for_operator(held, options, confirm), *held.scope, options,
+                         Asker::HolderOfRef);
+}
+
+bool leave_rollback_to_worker(Core& core, const ScopeRef& ref, const RecoverOptions& options,
+                              const std::function<void(const Tree&)>& confirm) {
+  HeldScope held = hold_scope(core, ref);
+  OwnedTree& owned = *held.hold;
+  Lock lock = prepare_for_operator(held, options, confirm);
+  const bool is_anything_left = !is_undone(*held.scope);
+  if (is_anything_left) {
+    owned.record(*held.scope, event::Audited{"rollback", storable_text(options.reason)});
+    owned.record(*held.scope, event::RollbackBegan{});
+    const Request request{.forced = options.conflict == Conflict::Force};
+    for (Receipt& receipt : owned.tree().receipts()) {
+      if (receipt.scope().is_within(*held.scope) && has_undo_to_send(owned.tree(), receipt, request))
+        owned.record(receipt, event::UndoRequested{request.forced});
+    }
+  }
+  lock.unlock();
+  held.hold.release();
+  return is_anything_left;
+}
+
+std::optional<UnitResult> leave_recovery_to_worker(Core& core, const ReceiptRef& ref,
+                                                   const RecoverOptions& options) {
+  auto [hold, receipt] = hold_receipt(core, ref);
+  Lock lock = hold->lock();
+  const Request request{true, options.conflict == Conflict::Force};
+  if (!has_undo_to_send(hold->tree(), *receipt, request))
+    return Undo{*hold, lock, Asker::HolderOfRef, options}.receipt(*receipt);
+  hold->record(*receipt, event::Audited{"recover", storable_text(options.reason)});
+  hold->record(*receipt, event::UndoRequested{request.forced});
+  hold->record(*receipt, event::UndoDeferred{});
+  lock.unlock();
+  hold.release();
+  return std::nullopt;
 }
 
 RollbackResult rollback_own(const Position& position, const RecoverOptions& options) {

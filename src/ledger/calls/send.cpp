@@ -92,6 +92,7 @@ class Round {
   void send_once(Call& call) {
     const OutgoingCall outgoing{owned_, call, context_,
                                 is_undo_ ? OutgoingCall::Kind::Undo : OutgoingCall::Kind::Execution};
+    sending_ = InvokeContext::current().sending();
     ++sent_.sends;
     Value result;
     try {
@@ -191,7 +192,8 @@ class Round {
                   event::SendEnded{std::move(last_), change_.idempotent, change_.verify != nullptr});
     const Outcome outcome = receipt_.progress().latest().outcome;
     // A repeat that was never sent, or failed plainly, adds nothing to what the next owner knows.
-    if (outcome != Outcome::Unknown || raised_doubt_) owned_.report_if_lost(receipt_);
+    std::shared_ptr<void> witness = sending_ ? std::move(sending_->witness) : nullptr;
+    if (outcome != Outcome::Unknown || raised_doubt_) owned_.report_if_lost(receipt_, std::move(witness));
     count_action(definition_.id, is_undo_ ? Phase::Recovery : Phase::Execution, outcome);
   }
 
@@ -210,6 +212,7 @@ class Round {
   const bool is_undo_;
   const Change& change_;
 
+  std::shared_ptr<Sending> sending_;
   SendReport last_;
   bool raised_doubt_ = false;
   bool has_returned_ = false;
@@ -254,7 +257,10 @@ Call call_for(const Tree& tree, const Receipt& receipt) {
             .receipt = tree.ref(receipt),
             .scope = tree.ref(receipt.scope()),
             .conflict = receipt.progress().forced ? Conflict::Force : Conflict::Fail,
-            .attempt = attempt.key_number};
+            .attempt = attempt.key_number,
+            .attempt_number = attempt.number,
+            .rounds = attempt.rounds,
+            .earlier_sends = attempt.sends};
   call.idempotency_key = idempotency_key(call.receipt.id, receipt.identity().key_form,
                                          attempt.number == 0 ? Phase::Execution : Phase::Recovery);
   return call;

@@ -1,10 +1,14 @@
 #include "ledger/operator/lost_handlers.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
+
+#include <fmt/format.h>
 
 #include "ledger/owner/takeover.hpp"
 #include "ledger/tree/ids.hpp"
+#include "value/text.hpp"
 
 namespace ebb::ledger {
 namespace {
@@ -90,6 +94,24 @@ List receipts_without_handler(Core& core, std::size_t most_trees) {
     }
   }
   return rows;
+}
+
+void warn_of_missing_handlers(Core& core) {
+  constexpr std::size_t kScopesReadAtStart = 1000;
+  const Logger& log = core.log();
+  std::map<std::string, std::size_t> counts;
+  try {
+    for (const Value& receipt : receipts_without_handler(core, kScopesReadAtStart))
+      ++counts[to_text(receipt["handler"])];
+  } catch (const Error& error) {
+    log.warn("the ledger cannot be searched for receipts whose actions are gone", error);
+  }
+  for (const auto& [handler, count] : counts) {
+    log.warn(fmt::format("{} open receipt{} of {} cannot be finished: handler_unavailable. Deploy that id "
+                         "and version again",
+                         count, count == 1 ? "" : "s", handler),
+             {{"handler", handler}, {"receipts", count}});
+  }
 }
 
 }  // namespace ebb::ledger

@@ -13,5 +13,7 @@ namespace ebb::ledger {
 /// It reads at most `most_trees`: those that are listed, then those rolling back, then the open ones, each
 /// oldest first. It writes nothing, and leaves a ledger of an older format as it is.
 List receipts_without_handler(Core& core, std::size_t most_trees);
+/// Logs a line for each such handler, for a worker that is starting. It does not throw.
+void warn_of_missing_handlers(Core& core);
 
 }  // namespace ebb::ledger

@@ -58,10 +58,28 @@ bool is_to_be_dismissed(const Tree& tree, const Scope& scope, Attention attentio
 
 ScopeRef scope_ref(std::string_view id) { return {std::string{id}, parse_id(id).tree}; }
 
+std::optional<RollbackResult> result_if_undone(Core& core, std::string_view scope_id,
+                                               std::string_view fingerprint) {
+  const Reading reading{core, scope_id};
+  const Scope& scope = scope_in(core, reading, scope_id);
+  require_fingerprint(reading.outlook(), fingerprint);
+  const bool has_unread_news = reading.head().summary.attention & kLateNews;
+  if (!is_undone(scope) || has_unread_news || rollback_cancels_run(reading.tree(), scope))
+    return std::nullopt;
+  return result_when_undone(reading.tree(), scope);
+}
+
+ReceiptRef receipt_to_recover(Core& core, std::string_view receipt_id) {
+  ReceiptRef ref = receipt_ref(core, Reading{core, receipt_id}, receipt_id);
+  if (parse_id(receipt_id).attempt) throw no_such_receipt(core, ref);
+  return ref;
+}
+
 /// The rows of Operator::plan().
 class Plan {
  public:
-  Plan(const Tree& tree, const Definitions& definitions, Conflict conflict)
+  /// Without `definitions`, every handler is taken to be there.
+  Plan(const Tree& tree, const Definitions* definitions, Conflict conflict)
       : tree_{tree}, definitions_{definitions}, request_{.forced = conflict == Conflict::Force} {}
 
   List of(const Scope& scope) && {
@@ -95,21 +113,21 @@ class Plan {
 
   std::string_view status_of(const Receipt& receipt) {
     Facts facts = tree_.facts(receipt, request_);
-    const std::shared_ptr<const Definition> definition = definitions_.find(receipt);
+    const std::shared_ptr<const Definition> definition = definitions_ ? definitions_->find(receipt) : nullptr;
     if (facts.is_held_back) {
       const Receipt* later = tree_.order()->held_back_by(receipt);
       facts.is_held_back = !runnable_.contains(later);
     }
     std::optional<UnitStatus> status = status_without_a_call(facts);
     if (definition && needs_no_undo(facts, *definition)) status.reset();
-    if (!status && !definition) status = UnitStatus::HandlerUnavailable;
+    if (!status && definitions_ && !definition) status = UnitStatus::HandlerUnavailable;
     if (!status && receipt.progress().conflict && !request_.forced) status = UnitStatus::Conflict;
     if (!status) runnable_.insert(&receipt);
     return status ? to_string(*status) : "runnable";
   }
 
   const Tree& tree_;
-  const Definitions& definitions_;
+  const Definitions* definitions_;
   Request request_;
   const Scope* outermost_ = nullptr;
   std::set<const Receipt*> runnable_;
@@ -133,6 +151,17 @@ std::vector<Head> Operator::heads(ListQuery query) const {
   if (query.resource) query.resource = resource_key(query.resource->type, query.resource->id);
   query.after = storable_text(query.after, kMaxNameBytes);
   return core_.store().list(query);
+}
+
+std::vector<Head> Operator::attention_list() const {
+  constexpr std::size_t kPage = 2000;
+  std::vector<Head> all;
+  for (ListQuery query{.attention = true, .oldest_first = true, .limit = kPage};;) {
+    std::vector<Head> page = heads(query);
+    std::ranges::move(page, std::back_inserter(all));
+    if (page.size() < query.limit) return all;
+    query.after = all.back().id;
+  }
 }
 
 std::vector<Head> Operator::heads_by_resource(ListQuery query, const std::string& resource) const {
@@ -177,9 +206,10 @@ Value Operator::show(std::string_view id, bool with_payloads) const {
   return report(reading, with_payloads);
 }
 
-List Operator::plan(std::string_view scope_id, Conflict conflict) const {
+List Operator::plan(std::string_view scope_id, Conflict conflict, Handlers handlers) const {
   const Reading reading{core_, scope_id};
-  return Plan{reading.tree(), core_.definitions(), conflict}.of(scope_in(core_, reading, scope_id));
+  const Definitions* definitions = handlers == Handlers::Here ? &core_.definitions() : nullptr;
+  return Plan{reading.tree(), definitions, conflict}.of(scope_in(core_, reading, scope_id));
 }
 
 bool Operator::cancels_run(std::string_view scope_id) const {
@@ -190,12 +220,7 @@ bool Operator::cancels_run(std::string_view scope_id) const {
 RollbackResult Operator::rollback(std::string_view scope_id, const std::string& reason, Conflict conflict,
                                   std::string_view fingerprint) const {
   require_reason(reason);
-  const Reading reading{core_, scope_id};
-  const Scope& scope = scope_in(core_, reading, scope_id);
-  require_fingerprint(reading.outlook(), fingerprint);
-  const bool has_unread_news = reading.head().summary.attention & kLateNews;
-  if (is_undone(scope) && !has_unread_news && !rollback_cancels_run(reading.tree(), scope))
-    return result_when_undone(reading.tree(), scope);
+  if (std::optional<RollbackResult> result = result_if_undone(core_, scope_id, fingerprint)) return *result;
   return rollback_as_operator(core_, scope_ref(scope_id), {.reason = reason, .conflict = conflict},
                               [&](const Tree& held) { require_fingerprint(held, fingerprint); });
 }
@@ -203,9 +228,26 @@ RollbackResult Operator::rollback(std::string_view scope_id, const std::string& 
 UnitResult Operator::recover(std::string_view receipt_id, const std::string& reason,
                              Conflict conflict) const {
   require_reason(reason);
-  const ReceiptRef ref = receipt_ref(core_, Reading{core_, receipt_id}, receipt_id);
-  if (parse_id(receipt_id).attempt) throw no_such_receipt(core_, ref);
-  return ledger::recover(core_, ref, {.reason = reason, .conflict = conflict});
+  return ledger::recover(core_, receipt_to_recover(core_, receipt_id),
+                         {.reason = reason, .conflict = conflict});
+}
+
+std::optional<RollbackResult> Operator::request_rollback(std::string_view scope_id, const std::string& reason,
+                                                         Conflict conflict,
+                                                         std::string_view fingerprint) const {
+  require_reason(reason);
+  if (std::optional<RollbackResult> result = result_if_undone(core_, scope_id, fingerprint)) return result;
+  const bool is_left =
+      leave_rollback_to_worker(core_, scope_ref(scope_id), {.reason = reason, .conflict = conflict},
+                               [&](const Tree& held) { require_fingerprint(held, fingerprint); });
+  return is_left ? std::nullopt : result_if_undone(core_, scope_id, {});
+}
+
+std::optional<UnitResult> Operator::request_recovery(std::string_view receipt_id, const std::string& reason,
+                                                     Conflict conflict) const {
+  require_reason(reason);
+  return leave_recovery_to_worker(core_, receipt_to_recover(core_, receipt_id),
+                                  {.reason = reason, .conflict = conflict});
 }
 
 EffectReceipt Operator::reconcile(std::string_view receipt_id, const Resolution& resolution,

@@ -1,8 +1,8 @@
 // The ledger as a person sees it: what `ebb effects` and the console are built on.
 //
 // It works by ids alone and answers with values, which are also the commands' JSON. Times count milliseconds
-// from the epoch. Reading takes nothing from any owner and writes nothing. Only rollback() and recover() need
-// the core to have definitions. Make the core with `all_namespaces`, unless one namespace was asked for.
+// from the epoch. Reading takes nothing from any owner and writes nothing. Only rollback() and recover() call
+// handlers. Make the core with `all_namespaces`, unless one namespace was asked for.
 #pragma once
 
 #include <string>
@@ -15,6 +15,9 @@ namespace ebb::ledger {
 /// Whether a person gave no output, or gave `null` as their answer.
 enum class NullOutput : std::uint8_t { Omitted, Given };
 
+/// Whether the core has the application's definitions, or a worker must send the undos.
+enum class Handlers : std::uint8_t { Here, Elsewhere };
+
 class Operator {
  public:
   explicit Operator(Core& core) : core_{core} {}
@@ -24,6 +27,8 @@ class Operator {
   List list(ListQuery query) const;
   /// The same, for Overview::rows().
   std::vector<Head> heads(ListQuery query) const;
+  /// All that want attention, oldest first.
+  std::vector<Head> attention_list() const;
   /// Those that changed a resource, given as TYPE:ID or as its id alone. A type and an id may both hold
   /// colons, so every reading is searched, with and without blanks around the colon.
   std::vector<Head> heads_by_resource(ListQuery query, const std::string& resource) const;
@@ -48,9 +53,10 @@ class Operator {
 
   /// What rollback() would do, in order: `{unitId, depth, effectId?, effectVersion?, name?, resource?,
   /// status}`. A status is a unit's, or "runnable"; a nested scope has "nested" and is followed by its own
-  /// units. A unit that this core has no definition for is "handler_unavailable". Conflicts with other
+  /// units. A unit whose handler should be here, but is not, is "handler_unavailable". Conflicts with other
   /// scopes are found only when an undo is about to be sent.
-  List plan(std::string_view scope_id, Conflict conflict = Conflict::Fail) const;
+  List plan(std::string_view scope_id, Conflict conflict = Conflict::Fail,
+            Handlers handlers = Handlers::Here) const;
   /// Whether rollback() would cancel the durable run that the scope belongs to. The run learns of that when
   /// it next wakes, unless its journal is told.
   bool cancels_run(std::string_view scope_id) const;
@@ -63,6 +69,13 @@ class Operator {
                           Conflict conflict = Conflict::Fail, std::string_view fingerprint = {}) const;
   UnitResult recover(std::string_view receipt_id, const std::string& reason,
                      Conflict conflict = Conflict::Fail) const;
+  /// The same two for a core without definitions. Each gives nothing if it has left undos to a worker, and
+  /// otherwise its result.
+  std::optional<RollbackResult> request_rollback(std::string_view scope_id, const std::string& reason,
+                                                 Conflict conflict = Conflict::Fail,
+                                                 std::string_view fingerprint = {}) const;
+  std::optional<UnitResult> request_recovery(std::string_view receipt_id, const std::string& reason,
+                                             Conflict conflict = Conflict::Fail) const;
   /// Also throws EFFECT_INVALID for an output that lacks what the undo reads.
   EffectReceipt reconcile(std::string_view receipt_id, const Resolution& resolution,
                           NullOutput null = NullOutput::Omitted) const;

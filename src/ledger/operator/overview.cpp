@@ -16,7 +16,6 @@
 namespace ebb::ledger {
 namespace {
 
-constexpr std::size_t kHeadsInAPage = 2000;
 constexpr std::size_t kTreesReadAtOnce = 4;
 constexpr Millis kRememberedFor = std::chrono::minutes{10};
 
@@ -96,7 +95,7 @@ List Overview::rows(const std::vector<Head>& heads) {
 }
 
 Value Overview::totals() {
-  const Digests digests = digests_of_attention_list();
+  const Digests digests = digests_of(Operator{core_}.attention_list());
   std::map<std::string_view, GroupTotal> by_id;
   std::size_t scopes = 0;
   for (const auto& digest : digests) {
@@ -113,21 +112,11 @@ Value Overview::totals() {
 
 std::vector<Stuck> Overview::stuck(std::string_view group) {
   std::vector<Stuck> members;
-  for (const auto& digest : digests_of_attention_list()) {
+  for (const auto& digest : digests_of(Operator{core_}.attention_list())) {
     std::ranges::copy_if(digest->stuck, std::back_inserter(members),
                          [&](const Stuck& stuck) { return group.empty() || stuck.group.id == group; });
   }
   return members;
-}
-
-Overview::Digests Overview::digests_of_attention_list() {
-  std::vector<Head> heads;
-  for (ListQuery query{.attention = true, .oldest_first = true, .limit = kHeadsInAPage};;) {
-    std::vector<Head> page = Operator{core_}.heads(query);
-    std::ranges::move(page, std::back_inserter(heads));
-    if (page.size() < query.limit) return digests_of(heads);
-    query.after = heads.back().id;
-  }
 }
 
 Overview::Digests Overview::digests_of(const std::vector<Head>& heads) {

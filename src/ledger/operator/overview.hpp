@@ -44,7 +44,6 @@ class Overview {
   };
 
   Digests digests_of(const std::vector<Head>& heads);
-  Digests digests_of_attention_list();
   Digests recall(const std::vector<Head>& heads);
   Digest read(const Head& head) const;
 

@@ -15,15 +15,6 @@
 namespace ebb::ledger {
 namespace {
 
-std::string reason_of(const Summary& summary) {
-  if (!summary.reason.empty()) return summary.reason;
-  if (summary.attention & kOwnerLost) return "its process was lost, and no worker has finished it yet";
-  if (summary.attention & kUnfinishedRollback) return "its rollback has not ended";
-  return summary.attention & kLateNews
-             ? "a fenced process has reported on a call, and no worker has read that yet"
-             : "";
-}
-
 Value describe_payloads(const Payloads& payloads) {
   constexpr std::array<std::string_view, Payloads::kSlots> kNames{"input", "captured", "output", "rawResult",
                                                                   "failure"};
@@ -195,6 +186,15 @@ class Report {
 };
 
 }  // namespace
+
+std::string reason_of(const Summary& summary) {
+  if (!summary.reason.empty()) return summary.reason;
+  if (summary.attention & kOwnerLost) return "its process was lost, and no worker has finished it yet";
+  if (summary.attention & kUnfinishedRollback) return "its rollback has not ended";
+  return summary.attention & kLateNews
+             ? "a fenced process has reported on a call, and no worker has read that yet"
+             : "";
+}
 
 Value describe(const Head& head) {
   List attention;

@@ -5,6 +5,8 @@
 
 namespace ebb::ledger {
 
+/// Also for the attention that only the store has added.
+std::string reason_of(const Summary& summary);
 Value describe(const Head& head);
 /// The reading must have found its subject.
 Value report(const Reading& reading, bool with_payloads);

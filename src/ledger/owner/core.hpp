@@ -51,6 +51,8 @@ struct NewScope {
   /// What its author calls it.
   std::string_view label{};
   bool strict_order = false;
+  /// Null if it has none.
+  const ScopeKey* key = nullptr;
 };
 
 class Core {

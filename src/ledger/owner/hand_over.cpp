@@ -1,6 +1,4 @@
 // What an owner still owes the store for a tree that it has lost. takeover.cpp is the other side.
-#include <algorithm>
-
 #include "ledger/owner/core.hpp"
 #include "ledger/tree/storable.hpp"
 
@@ -8,13 +6,10 @@ namespace ebb::ledger {
 namespace {
 
 std::optional<News> news_of(const Receipt& receipt, std::int64_t number, std::int64_t id) {
-  const ReceiptProgress& progress = receipt.progress();
-  const auto undo = std::ranges::find(progress.undos, number, &Attempt::number);
-  if (number > 0 && undo == progress.undos.end()) return std::nullopt;
-  const Attempt& attempt = number > 0 ? *undo : progress.execution;
-  if (attempt.outcome == Outcome::Running) return std::nullopt;
+  const Attempt* attempt = receipt.progress().attempt(number);
+  if (!attempt || attempt->outcome == Outcome::Running) return std::nullopt;
 
-  News news{encode(LateOutcome{id, receipt.identity().name, attempt})};
+  News news{encode(LateOutcome{id, receipt.identity().name, *attempt})};
   const std::optional<Value>& output = receipt.payloads()[Slot::Output];
   if (number == 0 && output && is_storable(*output)) news.payloads = List{*output};
   return news;

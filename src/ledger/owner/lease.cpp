@@ -74,6 +74,11 @@ Whereabouts Lease::locate(const std::vector<std::string>& trees) {
   return found;
 }
 
+void Lease::depend_on(std::function<void()> require) {
+  const std::lock_guard renewing{renewing_};
+  require_ = std::move(require);
+}
+
 std::shared_ptr<Owner> Lease::owner() {
   if (auto owner = current(); owner && holds(*owner)) return owner;
 
@@ -151,6 +156,7 @@ std::shared_ptr<Owner> Lease::current() const {
 }
 
 void Lease::require_progress() const {
+  require_();
   const Millis stall = environment_.stall();
   if (stall < kLeasesOfAStall * length_) return;
   throw Error{

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -81,6 +82,9 @@ class Lease {
   void remove(JournalPort& journal);
   Whereabouts locate(const std::vector<std::string>& trees);
 
+  /// From now on it neither joins nor renews while `require` throws. Any thread calls that.
+  void depend_on(std::function<void()> require);
+
   /// A worker of this process has started, or stopped. The store is told with the next join or renewal.
   void add_worker() { ++workers_; }
   void remove_worker() { --workers_; }
@@ -136,6 +140,7 @@ class Lease {
   io::Mutex renewing_;
   std::vector<JournalPort*> journals_;
   std::set<std::string> former_journals_;
+  std::function<void()> require_ = [] {};  // under renewing_
   std::atomic<int> workers_ = 0;
   bool announced_worker_ = false;  // under renewing_
   mutable std::mutex mutex_;

@@ -67,8 +67,8 @@ void OwnedTree::record(Receipt& receipt, const ReceiptEvent& event) {
   save_soon();
 }
 
-void OwnedTree::report_if_lost(const Receipt& receipt) {
-  unsaved_outcomes_.push_back({&receipt, receipt.progress().latest().number, revision()});
+void OwnedTree::report_if_lost(const Receipt& receipt, std::shared_ptr<void> witness) {
+  unsaved_outcomes_.push_back({&receipt, receipt.progress().latest().number, revision(), std::move(witness)});
 }
 
 void OwnedTree::record_intent(Lock& lock, Receipt& receipt, const ReceiptEvent& event) {

@@ -72,8 +72,9 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
   // An event rides the next write, or goes by itself within 10 ms.
   void record(Scope& scope, const ScopeEvent& event);
   void record(Receipt& receipt, const ReceiptEvent& event);
-  /// The end of a send, just recorded, becomes news if the tree is lost before that write.
-  void report_if_lost(const Receipt& receipt);
+  /// The end of a send, just recorded, becomes news if the tree is lost before that write. `witness` is
+  /// kept until either is durable.
+  void report_if_lost(const Receipt& receipt, std::shared_ptr<void> witness);
   /// Returns once the event is durable. Throws the loss.
   void record_intent(Lock& lock, Receipt& receipt, const ReceiptEvent& event);
   /// Returns once every change so far is durable. Throws the loss.
@@ -134,6 +135,7 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
     const Receipt* receipt;
     std::int64_t attempt;
     std::int64_t revision;
+    std::shared_ptr<void> witness;
     std::int64_t news_id = 0;
   };
 

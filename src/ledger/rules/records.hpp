@@ -4,6 +4,7 @@
 // The numbers of the enumerations are stored: never change one.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -147,6 +148,11 @@ struct ReceiptProgress {
 
   const Attempt& latest() const { return undos.empty() ? execution : undos.back(); }
   Attempt& latest() { return undos.empty() ? execution : undos.back(); }
+  /// Null if it is not kept.
+  const Attempt* attempt(std::int64_t number) const {
+    const auto undo = std::ranges::find(undos, number, &Attempt::number);
+    return number == 0 ? &execution : undo == undos.end() ? nullptr : &*undo;
+  }
 };
 
 struct ScopeIdentity {

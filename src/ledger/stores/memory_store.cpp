@@ -13,6 +13,8 @@ struct MemoryTree {
   StoredTree stored;
   std::map<std::int64_t, std::int64_t> write_ids;  // by sequence
   std::set<ResourceKey> resources;
+  /// It may be bound to another tree by now.
+  std::string key;
 };
 
 struct MemoryLease {
@@ -176,14 +178,28 @@ class MemoryStore final : public Store {
     return page(std::make_reverse_iterator(end), trees_.rend(), query);
   }
 
+  std::optional<KeyBinding> find_key(const std::string& key) override {
+    const std::lock_guard lock{mutex_};
+    const auto found = keys_.find(key);
+    return found == keys_.end() ? std::nullopt : std::optional{found->second};
+  }
+
+  bool bind_key(const std::string& key, const KeyBinding& binding, const std::string& replaced) override {
+    const std::lock_guard lock{mutex_};
+    KeyBinding& bound = keys_.try_emplace(key, binding).first->second;
+    if (bound.tree != replaced && bound.tree != binding.tree) return false;
+    bound = binding;
+    trees_.at(binding.tree).key = key;
+    return true;
+  }
+
   Pruned prune(const std::string& name_space, Time before, std::size_t limit) override {
     const std::lock_guard lock{mutex_};
     Pruned pruned;
     for (auto& [id, tree] : trees_) {
-      const Head& head = tree.stored.head;
-      if (head.pruned || !has_rested(head, name_space, before)) continue;
+      if (tree.stored.head.pruned || !has_rested(tree, name_space, before)) continue;
       if (pruned.trees == limit) return {limit, true};
-      drop_payloads(tree.stored);
+      drop_payloads(tree);
       ++pruned.trees;
     }
     return pruned;
@@ -195,9 +211,9 @@ class MemoryStore final : public Store {
     std::map<std::string, std::string> chosen;
     for (const auto& [id, earlier_below] : trees) {
       const MemoryTree* tree = find(id);
-      if (tree && has_rested(tree->stored.head, name_space, before)) chosen[id] = earlier_below;
+      if (tree && has_rested(*tree, name_space, before)) chosen[id] = earlier_below;
     }
-    for (const auto& [id, earlier_below] : chosen) drop_payloads(trees_.at(id).stored);
+    for (const auto& [id, earlier_below] : chosen) drop_payloads(trees_.at(id));
 
     std::vector<std::string> deleted;
     for (const auto& [id, earlier_below] : chosen) {
@@ -219,14 +235,21 @@ class MemoryStore final : public Store {
     return found == trees_.end() ? nullptr : &found->second;
   }
 
-  static bool has_rested(const Head& head, const std::string& name_space, Time before) {
+  bool holds_its_key(const MemoryTree& tree) const {
+    return keys_.contains(tree.key) && keys_.at(tree.key).tree == tree.stored.head.id;
+  }
+
+  bool has_rested(const MemoryTree& tree, const std::string& name_space, Time before) const {
+    const Head& head = tree.stored.head;
+    if (holds_its_key(tree) && head.updated_at + keys_.at(tree.key).lifetime > now()) return false;
     return head.is_at_rest() && head.updated_at < before && head.origin.name_space == name_space;
   }
 
-  static void drop_payloads(StoredTree& tree) {
-    for (Entry& entry : tree.entries) entry.payloads = nullptr;
-    for (News& news : tree.news) news.payloads = nullptr;
-    tree.head.pruned = true;
+  void drop_payloads(MemoryTree& tree) {
+    if (holds_its_key(tree)) keys_.erase(tree.key);
+    for (Entry& entry : tree.stored.entries) entry.payloads = nullptr;
+    for (News& news : tree.stored.news) news.payloads = nullptr;
+    tree.stored.head.pruned = true;
   }
 
   bool may_be_undone_below(const std::string& below, const std::string& name_space,
@@ -366,6 +389,7 @@ class MemoryStore final : public Store {
   std::mutex mutex_;
   std::map<std::string, MemoryLease> leases_;
   std::map<std::string, MemoryTree> trees_;
+  std::map<std::string, KeyBinding> keys_;
   std::map<ResourceKey, std::set<std::string>> by_resource_;
   std::set<std::string> active_;  // the trees that have an owner or a due time
 };

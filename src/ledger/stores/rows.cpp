@@ -112,6 +112,13 @@ StoredTree tree_from_rows(const Head& head, const std::vector<List>& entries, co
   return stored;
 }
 
+std::optional<KeyBinding> binding_from_rows(const std::vector<List>& rows) {
+  if (rows.empty()) return std::nullopt;
+  const List& row = rows.front();
+  return KeyBinding{std::string{row[0].as_string()}, std::string{row[1].as_string()},
+                    Millis{row[2].as_int()}};
+}
+
 std::vector<EncodedWrite> encode_writes(std::span<const Write> writes) {
   std::vector<EncodedWrite> encoded;
   encoded.reserve(writes.size());

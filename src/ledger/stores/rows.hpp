@@ -43,6 +43,9 @@ Value names_column(const std::vector<std::string>& names);
 /// From rows of (sequence, records, payloads) and of (record, payloads). Throws kStoreCorrupt.
 StoredTree tree_from_rows(const Head& head, const std::vector<List>& entries, const std::vector<List>& news);
 
+/// From no row, or one of (tree, inputs, lifetime).
+std::optional<KeyBinding> binding_from_rows(const std::vector<List>& rows);
+
 /// A write with its entry encoded, which its caller does so that the committing thread need not.
 struct EncodedWrite {
   const Write* write;

@@ -142,6 +142,15 @@ struct OldTree {
   std::string earlier_below{};
 };
 
+/// The tree that a scope's key stands for.
+struct KeyBinding {
+  std::string tree;
+  /// A digest of what a repeat must be given too.
+  std::string inputs{};
+  /// Counted from the tree's `updated_at`.
+  Millis lifetime{};
+};
+
 /// Any number of threads and fibers may call a store at once. A call blocks only its caller, ignores
 /// cancellation, ends in bounded time, and fails with kStoreUnavailable or kStoreCorrupt. Each is safe to
 /// repeat.
@@ -205,7 +214,13 @@ class Store {
   virtual std::optional<StoredTree> load_from(const std::string& tree, std::int64_t sequence) = 0;
   virtual std::vector<Head> list(const ListQuery& query) = 0;
 
+  // A key is a digest here.
+  virtual std::optional<KeyBinding> find_key(const std::string& key) = 0;
+  /// Binds it, unless it is bound to a tree other than `replaced` and the binding's. False if it is.
+  virtual bool bind_key(const std::string& key, const KeyBinding& binding, const std::string& replaced) = 0;
+
   // A tree is *at rest* if it is Closed or Completed, has no owner, wants no attention and is not due.
+  // These two pass over a tree until the lifetime of its key has ended, and then delete that key with it.
 
   /// Drops the payloads of up to `limit` trees that are at rest, were last written before `before` and are
   /// not pruned yet; and marks them pruned.

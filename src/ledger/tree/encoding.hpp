@@ -25,7 +25,7 @@ struct ReceiptRecord {
 
 /// The record of a News.
 struct LateOutcome {
-  /// Random: it tells a repeated post from other news.
+  /// It tells a repeated post from other news.
   std::int64_t id = 0;
   std::string receipt{};
   Attempt attempt{};

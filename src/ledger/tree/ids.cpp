@@ -69,9 +69,17 @@ std::optional<Time> time_of_tree(std::string_view id) {
   return Time{Millis{micros / 1000}};
 }
 
+std::string digest_text(std::string_view seed) {
+  std::string text;
+  for (const std::uint64_t word : digest_of(seed)) append_base32(text, word, 13);
+  return text;
+}
+
+std::uint64_t number_from(std::string_view seed) { return digest_of(seed)[0]; }
+
 std::string derived_name(char prefix, std::string_view seed) {
   std::string name{prefix};
-  append_base32(name, digest_of(seed)[0], 13);
+  append_base32(name, number_from(seed), 13);
   return name;
 }
 
@@ -82,12 +90,8 @@ std::string attempt_id(std::string_view receipt_id, std::int64_t number, std::in
 
 std::string idempotency_key(const std::string& receipt_id, KeyForm form, Phase phase) {
   constexpr std::string_view kUndo = "-undo";
-  std::string key;
-  if (form == KeyForm::WholeId || receipt_id.size() + kUndo.size() <= kLongestKey) {
-    key = receipt_id;
-  } else {
-    for (const std::uint64_t word : digest_of(receipt_id)) append_base32(key, word, 13);
-  }
+  const bool fits = form == KeyForm::WholeId || receipt_id.size() + kUndo.size() <= kLongestKey;
+  std::string key = fits ? receipt_id : digest_text(receipt_id);
   return key.append(phase == Phase::Execution ? "-do" : kUndo);
 }
 

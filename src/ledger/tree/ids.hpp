@@ -25,6 +25,10 @@ std::string new_owner_id(Environment& environment);
 std::string derived_tree_id(Time created_at, std::string_view seed);
 /// The time that an id begins with: for a derived one, its `created_at`. Absent if it is not a tree's id.
 std::optional<Time> time_of_tree(std::string_view id);
+/// 26 characters of its SHA-256.
+std::string digest_text(std::string_view seed);
+/// 64 bits of it.
+std::uint64_t number_from(std::string_view seed);
 std::string derived_name(char prefix, std::string_view seed);
 /// The receipt under which a durable run makes a change again, once this one is proven not to have happened.
 inline std::string successor_name(std::string_view receipt_name) { return derived_name('r', receipt_name); }

@@ -8,6 +8,7 @@
 
 #include "ledger/rules/transitions.hpp"
 #include "ledger/tree/storable.hpp"
+#include "value/parse_number.hpp"
 
 namespace ebb::ledger {
 namespace {
@@ -166,6 +167,12 @@ std::shared_ptr<Pass> Tree::begin_pass(Scope& scope) {
 Unit Tree::find(std::string_view name) const {
   const auto found = by_name_.find(name);
   return found == by_name_.end() ? Unit{} : found->second;
+}
+
+void Tree::resume_names() {
+  for (const std::string_view name : by_name_ | std::views::keys) {
+    if (!name.empty()) names_ = std::max(names_, parse_number<std::int64_t>(name.substr(1)).value_or(0));
+  }
 }
 
 std::vector<Receipt*> Tree::unsettled() const {

@@ -79,8 +79,9 @@ class Tree {
   const UndoOrder* order() const { return order_.get(); }
 
   std::int64_t next_step() { return ++step_; }
-  /// Only a tree that this process began takes numbered names.
+  /// Only a tree that this process began, or has called resume_names() for, takes numbered names.
   std::int64_t next_name() { return ++names_; }
+  void resume_names();
 
   /// `parent` is null for the first.
   Scope& add(ScopeIdentity identity, Scope* parent);

@@ -27,7 +27,10 @@ class Visit {
   }
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
-  ~Visit() { owned_.has_visitor = false; }
+  ~Visit() {
+    owned_.has_visitor = false;
+    owned_.notify();
+  }
 
   void run() {
     follow_the_clock();
@@ -142,8 +145,7 @@ class Visit {
 
 }  // namespace
 
-void visit(OwnedTree& owned, Permits& permits, const CancellationToken& stopping) {
-  Lock lock = owned.lock();
+void visit(OwnedTree& owned, Lock& lock, Permits& permits, const CancellationToken& stopping) {
   if (owned.has_visitor) return;
   const ContextScope traced{in_trace_of(InvokeContext::current(), owned.origin())};
   Visit{owned, lock, permits, stopping}.run();

@@ -7,7 +7,7 @@
 namespace ebb::ledger {
 
 /// Settles what it can, then goes on with each rollback that has begun. It does neither unless this process
-/// has every handler that the tree needs. Called without the lock. Throws the tree's loss.
-void visit(OwnedTree& owned, Permits& permits, const CancellationToken& stopping);
+/// has every handler that the tree needs. Throws the tree's loss.
+void visit(OwnedTree& owned, Lock& lock, Permits& permits, const CancellationToken& stopping);
 
 }  // namespace ebb::ledger

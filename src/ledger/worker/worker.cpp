@@ -31,9 +31,9 @@ void Worker::stop() {
   woken_.set();
 }
 
-void Worker::drain(Millis limit) {
+void Worker::finish(Millis limit) {
   stopping_.cancel_after(limit);
-  draining_ = true;
+  finishing_ = true;
   woken_.set();
   task_.join();
   ending_.cancel();
@@ -55,7 +55,7 @@ void Worker::run() {
   for (;;) {
     woken_.reset();
     if (stopping_.token().is_cancelled() || core_.options().shutdown.is_cancelled()) break;
-    const bool draining = draining_;
+    const bool finishing = finishing_;
     const Millis now = core_.environment().uptime();
     Millis pause = now - last_busy < kIdleAfter ? kPoll : kPollWhenIdle;
     try {
@@ -73,7 +73,7 @@ void Worker::run() {
       pause = kPauseAfterFailure;
     }
     if (pause == Millis::zero()) continue;
-    if (draining && (failing || in_hand_.empty())) break;
+    if (finishing && (failing || in_hand_.empty())) break;
     core_.environment().wait(woken_, pause);
   }
   in_hand_.clear();
@@ -152,7 +152,9 @@ void Worker::work_on(const Job& job) noexcept {
     Hold hold = job.claimed ? core_.hold_claimed(job.tree) : core_.hold_if_live(job.tree);
     if (!hold) return;
     Permits permits{core_.pacer(), job.prepaid};
-    visit(*hold, permits, stopping_.token());
+    Lock lock = hold->lock();
+    visit(*hold, lock, permits, stopping_.token());
+    lock.unlock();
     hold.release();
   } catch (...) {
     core_.log().warn("the worker could not finish with a scope", Error::from(std::current_exception()),

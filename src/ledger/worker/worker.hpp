@@ -29,8 +29,8 @@ class Worker {
   /// No unit starts after this. Any thread may call it.
   void stop();
 
-  /// Waits until it has visited all that is due, but stops it after `limit`.
-  void drain(Millis limit);
+  /// Stops once it has visited all that is due, or after `limit`, and waits for that.
+  void finish(Millis limit);
 
   /// Instead of start(): takes what is due, visits each tree in turn, and returns how many. Throws if the
   /// store fails.
@@ -59,7 +59,7 @@ class Worker {
   CancellationSource stopping_;
   /// No further pass over the history begins.
   CancellationSource ending_{stopping_.token()};
-  std::atomic<bool> draining_ = false;
+  std::atomic<bool> finishing_ = false;
   Millis next_pruning_{};
   std::size_t next_loop_ = 0;
 

@@ -118,6 +118,16 @@ class FaultyStore final : public Store {
     return link_.answer(store_.list(query));
   }
 
+  std::optional<KeyBinding> find_key(const std::string& key) override {
+    link_.arrive();
+    return link_.answer(store_.find_key(key));
+  }
+
+  bool bind_key(const std::string& key, const KeyBinding& binding, const std::string& replaced) override {
+    link_.arrive();
+    return link_.answer(store_.bind_key(key, binding, replaced));
+  }
+
   Pruned prune(const std::string& name_space, Time before, std::size_t limit) override {
     link_.arrive();
     return link_.answer(store_.prune(name_space, before, limit));

@@ -170,7 +170,7 @@ BEGIN
   _chosen := ARRAY(
     SELECT head.id FROM unnest(_tree) AS old (id),
       LATERAL (SELECT * FROM ebb_trees WHERE id = old.id OFFSET 0 FOR UPDATE SKIP LOCKED) head
-    WHERE namespace = _namespace AND updated_at < _before AND {at_rest});
+    WHERE namespace = _namespace AND updated_at < _before AND {at_rest} AND {no_live_key});
   _needed := ARRAY(
     WITH named AS MATERIALIZED (
       SELECT old.id, old.earlier_below COLLATE "C" AS earlier_below, type, key
@@ -190,6 +190,7 @@ BEGIN
     WHERE first_rival.tree < old.earlier_below COLLATE "C");
   _deleted := ARRAY(SELECT id FROM unnest(_chosen) AS id WHERE id <> ALL (_needed) ORDER BY id COLLATE "C");
 
+  DELETE FROM ebb_keys WHERE tree = ANY (_chosen);
   UPDATE ebb_trees SET pruned = 1 WHERE id = ANY (_needed) AND pruned = 0;
   UPDATE ebb_entries SET payloads = NULL WHERE tree = ANY (_needed) AND payloads IS NOT NULL;
   UPDATE ebb_news SET payloads = NULL WHERE tree = ANY (_needed) AND payloads IS NOT NULL;
@@ -211,7 +212,8 @@ constexpr std::string_view kPostgresDue =
 std::string postgres_functions() {
   return fmt::format(kPostgresClock, fmt::arg("tolerance", kClockTolerance.count())) +
          fmt::format(kPostgresWrite, fmt::arg("late_news", kLateNews)) +
-         fmt::format(kPostgresForget, fmt::arg("at_rest", kAtRestCondition)) +
+         fmt::format(kPostgresForget, fmt::arg("at_rest", kAtRestCondition),
+                     fmt::arg("no_live_key", kPostgresNoLiveKey)) +
          fmt::format(kPostgresClaims, fmt::arg("owner_lost", kOwnerLost), fmt::arg("due", kPostgresDue));
 }
 

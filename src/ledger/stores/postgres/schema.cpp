@@ -60,6 +60,11 @@ CREATE INDEX ebb_trees_due ON ebb_trees (namespace, queue, due_at, id) WHERE own
 CREATE INDEX ebb_trees_due_since ON ebb_trees (due_since) WHERE owner IS NULL AND due_at IS NOT NULL;
 CREATE INDEX ebb_resources_by_tree ON ebb_resources (tree);
 
+CREATE TABLE ebb_keys (
+  key text COLLATE "C" PRIMARY KEY, tree text COLLATE "C" NOT NULL, inputs text NOT NULL, lifetime bigint NOT NULL
+);
+CREATE INDEX ebb_keys_by_tree ON ebb_keys (tree);
+
 DROP FUNCTION IF EXISTS ebb_write, ebb_claim_due;
 )sql";
 

@@ -13,6 +13,7 @@
 #include "ledger/stores/formats.hpp"
 #include "ledger/stores/group_commit.hpp"
 #include "ledger/stores/open.hpp"
+#include "ledger/stores/postgres/functions.hpp"
 #include "ledger/stores/postgres/schema.hpp"
 #include "ledger/stores/postgres/statements.hpp"
 #include "value/text.hpp"
@@ -252,18 +253,33 @@ class PostgresStore final : public Store {
     return heads;
   }
 
+  std::optional<KeyBinding> find_key(const std::string& key) override {
+    if (format_ < 2) return std::nullopt;
+    const db::PgStatement statement{"SELECT tree, inputs, lifetime FROM ebb_keys WHERE key = $1", {key}};
+    return binding_from_rows(read({&statement, 1}).front().rows);
+  }
+
+  bool bind_key(const std::string& key, const KeyBinding& binding, const std::string& replaced) override {
+    return !change({"INSERT INTO ebb_keys VALUES ($1, $2, $3, $4) ON CONFLICT (key) "
+                    "DO UPDATE SET tree = $2, inputs = $3, lifetime = $4 WHERE ebb_keys.tree IN ($2, $5) "
+                    "RETURNING tree",
+                    {key, binding.tree, binding.inputs, binding.lifetime.count(), replaced}})
+                .rows.empty();
+  }
+
   Pruned prune(const std::string& name_space, Time before, std::size_t limit) override {
     static const std::string sql = fmt::format(
-        "WITH old AS (SELECT id, updated_at FROM ebb_trees WHERE namespace = $1 AND updated_at < $2 "
-        "    AND pruned = 0 AND {} "
+        "WITH old AS (SELECT id, updated_at FROM ebb_trees head WHERE namespace = $1 AND updated_at < $2 "
+        "    AND pruned = 0 AND {} AND {} "
         "  ORDER BY updated_at LIMIT $3::bigint + 1 FOR UPDATE SKIP LOCKED), "
         "chosen AS (SELECT id FROM old ORDER BY updated_at, id LIMIT $3), "
         "heads AS (UPDATE ebb_trees t SET pruned = 1 FROM chosen WHERE t.id = chosen.id), "
         "entries AS (UPDATE ebb_entries SET payloads = NULL FROM chosen WHERE tree = id AND payloads IS NOT "
         "NULL), "
+        "keys AS (DELETE FROM ebb_keys USING chosen WHERE tree = id), "
         "news AS (UPDATE ebb_news SET payloads = NULL FROM chosen WHERE tree = id) "
         "SELECT count(*) FROM old",
-        kAtRestCondition);
+        kAtRestCondition, kPostgresNoLiveKey);
     const db::PgResult result = change({sql, {name_space, time_column(before), limit_column(limit)}});
     const std::size_t found = result.rows.at(0)[0].as_uint();
     return {std::min(found, limit), found > limit};

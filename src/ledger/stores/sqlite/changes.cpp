@@ -111,6 +111,15 @@ WriteResult write(const Session& session, UnfiledTrees& unfiled, const EncodedWr
   return WriteResult::Done;
 }
 
+bool bind_key(const Session& session, const std::string& key, const KeyBinding& binding,
+              const std::string& replaced) {
+  const std::optional<KeyBinding> bound = find_key(session, key);
+  if (bound && bound->tree != replaced && bound->tree != binding.tree) return false;
+  session.run("INSERT OR REPLACE INTO keys VALUES (?, ?, ?, ?)",
+              {key, binding.tree, binding.inputs, binding.lifetime.count()});
+  return true;
+}
+
 void post_news(const Session& session, const std::string& tree, const News& news) {
   const CheckedColumns columns = to_columns(tree, news);
   session.run("INSERT INTO news SELECT id, news + 1, ?, ? FROM trees WHERE id = ?",

@@ -9,10 +9,15 @@
 namespace ebb::ledger::sqlite {
 namespace {
 
+/// Its parameter is the time.
+constexpr std::string_view kNoLiveKey =
+    "NOT EXISTS (SELECT 1 FROM keys WHERE tree = id AND updated_at + lifetime > ?)";
+
 void prune_logs(const Session& session, std::span<const FiledLog> logs) {
   drop_payloads(session, logs);
   for (const FiledLog& log : logs) {
     session.run("UPDATE news SET payloads = NULL WHERE tree = ?", {log.tree});
+    session.run("DELETE FROM keys WHERE tree = ?", {log.tree});
     session.run("UPDATE trees SET pruned = 1 WHERE id = ?", {log.tree});
   }
 }
@@ -20,6 +25,7 @@ void prune_logs(const Session& session, std::span<const FiledLog> logs) {
 void delete_tree(const Session& session, const FiledLog& log) {
   delete_log(session, log);
   session.run("DELETE FROM news WHERE tree = ?", {log.tree});
+  session.run("DELETE FROM keys WHERE tree = ?", {log.tree});
   session.run("DELETE FROM resources WHERE tree = ?", {log.tree});
   session.run("DELETE FROM trees WHERE id = ?", {log.tree});
 }
@@ -36,11 +42,12 @@ ChosenTrees choose_rested(const Session& session, const std::string& name_space,
                           std::span<const OldTree> trees) {
   const std::string select = fmt::format(
       "SELECT CAST(last_entry AS integer), pruned != 0 FROM trees "
-      "WHERE id = ? AND namespace = ? AND updated_at < ? AND {}",
-      kAtRestCondition);
+      "WHERE id = ? AND namespace = ? AND updated_at < ? AND {} AND {}",
+      kAtRestCondition, kNoLiveKey);
   ChosenTrees chosen;
   for (const auto& [id, earlier_below] : trees) {
-    for (const List& row : session.rows(select, {id, name_space, time_column(before)}))
+    for (const List& row :
+         session.rows(select, {id, name_space, time_column(before), time_column(session.now)}))
       chosen.emplace(id, ChosenTree{{id, row[0].as_int()}, earlier_below, row[1] == 1});
   }
   return chosen;
@@ -104,10 +111,11 @@ class Rivals {
 Pruned prune(const Session& session, const std::string& name_space, Time before, std::size_t limit) {
   const std::string select = fmt::format(
       "SELECT CAST(id AS text), CAST(last_entry AS integer) FROM trees INDEXED BY trees_at_rest "
-      "WHERE namespace = ? AND updated_at < ? AND pruned = 0 AND {} ORDER BY updated_at LIMIT ? + 1",
-      kAtRestCondition);
+      "WHERE namespace = ? AND updated_at < ? AND pruned = 0 AND {} AND {} ORDER BY updated_at LIMIT ? + 1",
+      kAtRestCondition, kNoLiveKey);
   std::vector<FiledLog> logs;
-  for (const List& row : session.rows(select, {name_space, time_column(before), limit_column(limit)}))
+  for (const List& row :
+       session.rows(select, {name_space, time_column(before), time_column(session.now), limit_column(limit)}))
     logs.push_back({std::string{row[0].as_string()}, row[1].as_int()});
   const Pruned pruned{std::min(logs.size(), limit), logs.size() > limit};
   prune_logs(session, std::span{logs}.first(pruned.trees));

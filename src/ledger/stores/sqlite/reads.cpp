@@ -257,6 +257,12 @@ std::optional<StoredTree> load_from(const Session& session, const std::string& t
       session.rows("SELECT record, payloads FROM news WHERE tree = ? ORDER BY position", {tree}));
 }
 
+std::optional<KeyBinding> find_key(const Session& session, const std::string& key) {
+  return binding_from_rows(session.rows(
+      "SELECT CAST(tree AS text), CAST(inputs AS text), CAST(lifetime AS integer) FROM keys WHERE key = ?",
+      {key}));
+}
+
 std::vector<Head> list(const Session& session, const ListQuery& query) { return Page{session, query}.read(); }
 
 }  // namespace ebb::ledger::sqlite

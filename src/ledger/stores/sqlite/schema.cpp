@@ -1,5 +1,5 @@
 // Each index either has only the few trees that are at work or in trouble, or grows at its end. So a commit
-// touches the same few pages however large the ledger is.
+// touches the same few pages however large the ledger is. Only a scope that has a key adds a page of its own.
 #include "ledger/stores/sqlite/schema.hpp"
 
 #include <fmt/format.h>
@@ -62,6 +62,11 @@ CREATE INDEX trees_due ON trees (namespace, queue, due_at) WHERE owner IS NULL A
 CREATE INDEX trees_due_since ON trees (due_since) WHERE owner IS NULL AND due_at IS NOT NULL;
 
 CREATE INDEX resources_by_tree ON resources (tree);
+
+CREATE TABLE keys (
+  key TEXT PRIMARY KEY, tree TEXT NOT NULL, inputs TEXT NOT NULL, lifetime INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX keys_by_tree ON keys (tree);
 )sql";
 
 }  // namespace

@@ -63,11 +63,14 @@ std::vector<std::string> due_queues(const Session& session, const std::string& n
 bool has_clock_stepped_back(const Session& session);
 std::optional<StoredTree> load_from(const Session& session, const std::string& tree, std::int64_t sequence);
 std::vector<Head> list(const Session& session, const ListQuery& query);
+std::optional<KeyBinding> find_key(const Session& session, const std::string& key);
 
-// changes.cpp. All but the first two need every tree to be filed.
+// changes.cpp. All but the first three need every tree to be filed.
 /// Brings the ledger from `format` to kFormatVersion, unless it has live owners. Returns how many.
 std::size_t upgrade_if_alone(const Session& session, UnfiledTrees& unfiled, std::int64_t format);
 WriteResult write(const Session& session, UnfiledTrees& unfiled, const EncodedWrite& encoded);
+bool bind_key(const Session& session, const std::string& key, const KeyBinding& binding,
+              const std::string& replaced);
 void remove_owner(const Session& session, const std::string& owner);
 void post_news(const Session& session, const std::string& tree, const News& news);
 ClaimResult claim(const Session& session, const std::string& owner, const std::string& tree);

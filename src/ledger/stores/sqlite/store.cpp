@@ -4,6 +4,8 @@
 #include <functional>
 #include <mutex>
 
+#include <fmt/format.h>
+
 #include "db/postgres_url.hpp"
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
@@ -167,6 +169,18 @@ class SqliteStore final : public Store {
     return heads;
   }
 
+  std::optional<KeyBinding> find_key(const std::string& key) override {
+    std::optional<KeyBinding> binding;
+    if (format_ >= 2) read([&](const Session& session) { binding = sqlite::find_key(session, key); });
+    return binding;
+  }
+
+  bool bind_key(const std::string& key, const KeyBinding& binding, const std::string& replaced) override {
+    bool is_bound = false;
+    submit([&](const Session& session) { is_bound = sqlite::bind_key(session, key, binding, replaced); }, 0);
+    return is_bound;
+  }
+
   Pruned prune(const std::string& name_space, Time before, std::size_t limit) override {
     Pruned pruned;
     change([&](const Session& session) { pruned = sqlite::prune(session, name_space, before, limit); });
@@ -196,7 +210,7 @@ class SqliteStore final : public Store {
     with_store_errors(path_, [&] { commits_.submit(work, bytes); });
   }
 
-  /// For any change but a write. It finds every tree in `trees`.
+  /// For any change but a write or a key. It finds every tree in `trees`.
   void change(const Work& work) {
     upgrade();
     const auto after_filing = [&](const Session& session) {

@@ -1,0 +1,96 @@
+// Doing what is due at once, and what an operator leaves to whoever does.
+#include "tests/ledger/fixture.hpp"
+
+namespace ebb::ledger::tests {
+namespace {
+
+class Drains : public LedgerTest {
+ protected:
+  static StepOptions keyed() { return {.on_execute = {.idempotent = "keyed"}}; }
+
+  void leave_killed_boundaries(int count) {
+    for (int left = 0; left < count; ++left) {
+      Process& doomed = start();
+      const Step a = doomed.step("a");
+      die_after(doomed, [&] { a(); });
+    }
+  }
+};
+EBB_ON_EVERY_STORE(Drains);
+
+TEST_P(Drains, ItReturnsOnlyOnceAKilledProcesssChangesAreUndone) {
+  leave_killed_boundaries(3);
+  app.step("a", {}, {}, keyed());
+  EXPECT_THAT(ledger.drain(2), IsEmpty());
+  EXPECT_THAT(journal.undone(), ElementsAre("a", "a", "a"));
+}
+
+TEST_P(Drains, ItWaitsForTheUndoThatAWorkerHasInHand) {
+  leave_killed_boundaries(1);
+  io::Event began;
+  std::atomic<bool> has_ended = false;
+  const auto slow_undo = [&] {
+    began.set();
+    io::sleep_for(Millis{100});
+    has_ended = true;
+  };
+  app.step("a", {}, slow_undo, keyed());
+  const LedgerWorker worker = ledger.start_worker();
+  began.wait();
+  ledger.drain();
+  EXPECT_TRUE(has_ended);
+  EXPECT_THAT(journal.undone(), ElementsAre("a"));
+}
+
+TEST_P(Drains, ItTriesAFailingUndoOnceAndReturnsWhatIsStillListed) {
+  const Step a = app.step("a", {}, boom);
+  const auto fail = [&](Boundary&) { a(), boom(); };
+  EXPECT_THROW(ledger.rollback_on_error(fail, {.name = "checkout"}), RollbackError);
+  EXPECT_EQ(start().ledger.drain().size(), 1) << "a process without the handler leaves it";
+  EXPECT_THAT(start({.name_space = "another"}).ledger.drain(), IsEmpty());
+
+  const ListedScope listed = ledger.drain().at(0);
+  EXPECT_THAT(journal.undone(), ElementsAre("a", "a"));
+  EXPECT_EQ(listed.name, "checkout");
+  EXPECT_THAT(listed.attention, ElementsAre("unfinished_rollback"));
+  EXPECT_THAT(listed.reason, HasSubstr("a is not undone"));
+
+  EXPECT_EQ(error_of([&] { ledger.dismiss(listed.ref, " "); }).code(), "EFFECT_INVALID");
+  EXPECT_TRUE(ledger.dismiss(listed.ref, "put right by hand"));
+  EXPECT_THAT(ledger.drain(), IsEmpty());
+  EXPECT_FALSE(ledger.dismiss(listed.ref, "again"));
+}
+
+TEST_P(Drains, AHandlerCannotDrain) {
+  const Step a = app.step("a", [&] { ledger.drain(); });
+  EXPECT_EQ(error_of([&] { a(); }).code(), "EFFECT_INVALID");
+}
+
+TEST_P(Drains, AnOperatorWithoutHandlersLeavesARollbackToAProcessThatHasThem) {
+  const Step a = app.step("a");
+  const Step b = app.step("b");
+  const ScopeRef scope = in_scope([&] { a(), ledger.rollback_on_error([&](Boundary&) { b(); }); });
+  const Operator& person = start().person;
+  EXPECT_FALSE(person.request_rollback(scope.id, "cancelled"));
+  EXPECT_THAT(ledger.list({.attention = true}).at(0).attention, ElementsAre("unfinished_rollback"));
+  EXPECT_THAT(journal.undone(), IsEmpty());
+
+  EXPECT_THAT(ledger.drain(), IsEmpty());
+  EXPECT_THAT(journal.undone(), ElementsAre("b", "a"));
+  EXPECT_EQ(person.request_rollback(scope.id, "again").value().status, RollbackStatus::Completed);
+}
+
+TEST_P(Drains, SoIsTheUndoOfOneReceipt) {
+  const Step a = app.step("a");
+  const Step b = app.step("b");
+  ReceiptRef receipt;
+  in_scope([&] { receipt = a.run().receipt, b(); });
+  const Operator& person = start().person;
+  EXPECT_FALSE(person.request_recovery(receipt.id, "goodwill"));
+  EXPECT_THAT(ledger.drain(), IsEmpty());
+  EXPECT_THAT(journal.undone(), ElementsAre("a"));
+  EXPECT_EQ(person.request_recovery(receipt.id, "again").value().status, UnitStatus::AlreadyRecovered);
+}
+
+}  // namespace
+}  // namespace ebb::ledger::tests
