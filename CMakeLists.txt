@@ -39,8 +39,8 @@ endif()
 
 # A folder may use only those before it. cmake/layers.cmake refuses a build that does otherwise.
 set(EBB_LAYERS
-  src/value src/io src/context src/lifecycle src/db src/ledger src/http src/otlp src/cel src/schema
-  src/manifest src/check src/kernel modules src/runtime src/console src/cli)
+  src/value src/io src/context src/lifecycle src/db src/ledger src/rpc src/sdk src/http src/otlp
+  src/cel src/schema src/manifest src/check src/kernel modules src/runtime src/console src/cli)
 foreach(folder ${EBB_LAYERS})
   add_subdirectory(${folder} ${on_demand})
 endforeach()
@@ -49,7 +49,7 @@ if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)
 endif()
 if(EBB_TESTS)
-  ebb_add_subdirectories(tests examples)
+  ebb_add_subdirectories(tests examples sdk)
   add_subdirectory(bench)
 endif()
 if(EBB_FUZZ)

@@ -10,6 +10,7 @@ void add_check(Command& ebb);
 void add_console(Command& ebb);
 void add_init(Command& ebb);
 void add_schema(Command& ebb);
+void add_sdk(Command& ebb);
 void add_run(Command& ebb);
 void add_runs(Command& ebb);
 void add_effects(Command& ebb);

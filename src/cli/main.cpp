@@ -47,5 +47,6 @@ int main(int argc, char** argv) {
     add_console(ebb);
     add_init(ebb);
     add_schema(ebb);
+    add_sdk(ebb);
   });
 }

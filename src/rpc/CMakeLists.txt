@@ -1,0 +1,1 @@
+ebb_library(rpc ebb::io fmt::fmt)

@@ -1,0 +1,1 @@
+ebb_library(sdk ebb::ledger ebb::rpc)

@@ -1,0 +1,58 @@
+// The ledger of one program, from the first message of its connection to the end.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "sdk/requests.hpp"
+#include "sdk/vigil.hpp"
+
+namespace ebb::sdk {
+
+inline constexpr int kProtocol = 1;
+
+/// Make and use it on a fiber, in a group of one loop.
+class Session {
+ public:
+  /// Enables metrics, and serves them at HOST:PORT from now on.
+  using ServeMetrics = std::function<void(const std::string& address)>;
+
+  /// Throws std::system_error unless it is a socket.
+  Session(io::Descriptor socket, ServeMetrics serve_metrics);
+  /// Only once is_idle().
+  ~Session();
+
+  /// Returns when the connection has ended, and any worker may take the program's scopes.
+  void serve();
+  /// False if something waits for an answer that will never come. The process must then end without
+  /// unwinding.
+  bool is_idle() const { return in_hand_ == 0 && !(requests_ && requests_->has_worker()); }
+
+ private:
+  void take(rpc::Request request);
+  void initialize(const Value& params);
+  void begin(Requests::Method method, rpc::Request request);
+  void answer(Requests::Method method, const Requests::InHand& in_hand);
+  void leave();
+
+  pid_t program_id_;
+  ServeMetrics serve_metrics_;
+  rpc::Peer peer_;
+  Program program_{peer_};
+  std::optional<Vigil> vigil_;
+  CancellationSource ending_;
+  std::unique_ptr<ledger::Core> core_;
+  std::optional<Requests> requests_;
+  /// Why there is no ledger, while there is none.
+  std::exception_ptr unusable_;
+  io::Task watching_attention_;
+
+  std::size_t in_hand_ = 0;
+  /// Of the rollbacks in hand, by the JSON of their ids.
+  std::map<std::string, CancellationSource> signals_;
+};
+
+}  // namespace ebb::sdk
