@@ -11,9 +11,9 @@ from typing import Any, Literal, TypeVar, overload
 
 from . import _operations
 from ._calls import finish, finish_async
-from ._connection import CURRENT, Callback, Request
 from ._definitions import Length, length
 from ._errors import invalid
+from ._exchanges import CURRENT, Callback, Request
 from ._failures import answer_with, failure_of, result_of
 from ._loops import running_loop
 from ._records import Conflict, Json, RollbackResult, ScopeRef
@@ -55,9 +55,10 @@ class AsyncBoundary(_Controller):
 class _Run:
     """One `scope.run`: it is opened, its body runs in the caller's own frame, and it is ended."""
 
+    _body: Callback | None = None
+
     def __init__(self, params: dict[str, Json]) -> None:
         self._request = Request("scope.run", params)
-        self._body: Callback | None = None
         self._outer = CURRENT.get()
 
     def open(self) -> Callback | None:
@@ -84,35 +85,53 @@ class _Run:
 
     def end(self, error: BaseException | None, result: Payload | None = None) -> None:
         """Returns if the caller is to get the body's own result or error."""
-        self._leave(error, result)
-        finish(self._request, was_interrupted=_is_interrupt(error))
+        try:
+            self._leave(error, result)
+            finish(self._request, was_interrupted=_is_interrupt(error))
+        except BaseException:
+            self._abandon()
+            raise
         self._conclude(error)
 
     async def end_async(self, error: BaseException | None, result: Payload | None = None) -> None:
-        self._leave(error, result)
-        if isinstance(error, GeneratorExit) and not _can_await():
-            return self._request.abandon()
-        await finish_async(self._request)
+        try:
+            self._leave(error, result)
+            if running_loop() is None:  # The coroutine is being collected after its loop has stopped.
+                return self._abandon()
+            await finish_async(self._request)
+        except BaseException:
+            self._abandon()
+            raise
         self._conclude(error)
+
+    def __del__(self) -> None:
+        # An interrupt can land between a `with` block and its `__exit__`.
+        if self._body and not self._body.answered:
+            self._request.abandon()
 
     def _enter(self, body: Callback | None) -> Callback | None:
         if body:
-            self._body, body.begun = body, True
+            self._body = body
+            body.begin()
             CURRENT.set(body)
         return body
 
-    def _abandon(self) -> None:
-        self._request.abandon()
-        CURRENT.set(self._outer)
-
     def _leave(self, error: BaseException | None, result: Payload | None) -> None:
         assert self._body
-        if CURRENT.get() is self._body:  # A framework may leave a block in another context than it entered it in.
-            CURRENT.set(self._outer)
+        self._restore_context()
         if error is None:
             self._body.succeed(result or Payload(None, {}))
         else:
             answer_with(self._body, error)
+
+    def _abandon(self) -> None:
+        self._restore_context()
+        self._request.abandon()
+
+    def _restore_context(self) -> None:
+        # A framework may leave a block in another context than it entered it in.
+        if self._body and CURRENT.get() is self._body:
+            CURRENT.set(self._outer)
 
     def _conclude(self, error: BaseException | None) -> None:
         failure = failure_of(self._request)
@@ -127,11 +146,6 @@ class _Run:
 
 def _is_interrupt(error: BaseException | None) -> bool:
     return error is not None and not isinstance(error, Exception)
-
-
-def _can_await() -> bool:
-    """False in a coroutine that is being collected after its loop has stopped."""
-    return running_loop() is not None
 
 
 class ScopeBlock:

@@ -12,12 +12,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from ._connection import Request
+from ._exchanges import Request
 from ._failures import result_of
 from ._jobs import Job
 from ._records import Json
 from ._session import SESSION
-from ._values import decode
 
 T = TypeVar("T")
 
@@ -67,7 +66,7 @@ def finish(request: Request, *, was_interrupted: bool = False) -> None:
 
 def _serve(request: Request) -> None:
     while callback := request.next_callback():
-        if callback.begun:
+        if callback.begun or callback.answer:
             callback.give_up("its caller was interrupted")
         else:
             Job(callback).run()
@@ -100,10 +99,10 @@ class Operation(Generic[T]):
     read: Callable[[Json], T]
 
     def call(self, *, on_threads: bool = False) -> T:
-        return self.read(decode(call(self.request, on_threads=on_threads), {}))
+        return self.read(call(self.request, on_threads=on_threads))
 
     async def call_async(self) -> T:
-        return self.read(decode(await call_async(self.request), {}))
+        return self.read(await call_async(self.request))
 
     def finish(self) -> T:
         try:
@@ -112,12 +111,12 @@ class Operation(Generic[T]):
             self.request.abandon()
             raise
         finish(self.request)
-        return self.read(decode(result_of(self.request), {}))
+        return self.read(result_of(self.request))
 
     async def finish_async(self) -> T:
         self._send()
         await finish_async(self.request)
-        return self.read(decode(result_of(self.request), {}))
+        return self.read(result_of(self.request))
 
     def _send(self) -> None:
         SESSION.send(self.request)

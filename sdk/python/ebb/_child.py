@@ -6,14 +6,21 @@ Threads of its own start it, write and read. So no caller waits on the socket, a
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import queue
+import shutil
 import socket
 import subprocess
 import threading
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from ._errors import EffectError, invalid
+from ._records import Json
+from ._values import SURROGATE
+
+_MAX_LINE = 512 << 20
 
 # Popen cannot choose a descriptor's number without `preexec_fn`, which is unsafe beside threads.
 _MOVE_SOCKET = 'exec "$0" sdk 3<&0 </dev/null'
@@ -22,16 +29,26 @@ _no_fork = threading.Lock()
 _children: set[Child] = set()
 
 
-@dataclass(frozen=True)
+def to_line(message: dict[str, Json]) -> bytes:
+    try:
+        text = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    except (TypeError, ValueError) as error:
+        raise invalid(f"an argument is of the wrong type: {error}") from None
+    line = (text if text.isascii() else SURROGATE.sub("\ufffd", text)).encode() + b"\n"
+    if len(line) > _MAX_LINE:
+        raise EffectError("EFFECT_LIMIT_EXCEEDED", f"a value takes more than {_MAX_LINE >> 20} MiB as JSON")
+    return line
+
+
 class Launch:
     """Taken once, so that a later child opens the same ledger."""
 
-    folder: str = field(default_factory=os.getcwd)
-    environment: dict[str, str] = field(default_factory=os.environ.copy, repr=False)
-
-    @property
-    def binary(self) -> str:
-        return self.environment.get("EBB_BINARY") or str(Path(__file__).with_name("bin") / "ebb")
+    def __init__(self) -> None:
+        self.folder = os.getcwd()
+        self.environment = os.environ.copy()
+        self.binary = self.environment.get("EBB_BINARY") or str(Path(__file__).with_name("bin") / "ebb")
+        if not shutil.which(self.binary):
+            raise FileNotFoundError(f"{self.binary} is not a program: install the wheel, or set EBB_BINARY")
 
 
 class Child:

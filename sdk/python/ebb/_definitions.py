@@ -7,8 +7,8 @@ from dataclasses import KW_ONLY, dataclass
 from datetime import timedelta
 from typing import Any, Literal
 
-from ._connection import LOCK
 from ._errors import EffectError, invalid
+from ._exchanges import LOCK
 from ._records import Json, Undo
 from ._session import SESSION, log
 from ._signatures import Handler

@@ -6,6 +6,7 @@ Other people's classes are known by name, so that none of their packages is impo
 from __future__ import annotations
 
 import enum
+import inspect
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -61,7 +62,7 @@ def _causes(error: BaseException, handled: BaseException | None) -> Iterator[Bas
             continue
         context = None if error.__context__ is handled else error.__context__
         members = error.exceptions if isinstance(error, BaseExceptionGroup) else ()
-        for cause in (error.__cause__, context, attribute(error, "reason"), *error.args, *members):
+        for cause in (error.__cause__, context, _attribute(error, "reason"), *error.args, *members):
             if isinstance(cause, BaseException) and id(cause) not in seen:
                 seen.add(id(cause))
                 waiting.append(cause)
@@ -81,13 +82,13 @@ def _evidence(error: BaseException) -> _Evidence:
 
 
 def _statuses(error: BaseException) -> Iterator[Any]:
-    response = attribute(error, "response")
+    response = _attribute(error, "response")
     for holder in (error, response):
         for name in ("status", "status_code", "http_status"):
-            yield attribute(holder, name)
+            yield _attribute(holder, name)
     if isinstance(response, Mapping) and isinstance(metadata := response.get("ResponseMetadata"), Mapping):
         yield metadata.get("HTTPStatusCode")
-    if isinstance(code := attribute(error, "code"), HTTPStatus):
+    if isinstance(code := own_code(error), HTTPStatus):
         yield code
 
 
@@ -95,7 +96,12 @@ def _is_doubtful_status(status: Any) -> bool:
     return isinstance(status, int) and (status == 408 or 500 <= status <= 599)
 
 
-def attribute(holder: Any, name: str) -> Any:
+def own_code(error: BaseException) -> object:
+    """Runs no property, since aiohttp's warns."""
+    return inspect.getattr_static(error, "code", None)
+
+
+def _attribute(holder: Any, name: str) -> Any:
     """None also where a property raises, as some do on an error that has no response."""
     try:
         return getattr(holder, name)

@@ -10,9 +10,9 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar, overload
 
 from . import _operations
 from ._calls import call, call_async
-from ._connection import Request, enclosing_callback
 from ._definitions import Definition, ErrorTest, Length, Recover, Safeguards, Unneeded
 from ._errors import invalid
+from ._exchanges import Request, enclosing_callback
 from ._operations import AnyRef
 from ._records import Conflict, Executed, Execution, ReceiptRef, Undo, UnitResult
 

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import contextlib
 
-from ._connection import Callback, Request
-from ._doubt import attribute
+from ._doubt import own_code
 from ._errors import EffectError, EffectOutcomeUnknownError, RollbackError
+from ._exchanges import Answer, Callback, Request
 from ._records import Json, ReceiptRef, read_rollback
-from ._values import decode
 
 _MAX_MESSAGE = 4096
 _CHANGE_NOTHING = ("receipt.get", "scope.list", "scope.show", "drain", "worker.start", "lease.check")
 
 
 def answer_with(callback: Callback, error: BaseException, *, unknown: bool = False, refused: bool = False) -> None:
-    code = attribute(error, "code")
+    code = own_code(error)
     message = type(error).__name__
     with contextlib.suppress(Exception):
         message = str(error) or message
@@ -46,12 +45,12 @@ def failure_of(request: Request) -> BaseException | None:
 
 
 def _loss(request: Request) -> BaseException:
-    if not request.connection.initialized or request.method in _CHANGE_NOTHING:
+    if request.connection.initialized_at is None or request.method in _CHANGE_NOTHING:
         return EffectError("EFFECT_STORE_UNAVAILABLE", f"the ledger is not available: {request.lost}")
     error = EffectOutcomeUnknownError(f"the outcome was not recorded: {request.lost}")
     if send := request.execution:
         own = request.thrown.get(send.id)
-        if own is not None and send.failure and not send.failure["unknown"]:
+        if own is not None and send.answer and _is_plain_failure(send.answer):
             return own
         if isinstance(own, EffectOutcomeUnknownError):
             error = own
@@ -61,13 +60,16 @@ def _loss(request: Request) -> BaseException:
     return error
 
 
+def _is_plain_failure(answer: Answer) -> bool:
+    return "error" in answer.fields and not answer.fields["error"]["data"]["unknown"]
+
+
 def _rebuild(described: Json, request: Request) -> BaseException:
     def part(name: str) -> BaseException | None:
         return _rebuild(described[name], request) if described.get(name) else None
 
     code, message = described["code"], described["message"]
-    data = decode(described.get("data"), {})
-    details = data if isinstance(data, dict) else {}
+    details = described["data"] if isinstance(described.get("data"), dict) else {}
     error, cause = request.thrown.get(described.get("thrown")), part("cause")
     if error is None:
         if code == "EFFECT_ROLLBACK_PARTIAL":

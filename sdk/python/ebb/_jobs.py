@@ -11,10 +11,10 @@ import threading
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from ._connection import CURRENT, Callback
 from ._definitions import definition_numbered
 from ._doubt import leaves_doubt
 from ._errors import EffectOutcomeUnknownError, invalid
+from ._exchanges import CURRENT, Callback
 from ._failures import answer_with
 from ._lease import check_lease, check_lease_async
 from ._loops import Loop, loop_or_spare
@@ -56,7 +56,7 @@ class Job:
             CURRENT.set(self._callback)
             arguments = self._arguments()
             check_lease(self._callback)
-            self._callback.begun = True
+            self._callback.begin()
             result = self._handler(*arguments)
             if inspect.isawaitable(result):
                 self._schedule(loop, lambda: self._await_rest(result))
@@ -84,11 +84,11 @@ class Job:
             return self._schedule(loop, self._call_async)
         thread = threading.Thread(target=contextvars.copy_context().run, args=(self.run, loop), name="ebb-handler",
                                   daemon=True)
-        self._callback.detached = True
         try:
             thread.start()
-        except RuntimeError as error:
-            self._callback.give_up(str(error))
+        except RuntimeError as error:  # The system has no thread to give.
+            return self._callback.give_up(str(error))
+        self._callback.detached = True
 
     def _schedule(self, loop: Loop | None, work: Callable[[], Awaitable[Any]]) -> None:
         async def alone() -> None:
@@ -101,7 +101,10 @@ class Job:
             finally:
                 _tasks.discard(asyncio.current_task())
 
-        future = asyncio.run_coroutine_threadsafe(alone(), loop_or_spare(loop))
+        try:
+            future = asyncio.run_coroutine_threadsafe(alone(), loop_or_spare(loop))
+        except RuntimeError as error:  # The loop has just been closed.
+            return self._callback.give_up(str(error))
         self._callback.detached = True
         future.add_done_callback(lambda _: self._callback.give_up("its task was cancelled"))
 
@@ -122,7 +125,7 @@ class Job:
     async def _call_async(self) -> Any:
         arguments = self._arguments()
         await check_lease_async(self._callback)
-        self._callback.begun = True
+        self._callback.begin()
         return await self._handler(*arguments)
 
     async def _await_rest(self, rest: Awaitable[Any]) -> Any:
@@ -141,7 +144,7 @@ class Job:
         if self._is_undo:
             return (Undo(
                 input=self._stored("input"), output=self._stored("output"), captured=self._stored("captured"),
-                receipt=ReceiptRef(params["receipt"]), resource=read_resources(self._stored("resource")),
+                receipt=ReceiptRef(params["receipt"]), resource=read_resources(params["resource"]),
                 idempotency_key=params["idempotencyKey"], attempt=params["attempt"], conflict=params["conflict"],
                 signal=request.signal if request and request.signal else self._callback.signal),)
         input = request.input if request and "input" not in params else self._stored("input")
@@ -155,7 +158,9 @@ class Job:
     def _succeed(self, result: Any) -> None:
         match self._callback.method:
             case "effect.resource":
-                self._callback.succeed(Payload(encode_storable(_plain_resources(result), "a resource"), {}))
+                resources = _plain_resources(result)
+                encode_storable(resources, "a resource")  # It goes without tags, but has a value's limits.
+                self._callback.succeed(Payload(resources, {}))
             case "effect.capture":
                 self._callback.succeed(self._definition.encode(result, "capture"))
             case "effect.verify":

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import time
 
-from ._connection import Callback, Request
 from ._errors import EffectError
+from ._exchanges import Callback, Request
 from ._failures import result_of
 
 

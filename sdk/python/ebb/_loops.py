@@ -7,7 +7,7 @@ import functools
 import os
 import threading
 
-from ._connection import LOCK
+from ._exchanges import LOCK
 
 Loop = asyncio.AbstractEventLoop
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._calls import Operation
-from ._connection import Callback, Request
+from ._exchanges import Callback, Request
 from ._records import (Json, Receipt, Resource, RollbackResult, ScopeSummary, UnitResult, read_receipt, read_rollback,
                        read_scopes, read_unit)
 from ._values import encode_storable

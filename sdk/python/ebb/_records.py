@@ -160,9 +160,9 @@ class ScopeSummary:
     kind: str
     status: Literal["open", "closed", "rolling_back", "completed"]
     result: str | None
-    attention: str | None
+    attention: tuple[str, ...]
     reason: str | None
-    resources: tuple[Resource, ...]
+    resources: tuple[str, ...]
     created_at: datetime
     updated_at: datetime
 
@@ -227,9 +227,9 @@ def _read_scope(scope: Json) -> ScopeSummary:
         kind=scope["kind"],
         status=scope["status"],
         result=scope.get("result"),
-        attention=scope["attention"] or None,
+        attention=tuple(scope["attention"]),
         reason=scope["reason"] or None,
-        resources=tuple(map(_read_resource, scope["resources"])),
+        resources=tuple(scope["resources"]),
         created_at=_time(scope["createdAt"]),
         updated_at=_time(scope["updatedAt"]))
 

@@ -5,15 +5,19 @@ from __future__ import annotations
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ._child import Launch
-from ._connection import LOCK, Callback, Connection, News, Request, enclosing_callback, to_line
+from ._child import Launch, to_line
+from ._connection import Connection
 from ._errors import EffectError, invalid
+from ._exchanges import LOCK, Answer, Callback, Request, enclosing_callback
 from ._records import Json
 
 _PROTOCOL = 1
+# In seconds. A child that served for less than `_HEALTHY_LIFE` counts as a failure to start one.
+_HEALTHY_LIFE = 0.5
 _FIRST_PAUSE = 0.1
 _LONGEST_PAUSE = 5.0
 _EXIT_PATIENCE = 10.0
@@ -37,7 +41,8 @@ class Session:
         self._connection: Connection | None = None
         self._worker: WorkerOrders | None = None
         # Each piece with the latest request that gave it to a child.
-        self._news: dict[News, Request | None] = {}
+        self._news: dict[Answer, Request | None] = {}
+        self._timer: threading.Timer | None = None
         self._pause = 0.0
 
     def configure(self, settings: dict[str, Json]) -> None:
@@ -105,13 +110,14 @@ class Session:
     def retire(self, connection: Connection) -> None:
         if connection.retired:
             return
-        connection.retired = True
         connection.child.hang_up()
-        self._connection = None
         self._news.update(dict.fromkeys(connection.unrecorded.values()))
+        self._connection, connection.retired = None, True
+        if connection.initialized_at is not None and time.monotonic() - connection.initialized_at > _HEALTHY_LIFE:
+            self._pause = 0.0
         self._resume_later()
 
-    def give_news(self, news: News) -> None:
+    def give_news(self, news: Answer) -> None:
         self._news[news] = None
         if self._connection:
             self._send_news(self._connection, news)
@@ -124,7 +130,8 @@ class Session:
         self._forget_child()
 
     def _forget_child(self) -> None:
-        self._connection, self._worker, self._news, self._pause = None, None, {}, 0.0
+        self._connection = self._worker = self._timer = None
+        self._news, self._pause = {}, 0.0
 
     def _has_work(self) -> bool:
         return bool(self._news or self._worker)
@@ -142,64 +149,68 @@ class Session:
             connection = Connection(launch, self)
         except OSError as error:
             raise EffectError("EFFECT_STORE_UNAVAILABLE", f"`ebb sdk` could not be started: {error}") from error
+        try:
+            self._introduce(connection, launch)
+        except BaseException:
+            self.retire(connection)
+            raise
+        self._connection = connection
+        return connection
+
+    def _introduce(self, connection: Connection, launch: Launch) -> None:
         connection.send(Request("initialize", {"protocol": _PROTOCOL, **self._settings},
                                 on_end=lambda request: self._on_initialized(request, launch)))
         for definition in self._definitions:
             connection.notify("effect.define", definition)
-        self._connection = connection
         for news in self._news:
             self._send_news(connection, news)
         if self._worker:
             connection.serve_worker = self._worker.serve
             connection.send(Request("worker.start", {"concurrency": self._worker.concurrency}, on_end=_log_refusal))
-        return connection
 
     def _on_initialized(self, request: Request, launch: Launch) -> None:
         connection = request.connection
         if request.reply and "result" in request.reply:
-            connection.initialized = True
+            connection.initialized_at = time.monotonic()
             if connection is self._connection:
-                self._launch, self._pause = launch, 0.0
-            return
-        self._lengthen_pause()
-        if request.reply:
+                self._launch = launch
+        elif request.reply:
             connection.refuse_requests(request.reply)
             self.retire(connection)
 
-    def _send_news(self, connection: Connection, news: News) -> None:
-        request = self._news[news] = Request("news", news.params, on_end=lambda ended: self._on_news_end(ended, news))
+    def _send_news(self, connection: Connection, news: Answer) -> None:
+        request = Request("news", {"send": news.send, **news.fields},
+                          on_end=lambda ended: self._on_news_end(ended, news))
         request.locals = news.locals
         connection.send(request)
+        self._news[news] = request
 
-    def _on_news_end(self, request: Request, news: News) -> None:
-        if request.reply is None or not request.connection.initialized or self._news.get(news) is not request:
+    def _on_news_end(self, request: Request, news: Answer) -> None:
+        if request.reply is None or request.connection.initialized_at is None or news not in self._news:
             return
         if request.reply.get("error", {}).get("data", {}).get("code") == "EFFECT_STORE_UNAVAILABLE":
             self._news[news] = None
-            self._lengthen_pause()
             self._resume_later()
         else:
             _log_refusal(request)
             del self._news[news]
 
-    def _lengthen_pause(self) -> None:
-        self._pause = min(max(self._pause * 2, _FIRST_PAUSE), _LONGEST_PAUSE)
-
     def _resume_later(self) -> None:
-        if self._has_work():
-            timer = threading.Timer(self._pause, self._resume)
-            timer.daemon = True
-            timer.start()
+        if self._has_work() and not self._timer:
+            self._timer = threading.Timer(self._pause, self._resume)
+            self._timer.daemon = True
+            self._timer.start()
+            self._pause = min(max(self._pause * 2, _FIRST_PAUSE), _LONGEST_PAUSE)
 
     def _resume(self) -> None:
         with LOCK:
+            self._timer = None
             if not self._has_work():
                 return
             try:
                 connection = self._connect()
             except EffectError as error:
                 log.warning("%s", error)
-                self._lengthen_pause()
                 return self._resume_later()
             for news in [news for news, request in self._news.items() if request is None]:
                 self._send_news(connection, news)

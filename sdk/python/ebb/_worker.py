@@ -8,8 +8,8 @@ import os
 from collections.abc import Iterator
 from concurrent.futures import Future
 
-from ._connection import LOCK, Callback, Request, enclosing_callback
 from ._errors import invalid
+from ._exchanges import LOCK, Callback, Request, enclosing_callback
 from ._failures import result_of
 from ._jobs import Job
 from ._loops import running_loop

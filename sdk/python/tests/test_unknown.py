@@ -1,0 +1,204 @@
+"""Which exceptions are unknown outcomes, with real clients on loopback, and what settles those."""
+import asyncio
+import concurrent.futures
+import importlib
+import socket
+import socketserver
+import struct
+import threading
+import unittest
+import unittest.mock
+import urllib.request
+
+from sdk_support import PATIENCE, Boom, LedgerTest, ebb, main, raising
+from ebb_support import free_port
+
+BODY = b'{"error": {"message": "no"}}'
+EXPECTED = {"silent": "unknown", "hang-up": "unknown", "reset": "unknown", "cut": "unknown", "garbage": "unknown",
+            "408": "unknown", "500": "unknown", "503": "unknown", "400": "failed", "402": "failed", "429": "failed",
+            "refused": "failed"}
+
+
+class Partner(socketserver.StreamRequestHandler):
+    """Misbehaves as the first part of the path says."""
+
+    def handle(self):
+        fault = self.rfile.readline().split(b"/")[1].split()[0].decode()
+        headers = dict(line.lower().split(b":", 1) for line in iter(self.rfile.readline, b"\r\n"))
+        self.rfile.read(int(headers.get(b"content-length", 0)))
+        if fault == "silent":
+            self.rfile.read()
+        elif fault == "reset":
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.connection.close()
+        elif fault == "cut":
+            self.wfile.write(b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n9\r\nab")
+        elif fault == "garbage":
+            self.wfile.write(b"nonsense\r\n\r\n")
+        elif fault != "hang-up":
+            self.wfile.write(b"HTTP/1.1 %s No\r\nconnection: close\r\ncontent-length: %d\r\n\r\n%s"
+                             % (fault.encode(), len(BODY), BODY))
+
+
+def client(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise unittest.SkipTest(f"{name} is not installed")
+
+
+class OutcomeTest(LedgerTest):
+    def outcome_of(self, execute, *given, **options):
+        effect = self.effect(execute, **options)
+        with self.assertRaises(Exception) as caught:
+            asyncio.run(effect(*given)) if isinstance(effect, ebb.AsyncEffect) else effect(*given)
+        self.error = caught.exception
+        [receipt] = ebb.show_scope(ebb.list_scopes(limit=1)[0].id)["receipts"]
+        self.assertEqual(isinstance(self.error, ebb.EffectOutcomeUnknownError), receipt["outcome"] == "unknown")
+        return receipt["outcome"]
+
+
+class Clients(OutcomeTest):
+    def check(self, post, **differences):
+        server = self.enterContext(socketserver.ThreadingTCPServer(("127.0.0.1", 0), Partner))
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        self.addCleanup(server.shutdown)
+        self.enterContext(unittest.mock.patch.dict("os.environ", no_proxy="*"))
+        for fault, expected in {**EXPECTED, **differences}.items():
+            with self.subTest(fault):
+                port = free_port() if fault == "refused" else server.server_address[1]
+                self.timeout = 0.1 if fault == "silent" else PATIENCE
+                outcome = self.outcome_of(post, f"http://127.0.0.1:{port}/{fault}")
+                self.assertEqual(outcome, expected, repr(self.error))
+
+    def test_urllib(self):
+        self.check(lambda url: urllib.request.urlopen(url, b"{}", self.timeout).read())
+
+    def test_requests(self):
+        requests = client("requests")
+        self.check(lambda url: requests.post(url, b"{}", timeout=self.timeout).raise_for_status())
+
+    def test_httpx(self):
+        httpx = client("httpx")
+        with httpx.Client(trust_env=False) as session:
+            self.check(lambda url: session.post(url, content=b"{}", timeout=self.timeout).raise_for_status())
+
+    def test_httpx_awaited(self):
+        httpx = client("httpx")
+
+        async def post(url):
+            async with httpx.AsyncClient(trust_env=False, verify=False) as session:
+                (await session.post(url, content=b"{}", timeout=self.timeout)).raise_for_status()
+
+        self.check(post)
+
+    def test_aiohttp(self):
+        aiohttp = client("aiohttp")
+
+        async def post(url):
+            async with aiohttp.request("POST", url, data=b"{}", raise_for_status=True,
+                                       timeout=aiohttp.ClientTimeout(self.timeout)) as response:
+                await response.read()
+
+        self.check(post)
+
+    def test_botocore(self):
+        session, config = client("botocore.session").get_session(), client("botocore.config")
+
+        def post(url):
+            settings = config.Config(read_timeout=self.timeout, retries={"total_max_attempts": 1})
+            session.create_client("kinesis", "local", endpoint_url=url, aws_access_key_id="none",
+                                  aws_secret_access_key="none", config=settings).delete_stream(StreamName="a")
+
+        self.check(post)
+
+    def test_stripe(self):
+        stripe = client("stripe")
+        stripe.enable_telemetry, stripe.api_key = False, "none"
+
+        def post(url):
+            stripe.api_base, stripe.default_http_client = url, stripe.http_client.RequestsClient(self.timeout)
+            stripe.Charge.create(amount=1)
+
+        self.check(post, refused="unknown")
+
+    def test_stripes_objects_are_stored(self):
+        charge = client("stripe").Charge.construct_from({"id": "ch_1", "source": {"last4": "4242"}}, "secret")
+        ebb.recover(self.effect(lambda: charge, recover=self.events.append).run().receipt)
+        self.assertEqual(repr(self.events[0].output), "{'id': 'ch_1', 'source': {'last4': '4242'}}")
+
+
+class Rule(OutcomeTest):
+    def test_doubt_is_found_through_causes(self):
+        caused, implied, looped = Boom(), Boom(), Boom()
+        caused.__cause__, implied.__context__, looped.__cause__ = BrokenPipeError(), TimeoutError(), Boom(looped)
+        doubtful = [caused, implied, ExceptionGroup("", [Boom(), TimeoutError()]), concurrent.futures.CancelledError(),
+                    asyncio.CancelledError(), ConnectionError()]
+        for error in doubtful:
+            self.assertEqual((self.outcome_of(raising(error)), self.error.__cause__), ("unknown", error))
+        for error in (looped, socket.gaierror(), FileNotFoundError(), StopIteration()):
+            self.assertEqual((self.outcome_of(raising(error)), self.error), ("failed", error))
+
+    def test_the_error_that_started_a_rollback_is_no_cause_of_an_undos(self):
+        failing = self.effect(recover=raising(Boom()))
+        error = self.raised(ebb.RollbackError, self.scope_of, failing, raising(TimeoutError()))
+        self.assertEqual(error.result.units[0].status, "failed")
+
+    def test_an_exception_that_cannot_be_examined(self):
+        class Awkward(Exception):
+            response = code = property(raising(KeyError()))
+            __str__ = raising(KeyError())
+
+        self.assertEqual((self.outcome_of(raising(Awkward())), type(self.error)), ("failed", Awkward))
+
+    def test_unknown_adds_to_the_rule_in_both_phases(self):
+        options = {"unknown": lambda error: isinstance(error, Boom)}
+        self.assertEqual([self.outcome_of(raising(error), **options) for error in (Boom(), TimeoutError(), KeyError())],
+                         ["unknown", "unknown", "failed"])
+        self.assertEqual(ebb.recover(self.effect(recover=raising(Boom()), **options).run().receipt).status, "ambiguous")
+
+    def test_refused_overrules_it(self):
+        timeout = TimeoutError()
+        self.assertEqual(self.outcome_of(raising(timeout), refused=lambda error: error is timeout), "failed")
+        self.assertEqual((self.error.code, self.error.__cause__), ("EFFECT_REFUSED", timeout))
+
+    def test_a_test_that_raises_leaves_the_doubt(self):
+        self.assertEqual(self.outcome_of(raising(TimeoutError()), refused=raising(Boom())), "unknown")
+        self.assertEqual(self.outcome_of(raising(KeyError()), unknown=raising(Boom())), "unknown")
+
+
+class Safeguards(LedgerTest):
+    def undo(self, undo):
+        self.events.append(f"undo {undo.output}")
+
+    def test_an_idempotent_change_is_sent_again_with_its_key_and_then_undone(self):
+        sends = []
+
+        def charge(order, execution):
+            sends.append((order, execution.idempotency_key))
+            if len(sends) == 1:
+                raise TimeoutError
+            return "ch_1"
+
+        effect = self.effect(charge, recover=self.undo, idempotent="keyed")
+        self.raised(ebb.RollbackError, self.scope_of, lambda: effect((1, b"a")))
+        self.assertEqual((ebb.drain(), sends, self.undone), ([], [sends[0]] * 2, ["ch_1"]))
+
+    def test_verify_finds_the_output(self):
+        effect = self.effect(raising(TimeoutError()), recover=self.undo,
+                             verify=lambda order: ebb.Verdict("succeeded", order + 1))
+        self.raised(ebb.RollbackError, self.scope_of, lambda: effect(1))
+        self.assertEqual((ebb.drain(), self.undone), ([], ["2"]))
+
+    def test_an_undo_has_safeguards_of_its_own(self):
+        verified = ebb.Recover(raising(TimeoutError()), verify=lambda undo: ebb.Verdict(undo.output))
+        ebb.rollback(self.scope_of(self.effect(lambda: "succeeded", recover=verified)))
+        self.assertEqual(ebb.drain(), [])
+        ref = self.scope_of(self.effect(recover=raising(TimeoutError()), idempotent="only the execution is"))
+        ebb.rollback(ref)
+        self.assertEqual([(scope.ref, scope.attention) for scope in ebb.drain()], [(ref, ("unknown_outcome",))])
+
+
+if __name__ == "__main__":
+    main()
