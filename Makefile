@@ -4,8 +4,14 @@ LAUNCHER := $(if $(shell command -v ccache),-DCMAKE_CXX_COMPILER_LAUNCHER=ccache
 CTEST := tests/support/with_postgres.sh ctest --output-on-failure --no-tests=error -j $(JOBS)
 NPM_INSTALL := npm install --ignore-scripts --no-package-lock --no-audit --no-fund
 SANITIZE := -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Sanitize
+PORTABLE := -DEBB_PORTABLE=ON
 
-.PHONY: ebb package test-package docs demo test lint format sanitize asan tsan bench clean
+# Where Node.js goes on a machine that has none, or too old a one.
+NODE := $(abspath $(BUILD))/node
+export PATH := $(NODE)/bin:$(PATH)
+
+.PHONY: ebb typescript typescript-tests typescript-example package test-package
+.PHONY: docs demo test lint format sanitize asan tsan bench clean
 
 # $(call build,FOLDER,TARGET,CMAKE FLAGS)
 define build
@@ -21,29 +27,46 @@ demo: ebb
 	@tools/install-packages.sh demo
 	examples/checkout/demo.sh $(BUILD)/ebb
 
-test:
-	@tools/install-packages.sh build demo test
-	$(call build,$(BUILD),all)
+# Debian's Node.js 18 can build the SDK, but not run it.
+typescript:
+	@tools/install-node.sh $(NODE) || tools/install-packages.sh node
+	$(NPM_INSTALL) --prefix sdk/typescript
+	npm run build --prefix sdk/typescript
+
+# Without Node.js 20, the tests that need it are reported as skipped.
+typescript-tests:
+	@if tools/install-node.sh $(NODE); then $(MAKE) --no-print-directory typescript-example; fi
+
+typescript-example: typescript
+	$(NPM_INSTALL) --prefix examples/checkout-typescript
+
+test: typescript-tests
+	@tools/install-packages.sh build portable demo test
+	$(call build,$(BUILD),all,$(PORTABLE))
 	$(CTEST) --test-dir $(BUILD)
 
-package: ebb
-	@tools/install-packages.sh package
-	cd $(BUILD) && rm -f ebb_*.deb && cpack
+package: typescript
+	@tools/install-packages.sh build portable package
+	$(call build,$(BUILD),ebb portable,$(PORTABLE))
+	cd $(BUILD) && rm -f ebb_*.deb ebb-dev_*.deb && cpack
+	packaging/pack.sh $(BUILD)/portable/ebb $(BUILD)
 
-# Needs root: it installs the package, and removes it again.
+# Needs root: it installs the Debian package and removes it again, and makes bare Debian roots for the others.
 test-package: package
+	@tools/install-packages.sh test-package
 	tests/package/deb.sh $(BUILD)/ebb_*.deb
+	tests/package/bare.sh $(BUILD)
 	tests/package/fetched.sh
 
 docs:
 	@tools/install-packages.sh docs
 	tools/module_reference.py > docs/modules.md
 
-lint:
-	@tools/install-packages.sh build lint $(if $(shell command -v npm),,node)
+lint: typescript-example
+	@tools/install-packages.sh build portable lint
 	$(NPM_INSTALL) --prefix tools
 	$(NPM_INSTALL) --prefix bench/peers --omit optional
-	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(LAUNCHER)
+	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(LAUNCHER) $(PORTABLE)
 	tools/lint.sh $(BUILD)
 
 format:
@@ -54,13 +77,13 @@ sanitize: asan tsan
 
 asan: SANITIZERS := address,undefined
 tsan: SANITIZERS := thread
-asan tsan:
+asan tsan: typescript-tests
 	@tools/install-packages.sh build demo test sanitize
 	$(call build,build-$@,all,$(SANITIZE) -DEBB_SANITIZERS=$(SANITIZERS))
 	tests/support/with_sanitizer_reports.sh build-$@/reports $(CTEST) --test-dir build-$@
 
 # The saga peers need Node.js 22 or later. Telo is measured if TELO names a command that runs a manifest.
-bench:
+bench: typescript
 	@tools/install-packages.sh build bench
 	$(call build,$(BUILD),ebb ledger_bench)
 	-$(NPM_INSTALL) --prefix bench/peers
