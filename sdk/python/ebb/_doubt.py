@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import enum
 import inspect
+import re
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -45,6 +46,10 @@ _CLASSES = {
     ], _Evidence.NOT_SENT),
 }
 
+# Only libpq's words tell a connection that was lost from one that was never made. The server's errors are subclasses.
+_LIBPQ_ERRORS = ("psycopg.OperationalError", "psycopg2.OperationalError")
+_LIBPQ_NOT_CONNECTED = re.compile(r"connection (to server .* )?failed|connection is bad|could not translate host name")
+
 
 def leaves_doubt(error: BaseException, handled: BaseException | None) -> bool:
     """`handled` was being handled when the call began. Python chains it to the call's errors, but it is no cause."""
@@ -71,14 +76,20 @@ def _causes(error: BaseException, handled: BaseException | None) -> Iterator[Bas
 def _evidence(error: BaseException) -> _Evidence:
     if not isinstance(error, Exception) or any(map(_is_doubtful_status, _statuses(error))):
         return _Evidence.DOUBT
+    if _name(type(error)) in _LIBPQ_ERRORS:
+        return _Evidence.NOT_SENT if _LIBPQ_NOT_CONNECTED.match(str(error)) else _Evidence.DOUBT
     for cls in type(error).__mro__:
-        if known := _CLASSES.get(f"{cls.__module__.partition('.')[0]}.{cls.__name__}"):
+        if known := _CLASSES.get(_name(cls)):
             return known
         if "Timeout" in cls.__name__ or "TimedOut" in cls.__name__:
             return _Evidence.DOUBT
         if cls.__name__.endswith("ConnectionError"):
             return _Evidence.CONNECTION
     return _Evidence.NONE
+
+
+def _name(cls: type) -> str:
+    return f"{cls.__module__.partition('.')[0]}.{cls.__name__}"
 
 
 def _statuses(error: BaseException) -> Iterator[Any]:

@@ -2,6 +2,7 @@
 import asyncio
 import concurrent.futures
 import importlib
+import os
 import socket
 import socketserver
 import struct
@@ -9,6 +10,7 @@ import threading
 import unittest
 import unittest.mock
 import urllib.request
+from contextlib import closing
 
 from sdk_support import PATIENCE, Boom, LedgerTest, ebb, main, raising
 from ebb_support import free_port
@@ -127,6 +129,30 @@ class Clients(OutcomeTest):
         charge = client("stripe").Charge.construct_from({"id": "ch_1", "source": {"last4": "4242"}}, "secret")
         ebb.recover(self.effect(lambda: charge, recover=self.events.append).run().receipt)
         self.assertEqual(repr(self.events[0].output), "{'id': 'ch_1', 'source': {'last4': '4242'}}")
+
+
+@unittest.skipUnless("EBB_TEST_POSTGRES" in os.environ, "it needs tests/support/with_postgres.sh")
+class Databases(OutcomeTest):
+    def check(self, driver):
+        def commit(statement, lose=False, **settings):
+            with closing(driver.connect(os.environ["EBB_TEST_POSTGRES"], **settings)) as connection:
+                connection.cursor().execute(statement)
+                if lose:
+                    with socket.socket(fileno=os.dup(connection.fileno())) as same:
+                        same.shutdown(socket.SHUT_RDWR)
+                connection.commit()
+
+        self.assertEqual(self.outcome_of(lambda: commit("SELECT 1", lose=True)), "unknown", self.error)
+        for failure in (lambda: commit("SELECT 1 / 0"), lambda: commit("SELECT 1", port=free_port()),
+                        lambda: commit("SET statement_timeout = 1; SELECT pg_sleep(9)"),
+                        lambda: commit("SELECT 1", password="wrong")):
+            self.assertEqual(self.outcome_of(failure), "failed", self.error)
+
+    def test_psycopg(self):
+        self.check(client("psycopg"))
+
+    def test_psycopg2(self):
+        self.check(client("psycopg2"))
 
 
 class Rule(OutcomeTest):
