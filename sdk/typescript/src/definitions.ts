@@ -52,6 +52,7 @@ export function define(id: string, execute: Handler, options: DefinitionOptions)
   const label = `effect "${id}"`;
   checkOptions(label, options, EFFECT_OPTIONS);
   const { version = 1 } = options;
+  if (!Number.isSafeInteger(version)) throw invalid(`the version of ${label} must be a whole number`);
   const undo = readRecover(`the recover of ${label}`, options.recover);
   const parts = {
     execute: readPhase(label, execute, options),
@@ -92,13 +93,14 @@ function readRecover(owner: string, recover: DefinitionOptions["recover"]): Reco
   if (typeof recover === "function") return { execute: recover };
   const isUnneeded = "unneeded" in (Object(recover) as object);
   checkOptions(owner, recover, isUnneeded ? ["unneeded"] : RECOVER_OPTIONS);
-  if (isUnneeded && typeof recover.unneeded !== "string") throw invalid(`the unneeded of ${owner} must be a reason`);
+  if (isUnneeded) checkReason(`the unneeded of ${owner}`, recover.unneeded);
   return recover;
 }
 
 function readPhase(owner: string, run: Handler | undefined, safeguards: Safeguards<Handler>): Phase {
   const { idempotent, idempotentFor, verify, refused } = safeguards;
   checkFunction(`the executor of ${owner}`, run);
+  if (idempotent !== undefined) checkReason(`the idempotent of ${owner}`, idempotent);
   const verifier = typeof verify === "function" ? { check: verify } : verify;
   if (verifier !== undefined) {
     checkOptions(`the verify of ${owner}`, verifier, ["check", "after"]);
@@ -110,6 +112,10 @@ function readPhase(owner: string, run: Handler | undefined, safeguards: Safeguar
     refused: optionalFunction(`the refused of ${owner}`, refused),
     declaration: { idempotent, idempotentFor, verify: verifier && true, verifyAfter: verifier?.after },
   };
+}
+
+function checkReason(what: string, value: unknown): void {
+  if (typeof value !== "string" || value === "") throw invalid(`${what} must be text that gives the reason`);
 }
 
 function optionalFunction<T>(what: string, value: T): T {

@@ -9,7 +9,7 @@ const SIZE_OF_A_VALUE = 8;
 const FIRST_TIME = Date.parse("0001-01-01T00:00:00.000Z");
 const LAST_TIME = Date.parse("9999-12-31T23:59:59.999Z");
 
-export class UnstorableError extends Error {}
+class UnstorableError extends Error {}
 
 /** Stands for a value that stays in this process. */
 export class Local {
@@ -23,26 +23,31 @@ export class Local {
   }
 }
 
-/** Throws UnstorableError, or EFFECT_LIMIT_EXCEEDED. The result shares nothing with `value`. */
-export function encode(value: unknown): unknown {
-  return new Encoder().encode(value, 0);
+/**
+ * The result shares nothing with `value`. If that cannot be stored, the result is that of `otherwise`, which is told
+ * what is in the way, such as "a function". Throws EFFECT_LIMIT_EXCEEDED if it is too large or too deep.
+ */
+export function encode(value: unknown, otherwise: (obstacle: string) => unknown): unknown {
+  try {
+    return new Encoder().encode(value, 0);
+  } catch (error) {
+    if (error instanceof UnstorableError) return otherwise(error.message);
+    throw error;
+  }
 }
 
-const warnedOwners = new Set<string>();
+const warnedEffects = new Set<string>();
 
-/** As `encode`, but a value that cannot be stored becomes a Local, with one warning for each `owner`. */
-export function encodeOrKeep(value: unknown, owner: string, part: string): unknown {
-  try {
-    return encode(value);
-  } catch (error) {
-    if (!(error instanceof UnstorableError)) throw error;
-    if (!warnedOwners.has(owner)) {
-      warnedOwners.add(owner);
-      const message = `the ${part} of ${owner} holds ${error.message}, so it is not stored`;
+/** An effect's value that cannot be stored becomes a Local, with one warning for each effect. */
+export function encodeOrKeep(value: unknown, effectLabel: string, part: string): unknown {
+  return encode(value, (obstacle) => {
+    if (!warnedEffects.has(effectLabel)) {
+      warnedEffects.add(effectLabel);
+      const message = `the ${part} of ${effectLabel} holds ${obstacle}, so it is not stored`;
       warn("EFFECT_RECOVERY_NOT_DURABLE", `${message}: it could not be undone after a crash`);
     }
     return new Local(value);
-  }
+  });
 }
 
 function tagged(tag: string, v?: unknown): unknown {

@@ -29,7 +29,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<EffectWo
   if (typeof keepAlive !== "boolean") throw invalid("the keepAlive of startWorker must be true or false");
   const supervisor = openSupervisor();
   await supervisor.startWorker(plainParams({ concurrency }), keepAlive);
-  return { stop: () => supervisor.stopWorker() };
+  return { stop: () => supervisor.stopWorker(enclosingCallback()) };
 }
 
 /** Stops the worker, waits for the calls under way, and ends the child. A later call opens the ledger anew. */

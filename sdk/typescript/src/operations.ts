@@ -1,7 +1,7 @@
 // Undoing, settling and looking at what the ledger holds.
 import { checkOptions, plain, plainParams } from "./arguments.js";
 import { frozen } from "./decode.js";
-import { encode, UnstorableError } from "./encode.js";
+import { encode } from "./encode.js";
 import { EffectOutcomeUnknownError, invalid } from "./errors.js";
 import { perform } from "./ledger.js";
 import type { Method, Params } from "./protocol.js";
@@ -64,11 +64,10 @@ export async function reconcileEffect(
 ): Promise<EffectReceipt> {
   checkOptions("reconcileEffect", resolution, ["outcome", "output", "reason"]);
   const params = plainParams({ receipt, outcome: resolution.outcome, reason: resolution.reason });
-  try {
-    if ("output" in resolution) params.output = encode(resolution.output);
-  } catch (error) {
-    if (!(error instanceof UnstorableError)) throw error;
-    throw new EffectOutcomeUnknownError(`the output holds ${error.message}, so it cannot be stored`);
+  if ("output" in resolution) {
+    params.output = encode(resolution.output, (obstacle) => {
+      throw new EffectOutcomeUnknownError(`the output holds ${obstacle}, so it cannot be stored`);
+    });
   }
   return (await query("receipt.reconcile", params)) as EffectReceipt;
 }

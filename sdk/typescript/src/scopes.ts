@@ -2,7 +2,7 @@
 import { checkFunction, checkOptions, plainParams } from "./arguments.js";
 import type { Callback } from "./callback.js";
 import { decode } from "./decode.js";
-import { encode, UnstorableError } from "./encode.js";
+import { encode } from "./encode.js";
 import { invalid } from "./errors.js";
 import { perform } from "./ledger.js";
 import { rollbackScope } from "./operations.js";
@@ -36,12 +36,9 @@ export async function scope<T>(run: Body<T>, options: ScopeOptions = {}): Promis
 }
 
 function encodeInputs(inputs: unknown): unknown {
-  try {
-    return encode(inputs);
-  } catch (error) {
-    if (!(error instanceof UnstorableError)) throw error;
-    throw invalid(`the inputs of rollbackOnError hold ${error.message}, so they cannot be compared`);
-  }
+  return encode(inputs, (obstacle) => {
+    throw invalid(`the inputs of rollbackOnError hold ${obstacle}, so they cannot be compared`);
+  });
 }
 
 function scopeRequest(run: Body<unknown>, kind: string, params: Params): Request {

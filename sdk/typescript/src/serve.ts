@@ -3,8 +3,8 @@ import { checkOptions, plain } from "./arguments.js";
 import { summarize, type Callback } from "./callback.js";
 import { captureArguments, executionArguments, recoveryArguments } from "./contexts.js";
 import { definitions, type Definition } from "./definitions.js";
-import { encodeOrKeep } from "./encode.js";
-import { EffectOutcomeUnknownError, invalid } from "./errors.js";
+import { encode, encodeOrKeep } from "./encode.js";
+import { CruxEffectError, EffectOutcomeUnknownError, invalid } from "./errors.js";
 import { checkAlive, hasPassed, renew } from "./lease.js";
 import { METHOD_NOT_FOUND, type CallbackParams, type Verdict } from "./protocol.js";
 import { judge } from "./unknown-outcomes.js";
@@ -58,14 +58,17 @@ async function runBody(callback: Callback, { scope }: CallbackParams): Promise<v
     request.output = await present(request.body, "a body")(Object.freeze(scope), callback);
     const { key, kind } = request.params;
     const isResultKept = typeof key === "string" && kind !== "passive";
-    callback.succeed(isResultKept ? callback.child.keep(encodeResult(request.output)) : null);
+    callback.succeed(isResultKept ? encodeResult(request.output) : null);
   } catch (error) {
     failWithOutcome(callback, error, {});
   }
 }
 
 function encodeResult(result: unknown): unknown {
-  return encodeOrKeep(result, "a boundary with a key", "result");
+  return encode(result, (obstacle) => {
+    const message = `the result of a boundary with a key holds ${obstacle}, so it cannot be stored for a repeat`;
+    throw new CruxEffectError("EFFECT_RECOVERY_NOT_DURABLE", message);
+  });
 }
 
 function nameResource(callback: Callback, params: CallbackParams): void {

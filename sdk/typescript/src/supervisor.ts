@@ -2,7 +2,7 @@
 import { AsyncResource } from "node:async_hooks";
 import { join } from "node:path";
 import { clearInterval, clearTimeout, setInterval, setTimeout } from "node:timers";
-import { summarize } from "./callback.js";
+import { summarize, type Callback } from "./callback.js";
 import { Child, type Owner } from "./child.js";
 import type { Launch } from "./connection.js";
 import { CruxEffectError, warn } from "./errors.js";
@@ -11,11 +11,17 @@ import { serve } from "./serve.js";
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 5000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** After this many failures in a row, news alone no longer keeps the program alive. */
 const TRIES_FOR_NEWS = 6;
 
 /** The worker's callbacks run here, and not in the async context of whichever call started the child. */
 const rootContext = new AsyncResource("EBB_CHILD");
+
+interface Worker {
+  readonly params: Params;
+  readonly keepAlive: boolean;
+}
 
 export class Supervisor implements Owner {
   readonly serve = serve;
@@ -30,8 +36,8 @@ export class Supervisor implements Owner {
   };
   readonly #settings: Params;
   readonly #news = new Set<News>();
-  /** The parameters of `worker.start`, while there should be a worker. */
-  #worker: Params | undefined;
+  /** The worker that there should be, whichever child runs it. */
+  #worker: Worker | undefined;
   #hasOpened = false;
   #isClosed = false;
   #failures = 0;
@@ -56,20 +62,19 @@ export class Supervisor implements Owner {
     if (this.child && !this.child.connection.seemsAlive()) await this.child.waitForEnd();
     await this.runningChild().ask("worker.start", params);
     if (this.#isClosed) return;
-    if (!this.#worker) process.once("beforeExit", this.#stopWorkerAtExit);
-    this.#worker ??= params;
-    if (keepAlive) this.#keeper ??= setInterval(() => undefined, 2 ** 30);
+    this.#setWorker({ params: this.#worker?.params ?? params, keepAlive: keepAlive || this.#keeper !== undefined });
   }
 
-  async stopWorker(): Promise<void> {
-    process.off("beforeExit", this.#stopWorkerAtExit);
-    clearInterval(this.#keeper);
-    this.#worker = this.#keeper = undefined;
+  async stopWorker(within?: Callback): Promise<void> {
     const { child } = this;
+    const worker = this.#worker;
+    this.#setWorker(undefined);
     try {
-      await child?.ask("worker.stop");
+      await child?.ask("worker.stop", within?.child === child ? { within: within.id } : {});
     } catch (error) {
-      if (child?.isServing) throw error; // the worker of a child that has ended has stopped too
+      if (!child?.isServing) return; // its worker has ended with it
+      this.#setWorker(worker);
+      throw error;
     }
   }
 
@@ -94,6 +99,14 @@ export class Supervisor implements Owner {
     this.#scheduleRetry();
   }
 
+  #setWorker(worker: Worker | undefined): void {
+    this.#worker = worker;
+    process.off("beforeExit", this.#stopWorkerAtExit);
+    if (worker) process.on("beforeExit", this.#stopWorkerAtExit);
+    clearInterval(this.#keeper);
+    this.#keeper = worker?.keepAlive ? setInterval(() => undefined, LONGEST_TIMER_MS) : undefined;
+  }
+
   #start(): Child {
     const child = (this.child = new Child(this.#launch, this));
     child.ask("initialize", { protocol: PROTOCOL, ...this.#settings }).then(
@@ -113,7 +126,7 @@ export class Supervisor implements Owner {
   async #catchUp(child: Child): Promise<void> {
     if (this.#news.size === 0 && !this.#worker) return;
     await Promise.all([...this.#news].map((news) => this.#give(child, news)));
-    if (this.#worker) await child.ask("worker.start", this.#worker);
+    if (this.#worker) await child.ask("worker.start", this.#worker.params);
     this.#failures = 0;
     if (this.#isClosed) await this.#retire(child);
   }

@@ -96,13 +96,14 @@ export interface ScopeSummary {
   readonly name: string;
   readonly kind: string;
   readonly status: ScopeStatus;
-  /** Why it is listed for attention, such as `unknown_outcome`. */
-  readonly attention: string | null;
-  readonly reason: string | null;
+  /** Why it is listed for attention, such as `unknown_outcome`. Empty if it is not. */
+  readonly attention: readonly string[];
+  readonly reason: string;
   readonly createdAt: number;
   readonly updatedAt: number;
   readonly pruned: boolean;
-  readonly resources: readonly JsonValue[];
+  /** Each as `TYPE:ID`. */
+  readonly resources: readonly string[];
   readonly result?: string;
   readonly dueAt?: number;
   readonly owner?: string;
@@ -112,12 +113,12 @@ export interface ScopeSummary {
 /** What `ebb effects show --json` prints. */
 export interface ScopeDetails {
   readonly id: string;
-  readonly type: string;
+  readonly type: "scope" | "receipt";
   readonly root: ScopeSummary;
   readonly scopes: readonly Readonly<Record<string, JsonValue>>[];
   readonly receipts: readonly Readonly<Record<string, JsonValue>>[];
   readonly timeline: readonly Readonly<Record<string, JsonValue>>[];
   readonly advice: readonly Readonly<Record<string, JsonValue>>[];
   readonly fingerprint: string;
-  readonly workers: JsonValue;
+  readonly workers: number;
 }
