@@ -7,8 +7,8 @@ SANITIZE := -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Sanitize
 PORTABLE := -DEBB_PORTABLE=ON
 
 # Where Node.js goes on a machine that has none, or too old a one.
-NODE := $(abspath $(BUILD))/node
-export PATH := $(NODE)/bin:$(PATH)
+NODE_FOLDER := $(abspath $(BUILD))/node
+export PATH := $(NODE_FOLDER)/bin:$(PATH)
 
 .PHONY: ebb typescript typescript-tests typescript-example package test-package
 .PHONY: docs demo test lint format sanitize asan tsan bench clean
@@ -29,13 +29,13 @@ demo: ebb
 
 # Debian's Node.js 18 can build the SDK, but not run it.
 typescript:
-	@tools/install-node.sh $(NODE) || tools/install-packages.sh node
+	@tools/install-node.sh $(NODE_FOLDER) || tools/install-packages.sh node
 	$(NPM_INSTALL) --prefix sdk/typescript
 	npm run build --prefix sdk/typescript
 
 # Without Node.js 20, the tests that need it are reported as skipped.
 typescript-tests:
-	@if tools/install-node.sh $(NODE); then $(MAKE) --no-print-directory typescript-example; fi
+	@if tools/install-node.sh $(NODE_FOLDER); then $(MAKE) --no-print-directory typescript-example; fi
 
 typescript-example: typescript
 	$(NPM_INSTALL) --prefix examples/checkout-typescript

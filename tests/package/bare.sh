@@ -31,13 +31,13 @@ in_root() { # COMMAND...
 
 # Debian 12's is too old, so this is the one on PATH, with the libraries that it needs and the root lacks.
 copy_node() {
-  local program library
-  for program in node npm; do
-    ln --symbolic "$(realpath "$(command -v $program)")" "$root/usr/local/bin/$program"
-  done
-  cp -r --parents "$(readlink "$root/usr/local/bin/node")" \
-    "$(realpath "$(dirname "$(readlink "$root/usr/local/bin/npm")")/..")" "$root"
-  ldd "$(command -v node)" | grep -oP '=> \K/\S+' | while read -r library; do
+  local node npm library
+  node=$(realpath "$(command -v node)")
+  npm=$(realpath "$(command -v npm)")
+  cp -r --parents "$node" "${npm%/bin/*}" "$root"
+  ln --symbolic "$node" "$root/usr/local/bin/node"
+  ln --symbolic "$npm" "$root/usr/local/bin/npm"
+  ldd "$node" | grep -oP '=> \K/\S+' | while read -r library; do
     [[ -e $root$library ]] || install -D "$library" "$root$library"
   done
 }

@@ -3,6 +3,8 @@
 
 It passes if no order is wrong and the ledger lists nothing for attention. For PostgreSQL, run it through
 tests/support/with_postgres.sh. The seed fixes the faults and the orders, but not where a fault finds an order.
+`taken over` counts the orders of a frozen process that the other began to undo meanwhile, and `late` the parcels
+that reached the carrier after it had told Ebb that there was none.
 """
 import argparse
 import json
@@ -104,8 +106,8 @@ class Drill:
         for scope in sorted(listed):
             subprocess.run([EBB, "effects", "show", scope], env=self.env)
         counts = Counter(verdicts.values())
-        print(f"{heading}, taken over {self.taken_over}, whole {counts['whole']}, undone {counts['undone']}, "
-              f"listed {len(listed)}, wrong {len(wrong)}")
+        print(f"{heading}, taken over {self.taken_over}, late {len(self.partner.books.late_entries())}, "
+              f"whole {counts['whole']}, undone {counts['undone']}, listed {len(listed)}, wrong {len(wrong)}")
         return counts["whole"] and counts["undone"] and not listed and not wrong
 
 

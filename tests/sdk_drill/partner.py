@@ -32,6 +32,7 @@ class Books:
         self.by_order = {}
         self.by_id = {}
         self.answers = {}
+        self.denied = set()
         self.lock = threading.Lock()
 
     def serve(self, method, path, key, order):
@@ -42,6 +43,8 @@ class Books:
                     return 200, [each.order for each in self.by_id.values() if each.book == book and not each.undos]
                 case "GET", [book, id] if (book, id) in self.by_id:
                     return 200, {"id": id}
+                case "GET", [book, id]:
+                    self.denied.add((book, id))
                 case "POST", ["shipments"] if key:
                     return self.enter("shipments", key, order)
                 case "POST", [book] if book in BOOKS and key:
@@ -67,6 +70,10 @@ class Books:
     def undo(self, book, id):
         self.by_id[book, id].undos += 1
         return 200, {"id": id}
+
+    def late_entries(self):
+        """Those that arrived after a GET had been told that there was none."""
+        return self.denied & self.by_id.keys()
 
     def undos_of(self, order):
         with self.lock:

@@ -6,7 +6,9 @@ ebb=$1
 shift
 
 expect_files() { diff <(echo "$1") <(echo order-*); }
-expect_scopes() { diff <(echo "$2") <("$ebb" effects list --json --status "$1" | grep -o '"name": *"[a-z]*"' | cut -d'"' -f4); }
+expect_scopes() { # STATUS NAMES
+  "$ebb" effects list --json --status "$1" | grep -oP '"name": *"\K[a-z]+' | diff <(echo "$2") -
+}
 
 "$@" kept
 expect_files "order-kept.charged order-kept.reserved"
