@@ -14,6 +14,7 @@ from pathlib import Path
 from measure import (
     Absent,
     EBB,
+    Environment,
     HERE,
     Request,
     Result,
@@ -166,11 +167,25 @@ def installed(package: str) -> Path:
     return PEERS / "node_modules" / package
 
 
+def node_saga(program: str, environment: Environment, request: Request, connections: int) -> Result:
+    with scratch() as folder, serving(["node", PEERS / program], folder, environment) as server:
+        return server.load(Request("POST", request.path, 200, request.path[1:]), connections)
+
+
+def sdk_saga(request: Request, connections: int, ledger: str = "ledger.db") -> Result:
+    installed("ebb-sdk")
+    return node_saga("ebb.mjs", {"EBB_BINARY": EBB, "EBB_LEDGER": ledger}, request, connections)
+
+
+def sdk_saga_on_postgres(request: Request, connections: int) -> Result:
+    with database() as url:
+        return sdk_saga(request, connections, url)
+
+
 def dbos(request: Request, connections: int) -> Result:
     installed("@dbos-inc/dbos-sdk")
-    with database() as url, scratch() as folder:
-        with serving(["node", PEERS / "dbos.mjs"], folder, {"DATABASE_URL": url}) as server:
-            return server.load(Request("POST", request.path, 200, request.path[1:]), connections)
+    with database() as url:
+        return node_saga("dbos.mjs", {"DATABASE_URL": url}, request, connections)
 
 
 def restate(request: Request, connections: int) -> Result:

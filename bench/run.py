@@ -12,6 +12,9 @@ from measure import Absent, Request, Result, WORKLOADS
 
 Contenders = dict[str, Callable[[], Result]]
 
+SDK = "Ebb's TypeScript SDK"
+SDK_ON_POSTGRES = "Ebb's TypeScript SDK on PostgreSQL"
+
 
 def against_telo(workload: Callable[[str], Result]) -> Contenders:
     return {name: partial(workload, name) for name in ("Ebb", "Telo")}
@@ -22,6 +25,8 @@ def sagas(request: Request, connections: int) -> Contenders:
         "Ebb": partial(c.saga, request, connections),
         "Ebb on PostgreSQL": partial(c.saga_on_postgres, request, connections),
         "Ebb's C++ library": partial(c.bare_ledger, request.path[1:], connections),
+        SDK: partial(c.sdk_saga, request, connections),
+        SDK_ON_POSTGRES: partial(c.sdk_saga_on_postgres, request, connections),
         "DBOS": partial(c.dbos, request, connections),
         "Restate": partial(c.restate, request, connections),
         "limit: fdatasync": c.disk_syncs,
@@ -52,6 +57,10 @@ class Target:
 
 
 TARGETS = [
+    Target("saga-kept-64", ("DBOS", "Restate"), 5, SDK),
+    Target("saga-kept-64", ("DBOS",), 10, SDK_ON_POSTGRES),
+    Target("saga-undone-64", ("DBOS", "Restate"), 5, SDK),
+    Target("saga-undone-64", ("DBOS",), 10, SDK_ON_POSTGRES),
     Target("saga-kept-64", ("DBOS", "Restate"), 20),
     Target("saga-kept-64", ("limit: fdatasync",), 1),
     Target("saga-kept-64", ("DBOS",), 10, "Ebb on PostgreSQL"),

@@ -1,10 +1,11 @@
 // The saga as a DBOS workflow, behind POST /commit and POST /rollback.
 import { createServer } from "node:http";
 import { DBOS } from "@dbos-inc/dbos-sdk";
-import { saga } from "./saga.mjs";
+import { compensating, saga } from "./saga.mjs";
 
+const boundary = compensating((name, work) => DBOS.runStep(work, { name }));
 /** @param {boolean} fail */
-const body = (fail) => saga((name, work) => DBOS.runStep(work, { name }), fail);
+const body = (fail) => saga(boundary, fail);
 const workflow = DBOS.registerWorkflow(body, { name: "saga" });
 
 DBOS.setConfig({

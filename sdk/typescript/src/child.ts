@@ -50,7 +50,7 @@ export class Child implements Listener {
     }
     if (method !== "initialize") this.sendDefinitions();
     this.connection.send({ jsonrpc: "2.0", id, method, params });
-    this.keep(params.input ?? params.result);
+    this.keep(params.input);
     this.#requests.set(id, request);
     request.sent = { child: this, id };
     this.hold();
@@ -115,7 +115,8 @@ export class Child implements Listener {
     else this.#onCallback(message);
   }
 
-  onEnd(why: string): void {
+  onEnd(why: string, isClean: boolean): void {
+    if (isClean && !this.isServing) this.#unrecorded.clear(); // told to end, it has saved what it had heard
     this.isServing = false;
     this.#hasEnded = true;
     this.#owner.onEnd(this);

@@ -2,7 +2,7 @@
 import { spawn, type ChildProcess } from "node:child_process";
 import { writeSync } from "node:fs";
 import type { Socket } from "node:net";
-import { setImmediate } from "node:timers";
+import { setImmediate } from "./clocks.js";
 import { CruxEffectError } from "./errors.js";
 import { MAX_LINE_BYTES, type Incoming } from "./protocol.js";
 
@@ -19,7 +19,7 @@ export interface Launch {
 export interface Listener {
   onMessage(message: Incoming): void;
   /** The process has exited, and all that it sent has been heard. */
-  onEnd(why: string): void;
+  onEnd(why: string, isClean: boolean): void;
 }
 
 export class Connection {
@@ -41,7 +41,7 @@ export class Connection {
       throw new CruxEffectError("EFFECT_STORE_UNAVAILABLE", `${binary} could not be started`, { cause });
     }
     this.#process.on("close", (code, signal) => {
-      listener.onEnd(this.#fault ?? (signal ? `it got ${signal}` : `it exited with ${String(code)}`));
+      listener.onEnd(this.#fault ?? (signal ? `it got ${signal}` : `it exited with ${String(code)}`), code === 0);
     });
     this.#socket.on("error", () => undefined); // "close" follows, and says more
     this.#socket.setEncoding("utf8").on("data", (chunk: string) => {
@@ -62,11 +62,6 @@ export class Connection {
     } catch {
       return false;
     }
-  }
-
-  /** As `isAlive`, but it asks only once for each batch. */
-  seemsAlive(): boolean {
-    return this.#batch !== "" || this.isAlive();
   }
 
   /** What is sent in one turn of the event loop goes in one write. */

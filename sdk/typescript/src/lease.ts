@@ -1,15 +1,11 @@
 // The two tests that come just before a send.
 import type { Callback } from "./callback.js";
+import { monotonicNow, wallNow } from "./clocks.js";
 import { CruxEffectError } from "./errors.js";
 import type { Lease } from "./protocol.js";
 
-// Taken now, since a test runner's fake timers replace them later. The first reads CLOCK_MONOTONIC.
-const monotonicClock = process.hrtime;
-const wallClock = Date.now;
-
 export function hasPassed([monotonicEnd, wallEnd]: Lease): boolean {
-  const [seconds, nanoseconds] = monotonicClock();
-  return seconds * 1e3 + nanoseconds / 1e6 >= monotonicEnd || wallClock() >= wallEnd;
+  return monotonicNow() >= monotonicEnd || wallNow() >= wallEnd;
 }
 
 /** Throws if nothing may be sent. */

@@ -40,7 +40,7 @@ export async function perform(request: Request): Promise<unknown> {
   const within = enclosingCallback();
   // Sent to a child whose death has not been heard of yet, it would be in doubt for nothing.
   const child = within?.child.isServing ? within.child : supervisor?.child;
-  if (child && !child.connection.seemsAlive()) await child.waitForEnd();
+  if (child && !child.connection.isAlive()) await child.waitForEnd();
 
   if (within?.child.isServing) {
     request.within = within;

@@ -1,9 +1,9 @@
 // Keeps a child running on one ledger, from its first use until it is closed.
 import { AsyncResource } from "node:async_hooks";
 import { join } from "node:path";
-import { clearInterval, clearTimeout, setInterval, setTimeout } from "node:timers";
 import { summarize, type Callback } from "./callback.js";
 import { Child, type Owner } from "./child.js";
+import { clearInterval, clearTimeout, setInterval, setTimeout } from "./clocks.js";
 import type { Launch } from "./connection.js";
 import { CruxEffectError, warn } from "./errors.js";
 import { PROTOCOL, type News, type Params } from "./protocol.js";
@@ -59,7 +59,7 @@ export class Supervisor implements Owner {
   }
 
   async startWorker(params: Params, keepAlive: boolean): Promise<void> {
-    if (this.child && !this.child.connection.seemsAlive()) await this.child.waitForEnd();
+    if (this.child && !this.child.connection.isAlive()) await this.child.waitForEnd();
     await this.runningChild().ask("worker.start", params);
     if (this.#isClosed) return;
     this.#setWorker({ params: this.#worker?.params ?? params, keepAlive: keepAlive || this.#keeper !== undefined });

@@ -6,6 +6,7 @@ import { drain, EffectOutcomeUnknownError, getReceipt, listScopes, recover, roll
 import { rollbackOnError, startWorker } from "ebb-sdk";
 import { block, childOf, current, eventually, kept, killChild, raise, thrownBy } from "./support/ledger.mjs";
 import { undoable, undone } from "./support/ledger.mjs";
+import { operator } from "./support/programs.mjs";
 
 const failure = new Error("it failed");
 const isSettled = async () => (await drain()).length === 0;
@@ -66,12 +67,10 @@ test("its plain failure is its caller's, and reaches the next child too", async 
   assert.deepEqual(undone(), []);
 });
 
-test("an output that cannot be stored is late news too", async () => {
-  const output = { call() {} };
-  let told;
-  await thrownBy(kept([undoable("a", { execute: () => (killChild(), output), undo: (c) => (told = c.output) })]));
-  await eventually(isSettled);
-  assert.equal(told, output);
+test("a late success whose output cannot be stored stays listed, and is not undone without it", async () => {
+  const error = await thrownBy(kept([undoable("a", { execute: () => (killChild(), { call() {} }) })]));
+  await eventually(async () => (await drain(), await getReceipt(error.cause.receipt)).outcome === "succeeded");
+  assert.deepEqual([(await drain()).length, undone()], [1, []]);
 });
 
 for (const [how, backlog] of [["", ""], [", also behind a write that waits", "x".repeat(4 * 2 ** 20)]]) {
@@ -79,13 +78,14 @@ for (const [how, backlog] of [["", ""], [", also behind a write that waits", "x"
     await listScopes();
     const call = thrownBy(undoable("a")());
     await nextTurn(); // the request is written
-    block(300); // the callback arrives, and is not read yet
+    while (operator("list").length === 0);
+    block(200); // the callback has arrived, and is not read yet
     process.kill(childOf(), "SIGSTOP");
     const waiting = [listScopes({ resource: backlog || "x" }), listScopes()].map(thrownBy);
     killChild();
     const [{ receipt }] = await Promise.all([call, ...waiting]);
     assert.deepEqual(current.log, []);
-    await eventually(async () => (await getReceipt(receipt)).outcome === "failed");
+    await eventually(async () => (await drain(), await getReceipt(receipt)).outcome === "failed");
   });
 }
 

@@ -20,8 +20,9 @@ test("import and require give the same functions and classes, and share their bo
     startWorker`.split(/\s+/);
   assert.deepEqual(Object.keys(required).sort(), names);
   for (const name of names) assert.equal(sdk[name], required[name]);
-  await thrownBy(kept([required.effect(fresh(), nothing, { recover: undoable("a").run }), undoable("b"), raise(1)]));
-  assert.deepEqual(undone(), ["b"]);
+  const change = required.effect(fresh(), nothing, { recover: () => current.log.push("undo a") });
+  await thrownBy(kept([change, undoable("b"), raise(new Error("declined"))]));
+  assert.deepEqual(undone(), ["b", "a"]);
 });
 
 test("the types fit their uses, from ES modules and from CommonJS", () => {

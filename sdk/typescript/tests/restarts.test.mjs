@@ -139,7 +139,7 @@ test("69: a worker tries a failed undo again, and leaves an unknown one to a per
 
 test("70: a worker that is stopped finishes the undo in hand, and begins no other", async () => {
   const [id, finish] = [fresh(), gate()];
-  await Promise.all(["a", "b"].map((step) => leave({ id, steps: [step], dieAt: `undo ${step}` })));
+  await Promise.all(["a", "b"].map((step) => leave({ id, steps: [step], dieAt: "end" })));
   counterpart(id, { idempotent: "keyed", undo: () => finish.then(() => current.log.push("done")) });
   const worker = await startWorker({ concurrency: 1 });
   await eventually(() => undone().length === 1);
@@ -148,7 +148,7 @@ test("70: a worker that is stopped finishes the undo in hand, and begins no othe
   finish.open();
   await stopped;
   assert.deepEqual([current.log.at(-1), undone().length], ["done", 1]);
-  assert.equal((await listScopes({ attention: true })).length, 1);
+  assert.deepEqual((await listScopes()).map((summary) => summary.status).sort(), ["completed", "open"]);
 });
 
 test("a worker cannot be stopped from an undo, which it would wait for", async () => {
