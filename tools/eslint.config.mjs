@@ -1,6 +1,7 @@
 import js from "@eslint/js";
+import typescript from "typescript-eslint";
 
-export default [
+export default typescript.config(
   js.configs.recommended,
   {
     rules: {
@@ -11,4 +12,13 @@ export default [
       eqeqeq: "error",
     },
   },
-];
+  {
+    files: ["**/*.ts", "**/*.mts"],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],
+      "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
+    },
+  },
+);

@@ -9,10 +9,19 @@ tracked() { git ls-files -z -- "$@"; }
 tracked '*.cpp' '*.hpp' | xargs -0 clang-format-19 --dry-run --Werror
 tracked '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 tracked '*.py' | xargs -0 /usr/bin/flake8
-tracked '*.py' ':!:tests/' ':!:*/tests/*' | xargs -0 /usr/bin/mypy --strict --cache-dir "$1/mypy"
+
+mypy=(/usr/bin/mypy --strict --cache-dir "$1/mypy")
+tracked '*.py' ':!:tests/' ':!:*/tests/*' ':!:sdk/python/' ':!:examples/checkout-python/' |
+  MYPYPATH=sdk/python xargs -0 "${mypy[@]}"
+MYPYPATH=sdk/python "${mypy[@]}" --package ebb
+tracked examples/checkout-python/'*.py' | MYPYPATH=sdk/python xargs -0 "${mypy[@]}"
+
+tracked '*.js' '*.mjs' sdk/typescript/src | xargs -0 tools/node_modules/.bin/eslint --config tools/eslint.config.mjs
+tools/node_modules/.bin/tsc --project sdk/typescript --noEmit
 tsc=(tools/node_modules/.bin/tsc --allowJs --checkJs --strict --noEmit --skipLibCheck --target es2022)
-tracked '*.js' '*.mjs' | xargs -0 tools/node_modules/.bin/eslint --config tools/eslint.config.mjs
+for_node=(--module nodenext --typeRoots tools/node_modules/@types --types node)
 tracked src/console/page/'*.js' | xargs -0 "${tsc[@]}" --module es2022 --lib es2022,dom,dom.iterable
-tracked bench/peers/'*.mjs' | xargs -0 "${tsc[@]}" --module nodenext \
-  --typeRoots tools/node_modules/@types --types node
+tracked bench/peers/'*.mjs' | xargs -0 "${tsc[@]}" "${for_node[@]}"
+tracked examples/checkout-typescript/'*.mjs' | xargs -0 "${tsc[@]}" "${for_node[@]}"
+
 tools/tidy.py "$1"
