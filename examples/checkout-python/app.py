@@ -64,8 +64,10 @@ def place_order() -> tuple[dict[str, str], int]:
     except Refusal as refusal:
         return {"error": str(refusal)}, 409
     except ebb.EffectError as error:
+        if error.code in ("EFFECT_INVALID", "EFFECT_KEY_MISMATCH", "EFFECT_LIMIT_EXCEEDED"):
+            return {"error": str(error)}, 422
         # The order may be kept or undone in the end. Placing it again is safe, and tells which.
-        return {"error": error.code}, 422 if error.code == "EFFECT_KEY_MISMATCH" else 503
+        return {"error": error.code}, 503
 
 
 def main() -> None:

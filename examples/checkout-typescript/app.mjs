@@ -75,8 +75,11 @@ app.post("/orders", express.json(), async (request, response) => {
   } catch (error) {
     if (isRefusal(error)) return response.status(409).type("json").send(error.message);
     if (!(error instanceof EffectError)) throw error;
+    if (["EFFECT_INVALID", "EFFECT_KEY_MISMATCH", "EFFECT_LIMIT_EXCEEDED"].includes(error.code)) {
+      return response.status(422).json({ error: error.message });
+    }
     // The order may be kept or undone in the end. Placing it again is safe, and tells which.
-    return response.status(error.code === "EFFECT_KEY_MISMATCH" ? 422 : 503).json({ error: error.code });
+    return response.status(503).json({ error: error.code });
   }
 });
 
