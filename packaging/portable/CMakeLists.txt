@@ -1,7 +1,7 @@
 # portable/ebb in the build folder: the objects of `ebb` linked a second time, so that it needs only glibc. It
 # allocates with glibc too, since Debian has no static mimalloc. notices.sh lists the libraries that go into it.
 
-add_executable(portable cctz.cpp fmt.cpp $<TARGET_OBJECTS:ebb>)
+add_executable(portable cctz.cpp fmt.cpp)
 ebb_configure(portable)
 set_target_properties(portable PROPERTIES OUTPUT_NAME ebb RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/portable)
 
@@ -16,7 +16,8 @@ foreach(layer ${layers})
 endforeach()
 add_dependencies(portable ebb)
 list(JOIN archives , group)
-target_link_libraries(portable PRIVATE "$<LINK_GROUP:RESCAN,${group}>" Boost::context Boost::json Boost::url
+target_link_libraries(portable PRIVATE $<TARGET_OBJECTS:ebb> "$<LINK_GROUP:RESCAN,${group}>"
+  Boost::context Boost::json Boost::url
   -l:libabsl_time_zone.a -l:libcrypto.a -l:libfyaml.a -l:libre2.a -l:libsqlite3.a -l:libz.a)
 
 # libpq and libcurl bring their own libcrypto and libz, and must not bind to ours: so it exports none of them.
