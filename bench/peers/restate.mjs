@@ -5,7 +5,10 @@ import { compensating, saga } from "./saga.mjs";
 
 /** @param {boolean} fail */
 const handler = (fail) => (/** @type {import("@restatedev/restate-sdk").Context} */ ctx) =>
-  saga(compensating((name, work) => ctx.run(name, work)), fail);
+  saga(
+    compensating((name, work) => ctx.run(name, work)),
+    fail,
+  );
 
 const services = [service({ name: "saga", handlers: { commit: handler(false), rollback: handler(true) } })];
 createServer(createEndpointHandler({ services })).listen(Number(process.env.PORT), "127.0.0.1");

@@ -46,7 +46,10 @@ export class Callback {
 
   /** Runs `code` so that the requests which it makes, however indirectly, are within this callback. */
   enter(code: () => void): void {
-    if (this.request) this.request.runInAsyncScope(() => { running.run(this, code); });
+    if (this.request)
+      this.request.runInAsyncScope(() => {
+        running.run(this, code);
+      });
     else running.run(this, code);
   }
 

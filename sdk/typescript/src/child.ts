@@ -5,8 +5,17 @@ import { definitions } from "./definitions.js";
 import { Local } from "./encode.js";
 import { warn } from "./errors.js";
 import { resultOf } from "./outcomes.js";
-import type { Answer, CallbackMessage, CallbackParams, Incoming, Method, News } from "./protocol.js";
-import type { Notification, Params, Reply } from "./protocol.js";
+import type {
+  Answer,
+  CallbackMessage,
+  CallbackParams,
+  Incoming,
+  Method,
+  News,
+  Notification,
+  Params,
+  Reply,
+} from "./protocol.js";
 import { Request } from "./request.js";
 
 export interface Owner {

@@ -1,55 +1,85 @@
-// The arguments of an effect's functions. Each `signal` is a getter, so that it is made only if it is read.
+// The arguments of an effect's functions.
 import type { Callback } from "./callback.js";
 import { decode, frozen } from "./decode.js";
 import type { Definition } from "./definitions.js";
 import type { CallbackParams } from "./protocol.js";
 import type { EffectCaptureContext, EffectExecutionContext, EffectRecoveryContext } from "./types/definitions.js";
+import type { ConflictPolicy } from "./types/options.js";
+import type { EffectReceiptRef, EffectResources, EffectScopeRef } from "./types/records.js";
 
-export function captureArguments(callback: Callback, params: CallbackParams): [EffectCaptureContext<unknown>] {
-  const context = {
-    input: callback.request?.input,
-    receipt: Object.freeze(params.receipt),
-    get signal() {
-      return callback.signal;
+/**
+ * Its `signal` is made only if it is read, and is its own property, so that a spread copies it. All contexts share
+ * one getter: a getter in an object literal would keep each call's objects alive until a full garbage collection.
+ */
+class Context {
+  static readonly #signalProperty = {
+    enumerable: true,
+    get(this: Context): AbortSignal {
+      return this.#source.signal;
     },
   };
-  return [context];
+
+  declare readonly signal: AbortSignal;
+  readonly #source: { readonly signal: AbortSignal };
+
+  constructor(source: { readonly signal: AbortSignal }) {
+    this.#source = source;
+    Object.defineProperty(this, "signal", Context.#signalProperty);
+  }
+}
+
+export class CaptureContext extends Context implements EffectCaptureContext<unknown> {
+  readonly input: unknown;
+  readonly receipt: EffectReceiptRef;
+
+  constructor(callback: Callback, params: CallbackParams) {
+    super(callback);
+    this.input = callback.request?.input;
+    this.receipt = Object.freeze(params.receipt);
+  }
+}
+
+export class ExecutionContext extends Context implements EffectExecutionContext {
+  readonly idempotencyKey: string;
+  readonly attempt: number;
+  readonly receiptId: string;
+  readonly scope: EffectScopeRef;
+
+  constructor(callback: Callback, params: CallbackParams) {
+    super(callback);
+    this.idempotencyKey = params.idempotencyKey;
+    this.attempt = params.attempt;
+    this.receiptId = params.receipt.id;
+    this.scope = Object.freeze(params.scope);
+  }
+}
+
+export class RecoveryContext extends Context implements EffectRecoveryContext<unknown, unknown> {
+  readonly input: unknown;
+  readonly output: unknown;
+  readonly receipt: EffectReceiptRef;
+  readonly idempotencyKey: string;
+  readonly attempt: number;
+  readonly conflict: ConflictPolicy;
+  declare readonly resource?: EffectResources;
+  declare readonly captured?: unknown;
+
+  constructor(callback: Callback, params: CallbackParams, definition: Definition) {
+    const signal = callback.request?.signal;
+    super(signal ? { signal } : callback);
+    const { locals } = callback.child;
+    this.input = decode(params.input, locals);
+    this.output = decode(params.output, locals);
+    this.receipt = Object.freeze(params.receipt);
+    this.idempotencyKey = params.idempotencyKey;
+    this.attempt = params.attempt;
+    this.conflict = params.conflict;
+    if (params.resource) this.resource = frozen(params.resource);
+    if (definition.capture) this.captured = decode(params.captured, locals);
+  }
 }
 
 /** A first send gets the caller's own input, and a repeat gets what was stored. */
-export function executionArguments(callback: Callback, params: CallbackParams): [unknown, EffectExecutionContext] {
-  const input = "input" in params ? decode(params.input, callback.child.locals) : callback.request?.input;
-  const context = {
-    idempotencyKey: params.idempotencyKey,
-    attempt: params.attempt,
-    receiptId: params.receipt.id,
-    scope: Object.freeze(params.scope),
-    get signal() {
-      return callback.signal;
-    },
-  };
-  return [input, context];
-}
-
-export function recoveryArguments(
-  callback: Callback,
-  params: CallbackParams,
-  definition: Definition,
-): [EffectRecoveryContext<unknown, unknown>] {
-  const { locals } = callback.child;
-  const callersSignal = callback.request?.signal;
-  const context = {
-    input: decode(params.input, locals),
-    output: decode(params.output, locals),
-    receipt: Object.freeze(params.receipt),
-    idempotencyKey: params.idempotencyKey,
-    attempt: params.attempt,
-    conflict: params.conflict,
-    get signal() {
-      return callersSignal ?? callback.signal;
-    },
-  };
-  if (params.resource) Object.assign(context, { resource: frozen(params.resource) });
-  if (definition.capture) Object.assign(context, { captured: decode(params.captured, locals) });
-  return [context];
+export function inputOf(callback: Callback, params: CallbackParams): unknown {
+  return "input" in params ? decode(params.input, callback.child.locals) : callback.request?.input;
 }

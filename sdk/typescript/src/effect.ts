@@ -3,8 +3,14 @@ import { encodeOrKeep } from "./encode.js";
 import { announceDefinitions, perform } from "./ledger.js";
 import { recoverUnit } from "./operations.js";
 import { Request } from "./request.js";
-import type { CapturedRecoverableEffectOptions, EffectDefinition, EffectExecutor } from "./types/definitions.js";
-import type { EffectOptions, RecoverableEffectDefinition, RecoverableEffectOptions } from "./types/definitions.js";
+import type {
+  CapturedRecoverableEffectOptions,
+  EffectDefinition,
+  EffectExecutor,
+  EffectOptions,
+  RecoverableEffectDefinition,
+  RecoverableEffectOptions,
+} from "./types/definitions.js";
 import type { RecoverOptions } from "./types/options.js";
 import type { EffectReceiptRef } from "./types/records.js";
 

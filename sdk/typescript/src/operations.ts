@@ -7,8 +7,15 @@ import { perform } from "./ledger.js";
 import type { Method, Params } from "./protocol.js";
 import { Request } from "./request.js";
 import type { EffectReconciliation, ListScopesOptions, RecoverOptions, RollbackOptions } from "./types/options.js";
-import type { EffectReceipt, EffectReceiptRef, EffectScopeRef, RecoveryUnitResult } from "./types/records.js";
-import type { RollbackResult, ScopeDetails, ScopeSummary } from "./types/records.js";
+import type {
+  EffectReceipt,
+  EffectReceiptRef,
+  EffectScopeRef,
+  RecoveryUnitResult,
+  RollbackResult,
+  ScopeDetails,
+  ScopeSummary,
+} from "./types/records.js";
 
 async function query(method: Method, params: Params): Promise<unknown> {
   return frozen(await perform(new Request(method, params)));

@@ -1,8 +1,8 @@
 // Answers the child's callbacks, by calling the program's functions.
 import { checkOptions, plain } from "./arguments.js";
 import { summarize, type Callback } from "./callback.js";
-import { captureArguments, executionArguments, recoveryArguments } from "./contexts.js";
-import { definitions, type Definition } from "./definitions.js";
+import { CaptureContext, ExecutionContext, inputOf, RecoveryContext } from "./contexts.js";
+import { definitions, type Definition, type Phase } from "./definitions.js";
 import { encode, encodeOrKeep } from "./encode.js";
 import { CruxEffectError, EffectOutcomeUnknownError, invalid } from "./errors.js";
 import { checkAlive, hasPassed, renew } from "./lease.js";
@@ -83,18 +83,27 @@ function nameResource(callback: Callback, params: CallbackParams): void {
 async function capture(callback: Callback, params: CallbackParams): Promise<void> {
   try {
     const { capture, label } = definitionOf(params);
-    const captured = await present(capture, "a capture")(...captureArguments(callback, params));
+    const captured = await present(capture, "a capture")(new CaptureContext(callback, params));
     callback.succeed(stored(callback, captured, label, "capture"));
   } catch (error) {
     callback.fail(error);
   }
 }
 
-function prepare(callback: Callback, params: CallbackParams, isUndo: boolean) {
+/** One phase of an effect, with the arguments that its function and its `verify` take. */
+interface Call {
+  readonly definition: Definition;
+  readonly phase: Phase;
+  readonly args: unknown[];
+}
+
+function prepare(callback: Callback, params: CallbackParams, isUndo: boolean): Call {
   const definition = definitionOf(params);
-  return isUndo
-    ? { definition, phase: present(definition.recover, "an undo"), args: recoveryArguments(callback, params, definition) }
-    : { definition, phase: definition.execute, args: executionArguments(callback, params) };
+  const phase = isUndo ? present(definition.recover, "an undo") : definition.execute;
+  const args = isUndo
+    ? [new RecoveryContext(callback, params, definition)]
+    : [inputOf(callback, params), new ExecutionContext(callback, params)];
+  return { definition, phase, args };
 }
 
 /** Calls an executor or an undo. */
@@ -105,7 +114,7 @@ async function send(callback: Callback, params: CallbackParams): Promise<void> {
   let call;
   try {
     call = prepare(callback, params, isUndo);
-    for (let { lease } = params; hasPassed(lease); ) lease = await renew(callback);
+    for (let { lease } = params; hasPassed(lease);) lease = await renew(callback);
     checkAlive(callback);
   } catch (error) {
     callback.fail(error);

@@ -12,7 +12,7 @@ import { serve } from "./serve.js";
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 5000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-/** After this many failures in a row, news alone no longer keeps the program alive. */
+/** After this many tries in vain, news alone no longer keeps the program alive. */
 const TRIES_FOR_NEWS = 6;
 
 /** The worker's callbacks run here, and not in the async context of whichever call started the child. */
@@ -40,7 +40,9 @@ export class Supervisor implements Owner {
   #worker: Worker | undefined;
   #hasOpened = false;
   #isClosed = false;
-  #failures = 0;
+  /** Since a child last caught up. */
+  #tries = 0;
+  #hasWarned = false;
   #retry: NodeJS.Timeout | undefined;
   /** Keeps the program alive for its worker, also between two children. */
   #keeper: NodeJS.Timeout | undefined;
@@ -127,7 +129,8 @@ export class Supervisor implements Owner {
     if (this.#news.size === 0 && !this.#worker) return;
     await Promise.all([...this.#news].map((news) => this.#give(child, news)));
     if (this.#worker) await child.ask("worker.start", this.#worker.params);
-    this.#failures = 0;
+    this.#tries = 0;
+    this.#hasWarned = false;
     if (this.#isClosed) await this.#retire(child);
   }
 
@@ -135,30 +138,32 @@ export class Supervisor implements Owner {
     try {
       await child.ask("news", { ...news });
     } catch (error) {
-      if (!(error instanceof CruxEffectError) || !child.isOpen || error.code === "EFFECT_STORE_UNAVAILABLE") throw error;
+      if (!(error instanceof CruxEffectError) || !child.isOpen || error.code === "EFFECT_STORE_UNAVAILABLE")
+        throw error;
       warn(error.code, `the ledger refused what a send came to: ${error.message}`);
     }
     this.#news.delete(news);
   }
 
   readonly #onFailure = (error: unknown): void => {
-    if (this.#retry) return;
-    if (this.#failures++ === 0) {
+    if (!this.#hasWarned) {
       warn("EFFECT_STORE_UNAVAILABLE", `the ledger is out of reach, and is tried again: ${summarize(error).message}`);
     }
+    this.#hasWarned = true;
     this.#scheduleRetry();
   };
 
   #scheduleRetry(): void {
     if (this.#news.size === 0 && !this.#worker) return;
-    const pause = Math.min(FIRST_PAUSE_MS * 2 ** this.#failures, LONGEST_PAUSE_MS);
+    const pause = Math.min(FIRST_PAUSE_MS * 2 ** this.#tries, LONGEST_PAUSE_MS);
     this.#retry ??= rootContext.runInAsyncScope(() => setTimeout(this.#tryAgain, pause));
-    if (this.#news.size > 0 && this.#failures < TRIES_FOR_NEWS) this.#retry.ref();
+    if (this.#news.size > 0 && this.#tries < TRIES_FOR_NEWS) this.#retry.ref();
     else this.#retry.unref();
   }
 
   readonly #tryAgain = (): void => {
     this.#retry = undefined;
+    this.#tries++;
     try {
       if (this.child) this.#catchUp(this.child).catch(this.#onFailure);
       else if (this.#news.size > 0 || this.#worker) this.#start();

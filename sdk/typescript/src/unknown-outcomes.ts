@@ -21,7 +21,6 @@ const CODES = new Set([
   "UND_ERR_ABORTED",
   "UND_ERR_DESTROYED",
   "UND_ERR_HEADERS_OVERFLOW",
-  "UND_ERR_RES_CONTENT_LENGTH_MISMATCH",
   "UND_ERR_SOCKET",
   // axios
   "ERR_BAD_RESPONSE",
@@ -33,8 +32,11 @@ const CODES = new Set([
   "57P02",
 ]);
 
-/** Every library's timeouts, and an answer that is not HTTP. */
-const CODE_PATTERN = /TIMED?_?OUT|^HPE_/;
+/** Every library's timeouts, an answer that is cut short, and one that is not HTTP. */
+const CODE_PATTERN = /TIMED?_?OUT|CONTENT_LENGTH_MISMATCH$|^HPE_/;
+
+/** CANCELLED, DEADLINE_EXCEEDED, INTERNAL and UNAVAILABLE */
+const GRPC_CODES = new Set([1, 4, 13, 14]);
 
 /** These lose a connection, unless they come while it is being made. */
 const NO_ROUTE_CODES = new Set(["EHOSTDOWN", "EHOSTUNREACH", "ENETDOWN", "ENETUNREACH"]);
@@ -48,10 +50,11 @@ const NAMES = new Set([
   // Stripe retries inside, so even a refused connection may follow a send.
   "StripeConnectionError",
   "StripeAPIError",
-  // OpenAI's and Anthropic's clients, which do the same
+  // OpenAI's client does the same.
   "APIConnectionError",
   "APIUserAbortError",
-  // node-redis
+  // MongoDB's driver, and node-redis
+  "MongoNetworkError",
   "SocketClosedUnexpectedlyError",
 ]);
 
@@ -72,6 +75,8 @@ interface Shape {
   name?: unknown;
   message?: unknown;
   syscall?: unknown;
+  details?: unknown;
+  metadata?: unknown;
   constructor?: { name?: unknown };
   status?: unknown;
   statusCode?: unknown;
@@ -83,7 +88,8 @@ interface Shape {
   errors?: unknown;
 }
 
-function hasDoubtfulCode({ code, syscall }: Shape): boolean {
+function hasDoubtfulCode({ code, syscall, details, metadata }: Shape): boolean {
+  if (typeof code === "number") return GRPC_CODES.has(code) && details !== undefined && metadata !== undefined;
   if (typeof code !== "string") return false;
   return CODES.has(code) || CODE_PATTERN.test(code) || (NO_ROUTE_CODES.has(code) && syscall !== "connect");
 }

@@ -1,6 +1,7 @@
 // One boundary and its rollback. A number is that of a scenario of the ledger's semantics.
 import assert from "node:assert/strict";
 import { AsyncLocalStorage } from "node:async_hooks";
+import { execFileSync } from "node:child_process";
 import { getEventListeners } from "node:events";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,12 +16,20 @@ const stubborn = (name) => undoable(name, { undo: raise(undoFailure) });
 /** What a boundary throws whose body calls the effects and then fails. */
 const failAfter = (effects, options) => thrownBy(kept([...effects, raise(failure)], options));
 
+function damageLedger() {
+  const program = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=30).execute('DROP TABLE entries')";
+  execFileSync("python3", ["-c", program, current.ledger]);
+}
+
 test("9: two calls of one effect have their own receipts and keys", async () => {
   const keys = [];
   const order = [];
   const change = undoable("a", {
     execute: (input, { idempotencyKey }) => keys.push(idempotencyKey),
-    undo: ({ idempotencyKey, receipt }) => (keys.push(idempotencyKey), order.push(receipt.id)),
+    undo: ({ idempotencyKey, receipt }) => {
+      keys.push(idempotencyKey);
+      order.push(receipt.id);
+    },
   });
   const [first, second] = await rollbackOnError(async (boundary) => {
     const executions = [await change.run(), await change.run()];
@@ -38,7 +47,13 @@ test("10: a body that throws is undone last first, and its very error comes back
 
 test("11: a body that returns is kept, and its very value comes back", async () => {
   const value = { call() {} };
-  assert.equal(await rollbackOnError(async () => (await undoable("a")(), value)), value);
+  assert.equal(
+    await rollbackOnError(async () => {
+      await undoable("a")();
+      return value;
+    }),
+    value,
+  );
   assert.deepEqual(current.log, ["do a"]);
 });
 
@@ -61,17 +76,47 @@ test("14: a rollback walks on past an undo that fails", async () => {
   assert.equal(error.recoveryError, undoFailure);
 });
 
-for (const [how, end] of [["throws", raise(failure)], ["rolls back", (boundary) => boundary.rollback()]]) {
+for (const [how, end] of [
+  ["throws", raise(failure)],
+  ["rolls back", (boundary) => boundary.rollback()],
+]) {
   test(`15: a body that ${how} waits for its effect in flight`, async () => {
     const begun = gate();
-    const slow = undoable("a", { execute: () => (begun.open(), sleep(30).then(() => current.log.push("done"))) });
-    await Promise.allSettled([rollbackOnError(async (boundary) => (void slow(), await begun, end(boundary)))]);
+    const slow = undoable("a", {
+      execute: () => {
+        begun.open();
+        return sleep(30).then(() => current.log.push("done"));
+      },
+    });
+    await Promise.allSettled([
+      rollbackOnError(async (boundary) => {
+        void slow();
+        await begun;
+        return end(boundary);
+      }),
+    ]);
     assert.deepEqual(current.log, ["do a", "done", "undo a"]);
   });
 }
 
+test("15: and for one that it has only just called", async () => {
+  const change = undoable("a", { resource: () => ({ type: "order" }) });
+  assert.equal(await failAfter([() => void change()]), failure);
+  assert.deepEqual(current.log, ["do a", "undo a"]);
+});
+
+test("16: a rollback that the ledger fails has no result", async () => {
+  const error = await failAfter([undoable("a"), damageLedger]);
+  assert.ok(error instanceof RollbackError && !("result" in error));
+  assert.equal(error.cause, failure);
+  assert.match(error.recoveryError.code, /^EFFECT_/);
+});
+
 test("17: after a complete rollback by hand, the body's value or error passes through", async () => {
-  const undoByHand = async (boundary) => (await undoable("a")(), boundary.rollback());
+  const undoByHand = async (boundary) => {
+    await undoable("a")();
+    return boundary.rollback();
+  };
   assert.equal(await rollbackOnError((boundary) => undoByHand(boundary).then(() => 5)), 5);
   assert.equal(await thrownBy(rollbackOnError((boundary) => undoByHand(boundary).then(raise(failure)))), failure);
   assert.deepEqual(undone(), ["a", "a"]);
@@ -90,7 +135,10 @@ test("18: a boundary that is rolling back runs no part of a new effect", async (
 });
 
 test("19: after a failed rollback by hand, only a best-effort boundary returns", async () => {
-  const body = async (boundary) => (await stubborn("a")(), (await boundary.rollback()).status);
+  const body = async (boundary) => {
+    await stubborn("a")();
+    return (await boundary.rollback()).status;
+  };
   const error = await thrownBy(rollbackOnError(body));
   assert.ok(error instanceof RollbackError && !("cause" in error));
   assert.equal(error.recoveryError, undoFailure);
@@ -98,10 +146,24 @@ test("19: after a failed rollback by hand, only a best-effort boundary returns",
 });
 
 test("20: after a failed rollback by hand, the body's error is the cause", async () => {
-  const body = async (boundary) => (await stubborn("a")(), await boundary.rollback(), raise(failure)());
+  const body = async (boundary) => {
+    await stubborn("a")();
+    await boundary.rollback();
+    throw failure;
+  };
   const error = await thrownBy(rollbackOnError(body));
   assert.ok(error instanceof RollbackError);
   assert.equal(error.cause, failure);
+});
+
+test("21: a body that swallows the error of its rollback still does not return", async () => {
+  const body = async (boundary) => {
+    await undoable("a")();
+    damageLedger();
+    await assert.rejects(boundary.rollback());
+  };
+  const error = await thrownBy(rollbackOnError(body));
+  assert.ok(error instanceof RollbackError && !("result" in error) && !("cause" in error));
 });
 
 test("22: a closed boundary is undone by a ref that went through JSON", async () => {
@@ -142,7 +204,11 @@ test("26: rollbacks that overlap share one undo", async () => {
 
 test("27: a second rollback repeats only what failed, with the same key", async () => {
   const keys = [];
-  const flaky = undoable("b", { undo: ({ idempotencyKey }) => keys.push(idempotencyKey) === 1 && raise(undoFailure)() });
+  const flaky = undoable("b", {
+    undo: ({ idempotencyKey }) => {
+      if (keys.push(idempotencyKey) === 1) throw undoFailure;
+    },
+  });
   const ref = await kept([undoable("a"), flaky]);
   assert.equal((await rollback(ref)).status, "partial");
   assert.equal((await rollback(ref)).status, "completed");
@@ -179,7 +245,10 @@ test("boundaries that run side by side keep their own effects, through timers to
     if (order % 2) throw failure;
   };
   await Promise.allSettled(orders.map((order) => rollbackOnError(checkout(order))));
-  assert.deepEqual(undoneOrders.sort((a, b) => a - b), orders.filter((order) => order % 2));
+  assert.deepEqual(
+    undoneOrders.sort((a, b) => a - b),
+    orders.filter((order) => order % 2),
+  );
 });
 
 test("an effect that outlives its boundary is refused, and one that outlives an executor joins the boundary", async () => {
@@ -192,7 +261,13 @@ test("an effect that outlives its boundary is refused, and one that outlives an 
   const returned = gate();
   let inner;
   const outer = undoable("outer", { execute: () => void (inner = returned.then(() => late())) });
-  await failAfter([outer, () => (returned.open(), inner)]);
+  await failAfter([
+    outer,
+    () => {
+      returned.open();
+      return inner;
+    },
+  ]);
   assert.deepEqual(undone(), ["late", "outer"]);
 });
 

@@ -1,15 +1,39 @@
-// The child dies, and the program goes on. A number is that of a scenario of the ledger's semantics.
+// The child dies, and the program goes on.
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { drain, EffectOutcomeUnknownError, getReceipt, listScopes, recover, rollback } from "ebb-sdk";
-import { rollbackOnError, startWorker } from "ebb-sdk";
-import { block, childOf, current, eventually, kept, killChild, raise, thrownBy } from "./support/ledger.mjs";
-import { undoable, undone } from "./support/ledger.mjs";
+import {
+  drain,
+  EffectOutcomeUnknownError,
+  getReceipt,
+  listScopes,
+  recover,
+  rollback,
+  rollbackOnError,
+  startWorker,
+} from "ebb-sdk";
+import {
+  block,
+  childOf,
+  current,
+  eventually,
+  kept,
+  killChild,
+  raise,
+  thrownBy,
+  undoable,
+  undone,
+} from "./support/ledger.mjs";
 import { operator } from "./support/programs.mjs";
 
 const failure = new Error("it failed");
 const isSettled = async () => (await drain()).length === 0;
+
+/** A drain takes in the late news. */
+async function isRecordedAs(receipt, outcome) {
+  await drain();
+  return (await getReceipt(receipt)).outcome === outcome;
+}
 
 test("the next call starts another child on the same ledger, wherever the program has moved", async (t) => {
   const { receipt } = await undoable("a").run();
@@ -61,19 +85,40 @@ test("an executor in flight is waited for, and its success reaches the next chil
 });
 
 test("its plain failure is its caller's, and reaches the next child too", async () => {
-  const error = await thrownBy(kept([undoable("a", { execute: () => (killChild(), raise(failure)()) })]));
+  const error = await thrownBy(
+    kept([
+      undoable("a", {
+        execute: () => {
+          killChild();
+          throw failure;
+        },
+      }),
+    ]),
+  );
   assert.equal(error.cause, failure);
   await eventually(isSettled);
   assert.deepEqual(undone(), []);
 });
 
 test("a late success whose output cannot be stored stays listed, and is not undone without it", async () => {
-  const error = await thrownBy(kept([undoable("a", { execute: () => (killChild(), { call() {} }) })]));
-  await eventually(async () => (await drain(), await getReceipt(error.cause.receipt)).outcome === "succeeded");
+  const error = await thrownBy(
+    kept([
+      undoable("a", {
+        execute: () => {
+          killChild();
+          return { call() {} };
+        },
+      }),
+    ]),
+  );
+  await eventually(() => isRecordedAs(error.cause.receipt, "succeeded"));
   assert.deepEqual([(await drain()).length, undone()], [1, []]);
 });
 
-for (const [how, backlog] of [["", ""], [", also behind a write that waits", "x".repeat(4 * 2 ** 20)]]) {
+for (const [how, backlog] of [
+  ["", ""],
+  [", also behind a write that waits", "x".repeat(4 * 2 ** 20)],
+]) {
   test(`an executor is not called once the child that asked for it is dead${how}`, async () => {
     await listScopes();
     const call = thrownBy(undoable("a")());
@@ -85,7 +130,7 @@ for (const [how, backlog] of [["", ""], [", also behind a write that waits", "x"
     killChild();
     const [{ receipt }] = await Promise.all([call, ...waiting]);
     assert.deepEqual(current.log, []);
-    await eventually(async () => (await drain(), await getReceipt(receipt)).outcome === "failed");
+    await eventually(() => isRecordedAs(receipt, "failed"));
   });
 }
 
@@ -96,14 +141,17 @@ test("an undo that ended unheard is not sent again", async () => {
   assert.deepEqual(undone(), ["b", "a"]);
 });
 
-test("16: a rollback that is lost has no result, and its boundary's error is the cause", async () => {
+test("a rollback that is lost has no result, and its boundary's error is the cause", async () => {
   const error = await thrownBy(kept([undoable("a", { undo: killChild }), raise(failure)]));
   assert.ok(error instanceof EffectOutcomeUnknownError && !("result" in error));
   assert.equal(error.cause, failure);
 });
 
-test("21: a body that swallows the loss of its rollback still does not return", async () => {
-  const body = async (boundary) => (await undoable("a", { undo: killChild })(), await thrownBy(boundary.rollback()));
+test("a body that swallows the loss of its rollback still does not return", async () => {
+  const body = async (boundary) => {
+    await undoable("a", { undo: killChild })();
+    return await thrownBy(boundary.rollback());
+  };
   const error = await thrownBy(rollbackOnError(body));
   assert.ok(error instanceof EffectOutcomeUnknownError && !("cause" in error));
 });
@@ -123,7 +171,6 @@ test("a controller outlives its child", async () => {
 test("a worker goes on in the next child, with no call to start one", async () => {
   await startWorker();
   for (const name of ["a", "b"]) {
-
     await thrownBy(kept([undoable(name), killChild]));
     await eventually(() => undone().includes(name));
   }

@@ -8,7 +8,13 @@ const never = () => assert.fail("the body of a repeat ran");
 
 test("a repeat gets the kept result exactly, also from another child", async () => {
   const result = { total: 2n ** 70n, at: new Date(5), nothing: undefined };
-  assert.equal(await rollbackOnError(async () => (await undoable("a")(), result), KEY), result);
+  assert.equal(
+    await rollbackOnError(async () => {
+      await undoable("a")();
+      return result;
+    }, KEY),
+    result,
+  );
   await close();
   assert.deepEqual(await rollbackOnError(never, KEY), result);
   assert.equal(await rollbackOnError(() => "its own", { ...KEY, name: "refund" }), "its own");
@@ -27,7 +33,16 @@ test("a key whose first run was wholly undone runs anew", async () => {
 
 test("a key is busy while its first run lasts", async () => {
   const [begun, finish] = [gate(), gate()];
-  const first = kept([undoable("a"), () => (begun.open(), finish)], KEY);
+  const first = kept(
+    [
+      undoable("a"),
+      () => {
+        begun.open();
+        return finish;
+      },
+    ],
+    KEY,
+  );
   await begun;
   await assert.rejects(rollbackOnError(never, KEY), { code: "EFFECT_KEY_BUSY" });
   finish.open();
@@ -52,7 +67,10 @@ test("a repeat must have the same inputs", async () => {
 });
 
 test("a result that cannot be stored for a repeat fails the boundary", async () => {
-  const body = async () => (await undoable("a")(), { call() {} });
+  const body = async () => {
+    await undoable("a")();
+    return { call() {} };
+  };
   await assert.rejects(rollbackOnError(body, KEY), { code: "EFFECT_RECOVERY_NOT_DURABLE", message: /a function/ });
   assert.deepEqual(current.log, ["do a", "undo a"]);
 });

@@ -38,7 +38,17 @@ test("31: an effect is undone before those that its executor called", async () =
 test("32: a parent's rollback stops a live child, which undoes itself", async () => {
   const [begun, rolling] = [gate(), gate()];
   const result = await rollbackOnError(async (parent) => {
-    const live = assert.rejects(kept([undoable("a"), () => (begun.open(), rolling), undoable("b")]), TERMINAL);
+    const live = assert.rejects(
+      kept([
+        undoable("a"),
+        () => {
+          begun.open();
+          return rolling;
+        },
+        undoable("b"),
+      ]),
+      TERMINAL,
+    );
     await begun;
     const pass = parent.rollback();
     rolling.open();
@@ -84,14 +94,22 @@ test("37: a child cannot roll back its ancestor", async () => {
 });
 
 test("44: a passive scope is undone when that is asked for", async () => {
-  const effects = await scope(async ({ ref }) => (await undoable("a")(), ref));
+  const effects = await scope(async ({ ref }) => {
+    await undoable("a")();
+    return ref;
+  });
   assert.deepEqual(undone(), []);
   assert.deepEqual([(await rollback(effects)).status, undone()], ["completed", ["a"]]);
 });
 
 test("45: a passive scope that throws undoes nothing", async () => {
   let effects;
-  const body = async ({ ref }) => ((effects = ref), await irreversible("a")(), await undoable("b")(), raise(failure)());
+  const body = async ({ ref }) => {
+    effects = ref;
+    await irreversible("a")();
+    await undoable("b")();
+    throw failure;
+  };
   assert.equal(await thrownBy(scope(body)), failure);
   assert.deepEqual(undone(), []);
   assert.equal((await rollback(effects)).status, "partial");
@@ -108,21 +126,49 @@ test("46: a passive scope that rolled itself back refuses effects, and still ret
 });
 
 test("47: a passive scope that is joined by its key can undo what came before", async () => {
-  const first = await scope(async ({ ref }) => (await undoable("a")(), ref), { key: "turn" });
+  const first = await scope(
+    async ({ ref }) => {
+      await undoable("a")();
+      return ref;
+    },
+    { key: "turn" },
+  );
   await close();
-  const second = await scope(async (flow) => (await undoable("b")(), await flow.rollback(), flow.ref), { key: "turn" });
+  const second = await scope(
+    async (flow) => {
+      await undoable("b")();
+      await flow.rollback();
+      return flow.ref;
+    },
+    { key: "turn" },
+  );
   assert.deepEqual([second, undone()], [first, ["b", "a"]]);
 });
 
 test("48: once it is rolled back, it takes no more effects", async () => {
-  await rollback(await scope(async ({ ref }) => (await undoable("a")(), ref), { key: "turn" }));
-  await assert.rejects(scope(() => undoable("b")(), { key: "turn" }), TERMINAL);
+  await rollback(
+    await scope(
+      async ({ ref }) => {
+        await undoable("a")();
+        return ref;
+      },
+      { key: "turn" },
+    ),
+  );
+  await assert.rejects(
+    scope(() => undoable("b")(), { key: "turn" }),
+    TERMINAL,
+  );
   assert.deepEqual(current.log, ["do a", "undo a"]);
 });
 
 test("49: a passive scope that is cancelled undoes nothing, and its ref still works", async () => {
   let effects;
-  const body = async ({ ref }) => ((effects = ref), await undoable("a")(), AbortSignal.abort().throwIfAborted());
+  const body = async ({ ref }) => {
+    effects = ref;
+    await undoable("a")();
+    return AbortSignal.abort().throwIfAborted();
+  };
   await assert.rejects(scope(body), { name: "AbortError" });
   assert.deepEqual(undone(), []);
   assert.deepEqual([(await rollback(effects)).status, undone()], ["completed", ["a"]]);

@@ -113,7 +113,11 @@ test("a ledger that cannot be opened says why, and the next call tries again", a
 
 test("so does a binary that cannot be started", async (t) => {
   t.after(() => (process.env.EBB_BINARY = EBB));
-  const cases = [[join(current.folder, "none"), /none ENOENT/], [join(EBB, "x"), /started/], ["false", /exited with 1/]];
+  const cases = [
+    [join(current.folder, "none"), /none ENOENT/],
+    [join(EBB, "x"), /started/],
+    ["false", /exited with 1/],
+  ];
   for (const [binary, message] of cases) {
     process.env.EBB_BINARY = binary;
     await assert.rejects(undoable("a")(), { code: "EFFECT_STORE_UNAVAILABLE", message });

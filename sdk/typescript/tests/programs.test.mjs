@@ -2,12 +2,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { configure, drain, effect, getReceipt, listScopes, startWorker } from "ebb-sdk";
-import { childOf, current, eventually, fresh, undone } from "./support/ledger.mjs";
+import { childOf, current, EBB, eventually, fresh, undone } from "./support/ledger.mjs";
 import { launch } from "./support/programs.mjs";
 
 const { EBB_TEST_POSTGRES: POSTGRES, EBB_TEST_POSTGRES_BIN: POSTGRES_BIN } = process.env;
@@ -36,17 +35,21 @@ for (const [store, use] of Object.entries(STORES)) {
     use();
     const id = fresh();
     await standBy(id);
-    const program = launch(async ({ effect, rollbackOnError, given, say }) => {
-      const change = effect(given.id, (step) => say(`do ${step}`), { recover: ({ input }) => say(`undo ${input}`) });
-      const error = await rollbackOnError(async () => {
-        await change("a");
-        const second = change("b");
-        setImmediate(() => process.kill(process.pid, "SIGSTOP")); // just after the request is written
-        await second;
-      }).catch((thrown) => thrown);
-      say(error.code);
-      await change("c");
-    }, { id }, SHORT_LEASE);
+    const program = launch(
+      async ({ effect, rollbackOnError, given, say }) => {
+        const change = effect(given.id, (step) => say(`do ${step}`), { recover: ({ input }) => say(`undo ${input}`) });
+        const error = await rollbackOnError(async () => {
+          await change("a");
+          const second = change("b");
+          setImmediate(() => process.kill(process.pid, "SIGSTOP")); // just after the request is written
+          await second;
+        }).catch((thrown) => thrown);
+        say(error.code);
+        await change("c");
+      },
+      { id },
+      SHORT_LEASE,
+    );
     await eventually(() => undone().includes("a"));
     process.kill(program.pid, "SIGCONT");
     assert.deepEqual(await program.end(), ["do a", "EFFECT_OUTCOME_AMBIGUOUS", "do c"]);
@@ -58,16 +61,20 @@ for (const [store, use] of Object.entries(STORES)) {
     use();
     const id = fresh();
     await standBy(id);
-    const program = launch(async ({ effect, rollbackOnError, given, say }) => {
-      const change = effect(given.id, (step) => say(step), { recover() {} });
-      await rollbackOnError(async () => {
-        await change("a");
-        const second = change("b");
-        await new Promise(setImmediate);
-        for (const end = Date.now() + 1300; Date.now() < end; );
-        await second;
-      });
-    }, { id }, { EBB_LEASE: "1s" });
+    const program = launch(
+      async ({ effect, rollbackOnError, given, say }) => {
+        const change = effect(given.id, (step) => say(step), { recover() {} });
+        await rollbackOnError(async () => {
+          await change("a");
+          const second = change("b");
+          await new Promise(setImmediate);
+          for (const end = Date.now() + 1300; Date.now() < end;);
+          await second;
+        });
+      },
+      { id },
+      { EBB_LEASE: "1s" },
+    );
     assert.deepEqual([await program.end(), undone()], [["a", "b"], []]);
   });
 }
@@ -75,16 +82,20 @@ for (const [store, use] of Object.entries(STORES)) {
 test("an executor's signal fires when its scope is lost", async () => {
   const id = fresh();
   await standBy(id);
-  const program = launch(async ({ effect, rollbackOnError, given, say }) => {
-    const execute = async (step, { signal }) => {
-      if (step === "a") return;
-      process.kill(process.pid, "SIGSTOP");
-      await new Promise((resolve) => signal.addEventListener("abort", resolve));
-      signal.throwIfAborted();
-    };
-    const change = effect(given.id, execute, { recover() {} });
-    await rollbackOnError(() => change("a").then(() => change("b"))).catch((error) => say(error.code));
-  }, { id }, SHORT_LEASE);
+  const program = launch(
+    async ({ effect, rollbackOnError, given, say }) => {
+      const execute = async (step, { signal }) => {
+        if (step === "a") return;
+        process.kill(process.pid, "SIGSTOP");
+        await new Promise((resolve) => signal.addEventListener("abort", resolve));
+        signal.throwIfAborted();
+      };
+      const change = effect(given.id, execute, { recover() {} });
+      await rollbackOnError(() => change("a").then(() => change("b"))).catch((error) => say(error.code));
+    },
+    { id },
+    SHORT_LEASE,
+  );
   await eventually(() => undone().includes("a"));
   process.kill(program.pid, "SIGCONT");
   assert.deepEqual(await program.end(), ["EFFECT_OUTCOME_AMBIGUOUS"]);
@@ -92,15 +103,25 @@ test("an executor's signal fires when its scope is lost", async () => {
 
 for (const signal of ["SIGINT", "SIGTERM"]) {
   test(`${signal} to the group leaves a program its chance to finish`, async () => {
-    const program = launch(async ({ effect, rollbackOnError, given, say }) => {
-      const change = effect("step", (step) => say(step), { recover() {} });
-      const signalled = new Promise((resolve) => process.once(given.signal, resolve));
-      await rollbackOnError(() => change("a").then(() => signalled).then(() => change("b")));
-    }, { signal });
+    const program = launch(
+      async ({ effect, rollbackOnError, given, say }) => {
+        const change = effect("step", (step) => say(step), { recover() {} });
+        const signalled = new Promise((resolve) => process.once(given.signal, resolve));
+        await rollbackOnError(() =>
+          change("a")
+            .then(() => signalled)
+            .then(() => change("b")),
+        );
+      },
+      { signal },
+    );
     await program.next();
     process.kill(-program.pid, signal);
     assert.deepEqual(await program.end(), ["b"]);
-    assert.deepEqual((await listScopes()).map((summary) => summary.result), ["kept"]);
+    assert.deepEqual(
+      (await listScopes()).map((summary) => summary.result),
+      ["kept"],
+    );
   });
 }
 
@@ -112,16 +133,24 @@ test("a program that has no handler for a signal dies of it, and its child ends"
 });
 
 test("a script ends by itself although its worker runs, and its ledger is in its folder by default", async () => {
-  const program = launch(async ({ effect, startWorker, say }) => {
-    await startWorker();
-    say(await effect("double", (number) => 2 * number)(4));
-  }, {}, { EBB_LEDGER: undefined });
+  const program = launch(
+    async ({ effect, startWorker, say }) => {
+      await startWorker();
+      say(await effect("double", (number) => 2 * number)(4));
+    },
+    {},
+    { EBB_LEDGER: undefined },
+  );
   assert.deepEqual(await program.end(), [8]);
   assert.ok(existsSync(join(current.folder, ".ebb", "ledger.db")));
 });
 
 test("defining an effect starts no child", async () => {
-  const program = launch(async ({ effect, say, hear }) => (effect("idle", () => 1), say("defined"), hear()));
+  const program = launch(async ({ effect, say, hear }) => {
+    effect("idle", () => 1);
+    say("defined");
+    return hear();
+  });
   await program.next();
   assert.equal(childOf(program.pid), undefined);
   program.go();
@@ -137,8 +166,7 @@ test("a worker with keepAlive keeps a program running until it is stopped, also 
   await program.next();
   const first = childOf(program.pid);
   process.kill(first, "SIGKILL");
-  await sleep(100);
-  await eventually(() => childOf(program.pid));
+  await eventually(() => (childOf(program.pid) ?? first) !== first);
   process.kill(program.pid, "SIGUSR2");
   assert.deepEqual(await program.end(), ["stopped"]);
 });
@@ -157,12 +185,18 @@ test("a script that ends lets its worker finish the undo in hand", async () => {
     await startWorker();
   });
   await program.end();
-  assert.deepEqual((await listScopes()).map((summary) => summary.result), ["undone"]);
+  assert.deepEqual(
+    (await listScopes()).map((summary) => summary.result),
+    ["undone"],
+  );
 });
 
 test("a script that ends first gives the ledger its late news", async () => {
   const program = launch(async ({ effect, say, hear }) => {
-    await effect("step", () => (say("sending"), hear()))().catch((error) => say(error.receipt));
+    await effect("step", () => {
+      say("sending");
+      return hear();
+    })().catch((error) => say(error.receipt));
   });
   await program.next();
   const child = childOf(program.pid);
@@ -172,4 +206,26 @@ test("a script that ends first gives the ledger its late news", async () => {
   const [receipt] = await program.end();
   await drain();
   assert.equal((await getReceipt(receipt)).outcome, "succeeded");
+});
+
+test("it still ends if no child can be started to take that news", async () => {
+  const binary = join(current.folder, "ebb");
+  symlinkSync(EBB, binary);
+  const program = launch(
+    async ({ effect, say, hear }) => {
+      process.on("warning", (warning) => say(warning.code));
+      await effect("step", () => {
+        say("sending");
+        return hear();
+      })().catch((error) => say(error.code));
+    },
+    {},
+    { EBB_BINARY: binary },
+  );
+  await program.next();
+  rmSync(binary);
+  process.kill(childOf(program.pid), "SIGKILL");
+  await eventually(() => childOf(program.pid) === undefined);
+  program.go();
+  assert.deepEqual(await program.end(), ["EFFECT_OUTCOME_AMBIGUOUS", "EFFECT_STORE_UNAVAILABLE"]);
 });

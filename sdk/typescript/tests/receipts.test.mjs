@@ -1,10 +1,29 @@
 // One effect, its undo and its unknown outcomes. A number is that of a scenario of the ledger's semantics.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { effect, EffectOutcomeUnknownError, getReceipt, listScopes, reconcileEffect } from "ebb-sdk";
-import { recover, rollback, scope, showScope } from "ebb-sdk";
-import { current, fresh, inDoubt, irreversible, kept, raise, statuses } from "./support/ledger.mjs";
-import { thrownBy, undoable, undone } from "./support/ledger.mjs";
+import {
+  effect,
+  EffectOutcomeUnknownError,
+  getReceipt,
+  listScopes,
+  reconcileEffect,
+  recover,
+  rollback,
+  scope,
+  showScope,
+} from "ebb-sdk";
+import {
+  current,
+  fresh,
+  inDoubt,
+  irreversible,
+  kept,
+  raise,
+  statuses,
+  thrownBy,
+  undoable,
+  undone,
+} from "./support/ledger.mjs";
 
 /** The refs of an execution whose outcome is unknown, and of its scope. */
 const unknownExecution = (change) => scope(async ({ ref }) => ({ ref, receipt: (await thrownBy(change())).receipt }));
@@ -13,7 +32,10 @@ test("1: an undo is told what was done, under a key of its own", async () => {
   const seen = {};
   const change = undoable("a", {
     resource: ({ id }) => ({ type: "seat", id, attributes: { row: 4, aisle: true } }),
-    execute: (input, context) => ((seen.execution = context), { ticket: 7 }),
+    execute: (input, context) => {
+      seen.execution = context;
+      return { ticket: 7 };
+    },
     undo: (context) => (seen.undo = { ...context }),
   });
   const { output, receipt } = await change.run({ id: "4C" });
@@ -54,7 +76,10 @@ test("5: a capture runs first, and the undo gets it", async () => {
   const { log } = current;
   const change = effect(fresh(), () => void log.push("execute"), {
     recover: {
-      capture: ({ input, receipt }) => (log.push(`capture ${input} ${receipt.kind}`), "old title"),
+      capture: ({ input, receipt }) => {
+        log.push(`capture ${input} ${receipt.kind}`);
+        return "old title";
+      },
       execute: ({ captured }) => log.push(`restore ${captured}`),
     },
   });
@@ -65,7 +90,10 @@ test("5: a capture runs first, and the undo gets it", async () => {
 test("6: a capture that throws stops the effect", async () => {
   const cause = new Error("cannot read");
   let ref;
-  const capture = ({ receipt }) => ((ref = receipt), raise(cause)());
+  const capture = ({ receipt }) => {
+    ref = receipt;
+    throw cause;
+  };
   const error = await thrownBy(irreversible("a", { recover: { capture, execute() {} } })());
   assert.equal(error.code, "EFFECT_CAPTURE_FAILED");
   assert.equal(error.cause, cause);
@@ -87,7 +115,9 @@ test("8: what cannot be stored is undone in its own process", async () => {
   const cycle = {};
   cycle.self = cycle;
   let told;
-  const change = effect(fresh(), () => 1, { recover: { capture: () => cycle, execute: (context) => (told = context) } });
+  const change = effect(fresh(), () => 1, {
+    recover: { capture: () => cycle, execute: (context) => (told = context) },
+  });
   assert.equal((await recover((await change.run(input)).receipt)).status, "recovered");
   assert.equal(told.input, input);
   assert.equal(told.captured, cycle);
@@ -142,7 +172,11 @@ test("42: an unknown undo is not sent again, and can be confirmed", async () => 
 });
 
 test("43: an unknown undo that is confirmed as failed can be tried again", async () => {
-  const { receipt } = await undoable("a", { undo: () => undone().length === 1 && inDoubt() }).run();
+  const { receipt } = await undoable("a", {
+    undo: () => {
+      if (undone().length === 1) inDoubt();
+    },
+  }).run();
   await recover(receipt);
   const settled = await reconcileEffect(receipt, { outcome: "failed", reason: "not there" });
   assert.deepEqual([settled.id, settled.outcome, settled.recovery], [receipt.id, "succeeded", "available"]);
@@ -169,7 +203,12 @@ test("a receipt is a frozen snapshot, with a summary of the error", async () => 
   ];
   for (const [thrown, summary] of cases) {
     let id;
-    const change = undoable("a", { execute: (input, context) => ((id = context.receiptId), raise(thrown)()) });
+    const change = undoable("a", {
+      execute: (input, context) => {
+        id = context.receiptId;
+        throw thrown;
+      },
+    });
     assert.equal(await thrownBy(change()), thrown);
     const receipt = await getReceipt({ kind: "effect.receipt", id, effectId: change.id });
     assert.deepEqual([receipt.outcome, receipt.error], ["failed", summary]);
@@ -181,7 +220,12 @@ test("a receipt is a frozen snapshot, with a summary of the error", async () => 
 test("an undo sees the caller's signal and conflict, and its error is data", async () => {
   const { signal } = new AbortController();
   let told;
-  const change = undoable("a", { undo: (context) => ((told = context), raise(new RangeError("too late"))()) });
+  const change = undoable("a", {
+    undo: (context) => {
+      told = context;
+      throw new RangeError("too late");
+    },
+  });
   const unit = await recover((await change.run()).receipt, { signal, conflict: "force" });
   assert.deepEqual([unit.status, unit.error], ["failed", { code: "RangeError", message: "too late" }]);
   assert.equal(told.signal, signal);

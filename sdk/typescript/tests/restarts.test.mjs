@@ -1,10 +1,35 @@
 // One program leaves work in the ledger, and another finds it. A number is that of a scenario of its semantics.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { close, configure, drain, effect, getReceipt, listScopes, reconcileEffect, recover } from "ebb-sdk";
-import { rollback, scope, showScope, startWorker } from "ebb-sdk";
-import { childOf, current, eventually, fresh, gate, inDoubt, irreversible, kept, raise } from "./support/ledger.mjs";
-import { statuses, thrownBy, undoable, undone } from "./support/ledger.mjs";
+import {
+  close,
+  configure,
+  drain,
+  effect,
+  getReceipt,
+  listScopes,
+  reconcileEffect,
+  recover,
+  rollback,
+  scope,
+  showScope,
+  startWorker,
+} from "ebb-sdk";
+import {
+  childOf,
+  current,
+  eventually,
+  fresh,
+  gate,
+  inDoubt,
+  irreversible,
+  kept,
+  raise,
+  statuses,
+  thrownBy,
+  undoable,
+  undone,
+} from "./support/ledger.mjs";
 import { launch, operator } from "./support/programs.mjs";
 
 /**
@@ -13,7 +38,12 @@ import { launch, operator } from "./support/programs.mjs";
  */
 async function leave(given) {
   const program = launch(async ({ effect, rollbackOnError, given, say, die }) => {
-    const reach = (point, facts = {}) => point === given.dieAt && (say(facts), die());
+    const reach = (point, facts = {}) => {
+      if (point === given.dieAt) {
+        say(facts);
+        die();
+      }
+    };
     const change = effect(given.id, (step, { receiptId }) => reach(`do ${step}`, { receiptId }), {
       recover: ({ input, idempotencyKey }) => reach(`undo ${input}`, { idempotencyKey }),
     });
@@ -35,7 +65,10 @@ async function leave(given) {
 
 /** This program's definition of what `leave` ran. */
 function counterpart(id, { undo, idempotent, version } = {}) {
-  const execute = (context) => (current.log.push(`undo ${context.input}`), undo?.(context));
+  const execute = (context) => {
+    current.log.push(`undo ${context.input}`);
+    return undo?.(context);
+  };
   return effect(id, () => assert.fail("it was executed again"), { version, recover: { execute, idempotent } });
 }
 
@@ -88,7 +121,10 @@ test("61: an execution whose program died is unknown, and stays listed", async (
   const { ref, receiptId } = await leave({ id, steps: ["a", "b"], dieAt: "do b" });
   counterpart(id);
   const listed = await drain();
-  assert.deepEqual(listed.map((summary) => [summary.id, summary.attention[0]]), [[ref.id, "unknown_outcome"]]);
+  assert.deepEqual(
+    listed.map((summary) => [summary.id, summary.attention[0]]),
+    [[ref.id, "unknown_outcome"]],
+  );
   assert.equal((await getReceipt({ kind: "effect.receipt", id: receiptId, effectId: id })).outcome, "unknown");
   assert.deepEqual(undone(), ["a"]);
 });
@@ -103,7 +139,10 @@ test("64, 65: retention expires a finished scope, but not one that is open", asy
   configure({ retention: "1ms" });
   await startWorker();
   const finish = gate();
-  const open = scope(async (flow) => (await undoable("open", { execute: () => finish })(), flow.rollback()));
+  const open = scope(async (flow) => {
+    await undoable("open", { execute: () => finish })();
+    return flow.rollback();
+  });
   const { receipt } = await undoable("finished").run();
   await eventually(async () => (await getReceipt(receipt)).recovery === "expired").finally(finish.open);
   assert.equal((await recover(receipt)).status, "expired");
@@ -129,7 +168,11 @@ test("68: a worker finishes an interrupted rollback by its plan and keys, with e
 
 test("69: a worker tries a failed undo again, and leaves an unknown one to a person", async () => {
   const tries = (name) => undone().filter((each) => each === name).length;
-  const flaky = undoable("flaky", { undo: () => tries("flaky") < 3 && raise(new Error("down"))() });
+  const flaky = undoable("flaky", {
+    undo: () => {
+      if (tries("flaky") < 3) throw new Error("down");
+    },
+  });
   await thrownBy(kept([flaky, undoable("doubtful", { undo: inDoubt }), raise(new Error("declined"))]));
   await startWorker();
   await eventually(() => tries("flaky") === 3);
@@ -166,7 +209,13 @@ test("an operator's rollback is left to a running worker", async () => {
 
 test("close waits for the calls under way, and for the child's end", async () => {
   const [begun, finish] = [gate(), gate()];
-  const boundary = kept([() => (begun.open(), finish), undoable("a")]);
+  const boundary = kept([
+    () => {
+      begun.open();
+      return finish;
+    },
+    undoable("a"),
+  ]);
   await begun;
   const closing = close();
   finish.open();

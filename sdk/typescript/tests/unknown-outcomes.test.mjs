@@ -6,11 +6,12 @@ import { connect, createServer as createHttp2Server } from "node:http2";
 import { createServer as createTcpServer } from "node:net";
 import { after, test } from "node:test";
 import axios from "axios";
-import { drain, EffectOutcomeUnknownError, getReceipt, listScopes, recover } from "ebb-sdk";
+import { close, drain, EffectOutcomeUnknownError, getReceipt, listScopes, recover } from "ebb-sdk";
 import pg from "pg";
 import Stripe from "stripe";
 import { current, inDoubt, irreversible, kept, raise, thrownBy, undoable, undone } from "./support/ledger.mjs";
 
+const CHARGE = { id: "ch_1", object: "charge", amount: 500, metadata: {} };
 const BEHAVIOURS = {
   hangUp: (response) => response.socket.destroy(),
   reset: (response) => response.socket.resetAndDestroy(),
@@ -28,6 +29,7 @@ const partner = await listening(
   createServer((request, response) => {
     const wish = request.url.split("/").at(-1);
     if (wish in BEHAVIOURS) BEHAVIOURS[wish](response);
+    else if (wish === "charge") response.end(JSON.stringify(CHARGE));
     else response.writeHead(Number(wish)).end('{"error":{"type":"api_error","message":"as asked"}}');
   }),
 );
@@ -94,6 +96,15 @@ for (const [name, send] of Object.entries(CLIENTS)) {
   });
 }
 
+test("what Stripe's client returns is stored, so a later child can undo with it", async () => {
+  let told;
+  const execute = () => CLIENTS.Stripe(partner.address().port, "charge");
+  const { receipt } = await undoable("a", { execute, undo: ({ output }) => (told = output) }).run();
+  await close();
+  await recover(receipt);
+  assert.deepEqual(told, CHARGE);
+});
+
 test("a cancelled request is unknown", async () => {
   const url = `http://127.0.0.1:${partner.address().port}/silence`;
   for (const send of [fetch, (to, options) => axios.get(to, { ...options, proxy: false })]) {
@@ -139,6 +150,9 @@ test("doubt survives being wrapped, and a cycle of causes ends", async () => {
     [new AggregateError([new Error("first"), reset]), "unknown"],
     [withFields({ cause: new EffectOutcomeUnknownError("inner") }), "unknown"],
     [withFields({ $metadata: { httpStatusCode: 502 } }), "unknown"],
+    [withFields({ code: "ERR_HTTP_CONTENT_LENGTH_MISMATCH" }), "unknown"],
+    [withFields({ code: 4, details: "Deadline exceeded", metadata: {} }), "unknown"],
+    [withFields({ code: 4 }), "failed"],
     [withFields({ code: "EHOSTUNREACH", syscall: "read" }), "unknown"],
     [withFields({ code: "EHOSTUNREACH", syscall: "connect" }), "failed"],
     [withFields({ code: "ENOTFOUND", syscall: "getaddrinfo" }), "failed"],
@@ -181,10 +195,19 @@ test("`verify` settles each phase, with the arguments of that phase", async () =
   const asked = [];
   const change = irreversible("a", {
     execute: inDoubt,
-    verify: (input, { receiptId }) => (asked.push(input, typeof receiptId), { outcome: "succeeded", output: 7n }),
+    verify: (input, { receiptId }) => {
+      asked.push(input, typeof receiptId);
+      return { outcome: "succeeded", output: 7n };
+    },
     recover: {
       execute: inDoubt,
-      verify: { check: ({ input, output }) => (asked.push(input, output), { outcome: "succeeded" }), after: "1ms" },
+      verify: {
+        check: ({ input, output }) => {
+          asked.push(input, output);
+          return { outcome: "succeeded" };
+        },
+        after: "1ms",
+      },
     },
   });
   await thrownBy(kept([() => change("in")]));

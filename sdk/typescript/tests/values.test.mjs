@@ -22,13 +22,16 @@ async function afterRestart(values) {
 }
 
 async function assertExact(values) {
-  assert.deepEqual(await afterRestart(values), values.map((value) => [value, value, value]));
+  assert.deepEqual(
+    await afterRestart(values),
+    values.map((value) => [value, value, value]),
+  );
 }
 
 const LEAVES = [
   ...[undefined, null, true, false, 0, -0, 1.5, 0.1 + 0.2, NaN, Infinity, -Infinity, 2 ** 53 - 1, 2 ** 53, -(2 ** 63)],
   ...[1e21, 1e-7, Number.MAX_VALUE, Number.MIN_VALUE, 0n, -5n, 2n ** 63n, -(10n ** 40n)],
-  ...["", "a\0b\r\n\u2028\"\\", "\ufeffé😀", "\ud800", "x\udc00y", "$ebb"],
+  ...["", 'a\0b\r\n\u2028"\\', "\ufeffé😀", "\ud800", "x\udc00y", "$ebb"],
   ...[Buffer.alloc(0), Buffer.from([0, 255, 10]), new Uint8Array([1, 2, 3]).subarray(1)],
   ...[new Date(0), new Date(-1), new Date(1700000000123), new Date(8.64e15), new Date(-8.64e15)],
   ...[new Date("0001-01-01T00:00:00Z"), new Date("9999-12-31T23:59:59.999Z")],
@@ -72,7 +75,11 @@ test("an executor and its caller share their own objects, and the undo gets what
   const [input, output] = [{ items: 1 }, { id: 1 }];
   let told;
   const change = undoable("a", {
-    execute: (given) => (assert.equal(given, input), given.items++, output),
+    execute: (given) => {
+      assert.equal(given, input);
+      given.items++;
+      return output;
+    },
     undo: (context) => (told = context),
   });
   const execution = await change.run(input);
@@ -91,7 +98,10 @@ test("a value that cannot be stored warns once, and a later child cannot undo wi
   const { receipt } = await change.run({ order: new Order() });
   await change(Symbol("s"));
   process.off("warning", listen);
-  assert.deepEqual(warnings.map((warning) => warning.code), ["EFFECT_RECOVERY_NOT_DURABLE"]);
+  assert.deepEqual(
+    warnings.map((warning) => warning.code),
+    ["EFFECT_RECOVERY_NOT_DURABLE"],
+  );
   assert.match(warnings[0].message, new RegExp(`input of effect "${change.id}" holds an instance of Order`));
   await close();
   assert.equal((await recover(receipt)).status, "unavailable");

@@ -32,8 +32,10 @@ export interface EffectRecoveryContext<TInput, TOutput> {
   readonly signal: AbortSignal;
 }
 
-export interface CapturedEffectRecoveryContext<TInput, TOutput, TCaptured>
-  extends EffectRecoveryContext<TInput, TOutput> {
+export interface CapturedEffectRecoveryContext<TInput, TOutput, TCaptured> extends EffectRecoveryContext<
+  TInput,
+  TOutput
+> {
   readonly captured: TCaptured;
 }
 
@@ -41,8 +43,7 @@ export type EffectExecutor<TInput, TOutput> = (input: TInput, context: EffectExe
 
 /** What the other side says became of a change. */
 export type Verification<TOutput = unknown> =
-  | { readonly outcome: "succeeded"; readonly output?: TOutput }
-  | { readonly outcome: "failed" | "unknown" };
+  { readonly outcome: "succeeded"; readonly output?: TOutput } | { readonly outcome: "failed" | "unknown" };
 
 /** How an unknown outcome of one phase is settled. `verify` takes the same arguments as that phase's function. */
 export interface Safeguards<TVerify> {
@@ -55,8 +56,9 @@ export interface Safeguards<TVerify> {
   readonly refused?: ((error: unknown) => boolean) | undefined;
 }
 
-export interface EffectOptions<TInput, TOutput = unknown>
-  extends Safeguards<(input: TInput, context: EffectExecutionContext) => Awaitable<Verification<TOutput>>> {
+export interface EffectOptions<TInput, TOutput = unknown> extends Safeguards<
+  (input: TInput, context: EffectExecutionContext) => Awaitable<Verification<TOutput>>
+> {
   readonly version?: number | undefined;
   readonly resource?: ((input: TInput) => EffectResources | null | undefined) | undefined;
   /** True for further errors, of the executor or the undo, after which the change may have happened. */

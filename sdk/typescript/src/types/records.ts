@@ -62,10 +62,7 @@ export interface EffectReceipt extends EffectReceiptRef {
 }
 
 export type RecoveryUnitStatus =
-  | Exclude<RecoveryAvailability, "available">
-  | "already_recovered"
-  | "failed"
-  | "cancelled";
+  Exclude<RecoveryAvailability, "available"> | "already_recovered" | "failed" | "cancelled";
 
 /** What became of one receipt, or of one nested scope. */
 export interface RecoveryUnitResult {

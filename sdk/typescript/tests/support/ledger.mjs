@@ -96,7 +96,15 @@ export async function eventually(look) {
 /** The process id of the `ebb sdk` that a process has started, if there is one. */
 export function childOf(pid = process.pid) {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-  return children.map(Number).find((child) => readFileSync(`/proc/${child}/cmdline`, "utf8").endsWith("\0sdk\0"));
+  return children.map(Number).find((child) => commandOf(child).endsWith("\0sdk\0"));
+}
+
+function commandOf(pid) {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, "utf8");
+  } catch {
+    return ""; // it has just ended
+  }
 }
 
 export function block(milliseconds) {

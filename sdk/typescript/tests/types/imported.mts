@@ -1,12 +1,34 @@
 // Compiled and never run. Each `@ts-expect-error` marks a use that the types must refuse.
-import { CruxEffectError, drain, effect, EffectOutcomeUnknownError, reconcileEffect, recover } from "ebb-sdk";
-import { rollback, RollbackError, rollbackOnError, scope, startWorker } from "ebb-sdk";
-import type { EffectDefinition, EffectErrorCode, EffectReceipt, EffectReceiptRef, EffectResource } from "ebb-sdk";
-import type { EffectScopeRef, RecoverableEffectDefinition, RecoveryUnitResult, RollbackResult } from "ebb-sdk";
+import {
+  CruxEffectError,
+  drain,
+  effect,
+  EffectOutcomeUnknownError,
+  reconcileEffect,
+  recover,
+  rollback,
+  RollbackError,
+  rollbackOnError,
+  scope,
+  startWorker,
+} from "ebb-sdk";
+import type {
+  EffectDefinition,
+  EffectErrorCode,
+  EffectReceipt,
+  EffectReceiptRef,
+  EffectResource,
+  EffectScopeRef,
+  RecoverableEffectDefinition,
+  RecoveryUnitResult,
+  RollbackResult,
+} from "ebb-sdk";
 import { failure } from "./required.cjs";
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
-declare function exactly<Expected>(): <Actual>(value: Actual & (Same<Actual, Expected> extends true ? unknown : never)) => void;
+declare function exactly<Expected>(): <Actual>(
+  value: Actual & (Same<Actual, Expected> extends true ? unknown : never),
+) => void;
 
 interface Order {
   id: string;
@@ -24,7 +46,9 @@ exactly<number>()(await tick());
 // @ts-expect-error it has no undo
 void tick.recover;
 
-const mail = effect("mail", (to: string) => to.length, { resource: (to): EffectResource => ({ type: "mail", id: to }) });
+const mail = effect("mail", (to: string) => to.length, {
+  resource: (to): EffectResource => ({ type: "mail", id: to }),
+});
 exactly<EffectDefinition<string, number>>()(mail);
 
 const charge = effect("charge", (input: Order, { idempotencyKey }) => pay(input, idempotencyKey), {
@@ -55,7 +79,10 @@ exactly<RecoverableEffectDefinition<Order, Charge>>()(guarded);
 const rename = effect("rename", async (input: { title: string }) => input.title.length, {
   recover: {
     capture: async ({ input }) => ({ before: input.title }),
-    execute: ({ captured, output }) => (exactly<{ before: string }>()(captured), exactly<number>()(output)),
+    execute: ({ captured, output }) => {
+      exactly<{ before: string }>()(captured);
+      return exactly<number>()(output);
+    },
   },
 });
 exactly<RecoverableEffectDefinition<{ title: string }, number>>()(rename);
@@ -71,7 +98,11 @@ exactly<Charge>()(output);
 exactly<EffectReceiptRef>()(receipt);
 exactly<RecoveryUnitResult>()(await charge.recover(receipt, { conflict: "force" }));
 
-const ref = await rollbackOnError(async (boundary) => boundary.ref, { recovery: "best-effort", key: "k", inputs: order });
+const ref = await rollbackOnError(async (boundary) => boundary.ref, {
+  recovery: "best-effort",
+  key: "k",
+  inputs: order,
+});
 exactly<EffectScopeRef>()(ref);
 exactly<RollbackResult>()(await rollback(ref, { signal: AbortSignal.abort() }));
 exactly<RollbackResult>()(await scope((flow) => flow.rollback({ reason: "asked" })));
