@@ -37,5 +37,30 @@ TEST_P(Releases, AFlushThatOvertakesTheReleaseDoesNotMakeIt) {
   EXPECT_THAT(busy.attention(), IsEmpty());
 }
 
+TEST_P(Releases, NorDoesTheSaveOfAHolderThatLeavesJustBeforeTheLast) {
+  Process& busy = start({.background = false});
+  const ScopeRef scope = in_scope([] {});
+  const auto leave_together = [&] {
+    Hold first = busy.core.hold(scope.id);
+    Hold last = busy.core.hold(scope.id);
+    const auto change = [&] {
+      const Lock lock = last->lock();
+      last->record(last->tree().root(), event::Audited{"rollback", "a change"});
+    };
+    io::Event may_write;
+    busy.store->before_writing = [&] { may_write.wait(); };
+    change();
+    const io::Task flusher = io::spawn([&] { busy.core.flush_settlements(); });
+    io::yield();
+    change();
+    const io::Task saver = io::spawn([&] { first.release(); });
+    io::yield();
+    may_write.set();
+    last.release();
+  };
+  EXPECT_NO_THROW(io::run(leave_together, 1));
+  EXPECT_THAT(busy.attention(), IsEmpty());
+}
+
 }  // namespace
 }  // namespace ebb::ledger::tests

@@ -158,7 +158,7 @@ void OwnedTree::release_hold(Lock& lock) {
   wait(lock, [&] { return !writing_; });
   if (state_ == State::Releasing) {
     summary_ = summary_of(tree_, core_.now());
-    write_now(lock);
+    write_now(lock, true);
   }
   if (is_released_whole()) core_.recent_trees().keep(*this);
   // A store that has just failed is not tried again on the caller's time.
@@ -210,8 +210,8 @@ void OwnedTree::fail_write(Write write, const Error& error) {
   notify();
 }
 
-void OwnedTree::write_now(Lock& lock) {
-  Write write = begin_write(state_ == State::Releasing);
+void OwnedTree::write_now(Lock& lock, bool releases) {
+  Write write = begin_write(releases);
   try {
     WriteResult result{};
     {

@@ -142,7 +142,7 @@ class OwnedTree : public std::enable_shared_from_this<OwnedTree> {
   Stamp stamp();
   std::int64_t revision() const { return tree_.revision() + summary_changes_; }
   void save_soon();
-  void write_now(Lock& lock);
+  void write_now(Lock& lock, bool releases = false);
   void note_saved();
   void repeat_unanswered_write(Lock& lock);
   void post_unsaved_outcomes(Lock& lock);
