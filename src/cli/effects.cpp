@@ -127,15 +127,18 @@ int print_recovery(const EffectsArguments& arguments, const UnitResult& result) 
   return ledger::is_good(result.status) ? kDone : kFailed;
 }
 
-int print_left_to_worker(const EffectsArguments& arguments, const ledger::Operator& books) {
+int print_left_to_worker(const EffectsArguments& arguments, const ledger::Operator& books,
+                         bool cancels_run = false) {
   const std::size_t workers = books.workers(to_text(books.show(arguments.id)["root"]["namespace"]));
+  Map answer{{"id", arguments.id}, {"leftToWorker", true}, {"workers", workers}};
+  if (cancels_run) answer.set("runCancelled", true);
   print_answer(
-      arguments, Map{{"id", arguments.id}, {"leftToWorker", true}, {"workers", workers}},
-      fmt::format("Recorded, and left to a worker that has the handlers. {}\n"
+      arguments, answer,
+      fmt::format("Recorded, and left to a worker that has the handlers. {}\n{}"
                   "`ebb effects show {}` says how far it has got.\n",
                   workers > 0 ? "The application has one running."
                               : "The application has none running: start it, or give --app for a manifest.",
-                  arguments.id));
+                  cancels_run ? "Its durable run is cancelled when it next wakes.\n" : "", arguments.id));
   return kDone;
 }
 
@@ -144,8 +147,10 @@ int roll_back_scope(const EffectsArguments& arguments) {
     const auto core = open_ledger(arguments.ledger);
     const ledger::Operator books{*core};
     if (arguments.dry_run) return print_plan(arguments, books);
+    const bool cancels_run = books.cancels_run(arguments.id);
     const auto result = books.request_rollback(arguments.id, arguments.reason, arguments.conflict());
-    return result ? print_rollback(arguments, *result, false) : print_left_to_worker(arguments, books);
+    return result ? print_rollback(arguments, *result, cancels_run)
+                  : print_left_to_worker(arguments, books, cancels_run);
   }
   return with_handlers(arguments, [&](const LoadedApplication& application) {
     if (arguments.dry_run) return print_plan(arguments, ledger::Operator{*application.ledger});

@@ -33,7 +33,8 @@ std::string joined(const Value& texts) {
 }
 
 std::string workers_text(const Value& workers) {
-  if (workers == 0) return "No worker is running: nothing goes on until `ebb run` starts the application.\n";
+  if (workers == 0)
+    return "No worker is running: nothing goes on until the application starts one, or drains.\n";
   return fmt::format("{} running.\n", workers == 1 ? "1 worker is" : to_text(workers) + " workers are");
 }
 

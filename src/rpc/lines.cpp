@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/socket.h>
 
 #include "ebb/error.hpp"
 
@@ -22,7 +23,8 @@ io::Descriptor without_blocking(io::Descriptor socket) {
 }  // namespace
 
 Lines::Lines(io::Descriptor socket, std::size_t longest_line)
-    : socket_{without_blocking(std::move(socket))},
+    : descriptor_{socket.get()},
+      socket_{without_blocking(std::move(socket))},
       longest_line_{longest_line},
       writer_{io::spawn([this] { keep_writing(); })} {
   has_sent_all_.set();
@@ -64,7 +66,10 @@ void Lines::send(std::string_view line) {
   unsent_.append(line).push_back('\n');
 }
 
-void Lines::flush(io::Deadline deadline) { has_sent_all_.wait_until(deadline); }
+void Lines::hang_up(io::Deadline deadline) {
+  has_sent_all_.wait_until(deadline);
+  shutdown(descriptor_, SHUT_RDWR);
+}
 
 // It ends by being cancelled. Once the other side has gone, each write fails at once.
 void Lines::keep_writing() {

@@ -24,13 +24,14 @@ class Lines {
   std::optional<std::string_view> receive();
   /// It does not wait: the lines of one turn of the loop share a write. `line` has no line break.
   void send(std::string_view line);
-  /// Waits until all is sent, or the other side has gone.
-  void flush(io::Deadline deadline);
+  /// Waits until all is sent, or the other side has gone, and then makes the other side's writes fail.
+  void hang_up(io::Deadline deadline);
 
  private:
   bool read_more();
   void keep_writing();
 
+  int descriptor_;
   io::Socket socket_;
   std::size_t longest_line_;
 

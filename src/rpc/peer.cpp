@@ -42,7 +42,7 @@ void Peer::serve(const std::function<void(Request)>& handle) {
     // It may have been an answer, which its caller would wait for for ever.
     send_fault(nullptr, {error.code() == kNotAMessage ? kInvalidRequest : kParseError, error.message(),
                          Map{{"code", error.code()}}});
-    lines_.flush(io::after(kPatienceForALastWord));
+    lines_.hang_up(io::after(kPatienceForALastWord));
   }
 }
 

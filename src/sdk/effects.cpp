@@ -113,19 +113,26 @@ ledger::Definition definition_from(const Params& params, const Callbacks& callba
 void Effects::define(const Value& params) {
   const std::int64_t effect = params["effect"].is_int() ? params["effect"].as_int() : 0;
   try {
+    add(params);
+  } catch (const Error&) {
+    refused_.emplace(effect, std::current_exception());
+    throw;
+  }
+}
+
+void Effects::add(const Value& params) {
+  try {
     const Params given{
         params,
         {"effect", "id", "version", "resource", "capture", "execute", "recover", "unneeded", "onConflict"}};
-    if (defined_.contains(given.integer("effect"))) throw InvalidParams{"its number is another effect's"};
+    const std::int64_t effect = given.integer("effect");
+    if (defined_.contains(effect)) throw InvalidParams{"its number is another effect's"};
     auto definition =
         std::make_shared<const ledger::Definition>(definition_from(given, {program_, core_, effect}));
     core_.definitions().add(definition);
     defined_.emplace(effect, std::move(definition));
   } catch (const InvalidParams& error) {
-    const InvalidParams named{fmt::format("effect '{}': {}", to_text(params["id"]), error.message())};
-    refused_.emplace(effect, std::make_exception_ptr(named));
-  } catch (const Error&) {
-    refused_.emplace(effect, std::current_exception());
+    throw InvalidParams{fmt::format("effect '{}': {}", to_text(params["id"]), error.message())};
   }
 }
 

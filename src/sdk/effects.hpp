@@ -15,14 +15,17 @@ class Effects {
  public:
   Effects(Program& program, ledger::Core& core) : program_{program}, core_{core} {}
 
-  /// Takes the parameters of `effect.define`. It does not throw: the next two do.
+  /// Takes the parameters of `effect.define`. What it throws, the next two throw again, since a notification
+  /// has no answer.
   void define(const Value& params);
-  /// Throws why its definition was refused, or EFFECT_INVALID if there was none.
+  /// Throws why a definition with that number was refused, or EFFECT_INVALID if there was none.
   const std::shared_ptr<const ledger::Definition>& find(std::int64_t effect) const;
   /// Throws the first refusal, since a worker would pass over that effect's receipts.
   void require_all_defined() const;
 
  private:
+  void add(const Value& params);
+
   Program& program_;
   ledger::Core& core_;
   std::map<std::int64_t, std::shared_ptr<const ledger::Definition>> defined_;

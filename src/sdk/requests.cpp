@@ -36,6 +36,7 @@ void require_open_callback(const Requests::InHand& in_hand, std::string_view wha
 
 ledger::ScopeKind scope_kind_in(const Params& params) {
   const std::string kind = params.choice("kind", {"required", "best-effort", "passive"});
+  if (kind.empty()) throw InvalidParams{"`kind` must be given"};
   if (kind == "passive") return ledger::ScopeKind::Passive;
   return kind == "best-effort" ? ledger::ScopeKind::BestEffort : ledger::ScopeKind::Required;
 }
@@ -96,8 +97,7 @@ Requests::Method Requests::method(std::string_view name) {
       {"scope.show", &Requests::show},           {"scope.dismiss", &Requests::dismiss},
       {"receipt.recover", &Requests::recover},   {"receipt.reconcile", &Requests::reconcile},
       {"receipt.get", &Requests::get_receipt},   {"drain", &Requests::drain},
-      {"worker.start", &Requests::start_worker}, {"worker.stop", &Requests::stop_worker},
-      {"lease.check", &Requests::check_lease},   {"news", &Requests::take_news}};
+      {"worker.start", &Requests::start_worker}, {"worker.stop", &Requests::stop_worker}};
   const auto found = kMethods.find(name);
   return found == kMethods.end() ? nullptr : found->second;
 }
@@ -200,9 +200,6 @@ Value Requests::dismiss(const InHand& in_hand) {
 Value Requests::drain(const InHand& in_hand) {
   const std::size_t concurrency = concurrency_in({in_hand.request.params, {"within", "concurrency"}});
   effects_.require_all_defined();
-  {
-    const std::lock_guard after_earlier_news{in_order_};
-  }
   const auto spawn = [&](std::function<void()> work) {
     return io::spawn([&, work = std::move(work)] {
       const Program::Serving serving{program_, in_hand.request};
@@ -215,11 +212,10 @@ Value Requests::drain(const InHand& in_hand) {
 Value Requests::start_worker(const InHand& in_hand) {
   const std::size_t concurrency = concurrency_in({in_hand.request.params, {"within", "concurrency"}});
   effects_.require_all_defined();
-  const std::lock_guard lock{in_order_};
   if (worker_) return nullptr;
-  ledger::warn_of_missing_handlers(core_);
   worker_ = std::make_unique<ledger::Worker>(core_, ledger::WorkerLimits{concurrency});
   worker_->start();
+  ledger::warn_of_missing_handlers(core_);
   return nullptr;
 }
 
@@ -229,13 +225,15 @@ Value Requests::stop_worker(const InHand& in_hand) {
     throw EffectError{"EFFECT_INVALID",
                       "an executor, an undo or a `verify` cannot stop the worker, which may wait for it"};
   }
-  const std::lock_guard lock{in_order_};
-  worker_.reset();
+  std::unique_ptr<ledger::Worker> worker = std::move(worker_);
+  if (worker) worker->stop();
+  const std::lock_guard after_earlier_stops{stopping_};
+  worker.reset();
   return nullptr;
 }
 
-Value Requests::check_lease(const InHand& in_hand) {
-  const Params params{in_hand.request.params, {"within", "call"}};
+Value Requests::check_lease(const Value& given) {
+  const Params params{given, {"within", "call"}};
   const InvokeContext* found = program_.context_of(params["call"]);
   if (!found || !found->sending()) throw InvalidParams{"`call` must be a send that has no answer yet"};
   const InvokeContext context = *found;
@@ -246,11 +244,9 @@ Value Requests::check_lease(const InHand& in_hand) {
                     "nothing was sent, because this process had lost its lease or its scope"};
 }
 
-Value Requests::take_news(const InHand& in_hand) {
-  const Params params{in_hand.request.params, {"within", "send", "result", "error"}};
-  const std::lock_guard lock{in_order_};
+void Requests::take_news(const Value& given) {
+  const Params params{given, {"within", "send", "result", "error"}};
   ledger::report_late(core_, params.text("send"), late_report_in(params, program_));
-  return nullptr;
 }
 
 }  // namespace ebb::sdk

@@ -26,6 +26,10 @@ class Requests {
 
   /// Null if there is none of that name.
   static Method method(std::string_view name);
+  // These two never call the program back.
+  Value check_lease(const Value& given);
+  void take_news(const Value& given);
+
   Effects& effects() { return effects_; }
   bool has_worker() const { return worker_ != nullptr; }
 
@@ -42,14 +46,12 @@ class Requests {
   Value drain(const InHand& in_hand);
   Value start_worker(const InHand& in_hand);
   Value stop_worker(const InHand& in_hand);
-  Value check_lease(const InHand& in_hand);
-  Value take_news(const InHand& in_hand);
 
   Program& program_;
   ledger::Core& core_;
   Effects effects_;
-  /// Keeps news, and the starts and stops of the worker, in the order in which they came.
-  io::Mutex in_order_;
+  /// Held while a worker finishes its units in hand.
+  io::Mutex stopping_;
   std::unique_ptr<ledger::Worker> worker_;
 };
 

@@ -17,7 +17,6 @@ namespace {
 
 /// Each has a fiber, and Linux gives a process stacks for about 32,000.
 constexpr std::size_t kMostRequestsInHand = 25'000;
-constexpr ledger::Millis kPauseBetweenFlushes{1};
 
 pid_t process_at_other_end(const io::Descriptor& socket) {
   ucred credentials{};
@@ -72,7 +71,7 @@ void Session::serve() {
   });
   program_.mark_gone();
   ending_.cancel("The program has ended");
-  if (core_) leave();
+  if (requests_) leave();
 }
 
 void Session::take(rpc::Request request) {
@@ -85,10 +84,14 @@ void Session::take(rpc::Request request) {
   vigil_->note_sign_of_life();
   if (const Requests::Method method = Requests::method(name)) return begin(method, std::move(request));
 
+  // These take no fiber, so that they are never refused for want of one, and come before later requests.
+  if (name == "lease.check") return peer_.answer(request.id, requests_->check_lease(request.params));
   if (name == "effect.define") {
     requests_->effects().define(request.params);
+  } else if (name == "news") {
+    requests_->take_news(request.params);
   } else if (name == "cancel") {
-    const auto found = signals_.find(to_json(request.params["id"]));
+    const auto found = signals_.find(to_json(Params{request.params, {"id"}}["id"]));
     if (found != signals_.end()) found->second.cancel();
   } else {
     return peer_.fail(request.id, {rpc::kMethodNotFound, fmt::format("there is no method `{}`", name),
@@ -133,14 +136,14 @@ void Session::initialize(const Value& given) {
 }
 
 void Session::begin(Requests::Method method, rpc::Request request) {
-  const bool is_new_work = request.method == "effect.run" || request.method == "scope.run";
-  if (is_new_work && in_hand_ >= kMostRequestsInHand) {
+  if (in_hand_ >= kMostRequestsInHand) {
     program_.read(request.params);  // so that its local values are released
     throw EffectError{"EFFECT_OVERLOADED",
                       fmt::format("{} calls are under way already; make fewer at once", in_hand_)};
   }
   Requests::InHand in_hand{std::move(request)};
   const Value& within = in_hand.request.params["within"];
+  if (!within.is_null() && !within.is_int()) throw InvalidParams{"`within` must be the id of a callback"};
   if (const InvokeContext* context = within.is_null() ? &InvokeContext::root() : program_.context_of(within))
     in_hand.context = *context;
   if (in_hand.request.method == "scope.rollback")
@@ -166,12 +169,10 @@ void Session::answer(Requests::Method method, const Requests::InHand& in_hand) {
 
 /// As after a kill, but the last answers are saved, and nobody has to wait for the lease.
 void Session::leave() {
+  vigil_->mark_gone();
   try {
-    io::yield();
-    while (core_->flush_settlements()) io::sleep_for(kPauseBetweenFlushes);
-    core_->hand_over_lost_trees();
-    vigil_->mark_gone();
-    core_->lease().leave();
+    io::yield();  // for the fibers that those answers have woken
+    io::run_blocking([this] { core_->leave(); });
   } catch (const Error& error) {
     core_->log().warn("the ledger cannot be left in order; its work passes on when the lease ends", error);
   }

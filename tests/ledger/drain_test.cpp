@@ -61,6 +61,39 @@ TEST_P(Drains, ItTriesAFailingUndoOnceAndReturnsWhatIsStillListed) {
   EXPECT_FALSE(ledger.dismiss(listed.ref, "again"));
 }
 
+TEST_P(Drains, ItWaitsOutAFirstBackoffBesideWorkThatHasNone) {
+  const Step a = app.step("a", {}, only(1, boom));
+  const Step b = app.step("b", {}, doubt);
+  ledger.rollback(in_scope([&] { a(), b(); }));
+  EXPECT_THAT(ledger.drain().at(0).attention, ElementsAre("unknown_outcome"));
+  EXPECT_THAT(journal.undone(), ElementsAre("b", "a", "a"));
+}
+
+TEST_P(Drains, ThePaceOfRetriesDoesNotCutItShort) {
+  constexpr int kScopes = 40;
+  const Step a = app.step("a", {}, only(kScopes, boom));
+  for (int count = 0; count < kScopes; ++count) ledger.rollback(in_scope([&] { a(); }));
+  EXPECT_THAT(ledger.drain(16), IsEmpty());
+}
+
+TEST_P(Drains, WritesToOneResourceAreUndoneInTurnWithinAndAcrossScopes) {
+  StepOptions writes = keyed();
+  writes.resources = [](const Value&) { return std::vector<EffectResource>{{"file", "f"}}; };
+  writes.capture = [](const Value&, const ReceiptRef&) { return Nothing{}; };
+  Process& doomed = start();
+  const Step old = doomed.step("old", {}, {}, writes);
+  die_after(doomed, [&] { old(); });
+  app.step("old", {}, {}, writes);
+  const std::array steps{app.step("1", only(1, doubt), {}, writes), app.step("2", only(1, doubt), {}, writes),
+                         app.step("3", only(1, doubt), {}, writes)};
+  const auto leave_in_doubt = [&] {
+    for (const Step& step : steps) unknown_receipt_of(step);
+  };
+  ledger.rollback(in_scope(leave_in_doubt));
+  EXPECT_THAT(ledger.drain(), IsEmpty());
+  EXPECT_THAT(journal.undone(), ElementsAre("3", "2", "1", "old"));
+}
+
 TEST_P(Drains, AHandlerCannotDrain) {
   const Step a = app.step("a", [&] { ledger.drain(); });
   EXPECT_EQ(error_of([&] { a(); }).code(), "EFFECT_INVALID");
@@ -80,7 +113,25 @@ TEST_P(Drains, AnOperatorWithoutHandlersLeavesARollbackToAProcessThatHasThem) {
   EXPECT_EQ(person.request_rollback(scope.id, "again").value().status, RollbackStatus::Completed);
 }
 
-TEST_P(Drains, SoIsTheUndoOfOneReceipt) {
+TEST_P(Drains, WhatNoWorkerWouldUndoIsAnsweredAtOnce) {
+  const Step mail = app.irreversible("mail");
+  const Operator& person = start().person;
+  EXPECT_EQ(person.request_rollback(in_scope([&] { mail(); }).id, "why not").value().status,
+            RollbackStatus::NotPossible);
+
+  const Step write =
+      app.step("write", {}, {},
+               {.resources = [](const Value&) { return std::vector<EffectResource>{{"file", "f"}}; },
+                .capture = [](const Value&, const ReceiptRef&) { return Nothing{}; }});
+  ReceiptRef overwritten;
+  in_scope([&] { overwritten = write.run().receipt, write(); });
+  EXPECT_EQ(person.request_recovery(overwritten.id, "goodwill").value().status, UnitStatus::Conflict);
+  EXPECT_FALSE(person.request_recovery(overwritten.id, "goodwill", Conflict::Force));
+  ledger.drain();
+  EXPECT_THAT(journal.undone(), ElementsAre("write"));
+}
+
+TEST_P(Drains, TheUndoOfOneReceiptIsLeftToThemToo) {
   const Step a = app.step("a");
   const Step b = app.step("b");
   ReceiptRef receipt;

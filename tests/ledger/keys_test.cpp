@@ -1,6 +1,7 @@
 // Boundaries that run once for a key, and passive scopes that a key joins.
 #include <thread>
 
+#include "ledger/calls/boundary.hpp"
 #include "tests/ledger/fixture.hpp"
 
 namespace ebb::ledger::tests {
@@ -154,6 +155,34 @@ TEST_P(Keys, APassiveScopeStaysOpenUntilTheLastOfItsCallersLeaves) {
     a();
   });
   EXPECT_EQ(ledger.rollback(turn).units.size(), 2);
+}
+
+TEST_P(Keys, ACallThatLeavesDoesNotWaitForWorkThatWaitsForIt) {
+  const auto join_from_outside = [&] { std::thread{[&] { join(app, [] {}); }}.join(); };
+  const Step a = app.step("a", join_from_outside, [&] { join(app, [] {}); });
+  EXPECT_EQ(ledger.rollback(join(app, [&] { a(); })).status, RollbackStatus::Completed);
+}
+
+TEST_P(Keys, AJoinMayLengthenTheLifetimeButNotChangeTheOrder) {
+  const auto ref = [](Boundary& boundary) { return boundary.ref(); };
+  const ScopeKey brief{.key = "turn", .lifetime = Millis{1}};
+  ledger.join_scope(brief, [&](Boundary&) { std::thread{[&] { join(app, [] {}); }}.join(); });
+  io::sleep_for(Millis{100});
+  EXPECT_EQ(ledger.join_scope(brief, ref), ledger.list().back().ref);
+
+  const auto nothing = [](const Position&) { return Value{}; };
+  const NewScope strict{.kind = ScopeKind::Passive, .strict_order = true, .key = &brief};
+  EXPECT_THAT(error_of([&] { run_boundary(app.core, strict, nothing); }).message(), HasSubstr("`order`"));
+}
+
+TEST_P(Keys, ADrainInsideAJoinedScopeUndoesTheBoundaryThatAKilledCallLeftThere) {
+  Process& doomed = start();
+  const Step a = doomed.step("a");
+  EXPECT_ANY_THROW(join(doomed, [&] { die_after(doomed, [&] { a(); }); }));
+  app.step("a", {}, {}, {.on_execute = {.idempotent = "keyed"}});
+  const Step b = app.step("b");
+  join(app, [&] { b(), ledger.drain(); });
+  EXPECT_THAT(journal.undone(), ElementsAre("a"));
 }
 
 TEST_P(Keys, JoiningResumesAScopeWhoseProcessWasLostAndKeepsItsDoubtListed) {

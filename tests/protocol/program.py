@@ -12,7 +12,7 @@ class Program:
         self.socket, theirs = socket.socketpair()
         self.socket.settimeout(PATIENCE)
         with theirs:
-            self.child = subprocess.Popen(["bash", "-c", f'exec "$0" sdk 3<&{theirs.fileno()}', EBB], cwd=folder,
+            self.child = subprocess.Popen([EBB, "sdk", "--descriptor", str(theirs.fileno())], cwd=folder,
                                           env={**os.environ, **env}, pass_fds=[theirs.fileno()])
         self.lines = self.socket.makefile("rb")
         self.last_id = 0

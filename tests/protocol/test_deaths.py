@@ -48,6 +48,11 @@ class Deaths(ProgramTest):
         third.ask("news", send=send, error=DOUBT)
         self.assertIn("timed out", third.ask("drain")[0]["reason"])
 
+    def test_news_whose_output_cannot_be_stored_is_listed_as_that(self):
+        second, send = self.send_that_outlives_its_child()
+        second.ask("news", send=send, result={"$ebb": "local", "v": 1})
+        self.assertIn("could not be stored", second.ask("drain")[0]["reason"])
+
     def test_news_that_the_dead_child_had_recorded_changes_nothing(self):
         first = self.program()
         body, execute = self.begin_charge_in_boundary(first)

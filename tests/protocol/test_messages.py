@@ -39,8 +39,11 @@ class Messages(ProgramTest):
                 (-32601, "scope.open", "scope.open", {}),
                 (-32602, "`mode`", "scope.run", {"mode": "x"}),
                 (-32602, "`kind`", "scope.run", {"kind": "eager"}),
-                (-32602, "`keyLifetime`", "scope.run", {"key": "k", "keyLifetime": "soon"}),
+                (-32602, "`keyLifetime`", "scope.run", {"kind": "passive", "key": "k", "keyLifetime": "soon"}),
                 (-32602, "only with a `key`", "scope.run", {"inputs": 1}),
+                (-32602, "`kind`", "scope.run", {}),
+                (-32602, "`within`", "drain", {"within": "1"}),
+                (-32602, "`undo`", "effect.define", {"effect": 3, "id": "x", "undo": {}}),
                 (-32602, "`limit`", "scope.list", {"limit": 0}),
                 (-32602, "number 9", "effect.run", {"effect": 9}),
                 (-32602, "`retry`", "effect.run", {"effect": 2}),
@@ -80,6 +83,33 @@ class Messages(ProgramTest):
             self.assertEqual((answer["id"], answer["error"]["code"]), (None, code))
             self.assertEqual(program.child.wait(), 0)
             self.assertEqual(self.drain_with_one_undo(self.program())[1], [])
+
+    def test_a_flood_of_requests_is_refused_past_the_limit(self):
+        program = self.program()
+        program.begin("effect.run", effect=1)
+        program.send(id=program.callback("effect.execute")["id"], result=None)
+        receipt = program.result()
+        program.begin("receipt.recover", receipt=receipt)
+        undo = program.callback("effect.recover")
+        for _ in range(25_000):
+            last = program.begin("receipt.recover", receipt=receipt)
+        refusal = program.receive()
+        self.assertEqual((refusal["id"], refusal["error"]["data"]["code"]), (last, "EFFECT_OVERLOADED"))
+        self.assertEqual(len(program.ask("lease.check", call=undo["id"])), 2)
+
+    def test_an_undo_that_asks_for_a_drain_does_not_wait_for_the_stop_that_waits_for_it(self):
+        program = self.program()
+        program.begin("effect.run", effect=1)
+        execute = program.callback("effect.execute")
+        program.send(id=execute["id"], result=None)
+        program.result()
+        self.assertEqual(self.ebb("effects", "rollback", execute["scope"]["id"], "--reason", "r").returncode, 0)
+        program.ask("worker.start")
+        undo = program.callback("effect.recover")
+        stop = program.begin("worker.stop")
+        self.assertIn("cannot drain", program.refusal("drain", within=undo["id"])["message"])
+        program.send(id=undo["id"], result=None)
+        self.assertEqual(program.receive()["id"], stop)
 
     def test_tagged_values_come_back_exactly(self):
         values = [tagged("int", "-9223372036854775808"), tagged("int", "18446744073709551615"), 2 ** 53 - 1, 0.1,

@@ -64,6 +64,37 @@ class Keys(UndoTest):
         [scope] = json.loads(self.effects("list", "--json").stdout)
         self.assertEqual(len(self.show(scope["id"])["receipts"]), 2)
 
+    def test_libraries_that_use_one_name_do_not_share_keys(self):
+        for name in "AB":
+            self.write(f"{name}/telo.yaml", f"""
+                kind: Telo.Library
+                metadata: {{ name: {name} }}
+                imports: {{ Effect: "ebb:effect" }}
+                exports: {{ resources: [once] }}
+                ---
+                kind: Effect.Boundary
+                metadata: {{ name: once }}
+                key: same
+                steps: [{{ name: own, value: {name} }}]
+                outputs: {{ from: !cel steps.own.result }}
+                """)
+        done = self.ebb("run", self.write("telo.yaml", """
+            kind: Telo.Application
+            metadata: { name: Both }
+            imports: { A: ./A, B: ./B, Run: "ebb:run", Console: "ebb:console" }
+            targets: [!ref main]
+            ---
+            kind: Run.Sequence
+            metadata: { name: main }
+            steps:
+              - { name: a, invoke: !ref A.once }
+              - { name: b, invoke: !ref B.once }
+              - name: say
+                invoke: { kind: Console.WriteLine }
+                inputs: { output: !cel steps.a.result.from + steps.b.result.from }
+            """), env=self.env)
+        self.assertEqual(done.stdout, "AB\n", done.stderr)
+
     def test_a_drain_undoes_what_a_killed_process_left_before_the_next_step(self):
         keyed = action("a", post("a", fields="idempotent: keyed"))
         self.open([step("a"), "{ name: wait, invoke: { kind: Run.Sequence, steps: [{ name: w, while: true, do: "

@@ -6,6 +6,7 @@ Threads of its own start it, write and read. So no caller waits on the socket, a
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import json
 import os
 import queue
@@ -21,9 +22,6 @@ from ._records import Json
 from ._values import SURROGATE
 
 _MAX_LINE = 512 << 20
-
-# Popen cannot choose a descriptor's number without `preexec_fn`, which is unsafe beside threads.
-_MOVE_SOCKET = 'exec "$0" sdk 3<&0 </dev/null'
 
 _no_fork = threading.Lock()
 _children: set[Child] = set()
@@ -103,10 +101,15 @@ class Child:
 
     def _spawn(self) -> subprocess.Popen[bytes]:
         with _no_fork, self._their_socket:
-            self._process = subprocess.Popen(
-                ["/bin/sh", "-c", _MOVE_SOCKET, self._launch.binary], stdin=self._their_socket.fileno(),
-                stdout=subprocess.DEVNULL, cwd=self._launch.folder, env=self._launch.environment,
-                start_new_session=True)
+            # Above the standard streams, whose numbers a program that has closed them gives to its next files.
+            theirs = fcntl.fcntl(self._their_socket, fcntl.F_DUPFD_CLOEXEC, 3)
+            try:
+                self._process = subprocess.Popen(
+                    [self._launch.binary, "sdk", "--descriptor", str(theirs)], pass_fds=[theirs],
+                    stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, cwd=self._launch.folder,
+                    env=self._launch.environment, start_new_session=True)
+            finally:
+                os.close(theirs)
             return self._process
 
     def _converse(self, on_line: Callable[[bytearray], None]) -> None:

@@ -82,7 +82,7 @@ def child_pid(parent=None):
     for task in Path(f"/proc/{parent or os.getpid()}/task").iterdir():
         try:
             for pid in (task / "children").read_text().split():
-                if Path(f"/proc/{pid}/cmdline").read_bytes().endswith(b"\0sdk\0"):
+                if b"\0sdk\0" in Path(f"/proc/{pid}/cmdline").read_bytes():
                     return int(pid)
         except (FileNotFoundError, ProcessLookupError):
             continue

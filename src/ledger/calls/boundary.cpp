@@ -35,15 +35,15 @@ class BoundaryCall {
 
   /// Runs the body, rolls back if that is due, and ends the scope. Throws only a suspension.
   void run(const Body& body) {
-    if (has_key_ && !is_automatic()) join();
-    if (has_key_ || !recall_earlier_entry()) run_body(body);
+    if (has_key_ && !is_automatic()) return join(body);
+    if (!recall_earlier_entry()) run_body(body);
     if (failure_ && position_->run) owned_.tree().keep(scope_, Slot::Failure, storable_error(failure_));
     if (failure_ && is_automatic() && !scope_.first_pass) roll_back();
     owned_.wait(lock_, [&] { return scope_.pending == 0 && !scope_.running_pass; });
     pass_ = scope_.first_pass;
     const bool is_recalled = position_->run ? !is_incomplete() : runs_once() && !scope_.is_rolled_back();
     if (!failure_ && is_recalled) owned_.tree().keep(scope_, Slot::Output, output_);
-    if (scope_.bodies == 0) close_scope(owned_, scope_);
+    close_scope(owned_, scope_);
   }
 
   /// What the caller gets, once the scope's end is durable or the tree is lost. Needs the lock.
@@ -61,16 +61,22 @@ class BoundaryCall {
   }
 
  private:
-  void join() {
-    if (scope_.live) return;
-    owned_.tree().resume_names();
-    if (scope_.status() == ScopeStatus::Closed) owned_.record(scope_, event::Reopened{});
-    owned_.reassess();
+  /// Only the last call to leave waits for what is under way, and closes the scope: another's work may be
+  /// waiting for this call.
+  void join(const Body& body) {
+    if (!scope_.live) {
+      owned_.tree().resume_names();
+      if (scope_.status() == ScopeStatus::Closed) owned_.record(scope_, event::Reopened{});
+      owned_.reassess();
+    }
+    ++scope_.joined;
+    run_body(body);
+    owned_.wait(lock_, [&] { return scope_.joined > 1 || scope_.pending == 0; });
+    if (--scope_.joined == 0) close_scope(owned_, scope_);
   }
 
   void run_body(const Body& body) {
     scope_.live = true;
-    ++scope_.bodies;
     scope_.definitions_seen = owned_.core().definitions().generation();
     try {
       const Unlocked unlocked{lock_};
@@ -85,7 +91,6 @@ class BoundaryCall {
     } catch (...) {
       failure_ = std::current_exception();
     }
-    --scope_.bodies;
     if (failure_ && position_->run && position_->run->is_suspension(failure_)) {
       owned_.wait(lock_, [&] { return scope_.pending == 0; });
       scope_.live = false;

@@ -68,7 +68,8 @@ class KeyedCall {
   KeyedCall(Core& core, const NewScope& wanted)
       : core_{core},
         wanted_{wanted},
-        key_{digest_of_value(List{core.options().name_space, joins(), wanted.label, wanted.key->key})},
+        key_{digest_of_value(
+            List{core.options().name_space, joins(), wanted.module, wanted.label, wanted.key->key})},
         inputs_{digest_of_value(wanted.key->inputs)} {}
 
   std::variant<Hold, Value> follow() {
@@ -77,7 +78,7 @@ class KeyedCall {
       const std::optional<KeyBinding> bound = core_.store().find_key(key_);
       const std::optional<StoredTree> first = bound ? load_unless_forgotten(*bound) : std::nullopt;
       if (first && joins()) {
-        if (Hold hold = core_.hold(bound->tree)) return hold;
+        if (Hold hold = hold_to_join(*bound)) return hold;
       } else if (first) {
         if (std::optional<Value> result = result_of(*first, *bound)) return *std::move(result);
       }
@@ -87,6 +88,7 @@ class KeyedCall {
 
  private:
   bool joins() const { return wanted_.kind == ScopeKind::Passive; }
+  Millis lifetime() const { return std::min(wanted_.key->lifetime, kLongestKeyLifetime); }
 
   std::optional<StoredTree> load_unless_forgotten(const KeyBinding& bound) const {
     // A scope to join is read once it is held.
@@ -96,6 +98,18 @@ class KeyedCall {
     const Head& head = stored->head;
     if (head.is_at_rest() && head.updated_at + bound.lifetime <= core_.now()) stored.reset();
     return stored;
+  }
+
+  Hold hold_to_join(const KeyBinding& bound) const {
+    Hold hold = core_.hold(bound.tree);
+    if (!hold) return hold;
+    if (const Lock lock = hold->lock(); hold->tree().root().identity().strict_order != wanted_.strict_order) {
+      throw EffectError{"EFFECT_INVALID",
+                        fmt::format("scope {} has this key, and was begun with another `order`", bound.tree)};
+    }
+    if (lifetime() > bound.lifetime)
+      core_.store().bind_key(key_, {bound.tree, inputs_, lifetime()}, bound.tree);
+    return hold;
   }
 
   /// Nothing if the boundary may run anew.
@@ -128,14 +142,13 @@ class KeyedCall {
     Hold hold = core_.begin(wanted_);
     const auto close_unless_joined = [&] {
       const Lock lock = hold->lock();
-      if (hold->tree().root().bodies == 0) close_scope(*hold, hold->tree().root());
+      if (hold->tree().root().joined == 0) close_scope(*hold, hold->tree().root());
     };
     try {
       Lock lock = hold->lock();
       hold->save(lock);
       lock.unlock();
-      const KeyBinding binding{hold->id(), inputs_, std::min(wanted_.key->lifetime, kLongestKeyLifetime)};
-      if (core_.store().bind_key(key_, binding, replaced)) return hold;
+      if (core_.store().bind_key(key_, {hold->id(), inputs_, lifetime()}, replaced)) return hold;
     } catch (...) {
       close_unless_joined();
       throw;

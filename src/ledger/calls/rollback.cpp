@@ -44,8 +44,13 @@ RollbackResult finish_rollback(Hold& hold, Lock lock, Scope& scope, const Recove
   return *pass->result;
 }
 
-bool has_undo_to_send(const Tree& tree, const Receipt& receipt, Request request) {
-  const Next next = tree.due(receipt, request).next;
+/// A worker keeps the order of undos, also for a receipt that was asked for alone.
+Facts facts_for_worker(const Tree& tree, const Receipt& receipt, const RecoverOptions& options) {
+  return tree.facts(receipt, Request{.forced = options.conflict == Conflict::Force});
+}
+
+bool has_undo_to_send(const Facts& facts) {
+  const Next next = due_next(facts).next;
   return next == Next::Undo || next == Next::AwaitLaterUnit;
 }
 
@@ -96,35 +101,38 @@ RollbackResult rollback_as_operator(Core& core, const ScopeRef& ref, const Recov
                          Asker::HolderOfRef);
 }
 
-bool leave_rollback_to_worker(Core& core, const ScopeRef& ref, const RecoverOptions& options,
-                              const std::function<void(const Tree&)>& confirm) {
+std::optional<RollbackResult> leave_rollback_to_worker(Core& core, const ScopeRef& ref,
+                                                       const RecoverOptions& options,
+                                                       const std::function<void(const Tree&)>& confirm) {
   HeldScope held = hold_scope(core, ref);
   OwnedTree& owned = *held.hold;
   Lock lock = prepare_for_operator(held, options, confirm);
-  const bool is_anything_left = !is_undone(*held.scope);
-  if (is_anything_left) {
-    owned.record(*held.scope, event::Audited{"rollback", storable_text(options.reason)});
-    owned.record(*held.scope, event::RollbackBegan{});
-    const Request request{.forced = options.conflict == Conflict::Force};
-    for (Receipt& receipt : owned.tree().receipts()) {
-      if (receipt.scope().is_within(*held.scope) && has_undo_to_send(owned.tree(), receipt, request))
-        owned.record(receipt, event::UndoRequested{request.forced});
-    }
+  std::vector<Receipt*> to_undo;
+  for (Receipt& receipt : owned.tree().receipts()) {
+    if (receipt.scope().is_within(*held.scope) &&
+        has_undo_to_send(facts_for_worker(owned.tree(), receipt, options)))
+      to_undo.push_back(&receipt);
   }
+  if (to_undo.empty())
+    return finish_rollback(held.hold, std::move(lock), *held.scope, options, Asker::HolderOfRef);
+
+  owned.record(*held.scope, event::Audited{"rollback", storable_text(options.reason)});
+  owned.record(*held.scope, event::RollbackBegan{});
+  for (Receipt* receipt : to_undo)
+    owned.record(*receipt, event::UndoRequested{options.conflict == Conflict::Force});
   lock.unlock();
   held.hold.release();
-  return is_anything_left;
+  return std::nullopt;
 }
 
 std::optional<UnitResult> leave_recovery_to_worker(Core& core, const ReceiptRef& ref,
                                                    const RecoverOptions& options) {
   auto [hold, receipt] = hold_receipt(core, ref);
   Lock lock = hold->lock();
-  const Request request{true, options.conflict == Conflict::Force};
-  if (!has_undo_to_send(hold->tree(), *receipt, request))
-    return Undo{*hold, lock, Asker::HolderOfRef, options}.receipt(*receipt);
+  if (const Facts facts = facts_for_worker(hold->tree(), *receipt, options); !has_undo_to_send(facts))
+    return Undo{*hold, lock, Asker::HolderOfRef, options}.result_without_a_call(*receipt, facts);
   hold->record(*receipt, event::Audited{"recover", storable_text(options.reason)});
-  hold->record(*receipt, event::UndoRequested{request.forced});
+  hold->record(*receipt, event::UndoRequested{options.conflict == Conflict::Force});
   hold->record(*receipt, event::UndoDeferred{});
   lock.unlock();
   hold.release();

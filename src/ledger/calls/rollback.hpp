@@ -26,12 +26,12 @@ RollbackResult rollback_as_operator(Core& core, const ScopeRef& ref, const Recov
 RollbackResult rollback_own(const Position& position, const RecoverOptions& options);
 UnitResult recover(Core& core, const ReceiptRef& ref, const RecoverOptions& options);
 
-// For a person whose process has no handlers. These only record the request, for a worker that has them.
+// For a person whose process has no handlers. Each records the request for a worker that has them, and gives
+// nothing; or gives its result, if there is no undo to send.
 
-/// As rollback_as_operator(). False if the scope is wholly undone already.
-bool leave_rollback_to_worker(Core& core, const ScopeRef& ref, const RecoverOptions& options,
-                              const std::function<void(const Tree&)>& confirm);
-/// Nothing if the undo is left to it, and otherwise why there is none to send.
+std::optional<RollbackResult> leave_rollback_to_worker(Core& core, const ScopeRef& ref,
+                                                       const RecoverOptions& options,
+                                                       const std::function<void(const Tree&)>& confirm);
 std::optional<UnitResult> leave_recovery_to_worker(Core& core, const ReceiptRef& ref,
                                                    const RecoverOptions& options);
 

@@ -26,6 +26,8 @@ class Undo {
   std::shared_ptr<Pass> scope(Scope& scope);
   /// A handler's error is in the result. Throws the tree's loss.
   UnitResult receipt(Receipt& receipt) { return unit(receipt, true); }
+  /// For a receipt that, by these facts, has no undo to send now.
+  UnitResult result_without_a_call(const Receipt& receipt, const Facts& facts) const;
 
   /// Set if an undo needed the transaction that the caller is inside.
   const std::optional<Error>& zone_violation() const { return zone_violation_; }
@@ -39,7 +41,6 @@ class Undo {
   UnitResult run_handler(Receipt& receipt, const Definition* definition);
   bool wait_for_slow_send(Receipt& receipt, Time ends);
   bool is_stopped() const;
-  UnitResult result_without_a_call(const Receipt& receipt, const Facts& facts) const;
   UnitResult result_of_undo(const Receipt& receipt) const;
   UnitResult result_of(const Receipt& receipt, UnitStatus status,
                        std::optional<ErrorSummary> error = {}) const;

@@ -237,10 +237,8 @@ std::optional<RollbackResult> Operator::request_rollback(std::string_view scope_
                                                          std::string_view fingerprint) const {
   require_reason(reason);
   if (std::optional<RollbackResult> result = result_if_undone(core_, scope_id, fingerprint)) return result;
-  const bool is_left =
-      leave_rollback_to_worker(core_, scope_ref(scope_id), {.reason = reason, .conflict = conflict},
-                               [&](const Tree& held) { require_fingerprint(held, fingerprint); });
-  return is_left ? std::nullopt : result_if_undone(core_, scope_id, {});
+  return leave_rollback_to_worker(core_, scope_ref(scope_id), {.reason = reason, .conflict = conflict},
+                                  [&](const Tree& held) { require_fingerprint(held, fingerprint); });
 }
 
 std::optional<UnitResult> Operator::request_recovery(std::string_view receipt_id, const std::string& reason,

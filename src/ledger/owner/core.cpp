@@ -50,6 +50,13 @@ Core::~Core() {
   }
 }
 
+void Core::leave() {
+  if (upkeep_) upkeep_->stop();  // or the write that it has under way would be fenced
+  while (flush_settlements()) environment().sleep(Millis{1});
+  hand_over_lost_trees();
+  lease_.leave();
+}
+
 std::optional<Millis> Core::history() const {
   const std::lock_guard lock{mutex_};
   return history_;

@@ -53,6 +53,8 @@ struct NewScope {
   bool strict_order = false;
   /// Null if it has none.
   const ScopeKey* key = nullptr;
+  /// What declares it, where two that declare a scope may use one label. It keeps their keys apart.
+  std::string_view module{};
 };
 
 class Core {
@@ -113,6 +115,10 @@ class Core {
   bool flush_settlements(Millis age = {});
   /// Hands lost trees over to the worker, if the store allows it by now. False if none remain.
   bool hand_over_lost_trees();
+
+  /// For a process that is about to end with calls under way: saves what they have come to, and leaves the
+  /// store. Nothing is flushed or handed over in the background afterwards. Throws if the store fails.
+  void leave();
 
   /// The trees that this process holds and that are due for the worker.
   std::vector<std::string> due_in_hand() const;

@@ -33,6 +33,9 @@ void apply_news(OwnedTree& owned, const LateOutcome& late, const Value& payloads
   const bool brings_output = payloads.is_list() && !payloads.as_list().empty();
   if (brings_output && receipt->progress().execution.outcome != Outcome::Succeeded)
     tree.keep(*receipt, Slot::Output, payloads.as_list()[0]);
+  const bool lacks_its_output = late.attempt.number == 0 && late.attempt.outcome == Outcome::Succeeded &&
+                                receipt->payloads()[Slot::Input] && !receipt->payloads()[Slot::Output];
+  if (lacks_its_output) owned.record(*receipt, event::PayloadNotStored{});
 
   const bool superseded = outlives_its_owners(tree) && tree.find(successor_name(late.receipt)).receipt;
   owned.record(*receipt, event::LateNews{late.attempt, superseded});

@@ -107,8 +107,8 @@ class Scope {
 
   /// It admits work: from the start of its body until what that began has ended.
   bool live = false;
-  /// How many bodies are running in it. Only a passive scope with a key has several.
-  int bodies = 0;
+  /// For a passive scope with a key: how many calls are in it.
+  int joined = 0;
   /// Definitions::generation() when its body began.
   std::uint64_t definitions_seen = 0;
   /// Actions and nested scopes under way.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ranges>
+#include <set>
 
 #include "ebb/context.hpp"
 #include "ledger/operator/operator.hpp"
@@ -11,33 +13,132 @@
 namespace ebb::ledger {
 namespace {
 
-/// The store's time, as this process knows it, is a little behind.
+/// This process knows the store's time a little late.
 constexpr Millis kSlackOfADrain{50};
-
 /// No tree is written as due sooner than the first backoff, so that much ahead counts as now.
-bool is_for_a_drain(const Head& head, const std::vector<std::string>& handlers, Time now) {
-  const Summary& summary = head.summary;
-  const bool has_lost_owner = (summary.attention & kOwnerLost) != 0 && !head.owner.empty();
-  if (has_lost_owner) return true;
-  const bool is_still_running = !head.owner.empty() && summary.status == ScopeStatus::Open;
-  const bool is_due = summary.due_at && (*summary.due_at <= now + kFirstBackoff + kSlackOfADrain ||
-                                         summary.due_since > now + kClockTolerance);
-  return is_due && !is_still_running && std::ranges::includes(handlers, summary.needs);
+constexpr Millis kSoon = kFirstBackoff + kSlackOfADrain;
+
+/// It falls whenever an outcome is settled or an undo is done, and nothing that the worker does raises it.
+int work_left_in(const Tree& tree) {
+  int left = 0;
+  for (const Receipt* receipt : tree.unsettled()) {
+    const Due due = tree.due(*receipt);
+    if (due.from == LeftTo::Worker) left += receipt->state() == ReceiptState::Unknown ? 2 : 1;
+  }
+  return left;
 }
 
-void visit_when_free(Core& core, const Head& head, const CancellationToken& stopping) {
-  if (head.summary.due_at && !head.summary.queue.empty())
-    core.pause(std::min(*head.summary.due_at - core.now(), kFirstBackoff + kSlackOfADrain), stopping);
-  Hold hold = core.hold(head.id);
-  if (!hold) return;
-  {
-    Lock lock = hold->lock();
-    hold->wait(lock, [&] { return !hold->has_visitor; });
-    Permits permits{core.pacer(), ""};
-    visit(*hold, lock, permits, stopping);
+/// Until each retry that is due within `patience` may be made.
+Millis wait_for_retries(const Tree& tree, Time now, Millis patience) {
+  Millis longest{};
+  for (const Receipt* receipt : tree.unsettled()) {
+    const Millis left = ready_at(receipt->progress(), now) - now;
+    if (tree.due(*receipt).is_workers_call() && left <= patience) longest = std::max(longest, left);
   }
-  hold.release();
+  return longest;
 }
+
+/// One undo can clear the way for another, or earn it a permit. So it goes on for as long as it gets
+/// somewhere.
+class Drain {
+ public:
+  Drain(Core& core, const DrainOptions& options) : core_{core}, options_{options} {}
+
+  std::vector<Head> run() {
+    std::vector<Head> heads = listed();
+    if (heads.empty()) return heads;
+    core_.lease().owner();  // for the store's time
+    // What comes later is not its business, or it might never end.
+    for (const Head& head : heads) first_listed_.insert(head.id);
+    do {
+      has_got_somewhere_ = false;
+      visit_all(due_among(heads));
+      stopping_.throw_if_cancelled();
+      heads = listed();
+    } while (has_got_somewhere_);
+    return heads;
+  }
+
+ private:
+  std::vector<Head> listed() {
+    core_.hand_over_lost_trees();
+    return Operator{core_}.attention_list();
+  }
+
+  /// Newest first, which is the order for scopes that have changed one thing in turn.
+  std::vector<std::string> due_among(const std::vector<Head>& heads) const {
+    const std::vector<std::string> handlers = core_.definitions().keys();
+    std::vector<std::string> due;
+    for (const Head& head : heads | std::views::reverse) {
+      if (first_listed_.contains(head.id) && is_due(head, handlers)) due.push_back(head.id);
+    }
+    return due;
+  }
+
+  bool is_due(const Head& head, const std::vector<std::string>& handlers) const {
+    const Summary& summary = head.summary;
+    if (!head.owner.empty()) {
+      if (summary.attention & kOwnerLost) return true;
+      if (summary.status == ScopeStatus::Open && !core_.has_in_hand(head.id)) return false;
+    }
+    const Time now = core_.now();
+    return summary.due_at && (*summary.due_at <= now + kSoon || summary.due_since > now + kClockTolerance) &&
+           std::ranges::includes(handlers, summary.needs);
+  }
+
+  void visit_all(const std::vector<std::string>& trees) {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      const ContextScope detached{InvokeContext::root()};
+      for (std::size_t index = next++; index < trees.size() && !stopping_.is_cancelled(); index = next++) {
+        try {
+          finish(trees[index]);
+        } catch (const Error& error) {
+          if (error.code() == kStoreUnavailable) throw;
+          core_.log().warn("a drain could not finish with a scope", error, {{"scope", trees[index]}});
+        }
+      }
+    };
+    std::vector<io::Task> others;
+    while (others.size() + 1 < std::min(options_.concurrency, trees.size()))
+      others.push_back(options_.spawn(work));
+    work();
+    for (io::Task& other : others) other.join();
+  }
+
+  void finish(const std::string& tree) {
+    Hold hold = core_.hold(tree);
+    if (!hold) return;
+    Lock lock = hold->lock();
+    // A unit that waits for its turn backs off further with each visit.
+    for (Millis patience = kSoon; visit_soon(*hold, lock, patience);
+         patience = kLongestBackoff + kSlackOfADrain) {
+      has_got_somewhere_ = true;
+      if (work_left_in(hold->tree()) == 0) break;
+    }
+    lock.unlock();
+    hold.release();
+  }
+
+  /// True if that got somewhere.
+  bool visit_soon(OwnedTree& owned, Lock& lock, Millis patience) {
+    const int before = work_left_in(owned.tree());
+    if (const Millis wait = wait_for_retries(owned.tree(), core_.now(), patience); wait > Millis::zero()) {
+      const Unlocked unlocked{lock};
+      core_.pause(wait, stopping_);
+    }
+    owned.wait(lock, [&] { return !owned.has_visitor; });
+    Permits permits{core_.pacer(), ""};
+    visit(owned, lock, permits, stopping_);
+    return work_left_in(owned.tree()) < before;
+  }
+
+  Core& core_;
+  const DrainOptions& options_;
+  CancellationToken stopping_ = InvokeContext::current().cancellation();
+  std::set<std::string> first_listed_;
+  std::atomic<bool> has_got_somewhere_ = false;
+};
 
 }  // namespace
 
@@ -48,33 +149,7 @@ std::vector<Head> drain(Core& core, const DrainOptions& options) {
     throw EffectError{"EFFECT_INVALID",
                       "an executor, an undo or a `verify` cannot drain the ledger, which may wait for it"};
   }
-  core.hand_over_lost_trees();
-  std::vector<Head> due = Operator{core}.attention_list();
-  if (due.empty()) return due;
-  core.lease().owner();  // for the store's time
-  const std::vector<std::string> handlers = core.definitions().keys();
-  std::erase_if(due, [&](const Head& head) { return !is_for_a_drain(head, handlers, core.now()); });
-
-  const CancellationToken stopping = InvokeContext::current().cancellation();
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    const ContextScope detached{InvokeContext::root()};
-    for (std::size_t index = next++; index < due.size() && !stopping.is_cancelled(); index = next++) {
-      try {
-        visit_when_free(core, due[index], stopping);
-      } catch (const Error& error) {
-        if (error.code() == kStoreUnavailable) throw;
-        core.log().warn("a drain could not finish with a scope", error, {{"scope", due[index].id}});
-      }
-    }
-  };
-  std::vector<io::Task> others;
-  while (others.size() + 1 < std::min(options.concurrency, due.size())) others.push_back(options.spawn(work));
-  work();
-  for (io::Task& other : others) other.join();
-  stopping.throw_if_cancelled();
-  core.hand_over_lost_trees();
-  return Operator{core}.attention_list();
+  return Drain{core, options}.run();
 }
 
 }  // namespace ebb::ledger

@@ -16,8 +16,9 @@ struct DrainOptions {
   std::function<io::Task(std::function<void()>)> spawn = io::spawn;
 };
 
-/// Visits once each tree of the namespace that is due, or waits for the worker that has it. Returns the heads
-/// that then want attention, oldest first. Throws if the store fails, and EFFECT_INVALID inside a handler.
+/// Visits the trees of the namespace that are due, or waits for the worker that has them, until that gets it
+/// no further. Returns the heads that then want attention, oldest first. Throws if the store fails, and
+/// EFFECT_INVALID inside a handler.
 std::vector<Head> drain(Core& core, const DrainOptions& options = {});
 
 }  // namespace ebb::ledger
