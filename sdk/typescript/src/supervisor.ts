@@ -64,7 +64,8 @@ export class Supervisor implements Owner {
     if (this.child && !this.child.connection.isAlive()) await this.child.waitForEnd();
     await this.runningChild().ask("worker.start", params);
     if (this.#isClosed) return;
-    this.#setWorker({ params: this.#worker?.params ?? params, keepAlive: keepAlive || this.#keeper !== undefined });
+    const running = this.#worker ?? { params, keepAlive };
+    this.#setWorker({ params: running.params, keepAlive: running.keepAlive || keepAlive });
   }
 
   async stopWorker(within?: Callback): Promise<void> {
@@ -138,8 +139,8 @@ export class Supervisor implements Owner {
     try {
       await child.ask("news", { ...news });
     } catch (error) {
-      if (!(error instanceof CruxEffectError) || !child.isOpen || error.code === "EFFECT_STORE_UNAVAILABLE")
-        throw error;
+      const isRefusal = error instanceof CruxEffectError && child.isOpen && error.code !== "EFFECT_STORE_UNAVAILABLE";
+      if (!isRefusal) throw error;
       warn(error.code, `the ledger refused what a send came to: ${error.message}`);
     }
     this.#news.delete(news);
