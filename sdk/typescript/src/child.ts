@@ -17,6 +17,7 @@ import type {
   Reply,
 } from "./protocol.js";
 import { Request } from "./request.js";
+import { Table } from "./table.js";
 
 export interface Owner {
   serve(callback: Callback, params: CallbackParams): void;
@@ -35,9 +36,9 @@ export class Child implements Listener {
   isOpen = false;
 
   readonly #owner: Owner;
-  readonly #requests = new Map<number, Request>();
-  readonly #callbacks = new Map<number, Callback>();
-  readonly #unrecorded = new Map<number, News>();
+  readonly #requests = new Table<Request>();
+  readonly #callbacks = new Table<Callback>();
+  readonly #unrecorded = new Table<News>();
   readonly #endWaiters: (() => void)[] = [];
   #lastRequestId = 0;
   #definitionsSent = 0;
@@ -125,14 +126,12 @@ export class Child implements Listener {
   }
 
   onEnd(why: string, isClean: boolean): void {
-    if (isClean && !this.isServing) this.#unrecorded.clear(); // told to end, it has saved what it had heard
+    const hasSavedAll = isClean && !this.isServing; // told to end, it saves what it has heard
     this.isServing = false;
     this.#hasEnded = true;
     this.#owner.onEnd(this);
-    for (const news of this.#unrecorded.values()) this.#owner.onNews(news);
-    for (const request of this.#requests.values()) request.abandon({ lost: why, wasOpen: this.isOpen });
-    this.#unrecorded.clear();
-    this.#requests.clear();
+    for (const news of this.#unrecorded.takeAll()) if (!hasSavedAll) this.#owner.onNews(news);
+    for (const request of this.#requests.takeAll()) request.abandon({ lost: why, wasOpen: this.isOpen });
     for (const wake of this.#endWaiters) wake();
   }
 
