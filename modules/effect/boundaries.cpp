@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "kernel/instance.hpp"
+#include "kernel/host.hpp"
 #include "kernel/journal.hpp"
 #include "ledger/calls/boundary.hpp"
 #include "modules/effect/controllers.hpp"
@@ -14,8 +14,8 @@ class ScopedSteps final : public Controller {
  public:
   ScopedSteps(ResourceContext& ctx, ledger::ScopeKind kind)
       : core_{LedgerResource::core_of(ctx)},
-        scope_{kind, ctx.name(), ctx.config()["order"].text() == "strict", nullptr,
-               kernel::Instance::of(ctx).declaration().module->name},
+        path_{kernel::path_of(ctx)},
+        scope_{kind, ctx.name(), ctx.config()["order"].text() == "strict", nullptr, path_},
         key_{ctx.config()["key"].formula({"inputs"})},
         key_lifetime_{ctx.config()["keyLifetime"].duration(ScopeKey{}.lifetime)},
         steps_{ctx.config()["steps"].steps({"inputs", "boundary"})},
@@ -49,6 +49,7 @@ class ScopedSteps final : public Controller {
   }
 
   ledger::Core& core_;
+  std::string path_;
   ledger::NewScope scope_;
   Formula key_;
   ledger::Millis key_lifetime_;

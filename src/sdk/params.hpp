@@ -24,6 +24,8 @@ class Params {
 
   const Value& operator[](std::string_view name) const { return params_[name]; }
   bool has(std::string_view name) const { return !params_[name].is_null(); }
+  /// True also if it is given as null.
+  bool names(std::string_view name) const { return params_.is_map() && params_.as_map().contains(name); }
 
   /// Empty if it is absent.
   std::string text(std::string_view name) const;

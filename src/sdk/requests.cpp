@@ -45,7 +45,7 @@ std::optional<ScopeKey> key_in(const Params& params, const Program& program) {
   ScopeKey key{params.text("key"), program.read(params["inputs"])};
   key.lifetime = params.length("keyLifetime", key.lifetime);
   if (params.has("key")) return key;
-  if (params.has("inputs") || params.has("keyLifetime"))
+  if (!params.names("key") && (params.has("inputs") || params.has("keyLifetime")))
     throw InvalidParams{"`inputs` and `keyLifetime` go only with a `key`"};
   return std::nullopt;
 }

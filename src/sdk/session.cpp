@@ -15,8 +15,9 @@
 namespace ebb::sdk {
 namespace {
 
-/// Each has a fiber, and Linux gives a process stacks for about 32,000.
-constexpr std::size_t kMostRequestsInHand = 25'000;
+// Each request in hand has one, and Linux gives a process stacks for about 32,000.
+constexpr std::size_t kMostFibersForNewWork = 20'000;
+constexpr std::size_t kMostFibers = 25'000;
 
 pid_t process_at_other_end(const io::Descriptor& socket) {
   ucred credentials{};
@@ -77,8 +78,8 @@ void Session::serve() {
 void Session::take(rpc::Request request) {
   const std::string_view name = request.method.as_string();
   if (name == "initialize") {
-    initialize(request.params);
-    return peer_.answer(request.id, Map{{"protocol", kProtocol}});
+    const std::string identity = initialize(request.params);
+    return peer_.answer(request.id, Map{{"protocol", kProtocol}, {"identity", identity}});
   }
   if (!requests_) std::rethrow_exception(unusable_);
   vigil_->note_sign_of_life();
@@ -100,7 +101,7 @@ void Session::take(rpc::Request request) {
   peer_.answer(request.id, nullptr);
 }
 
-void Session::initialize(const Value& given) {
+std::string Session::initialize(const Value& given) {
   if (core_) throw InvalidParams{"the ledger is initialised already"};
   try {
     if (given["protocol"] != kProtocol) {
@@ -108,56 +109,82 @@ void Session::initialize(const Value& given) {
           fmt::format("the SDK speaks protocol {}, and this ebb speaks {}; use the ebb that came with it",
                       to_json(given["protocol"]), kProtocol)};
     }
-    const Params params{given,
-                        {"protocol", "ledger", "namespace", "lease", "retention", "history", "capacity",
-                         "metrics", "logLevel"}};
-    const ledger::Settings settings = [&](const char* variable) { return setting_in(params, variable); };
-    Logger::set_global(logger_for(params));
-    ledger::Options options = ledger::read_options(settings);
-    if (params.has("namespace")) options.name_space = params.text("namespace");
-    options.shutdown = ending_.token();
-    const std::string location = settings("EBB_LEDGER");
-    const std::string metrics = settings("EBB_METRICS");
-    io::run_blocking([&] {
-      if (!metrics.empty()) serve_metrics_(metrics);
-      core_ = std::make_unique<ledger::Core>(
-          ledger::open_store(location.empty() ? ledger::default_location(".") : location),
-          std::move(options));
-    });
-    if (!metrics.empty())
-      watching_attention_ = io::spawn([this] { ledger::watch_attention(*core_, ending_.token()); });
+    return open_ledger({given,
+                        {"protocol", "identity", "ledger", "namespace", "lease", "retention", "history",
+                         "capacity", "metrics", "logLevel"}});
   } catch (...) {
     unusable_ = std::current_exception();
     throw;
   }
+}
+
+std::string Session::open_ledger(const Params& params) {
+  const ledger::Settings settings = [&](const char* variable) { return setting_in(params, variable); };
+  Logger::set_global(logger_for(params));
+  ledger::Options options = ledger::read_options(settings);
+  if (params.has("namespace")) options.name_space = params.text("namespace");
+  options.shutdown = ending_.token();
+  const std::string location = settings("EBB_LEDGER");
+  const std::string metrics = settings("EBB_METRICS");
+  const std::string expected = params.text("identity");
+  std::string identity;
+  io::run_blocking([&] {
+    if (!metrics.empty()) serve_metrics_(metrics);
+    std::shared_ptr<ledger::Store> store = ledger::open_store(
+        location.empty() ? ledger::default_location(".") : location, {.create = expected.empty()});
+    identity = store->identity();
+    if (!expected.empty() && identity != expected) {
+      throw Error{
+          ledger::kStoreMissing,
+          fmt::format("The ledger '{}' is not the one that this program has been using. Bring that one "
+                      "back, or restart the program.",
+                      store->name())};
+    }
+    core_ = std::make_unique<ledger::Core>(std::move(store), std::move(options));
+  });
+  if (!metrics.empty())
+    watching_attention_ = io::spawn([this] { ledger::watch_attention(*core_, ending_.token()); });
   vigil_.emplace(peer_, program_id_, core_->options().lease);
   core_->lease().depend_on([this] { vigil_->require_program(); });
   requests_.emplace(program_, *core_);
+  return identity;
 }
 
 void Session::begin(Requests::Method method, rpc::Request request) {
-  if (in_hand_ >= kMostRequestsInHand) {
-    program_.read(request.params);  // so that its local values are released
-    throw EffectError{"EFFECT_OVERLOADED",
-                      fmt::format("{} calls are under way already; make fewer at once", in_hand_)};
-  }
   Requests::InHand in_hand{std::move(request)};
+  const Value& name = in_hand.request.method;
   const Value& within = in_hand.request.params["within"];
   if (!within.is_null() && !within.is_int()) throw InvalidParams{"`within` must be the id of a callback"};
   if (const InvokeContext* context = within.is_null() ? &InvokeContext::root() : program_.context_of(within))
     in_hand.context = *context;
-  if (in_hand.request.method == "scope.rollback")
-    in_hand.signal = signals_[to_json(in_hand.request.id)].token();
 
-  io::spawn([this, method, in_hand = std::move(in_hand)] {
-    answer(method, in_hand);
-    if (in_hand.signal.can_be_cancelled()) signals_.erase(to_json(in_hand.request.id));
-    --in_hand_;
-  }).detach();
-  ++in_hand_;
+  // No limit may refuse an undo, so the others wait for a fiber. But not one that a fiber is waiting for.
+  const bool may_be_refused =
+      name == "effect.run" || name == "scope.run" || (in_hand.context && in_hand.context->sending());
+  if (may_be_refused && fibers_ >= kMostFibersForNewWork) {
+    program_.read(in_hand.request.params);  // so that its local values are released
+    throw EffectError{"EFFECT_OVERLOADED",
+                      fmt::format("{} calls are under way already; make fewer at once", fibers_)};
+  }
+  if (name == "scope.rollback") in_hand.signal = signals_[to_json(in_hand.request.id)].token();
+  Job job{method, std::move(in_hand)};
+  if (fibers_ >= kMostFibers) return waiting_.push_back(std::move(job));
+  io::spawn([this, job = std::move(job)] { work_from(job); }).detach();
+  ++fibers_;
 }
 
-void Session::answer(Requests::Method method, const Requests::InHand& in_hand) {
+void Session::work_from(const Job& first) {
+  answer(first);
+  while (!waiting_.empty()) {
+    const Job next = std::move(waiting_.front());
+    waiting_.pop_front();
+    answer(next);
+  }
+  --fibers_;
+}
+
+void Session::answer(const Job& job) {
+  const auto& [method, in_hand] = job;
   const Program::Serving serving{program_, in_hand.request};
   const ContextScope inside{in_hand.context.value_or(InvokeContext::root())};
   try {
@@ -165,6 +192,7 @@ void Session::answer(Requests::Method method, const Requests::InHand& in_hand) {
   } catch (...) {
     peer_.fail(in_hand.request.id, fault_of(std::current_exception()));
   }
+  if (in_hand.signal.can_be_cancelled()) signals_.erase(to_json(in_hand.request.id));
 }
 
 /// As after a kill, but the last answers are saved, and nobody has to wait for the lease.

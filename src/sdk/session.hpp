@@ -1,12 +1,14 @@
 // The ledger of one program, from the first message of its connection to the end.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "sdk/params.hpp"
 #include "sdk/requests.hpp"
 #include "sdk/vigil.hpp"
 
@@ -29,13 +31,21 @@ class Session {
   void serve();
   /// False if something waits for an answer that will never come. The process must then end without
   /// unwinding.
-  bool is_idle() const { return in_hand_ == 0 && !(requests_ && requests_->has_worker()); }
+  bool is_idle() const { return fibers_ == 0 && !(requests_ && requests_->has_worker()); }
 
  private:
+  struct Job {
+    Requests::Method method;
+    Requests::InHand in_hand;
+  };
+
   void take(rpc::Request request);
-  void initialize(const Value& params);
+  // These two return the ledger's identity.
+  std::string initialize(const Value& given);
+  std::string open_ledger(const Params& params);
   void begin(Requests::Method method, rpc::Request request);
-  void answer(Requests::Method method, const Requests::InHand& in_hand);
+  void work_from(const Job& first);
+  void answer(const Job& job);
   void leave();
 
   pid_t program_id_;
@@ -50,7 +60,8 @@ class Session {
   std::exception_ptr unusable_;
   io::Task watching_attention_;
 
-  std::size_t in_hand_ = 0;
+  std::size_t fibers_ = 0;
+  std::deque<Job> waiting_;
   /// Of the rollbacks in hand, by the JSON of their ids.
   std::map<std::string, CancellationSource> signals_;
 };

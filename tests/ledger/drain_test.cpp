@@ -113,6 +113,13 @@ TEST_P(Drains, AnOperatorWithoutHandlersLeavesARollbackToAProcessThatHasThem) {
   EXPECT_EQ(person.request_rollback(scope.id, "again").value().status, RollbackStatus::Completed);
 }
 
+TEST_P(Drains, SoIsARollbackThatMustFirstSettleADoubt) {
+  const Step a = app.step("a", only(1, doubt), {}, keyed());
+  EXPECT_FALSE(start().person.request_rollback(in_scope([&] { unknown_receipt_of(a); }).id, "cancelled"));
+  EXPECT_THAT(ledger.drain(), IsEmpty());
+  EXPECT_THAT(journal.undone(), ElementsAre("a"));
+}
+
 TEST_P(Drains, WhatNoWorkerWouldUndoIsAnsweredAtOnce) {
   const Step mail = app.irreversible("mail");
   const Operator& person = start().person;
@@ -124,7 +131,9 @@ TEST_P(Drains, WhatNoWorkerWouldUndoIsAnsweredAtOnce) {
                {.resources = [](const Value&) { return std::vector<EffectResource>{{"file", "f"}}; },
                 .capture = [](const Value&, const ReceiptRef&) { return Nothing{}; }});
   ReceiptRef overwritten;
-  in_scope([&] { overwritten = write.run().receipt, write(); });
+  const ScopeRef scope = in_scope([&] { overwritten = write.run().receipt, write(), write(); });
+  for (const Value& step : person.plan(scope.id, Conflict::Fail, Handlers::Elsewhere))
+    EXPECT_EQ(step["status"], "runnable");
   EXPECT_EQ(person.request_recovery(overwritten.id, "goodwill").value().status, UnitStatus::Conflict);
   EXPECT_FALSE(person.request_recovery(overwritten.id, "goodwill", Conflict::Force));
   ledger.drain();

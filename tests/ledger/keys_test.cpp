@@ -163,6 +163,19 @@ TEST_P(Keys, ACallThatLeavesDoesNotWaitForWorkThatWaitsForIt) {
   EXPECT_EQ(ledger.rollback(join(app, [&] { a(); })).status, RollbackStatus::Completed);
 }
 
+TEST_P(Keys, TheLastCallWaitsForTheRollbackThatItBegan) {
+  io::Event undo_began;
+  std::atomic<bool> is_undone = false;
+  const Step a = app.step("a", {}, [&] { undo_began.set(), io::sleep_for(Millis{50}), is_undone = true; });
+  io::Task unawaited;
+  ledger.join_scope({"turn"}, [&](Boundary& boundary) {
+    a();
+    unawaited = io::spawn([this, ref = boundary.ref()] { ledger.rollback(ref); });
+    undo_began.wait();
+  });
+  EXPECT_TRUE(is_undone);
+}
+
 TEST_P(Keys, AJoinMayLengthenTheLifetimeButNotChangeTheOrder) {
   const auto ref = [](Boundary& boundary) { return boundary.ref(); };
   const ScopeKey brief{.key = "turn", .lifetime = Millis{1}};

@@ -84,7 +84,7 @@ class ProgramTest(EbbTest):
     def program(self, **settings):
         """Its effect 1 is `charge`, which has an undo."""
         program = self.connect()
-        self.assertEqual(program.ask("initialize", protocol=1, logLevel="fatal", **settings), {"protocol": 1})
+        program.identity = program.ask("initialize", protocol=1, logLevel="fatal", **settings)["identity"]
         program.send(method="effect.define", params={"effect": 1, "id": "charge", "recover": {}})
         return program
 

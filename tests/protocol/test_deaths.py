@@ -1,4 +1,5 @@
 """The end of the program or of its child, and the news that outlives the second."""
+import shutil
 import signal
 import time
 import unittest
@@ -23,6 +24,16 @@ class Deaths(ProgramTest):
         self.assertEqual(first.hang_up(), 0)
         undo, listed = self.drain_with_one_undo(self.program())
         self.assertEqual((undo["input"], undo["output"], listed), (5, "ch_1", []))
+
+    def test_a_later_child_takes_only_the_ledger_of_the_first(self):
+        first = self.program()
+        first.hang_up()
+        self.assertEqual(self.program(identity=first.identity).hang_up(), 0)
+        shutil.rmtree(self.folder / ".ebb")
+        for _ in ("deleted", "replaced"):
+            error = self.connect().refusal("initialize", protocol=1, identity=first.identity)
+            self.assertEqual(error["data"]["code"], "EFFECT_STORE_MISSING")
+            self.assertNotEqual(self.program().identity, first.identity)
 
     def test_signals_to_its_group_do_not_end_it(self):
         program = self.program()

@@ -84,18 +84,18 @@ class Messages(ProgramTest):
             self.assertEqual(program.child.wait(), 0)
             self.assertEqual(self.drain_with_one_undo(self.program())[1], [])
 
-    def test_a_flood_of_requests_is_refused_past_the_limit(self):
+    def test_under_a_flood_new_work_is_refused_and_undos_wait(self):
         program = self.program()
-        program.begin("effect.run", effect=1)
-        program.send(id=program.callback("effect.execute")["id"], result=None)
+        program.send(id=self.begin_charge_in_boundary(program)[1]["id"], result=None)
         receipt = program.result()
         program.begin("receipt.recover", receipt=receipt)
         undo = program.callback("effect.recover")
-        for _ in range(25_000):
-            last = program.begin("receipt.recover", receipt=receipt)
-        refusal = program.receive()
-        self.assertEqual((refusal["id"], refusal["error"]["data"]["code"]), (last, "EFFECT_OVERLOADED"))
+        for _ in range(40_000):
+            program.begin("receipt.recover", receipt=receipt)
+        self.assertEqual(program.refusal("effect.run", effect=1)["data"]["code"], "EFFECT_OVERLOADED")
         self.assertEqual(len(program.ask("lease.check", call=undo["id"])), 2)
+        program.send(id=undo["id"], result=None)
+        self.assertEqual({program.result()["status"] for _ in range(40_001)}, {"recovered", "already_recovered"})
 
     def test_an_undo_that_asks_for_a_drain_does_not_wait_for_the_stop_that_waits_for_it(self):
         program = self.program()

@@ -64,24 +64,28 @@ class Keys(UndoTest):
         [scope] = json.loads(self.effects("list", "--json").stdout)
         self.assertEqual(len(self.show(scope["id"])["receipts"]), 2)
 
-    def test_libraries_that_use_one_name_do_not_share_keys(self):
-        for name in "AB":
-            self.write(f"{name}/telo.yaml", f"""
-                kind: Telo.Library
-                metadata: {{ name: {name} }}
-                imports: {{ Effect: "ebb:effect" }}
-                exports: {{ resources: [once] }}
-                ---
-                kind: Effect.Boundary
-                metadata: {{ name: once }}
-                key: same
-                steps: [{{ name: own, value: {name} }}]
-                outputs: {{ from: !cel steps.own.result }}
-                """)
+    def test_two_imports_of_a_library_do_not_share_keys(self):
+        self.write("library/telo.yaml", """
+            kind: Telo.Library
+            metadata: { name: Regional }
+            imports: { Effect: "ebb:effect" }
+            variables: { region: { type: string } }
+            exports: { resources: [once] }
+            ---
+            kind: Effect.Boundary
+            metadata: { name: once }
+            key: same
+            steps: [{ name: own, value: !cel variables.region }]
+            outputs: { from: !cel steps.own.result }
+            """)
         done = self.ebb("run", self.write("telo.yaml", """
             kind: Telo.Application
             metadata: { name: Both }
-            imports: { A: ./A, B: ./B, Run: "ebb:run", Console: "ebb:console" }
+            imports:
+              A: { source: ./library, variables: { region: A } }
+              B: { source: ./library, variables: { region: B } }
+              Run: "ebb:run"
+              Console: "ebb:console"
             targets: [!ref main]
             ---
             kind: Run.Sequence

@@ -70,8 +70,13 @@ class BoundaryCall {
       owned_.reassess();
     }
     ++scope_.joined;
+    // A rollback that began before this call may be what has made it.
+    const std::shared_ptr<Pass> earlier = scope_.running_pass;
     run_body(body);
-    owned_.wait(lock_, [&] { return scope_.joined > 1 || scope_.pending == 0; });
+    owned_.wait(lock_, [&] {
+      return scope_.joined > 1 ||
+             (scope_.pending == 0 && (!scope_.running_pass || scope_.running_pass == earlier));
+    });
     if (--scope_.joined == 0) close_scope(owned_, scope_);
   }
 

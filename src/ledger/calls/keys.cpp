@@ -69,7 +69,7 @@ class KeyedCall {
       : core_{core},
         wanted_{wanted},
         key_{digest_of_value(
-            List{core.options().name_space, joins(), wanted.module, wanted.label, wanted.key->key})},
+            List{core.options().name_space, joins(), wanted.path, wanted.label, wanted.key->key})},
         inputs_{digest_of_value(wanted.key->inputs)} {}
 
   std::variant<Hold, Value> follow() {
@@ -115,14 +115,14 @@ class KeyedCall {
   /// Nothing if the boundary may run anew.
   std::optional<Value> result_of(const StoredTree& first, const KeyBinding& bound) const {
     const Head& head = first.head;
-    if (bound.inputs != inputs_) refuse("EFFECT_KEY_MISMATCH", head, "was given other inputs; use a new key");
+    if (bound.inputs != inputs_) refuse("EFFECT_KEY_MISMATCH", head, "was given other inputs");
     Tree tree{head.id};
     tree.read(first);
     if (const std::optional<Value>& kept = tree.root().payloads()[Slot::Output]) return kept;
 
     const bool has_ended = tree.root().progress().exited.has_value();
     if (!has_ended && !head.owner.empty() && !(head.summary.attention & kOwnerLost))
-      refuse("EFFECT_KEY_BUSY", head, "is still running; try again when it has ended");
+      refuse("EFFECT_KEY_BUSY", head, "is still running");
     if (head.summary.attention != 0 || !has_ended)
       refuse("EFFECT_KEY_UNSETTLED", head, "is neither kept nor wholly undone yet");
     if (!has_changed_nothing(tree))
@@ -132,9 +132,10 @@ class KeyedCall {
 
   /// The message leaves the key out, since it may be a secret.
   [[noreturn]] static void refuse(const char* code, const Head& head, std::string_view why) {
-    throw EffectError{code,
-                      fmt::format("scope {} has this key, and {}", head.id, why),
-                      {.data = Map{{"scope", to_value(ScopeRef{head.id, head.id})}}}};
+    throw EffectError{
+        code,
+        fmt::format("scope {0} has this key, and {1}; see `ebb effects show {0}`", head.id, why),
+        {.data = Map{{"scope", to_value(ScopeRef{head.id, head.id})}}}};
   }
 
   /// Empty if another caller was quicker.

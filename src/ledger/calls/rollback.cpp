@@ -108,12 +108,14 @@ std::optional<RollbackResult> leave_rollback_to_worker(Core& core, const ScopeRe
   OwnedTree& owned = *held.hold;
   Lock lock = prepare_for_operator(held, options, confirm);
   std::vector<Receipt*> to_undo;
+  bool has_doubt_to_settle = false;
   for (Receipt& receipt : owned.tree().receipts()) {
-    if (receipt.scope().is_within(*held.scope) &&
-        has_undo_to_send(facts_for_worker(owned.tree(), receipt, options)))
-      to_undo.push_back(&receipt);
+    if (!receipt.scope().is_within(*held.scope)) continue;
+    const Facts facts = facts_for_worker(owned.tree(), receipt, options);
+    if (has_undo_to_send(facts)) to_undo.push_back(&receipt);
+    has_doubt_to_settle = has_doubt_to_settle || due_next(facts).next == Next::Settle;
   }
-  if (to_undo.empty())
+  if (to_undo.empty() && !has_doubt_to_settle)
     return finish_rollback(held.hold, std::move(lock), *held.scope, options, Asker::HolderOfRef);
 
   owned.record(*held.scope, event::Audited{"rollback", storable_text(options.reason)});

@@ -118,6 +118,9 @@ class Plan {
       const Receipt* later = tree_.order()->held_back_by(receipt);
       facts.is_held_back = !runnable_.contains(later);
     }
+    // A later write that this rollback undoes too will not stand.
+    if (facts.is_overwritten && tree_.order()->overwritten_by(receipt)->scope().is_within(*outermost_))
+      facts.is_overwritten = false;
     std::optional<UnitStatus> status = status_without_a_call(facts);
     if (definition && needs_no_undo(facts, *definition)) status.reset();
     if (!status && definitions_ && !definition) status = UnitStatus::HandlerUnavailable;

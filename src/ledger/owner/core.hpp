@@ -53,8 +53,8 @@ struct NewScope {
   bool strict_order = false;
   /// Null if it has none.
   const ScopeKey* key = nullptr;
-  /// What declares it, where two that declare a scope may use one label. It keeps their keys apart.
-  std::string_view module{};
+  /// Where a manifest has it. That keeps apart the keys of libraries and templates that use one label.
+  std::string_view path{};
 };
 
 class Core {

@@ -110,11 +110,12 @@ class Drain {
     Hold hold = core_.hold(tree);
     if (!hold) return;
     Lock lock = hold->lock();
-    // A unit that waits for its turn backs off further with each visit.
+    // Units that keep an order are finished before an older tree is begun. One that waits for its turn backs
+    // off further with each visit. Other retries are left to the next round, so that their waits overlap.
     for (Millis patience = kSoon; visit_soon(*hold, lock, patience);
          patience = kLongestBackoff + kSlackOfADrain) {
       has_got_somewhere_ = true;
-      if (work_left_in(hold->tree()) == 0) break;
+      if (!hold->tree().order() || work_left_in(hold->tree()) == 0) break;
     }
     lock.unlock();
     hold.release();
