@@ -60,7 +60,7 @@ def place_order() -> tuple[dict[str, str], int]:
         return {"error": "An order needs an id."}, 400
     try:
         # With its id as the key, an order that is placed again gets its first result.
-        return ebb.rollback_on_error(lambda: checkout(order), name="checkout", key=order["id"], inputs=order), 201
+        return ebb.run_once(order["id"], lambda: checkout(order), name="checkout", inputs=order), 201
     except Refusal as refusal:
         return {"error": str(refusal)}, 409
     except ebb.EffectError as error:

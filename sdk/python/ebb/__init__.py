@@ -11,7 +11,7 @@
 """
 
 from . import aio
-from ._boundaries import AsyncBoundary, Boundary, rollback_on_error, scope
+from ._boundaries import AsyncBoundary, Boundary, rollback_on_error, run_once, scope
 from ._definitions import Recover, Unneeded
 from ._effects import AsyncEffect, Effect, effect
 from ._errors import EFFECT_ERROR_CODES, EffectError, EffectOutcomeUnknownError, RollbackError
@@ -26,5 +26,6 @@ __all__ = [
     "EffectOutcomeUnknownError", "ErrorSummary", "Executed", "Execution", "Receipt", "ReceiptRef", "Recover",
     "Resource", "RollbackError", "RollbackResult", "ScopeRef", "ScopeSummary", "Undo", "UnitResult", "Unneeded",
     "Verdict", "Worker", "aio", "close", "configure", "dismiss", "drain", "effect", "get_receipt", "list_scopes",
-    "reconcile_effect", "recover", "rollback", "rollback_on_error", "scope", "show_scope", "start_worker",
+    "reconcile_effect", "recover", "rollback", "rollback_on_error", "run_once", "scope", "show_scope",
+    "start_worker",
 ]

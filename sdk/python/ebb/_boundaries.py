@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 import threading
 from collections.abc import Callable, Coroutine
@@ -15,11 +14,12 @@ from ._definitions import Length, length
 from ._errors import invalid
 from ._exchanges import CURRENT, Callback, Request
 from ._failures import answer_with, failure_of, result_of
+from ._generators import check_block
 from ._loops import running_loop
 from ._records import Conflict, Json, RollbackResult, ScopeRef
 from ._session import SESSION
-from ._signatures import Handler
-from ._values import Payload, decode, encode, encode_storable
+from ._signatures import Handler, refuse_awaitable
+from ._values import Payload, decode, encode, encode_to_compare
 
 T = TypeVar("T")
 Recovery = Literal["required", "best-effort"]
@@ -162,6 +162,7 @@ class ScopeBlock:
         return self._run
 
     def __enter__(self) -> Boundary:
+        check_block(inspect.currentframe())
         run = self._begin()
         return Boundary(run.open() or run.kept_result())
 
@@ -171,6 +172,7 @@ class ScopeBlock:
         self._run.end(error)
 
     async def __aenter__(self) -> AsyncBoundary:
+        check_block(inspect.currentframe())
         run = self._begin()
         return AsyncBoundary(await run.open_async() or run.kept_result())
 
@@ -180,12 +182,10 @@ class ScopeBlock:
         await self._run.end_async(error)
 
 
-def _result_to_keep(result: Any, params: dict[str, Json]) -> Payload | None:
-    if inspect.iscoroutine(result) or asyncio.isfuture(result):
-        if inspect.iscoroutine(result):
-            result.close()
-        raise invalid("the body returned an awaitable, which would run outside its boundary: make it `async def`")
-    return None if params["key"] is None else encode(result)
+def _result_to_keep(result: Any) -> Payload:
+    refuse_awaitable(result, "the body returned an awaitable, which would run outside its boundary: "
+                             "make it `async def`")
+    return encode(result)
 
 
 def _run_function(function: Handler, params: dict[str, Json]) -> Any:
@@ -195,7 +195,7 @@ def _run_function(function: Handler, params: dict[str, Json]) -> Any:
         return run.kept_result()
     try:
         result = function(Boundary(body))
-        kept = _result_to_keep(result, params)
+        kept = _result_to_keep(result)
     except BaseException as error:
         run.end(error)
         raise
@@ -210,7 +210,7 @@ async def _run_coroutine(function: Handler, params: dict[str, Json]) -> Any:
         return run.kept_result()
     try:
         result = await function(AsyncBoundary(body))
-        kept = _result_to_keep(result, params)
+        kept = _result_to_keep(result)
     except BaseException as error:
         await run.end_async(error)
         raise
@@ -218,41 +218,39 @@ async def _run_coroutine(function: Handler, params: dict[str, Json]) -> Any:
     return result
 
 
-@overload
-def rollback_on_error(*, recovery: Recovery = "required", name: str | None = None,
-                      order: Order = "resource") -> ScopeBlock: ...
-
-
-@overload
-def rollback_on_error(run: Callable[[AsyncBoundary], Coroutine[Any, Any, T]] | Callable[[], Coroutine[Any, Any, T]], *,
-                      recovery: Recovery = "required", name: str | None = None, order: Order = "resource",
-                      key: str | None = None, inputs: Any = None,
-                      key_lifetime: Length | None = None) -> Coroutine[Any, Any, T]: ...
-
-
-@overload
-def rollback_on_error(run: Callable[[Boundary], T] | Callable[[], T], *,
-                      recovery: Recovery = "required", name: str | None = None, order: Order = "resource",
-                      key: str | None = None, inputs: Any = None, key_lifetime: Length | None = None) -> T: ...
-
-
-def rollback_on_error(run: Callable[..., Any] | None = None, *,
-                      recovery: Recovery = "required", name: str | None = None, order: Order = "resource",
-                      key: str | None = None, inputs: Any = None, key_lifetime: Length | None = None) -> Any:
-    """A boundary: if its body fails or its process dies, its effects are undone, last first.
-
-    The body is a `with` or `async with` block, or else the function `run`, whose result is returned.
-    """
+def _boundary_params(recovery: Recovery, name: str | None, order: Order) -> dict[str, Json]:
     if recovery not in ("required", "best-effort"):
         raise invalid(f'`recovery` must be "required" or "best-effort", not {recovery!r}')
-    params = {"kind": recovery, "name": name, "order": order, "key": key,
-              "inputs": encode_storable(inputs, "`inputs`"), "keyLifetime": length(key_lifetime, "key_lifetime")}
-    if run is None:
-        if key is not None:
-            raise invalid("a `with` block cannot be skipped when its `key` is repeated: pass the body as a function, "
-                          "as in rollback_on_error(checkout, key=...)")
-        return ScopeBlock(params)
-    function = Handler(run, "the body of a boundary", "boundary")
+    return {"kind": recovery, "name": name, "order": order}
+
+
+def rollback_on_error(*, recovery: Recovery = "required", name: str | None = None,
+                      order: Order = "resource") -> ScopeBlock:
+    """A boundary, for `with` or `async with`: if the block fails or its process dies, its effects are undone."""
+    return ScopeBlock(_boundary_params(recovery, name, order))
+
+
+@overload
+def run_once(key: str, body: Callable[[AsyncBoundary], Coroutine[Any, Any, T]] | Callable[[], Coroutine[Any, Any, T]],
+             *, inputs: Any = None, key_lifetime: Length | None = None, recovery: Recovery = "required",
+             name: str | None = None, order: Order = "resource") -> Coroutine[Any, Any, T]: ...
+
+
+@overload
+def run_once(key: str, body: Callable[[Boundary], T] | Callable[[], T],
+             *, inputs: Any = None, key_lifetime: Length | None = None, recovery: Recovery = "required",
+             name: str | None = None, order: Order = "resource") -> T: ...
+
+
+def run_once(key: str, body: Callable[..., Any],
+             *, inputs: Any = None, key_lifetime: Length | None = None, recovery: Recovery = "required",
+             name: str | None = None, order: Order = "resource") -> Any:
+    """Calls `body` in a boundary, and returns its result. A repeat of `key` gets that result without the call."""
+    if not isinstance(key, str):
+        raise invalid(f"the key of run_once(key, body) must be text, not a {type(key).__name__}")
+    params = {**_boundary_params(recovery, name, order), "key": key, "inputs": encode_to_compare(inputs),
+              "keyLifetime": length(key_lifetime, "key_lifetime")}
+    function = Handler(body, "the body of a boundary", "boundary")
     return _run_coroutine(function, params) if function.is_async else _run_function(function, params)
 
 

@@ -36,6 +36,11 @@ def name_of(cls: type) -> str | None:
     return name if cls in _look_up(name) else None
 
 
+def short_name(cls: type) -> str:
+    """A library's class by its top package, which stays while its modules move."""
+    return f"{cls.__module__.partition('.')[0]}.{cls.__name__}"
+
+
 def find(name: str, fits: Callable[[type], bool]) -> Any:
     for cls in _look_up(name):
         if isinstance(cls, type) and fits(cls):
@@ -70,6 +75,37 @@ def build_named_tuple(name: str, stored: dict[str, Any]) -> Any:
         if field not in fields:
             raise _lacks(name, field)
     return tuple.__new__(cls, [fields[field] for field in cls._fields])
+
+
+def is_model(cls: type) -> bool:
+    return "pydantic.BaseModel" in map(short_name, cls.__mro__)
+
+
+def _is_pydantic_2(cls: type) -> bool:
+    return hasattr(cls, "model_construct")
+
+
+def model_parts(model: Any) -> tuple[dict[str, Any], list[str]]:
+    """Its fields as they are, and the names of those that were given, which `exclude_unset` goes by."""
+    if not _is_pydantic_2(type(model)):
+        return vars(model), sorted(model.__fields_set__)
+    declared = type(model).model_fields
+    fields = {name: value for name, value in vars(model).items() if name in declared}
+    return fields | (model.model_extra or {}), sorted(model.model_fields_set)
+
+
+def build_model(name: str, stored: dict[str, Any], given: list[str]) -> Any:
+    """Runs no validator, since the fields have been through them."""
+    cls = find(name, is_model)
+    construct, fields = (cls.model_construct, cls.model_fields) if _is_pydantic_2(cls) else (
+        cls.construct, cls.__fields__)
+    model = construct(_fields_set=set(given), **stored)
+    for field in fields:
+        if field in stored:  # pydantic may have taken its name for another field's alias.
+            vars(model)[field] = stored[field]
+        elif field not in vars(model):
+            raise _lacks(name, field)
+    return model
 
 
 def _lacks(name: str, field: str) -> EffectError:

@@ -11,7 +11,7 @@ from ._errors import EffectError, invalid
 from ._exchanges import LOCK
 from ._records import Json, Undo
 from ._session import SESSION, log
-from ._signatures import Handler
+from ._signatures import Handler, PlainHandler
 from ._values import Payload, encode
 
 Length = timedelta | str
@@ -62,10 +62,7 @@ def _optional(function: Callable[..., Any] | None, what: str, *offered: str) -> 
 
 
 def _plain(function: Callable[..., Any] | None, what: str, offered: str) -> Handler | None:
-    handler = _optional(function, what, offered)
-    if handler and handler.is_async:
-        raise invalid(f"{what} cannot be `async def`")
-    return handler
+    return None if function is None else PlainHandler(function, what, offered)
 
 
 class Change:
@@ -94,6 +91,9 @@ class Definition:
         undo = recover if isinstance(recover, Recover) else None
         self.id, self.version = id, version
         self.execute = Change(execute, safeguards, f"the executor of {id}", "input", "execution")
+        if {"self", "cls"} & self.execute.send.first.parameters.keys():
+            raise invalid(f"the executor of {id} is a method, which would get the input in place of its object: "
+                          f'use a function, or a bound method, as in ebb.effect("{id}", gateway.charge)')
         self.recover = Change(undo.execute, undo, f"the undo of {id}", "undo") if undo else None
         self.capture = _optional(undo.capture, f"`capture` of {id}", "input", "receipt") if undo else None
         self.resource = _plain(resource, f"`resource` of {id}", "input")

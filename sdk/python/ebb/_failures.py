@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
-from ._doubt import own_code
+from ._causes import own_code
 from ._errors import EffectError, EffectOutcomeUnknownError, RollbackError
 from ._exchanges import Answer, Callback, Request
 from ._records import Json, ReceiptRef, read_rollback

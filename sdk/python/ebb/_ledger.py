@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 from . import _operations
 from ._definitions import Length, length
+from ._errors import invalid
+from ._exchanges import enclosing_callback
 from ._operations import AnyRef
 from ._records import Conflict, Receipt, Resource, RollbackResult, ScopeSummary, UnitResult
 from ._session import SESSION
@@ -57,8 +59,8 @@ def get_receipt(receipt: AnyRef) -> Receipt:
 
 
 def list_scopes(*, attention: bool = False, status: str | None = None, resource: Resource | str | None = None,
-                after: str | None = None, limit: int | None = None) -> list[ScopeSummary]:
-    """The outermost scopes, newest first. `after` is the id of the last one of the page before."""
+                after: str | AnyRef | None = None, limit: int | None = None) -> list[ScopeSummary]:
+    """The outermost scopes, newest first. `after` is the last one of the page before."""
     return _operations.list_scopes(attention, status, resource, after, limit).call()
 
 
@@ -82,8 +84,14 @@ def drain(*, concurrency: int = 1) -> list[ScopeSummary]:
 
 def close() -> None:
     """Stops the worker and ends the child, as the program's exit does. A later call starts another child."""
+    if (callback := enclosing_callback()) and not callback.answered:
+        raise invalid("close() would cut short the scope or the effect that it is called in: call it outside")
+    _close()
+
+
+def _close() -> None:
     stop_any_worker()
     SESSION.close()
 
 
-atexit.register(close)
+atexit.register(_close)

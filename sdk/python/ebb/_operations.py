@@ -7,23 +7,29 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._calls import Operation
+from ._errors import invalid
 from ._exchanges import Callback, Request
 from ._records import (Json, Receipt, Resource, RollbackResult, ScopeSummary, UnitResult, read_receipt, read_rollback,
                        read_scopes, read_unit)
 from ._values import encode_storable
 
-AnyRef = Mapping[str, Any]
+AnyRef = Mapping[str, Any] | Receipt | ScopeSummary
 
 
 def _ref(ref: Any) -> Json:
     """The child judges a ref. It may have come from anywhere, so only its flat fields are passed on."""
+    if isinstance(ref, Receipt | ScopeSummary):
+        ref = ref.ref
     fields = ref if isinstance(ref, Mapping) else {}
     return {name: fields[name] for name in ("kind", "id", "runId", "effectId", "effectVersion")
             if isinstance(fields.get(name), (str, int))}
 
 
 def _id(named: str | AnyRef) -> Json:
-    return named if isinstance(named, str) else _ref(named).get("id")
+    id = named if isinstance(named, str) else _ref(named).get("id")
+    if id is None:
+        raise invalid(f"a {type(named).__name__} was given for an id or a ref")
+    return id
 
 
 def recover(receipt: AnyRef, reason: str | None, conflict: str, signal: threading.Event | None,
@@ -49,11 +55,12 @@ def get_receipt(receipt: AnyRef) -> Operation[Receipt]:
     return Operation(Request("receipt.get", {"receipt": _ref(receipt)}), read_receipt)
 
 
-def list_scopes(attention: bool, status: str | None, resource: Resource | str | None, after: str | None,
+def list_scopes(attention: bool, status: str | None, resource: Resource | str | None, after: str | AnyRef | None,
                 limit: int | None) -> Operation[list[ScopeSummary]]:
     if isinstance(resource, Resource):
         resource = f"{resource.type}:{resource.id or ''}"
-    params = {"attention": attention, "status": status, "resource": resource, "after": after, "limit": limit}
+    params = {"attention": attention, "status": status, "resource": resource, "limit": limit,
+              "after": None if after is None else _id(after)}
     return Operation(Request("scope.list", params), read_scopes)
 
 

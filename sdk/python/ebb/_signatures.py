@@ -59,3 +59,25 @@ class Handler:
 
     def _call(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         return function(*arguments[:self._count], **({self._keyword: arguments[-1]} if self._keyword else {}))
+
+
+class PlainHandler(Handler):
+    """One whose result is needed at once, and is never awaited."""
+
+    def __init__(self, function: Callable[..., Any], what: str, *offered: str) -> None:
+        super().__init__(function, what, *offered)
+        self._what = what
+        if self.is_async:
+            raise invalid(f"{what} cannot be `async def`")
+
+    def __call__(self, *arguments: Any) -> Any:
+        result = super().__call__(*arguments)
+        refuse_awaitable(result, f"{self._what} cannot return an awaitable")
+        return result
+
+
+def refuse_awaitable(result: Any, message: str) -> None:
+    if inspect.iscoroutine(result):
+        result.close()
+    if inspect.isawaitable(result):
+        raise invalid(message)

@@ -23,6 +23,7 @@ from ._records import EPOCH, Json, ReceiptRef, ScopeRef
 
 TAG = "$ebb"
 SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _MAX_DEPTH = 100
 _MAX_PARTS = 2**25  # The ledger counts 8 bytes for each, and stores 256 MiB at most.
 _local_numbers = itertools.count(1)
@@ -58,6 +59,13 @@ def encode_storable(value: Any, what: str, code: str = "EFFECT_INVALID") -> Json
     return payload.json
 
 
+def encode_to_compare(inputs: Any) -> Json:
+    try:
+        return _ComparingEncoder().encode(inputs, 0)
+    except _Unstorable as obstacle:
+        raise invalid(f"`inputs` cannot be compared: it holds {obstacle}") from None
+
+
 def _tagged(tag: str, content: Json) -> Json:
     return {TAG: tag, "v": content}
 
@@ -71,7 +79,11 @@ def _is_unicode(text: str) -> bool:
 
 
 def _encode_text(text: str) -> Json:
-    return text if _is_unicode(text) else _tagged("utf16", _base64(text.encode("utf-16-le", "surrogatepass")))
+    if _is_unicode(text):
+        return text
+    if _SURROGATE_PAIR.search(text):  # UTF-16 would join the two.
+        return _tagged("utf32", _base64(text.encode("utf-32-le", "surrogatepass")))
+    return _tagged("utf16", _base64(text.encode("utf-16-le", "surrogatepass")))
 
 
 def _encode_int(number: int) -> Json:
@@ -153,6 +165,8 @@ class _Encoder:
             return self._instance("dataclass", value, names, depth)
         if _classes.is_named_tuple(type(value)):
             return self._instance("namedtuple", value, value._fields, depth)
+        if _classes.is_model(type(value)):
+            return self._model(value, depth)
         if isinstance(value, Mapping):
             return self._mapping(value, depth)
         if isinstance(value, list):
@@ -160,19 +174,29 @@ class _Encoder:
         if isinstance(value, tuple):
             return _tagged("tuple", self._items(value, depth + 2))
         if isinstance(value, (set, frozenset)):
-            # Sorted, so that equal inputs of a key are stored alike by every process.
-            items = sorted(self._items(value, depth + 2), key=json.dumps)
-            return _tagged("set" if isinstance(value, set) else "frozenset", items)
-        raise _Unstorable(f"a {type(value).__qualname__}")
+            return _tagged("set" if isinstance(value, set) else "frozenset", self._members(value, depth + 2))
+        return self._mapping(_to_dict(value), depth)
 
     def _items(self, items: Iterable[Any], depth: int) -> list[Json]:
         return [self.encode(item, depth) for item in items]
+
+    def _members(self, members: Iterable[Any], depth: int) -> list[Json]:
+        return self._items(members, depth)
+
+    def _pairs(self, mapping: Mapping[Any, Any], depth: int) -> list[Json]:
+        return [self._items(pair, depth) for pair in mapping.items()]
 
     def _mapping(self, mapping: Mapping[Any, Any], depth: int) -> Json:
         has_text_keys = all(type(key) is str for key in mapping)
         if has_text_keys and TAG not in mapping and all(map(_is_unicode, mapping)):
             return {key: self.encode(item, depth + 1) for key, item in mapping.items()}
-        return _tagged("object" if has_text_keys else "map", [self._items(pair, depth + 3) for pair in mapping.items()])
+        return _tagged("object" if has_text_keys else "map", self._pairs(mapping, depth + 3))
+
+    def _model(self, model: Any, depth: int) -> Json:
+        name, (fields, given) = _classes.name_of(type(model)), _classes.model_parts(model)
+        if name is None:
+            return self._mapping(fields, depth)
+        return _tagged("model", [name, self._mapping(fields, depth + 2), self._items(given, depth + 3)])
 
     def _instance(self, tag: str, value: Any, fields: Iterable[str], depth: int) -> Json:
         stored = {name: self.encode(getattr(value, name), depth + 3) for name in fields}
@@ -184,6 +208,29 @@ class _Encoder:
         if name is None:
             raise _Unstorable(f"a {type(value).__qualname__}, which no other process could find by that name")
         return name
+
+
+class _ComparingEncoder(_Encoder):
+    """Encodes equal values alike. The child sorts the members of plain objects, but cannot see into our tags."""
+
+    def encode(self, value: Any, depth: int) -> Json:
+        return super().encode(int(value) if type(value) is float and value.is_integer() else value, depth)
+
+    def _members(self, members: Iterable[Any], depth: int) -> list[Json]:
+        return sorted(super()._members(members, depth), key=json.dumps)
+
+    def _pairs(self, mapping: Mapping[Any, Any], depth: int) -> list[Json]:
+        return sorted(super()._pairs(mapping, depth), key=lambda pair: json.dumps(pair[0]))
+
+
+def _to_dict(value: Any) -> Mapping[Any, Any]:
+    kind = type(value).__qualname__
+    if not hasattr(type(value), "to_dict"):
+        raise _Unstorable(f"a {kind}")
+    try:
+        return dict(value.to_dict())
+    except Exception as error:
+        raise _Unstorable(f"a {kind}, whose to_dict() gives no dict ({type(error).__name__})") from error
 
 
 def _decode_length(parts: list[int]) -> timedelta:
@@ -211,6 +258,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "bigint": lambda text: int(Decimal(text)),
     "float": float,
     "utf16": lambda text: base64.b64decode(text).decode("utf-16-le", "surrogatepass"),
+    "utf32": lambda text: base64.b64decode(text).decode("utf-32-le", "surrogatepass"),
     "bytes": base64.b64decode,
     "bytearray": lambda text: bytearray(base64.b64decode(text)),
     "time": lambda parts: EPOCH + _decode_length(parts),
@@ -231,6 +279,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "frozenset": frozenset,
     "enum": lambda parts: _decode_enum(*parts),
     "dataclass": lambda parts: _classes.build_dataclass(*parts),
+    "model": lambda parts: _classes.build_model(*parts),
     "namedtuple": lambda parts: _classes.build_named_tuple(*parts),
 }
 

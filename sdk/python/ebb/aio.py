@@ -35,7 +35,7 @@ async def get_receipt(receipt: AnyRef) -> Receipt:
 
 
 async def list_scopes(*, attention: bool = False, status: str | None = None, resource: Resource | str | None = None,
-                      after: str | None = None, limit: int | None = None) -> list[ScopeSummary]:
+                      after: str | AnyRef | None = None, limit: int | None = None) -> list[ScopeSummary]:
     return await _operations.list_scopes(attention, status, resource, after, limit).call_async()
 
 

@@ -1,5 +1,6 @@
 """What the SDK's tests share. Each has a ledger of its own, kept by the real child."""
 import contextvars
+import importlib
 import itertools
 import os
 import signal
@@ -52,6 +53,18 @@ def raising(error):
     def function(*_):
         raise error
     return function
+
+
+def in_boundary(body, **options):
+    with ebb.rollback_on_error(**options) as boundary:
+        return body(boundary)
+
+
+def library(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise unittest.SkipTest(f"{name} is not installed")
 
 
 def unique(name="effect"):

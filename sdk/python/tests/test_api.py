@@ -41,6 +41,7 @@ class Signatures(LedgerTest):
             pass
 
         wrong = {"parameters": {"execute": lambda a, b, c: None}, "generator": {"recover": generator},
+                 "`refused`": {"refused": coroutine}, "`unknown`": {"unknown": coroutine},
                  "`resource`": {"resource": coroutine}, "`idempotent`": {"idempotent": True},
                  "`idempotent_for`": {"idempotent_for": 5}, "`version`": {"version": "2"}, "undo": {"recover": "no"}}
         for named, options in wrong.items():
@@ -48,6 +49,20 @@ class Signatures(LedgerTest):
         self.assertRaisesRegex(TypeError, "capture", self.effect, capture=print)
         self.assert_code("EFFECT_INVALID", ebb.effect, print)
         self.assert_code("EFFECT_INVALID", ebb.rollback_on_error, recovery="passive")
+
+    def test_a_method_is_an_executor_only_once_it_is_bound(self):
+        class Gateway:
+            def charge(self, order):
+                return self, order
+
+        gateway = Gateway()
+        self.assertIn("is a method", str(self.assert_code("EFFECT_INVALID", ebb.effect("method"), Gateway.charge)))
+        self.assertEqual(self.effect(gateway.charge)(1), (gateway, 1))
+
+    def test_a_boundary_is_no_decorator(self):
+        for decorator in (ebb.rollback_on_error, ebb.rollback_on_error(), ebb.run_once):
+            self.assertRaises(TypeError, decorator, lambda: self.step("a"))
+        self.assertEqual(self.events, [])
 
     def test_an_unneeded_undo_counts_as_done(self):
         with ebb.rollback_on_error() as boundary:
@@ -122,8 +137,13 @@ class Threads(LedgerTest):
 
 class Keys(LedgerTest):
     def checkout(self, body=None, **options):
-        return ebb.rollback_on_error(body or (lambda: self.step("a") or (1, b"kept")), name="checkout", key="k",
-                                     **options)
+        return ebb.run_once("k", body or (lambda: self.step("a") or (1, b"kept")), name="checkout", **options)
+
+    def test_the_order_of_members_does_not_count(self):
+        self.checkout(inputs=[{1: "a", 2: {"$ebb": 1, "b": 2}, (3,): {1.0, 2}}, {"\ud800": 1, "a": 2}])
+        self.checkout(inputs=[{(3,): {2.0, 1}, 2: {"b": 2, "$ebb": 1}, 1.0: "a"}, {"a": 2, "\ud800": 1}])
+        self.assertEqual(self.events, ["do a"])
+        self.assert_code("EFFECT_KEY_MISMATCH", self.checkout, inputs=[{2: "a", 1: {"$ebb": 1, "b": 2}}])
 
     def test_a_repeat_gets_the_kept_result(self):
         first = self.checkout(inputs={"skus": {"a", "b"}}, key_lifetime=timedelta(hours=1))
@@ -145,7 +165,7 @@ class Keys(LedgerTest):
         self.assert_code("EFFECT_KEY_UNSETTLED", self.checkout)
 
     def test_what_cannot_work_is_refused(self):
-        self.assertIn("as a function", str(self.assert_code("EFFECT_INVALID", ebb.rollback_on_error, key="k")))
+        self.assert_code("EFFECT_INVALID", ebb.run_once, None, print)
         self.assert_code("EFFECT_INVALID", self.checkout, inputs=object())
 
     def test_another_process_joins_a_passive_scope(self):
@@ -173,6 +193,23 @@ class Operating(LedgerTest):
         self.assertEqual(ebb.show_scope(left)["root"]["id"], left.id)
         self.assertEqual([ebb.dismiss(left, "by hand"), ebb.dismiss(kept.id, "by hand")], [True, False])
         self.assertEqual(refs(attention=True), [])
+
+    def test_a_receipt_or_a_summary_stands_for_its_ref(self):
+        receipt = ebb.get_receipt(self.step.run("a").receipt)
+        self.scope_of(self.irreversible)
+        newer, older = ebb.list_scopes()
+        self.assertEqual((ebb.get_receipt(receipt), ebb.list_scopes(after=newer)), (receipt, [older]))
+        self.assertEqual(ebb.show_scope(receipt)["root"]["id"], ebb.show_scope(older)["id"])
+        self.assertEqual((ebb.recover(receipt).status, ebb.rollback(newer).status), ("recovered", "not_possible"))
+        self.assertTrue(ebb.dismiss(newer, "by hand"))
+        self.assert_code("EFFECT_INVALID", ebb.list_scopes, after=object())
+
+    def test_close_is_refused_in_a_boundary_or_a_handler(self):
+        with ebb.rollback_on_error():
+            self.assert_code("EFFECT_INVALID", ebb.close)
+            self.step("a")
+        self.assert_code("EFFECT_INVALID", self.effect(lambda: ebb.close()))
+        self.assertEqual((ebb.drain(), self.events), ([], ["do a"]))
 
     def test_an_operators_rollback_is_left_to_the_worker(self):
         ebb.start_worker()

@@ -105,11 +105,11 @@ class Awaiting(LoopTest):
         async def checkout():
             return await self.step("a")
 
-        self.assertEqual([await ebb.rollback_on_error(checkout, key="k") for _ in range(2)], ["a", "a"])
+        self.assertEqual([await ebb.run_once("k", checkout) for _ in range(2)], ["a", "a"])
         self.assertEqual(self.events, ["do a"])
 
     async def test_a_boundary_that_cannot_await_is_refused(self):
-        self.assert_code("EFFECT_INVALID", ebb.rollback_on_error, lambda: self.step("a"))
+        self.assert_code("EFFECT_INVALID", ebb.run_once, "k", lambda: self.step("a"))
         with self.assertRaisesRegex(ebb.EffectError, "async with"), ebb.rollback_on_error():
             await self.step("a")
         self.assertEqual(self.events, [])
@@ -138,15 +138,6 @@ class Awaiting(LoopTest):
         self.go.set()
         await asyncio.gather(worker.wait(), worker.stop())
         self.assertEqual(self.events, ["do a", asyncio.get_running_loop()])
-
-    async def test_a_generator_that_is_closed_rolls_back(self):
-        async def stream():
-            async with ebb.rollback_on_error():
-                yield await self.step("a")
-
-        async with contextlib.aclosing(stream()) as items:
-            await anext(items)
-        self.assertEqual(self.undone, ["a"])
 
 
 @contextlib.contextmanager

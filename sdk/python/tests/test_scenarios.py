@@ -4,7 +4,8 @@ import sqlite3
 import threading
 from contextlib import closing
 
-from sdk_support import PATIENCE, Boom, Gate, LedgerTest, beside, ebb, main, raising, statuses, unique, wait_for
+from sdk_support import (PATIENCE, Boom, Gate, LedgerTest, beside, ebb, in_boundary, main, raising, statuses, unique,
+                         wait_for)
 
 
 class Recovering(LedgerTest):
@@ -95,11 +96,11 @@ class Boundaries(LedgerTest):
         self.assertEqual(self.events, ["do a", "do b", "undo b", "undo a"])
 
     def test_11_a_success_undoes_nothing(self):
-        self.assertEqual(ebb.rollback_on_error(lambda: self.step("a") or 42), 42)
+        self.assertEqual(in_boundary(lambda _: self.step("a") or 42), 42)
         self.assertEqual(self.events, ["do a"])
 
     def test_12_an_irreversible_effect_is_refused(self):
-        self.assert_code("EFFECT_RECOVERY_REQUIRED", ebb.rollback_on_error, lambda: self.irreversible())
+        self.assert_code("EFFECT_RECOVERY_REQUIRED", in_boundary, lambda _: self.irreversible())
         self.assertEqual(self.events, [])
 
     def test_13_best_effort_reports_an_irreversible_effect(self):
@@ -122,7 +123,7 @@ class Boundaries(LedgerTest):
                 gate.reached()
                 ending(boundary)
 
-            outcome = beside(ebb.rollback_on_error, body)
+            outcome = beside(in_boundary, body)
             self.wait_for_status("rolling_back")
             gate.open()
             outcome.exception(PATIENCE)
@@ -143,8 +144,8 @@ class Boundaries(LedgerTest):
             self.assertEqual(boundary.rollback().status, "completed")
             return ending()
 
-        self.assertEqual(ebb.rollback_on_error(lambda boundary: body(boundary, lambda: 42)), 42)
-        error = self.raised(Boom, ebb.rollback_on_error, lambda boundary: body(boundary, raising(self.boom)))
+        self.assertEqual(in_boundary(lambda boundary: body(boundary, lambda: 42)), 42)
+        error = self.raised(Boom, in_boundary, lambda boundary: body(boundary, raising(self.boom)))
         self.assertEqual((error, self.undone), (self.boom, ["a", "a"]))
 
     def test_18_a_rollback_under_way_refuses_effects(self):
@@ -164,9 +165,9 @@ class Boundaries(LedgerTest):
         return boundary.rollback().status
 
     def test_19_only_best_effort_returns_after_a_failed_manual_rollback(self):
-        error = self.raised(ebb.RollbackError, ebb.rollback_on_error, self.fail_to_roll_back)
+        error = self.raised(ebb.RollbackError, in_boundary, self.fail_to_roll_back)
         self.assertEqual((error.result.status, error.__cause__), ("failed", None))
-        self.assertEqual(ebb.rollback_on_error(self.fail_to_roll_back, recovery="best-effort"), "failed")
+        self.assertEqual(in_boundary(self.fail_to_roll_back, recovery="best-effort"), "failed")
 
     def test_20_an_error_after_a_failed_manual_rollback_is_the_cause(self):
         with self.assertRaises(ebb.RollbackError) as caught, ebb.rollback_on_error() as boundary:

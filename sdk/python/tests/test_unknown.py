@@ -1,7 +1,8 @@
 """Which exceptions are unknown outcomes, with real clients on loopback, and what settles those."""
 import asyncio
 import concurrent.futures
-import importlib
+import errno
+import inspect
 import os
 import socket
 import socketserver
@@ -12,10 +13,11 @@ import unittest.mock
 import urllib.request
 from contextlib import closing
 
-from sdk_support import PATIENCE, Boom, LedgerTest, ebb, main, raising
+from sdk_support import PATIENCE, Boom, LedgerTest, ebb, library, main, raising
 from ebb_support import free_port
 
 BODY = b'{"error": {"message": "no"}}'
+CONFLICT = b"HTTP/1.1 409 No\r\nconnection: close\r\ncontent-length: 2\r\n\r\n{}"
 EXPECTED = {"silent": "unknown", "hang-up": "unknown", "reset": "unknown", "cut": "unknown", "garbage": "unknown",
             "408": "unknown", "500": "unknown", "503": "unknown", "400": "failed", "402": "failed", "429": "failed",
             "refused": "failed"}
@@ -40,13 +42,6 @@ class Partner(socketserver.StreamRequestHandler):
         elif fault != "hang-up":
             self.wfile.write(b"HTTP/1.1 %s No\r\nconnection: close\r\ncontent-length: %d\r\n\r\n%s"
                              % (fault.encode(), len(BODY), BODY))
-
-
-def client(name):
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        raise unittest.SkipTest(f"{name} is not installed")
 
 
 class OutcomeTest(LedgerTest):
@@ -78,16 +73,16 @@ class Clients(OutcomeTest):
         self.check(lambda url: urllib.request.urlopen(url, b"{}", self.timeout).read())
 
     def test_requests(self):
-        requests = client("requests")
+        requests = library("requests")
         self.check(lambda url: requests.post(url, b"{}", timeout=self.timeout).raise_for_status())
 
     def test_httpx(self):
-        httpx = client("httpx")
+        httpx = library("httpx")
         with httpx.Client(trust_env=False) as session:
             self.check(lambda url: session.post(url, content=b"{}", timeout=self.timeout).raise_for_status())
 
     def test_httpx_awaited(self):
-        httpx = client("httpx")
+        httpx = library("httpx")
 
         async def post(url):
             async with httpx.AsyncClient(trust_env=False, verify=False) as session:
@@ -96,7 +91,7 @@ class Clients(OutcomeTest):
         self.check(post)
 
     def test_aiohttp(self):
-        aiohttp = client("aiohttp")
+        aiohttp = library("aiohttp")
 
         async def post(url):
             async with aiohttp.request("POST", url, data=b"{}", raise_for_status=True,
@@ -106,17 +101,17 @@ class Clients(OutcomeTest):
         self.check(post)
 
     def test_botocore(self):
-        session, config = client("botocore.session").get_session(), client("botocore.config")
+        session, config = library("botocore.session").get_session(), library("botocore.config")
 
         def post(url):
             settings = config.Config(read_timeout=self.timeout, retries={"total_max_attempts": 1})
             session.create_client("kinesis", "local", endpoint_url=url, aws_access_key_id="none",
                                   aws_secret_access_key="none", config=settings).delete_stream(StreamName="a")
 
-        self.check(post)
+        self.check(post, refused="unknown")
 
     def test_stripe(self):
-        stripe = client("stripe")
+        stripe = library("stripe")
         stripe.enable_telemetry, stripe.api_key = False, "none"
 
         def post(url):
@@ -124,11 +119,97 @@ class Clients(OutcomeTest):
             stripe.Charge.create(amount=1)
 
         self.check(post, refused="unknown")
+        self.assertEqual(self.outcome_of(raising(stripe.error.APIError("not JSON", http_status=200))), "unknown")
 
     def test_stripes_objects_are_stored(self):
-        charge = client("stripe").Charge.construct_from({"id": "ch_1", "source": {"last4": "4242"}}, "secret")
+        charge = library("stripe").Charge.construct_from({"id": "ch_1", "source": {"last4": "4242"}}, "secret")
         ebb.recover(self.effect(lambda: charge, recover=self.events.append).run().receipt)
         self.assertEqual(repr(self.events[0].output), "{'id': 'ch_1', 'source': {'last4': '4242'}}")
+
+
+class LostSends(OutcomeTest):
+    """The server reads a request and dies, so that a retry is refused."""
+
+    def setUp(self):
+        super().setUp()
+        self.enterContext(unittest.mock.patch.dict("os.environ", no_proxy="*"))
+
+    def dying(self, *answers):
+        """Takes a connection for each answer, and gives its port."""
+        listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+
+        def serve():
+            for number, answer in enumerate(answers or [b""], 1):
+                with listener.accept()[0] as connection:
+                    connection.recv(65536)
+                    if number >= len(answers):
+                        listener.close()
+                    connection.sendall(answer)
+
+        threading.Thread(target=serve, daemon=True).start()
+        return listener.getsockname()[1]
+
+    def outcomes(self, send, *ports):
+        return [self.outcome_of(send, f"http://127.0.0.1:{port}") for port in ports]
+
+    def test_urllib3(self):
+        pool = self.enterContext(library("urllib3").PoolManager())
+        self.assertEqual(self.outcomes(lambda url: pool.request("PUT", url), self.dying(), free_port()),
+                         ["unknown", "failed"])
+        self.assertEqual(self.outcome_of(raising(self.error.with_traceback(None))), "unknown")
+
+    def test_requests(self):
+        requests = library("requests")
+        session = self.enterContext(requests.Session())
+        session.mount("http://", requests.adapters.HTTPAdapter(max_retries=2))
+        ports = self.dying(), self.dying(b"", CONFLICT), self.dying(CONFLICT), free_port()
+        self.assertEqual(self.outcomes(lambda url: session.put(url).raise_for_status(), *ports),
+                         ["unknown", "unknown", "failed", "failed"])
+
+    def test_botocore(self):
+        session = library("botocore.session").get_session()
+        settings = library("botocore.config").Config(retries={"total_max_attempts": 2})
+
+        def delete(url):
+            session.create_client("lambda", "local", endpoint_url=url, aws_access_key_id="none",
+                                  aws_secret_access_key="none", config=settings).delete_function(FunctionName="a")
+
+        self.assertEqual(self.outcomes(delete, self.dying(), self.dying(b"", CONFLICT), self.dying(CONFLICT)),
+                         ["unknown", "unknown", "failed"])
+
+    def test_aiohttp(self):
+        aiohttp = library("aiohttp")
+
+        async def delete(url):
+            async with aiohttp.ClientSession() as session:
+                await session.delete(url)
+
+        self.assertEqual(self.outcomes(delete, self.dying(), free_port()), ["unknown", "failed"])
+
+    def test_redis(self):
+        redis, retry = library("redis"), library("redis.retry").Retry(library("redis.backoff").NoBackoff(), 1)
+        client = redis.Redis("127.0.0.1", self.dying(), retry=retry, retry_on_error=[redis.ConnectionError])
+        self.assertEqual(self.outcome_of(lambda: client.incr("a")), "unknown")
+
+    def test_grpc(self):
+        grpc = library("grpc")
+        channel = self.enterContext(grpc.insecure_channel(f"127.0.0.1:{self.dying()}"))
+        self.assertEqual(self.outcome_of(lambda: channel.unary_unary("/shop/Charge")(b"")), "unknown")
+        codes = grpc.StatusCode.DEADLINE_EXCEEDED, grpc.StatusCode.NOT_FOUND
+        errors = [grpc.aio.AioRpcError(code, None, None) for code in codes]
+        self.assertEqual([self.outcome_of(raising(error)) for error in errors], ["unknown", "failed"])
+
+    def test_the_errors_of_mysql_and_mongodb(self):
+        mysql, mongo = library("pymysql"), library("pymongo.errors")
+        errors = mysql.OperationalError(2013, "lost"), mongo.AutoReconnect(), mysql.OperationalError(1213, "deadlock")
+        self.assertEqual([self.outcome_of(raising(error)) for error in errors], ["unknown", "unknown", "failed"])
+        self.assertEqual(self.outcome_of(lambda: mysql.connect(host="127.0.0.1", port=free_port())), "failed")
+
+    def test_no_route_is_a_failure_only_while_connecting(self):
+        for number in (errno.EHOSTUNREACH, errno.ENETRESET):
+            for step, expected in (("socket.socket.connect", "failed"), ("http.client.HTTPResponse.begin", "unknown")):
+                with unittest.mock.patch(step, raising(OSError(number, "no route"))):
+                    self.assertEqual(self.outcomes(lambda url: urllib.request.urlopen(url), self.dying()), [expected])
 
 
 @unittest.skipUnless("EBB_TEST_POSTGRES" in os.environ, "it needs tests/support/with_postgres.sh")
@@ -149,10 +230,10 @@ class Databases(OutcomeTest):
             self.assertEqual(self.outcome_of(failure), "failed", self.error)
 
     def test_psycopg(self):
-        self.check(client("psycopg"))
+        self.check(library("psycopg"))
 
     def test_psycopg2(self):
-        self.check(client("psycopg2"))
+        self.check(library("psycopg2"))
 
 
 class Rule(OutcomeTest):
@@ -165,6 +246,16 @@ class Rule(OutcomeTest):
             self.assertEqual((self.outcome_of(raising(error)), self.error.__cause__), ("unknown", error))
         for error in (looped, socket.gaierror(), FileNotFoundError(), StopIteration()):
             self.assertEqual((self.outcome_of(raising(error)), self.error), ("failed", error))
+
+    def test_a_refusal_speaks_only_for_its_own_try(self):
+        class APIConnectionError(Exception):
+            pass
+
+        retried = ConnectionRefusedError()
+        retried.__context__ = ConnectionError()
+        for error in (retried, ExceptionGroup("", [ConnectionError(), ConnectionRefusedError()]),
+                      APIConnectionError(ConnectionRefusedError())):
+            self.assertEqual(self.outcome_of(raising(error)), "unknown")
 
     def test_the_error_that_started_a_rollback_is_no_cause_of_an_undos(self):
         failing = self.effect(recover=raising(Boom()))
@@ -192,6 +283,19 @@ class Rule(OutcomeTest):
     def test_a_test_that_raises_leaves_the_doubt(self):
         self.assertEqual(self.outcome_of(raising(TimeoutError()), refused=raising(Boom())), "unknown")
         self.assertEqual(self.outcome_of(raising(KeyError()), unknown=raising(Boom())), "unknown")
+
+    def test_a_test_that_gives_an_awaitable_is_broken(self):
+        made = []
+
+        def later(_):
+            made.append(asyncio.sleep(0))
+            return made[-1]
+
+        self.assertEqual(self.outcome_of(raising(TimeoutError()), refused=later), "unknown")
+        self.assertEqual(self.outcome_of(raising(KeyError()), unknown=later), "unknown")
+        self.assert_code("EFFECT_RESOURCE_FAILED", self.effect(resource=later))
+        self.assertEqual(list(map(inspect.getcoroutinestate, made)), [inspect.CORO_CLOSED] * 3)
+        self.assertEqual(self.outcome_of(raising(TimeoutError()), refused=lambda error: "truthy"), "failed")
 
 
 class Safeguards(LedgerTest):

@@ -12,7 +12,7 @@ from decimal import Decimal
 from pathlib import Path, PurePath
 from zoneinfo import ZoneInfo
 
-from sdk_support import LedgerTest, ebb, main, statuses
+from sdk_support import LedgerTest, ebb, library, main, raising, statuses
 
 
 class Colour(enum.StrEnum):
@@ -47,7 +47,7 @@ class Order:
 SCALARS = [
     None, True, False, 0, -1, 2**53 - 1, 2**53, -2**53, 2**63, -2**63, -2**63 - 1, 2**64 - 1, 2**64, 10**40,
     0.0, -0.0, 1.0, 0.1, 1e22, 5e-324, 1.7976931348623157e308, float("inf"), float("-inf"),
-    "", "nul\0", "line\nbreak\u2028", "é😀", "lone \ud800", "$ebb", b"", bytes(range(256)),
+    "", "nul\0", "line\nbreak\u2028", "é😀", "lone \ud800", "\ud83d\ude00😀", "$ebb", b"", bytes(range(256)),
     datetime(2026, 3, 29, 1, 2, 3, 456789), datetime(1969, 12, 31, 23, 59, 59, 999999, UTC),
     datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC),
     datetime(2026, 1, 1, tzinfo=timezone(timedelta(hours=-3, minutes=-30))),
@@ -111,6 +111,26 @@ class Values(LedgerTest):
         self.assertEqual([(type(copy), copy) for copy in self.stored(values)[0]],
                          [(dict, {"a": 1}), (dict, {"a": 1}), (str, "b")])
 
+    def test_an_object_is_stored_as_its_to_dict(self):
+        class Charge:
+            def __init__(self, **data):
+                self._data = data
+
+            def to_dict(self):
+                return self._data
+
+        self.assertEqual(self.stored(Charge(id="ch_1", refunds=[Charge(amount=Decimal(1))]))[1],
+                         {"id": "ch_1", "refunds": [{"amount": Decimal(1)}]})
+        for Charge.to_dict in (raising(KeyError()), lambda self: 1, lambda self: {"self": self}):
+            with self.assertLogs("ebb"):
+                self.effect(lambda: Charge(), recover=print)()
+
+    def test_a_model_that_no_other_process_could_find_is_a_dict(self):
+        class Hidden(library("pydantic").BaseModel):
+            day: date
+
+        self.assertEqual(self.stored(Hidden(day="2026-01-02"))[0], {"day": date(2026, 1, 2)})
+
     def test_an_undo_does_not_see_later_changes(self):
         order = {"lines": [1]}
         receipt = self.effect(lambda order: order["lines"].append(2), recover=self.events.append).run(order).receipt
@@ -146,7 +166,7 @@ class Values(LedgerTest):
             self.assert_code("EFFECT_SCOPE_NOT_FOUND", ebb.rollback, {**boundary.ref, "id": nested(200)})
             self.assert_code("EFFECT_RESOURCE_FAILED", self.effect(resource=lambda: nested(200), recover=print))
             for name in (nested(200), nested(5000), object(), float("nan")):
-                self.assert_code("EFFECT_INVALID", ebb.rollback_on_error, lambda: None, name=name)
+                self.assert_code("EFFECT_INVALID", ebb.run_once, "k", lambda: None, name=name)
             self.step("a")
         self.assertEqual(ebb.list_scopes()[0].name, "lone \ufffd\n")
 
@@ -183,6 +203,34 @@ class Classes(LedgerTest):
         self.assertIn("shop:Trip, and this process has no such class", message)
         self.assertEqual(self.run_script("import shop", self.BOOK, self.UNDO),
                          ["imported", "Trip(city='Oslo')", "None"])
+
+
+class Models(LedgerTest):
+    SHOP = """
+        import datetime, pydantic
+        class Line(pydantic.BaseModel):
+            day: datetime.date
+        class Order(pydantic.BaseModel, extra="allow"):
+            id: str = pydantic.Field(alias="name")
+            name: str = pydantic.Field(alias="title")
+            lines: list[Line]
+            gift: bool = False
+            %s
+        order = Order(name="A-1", title="Tea", lines=[{"day": "2026-01-02"}], more=1)
+        def check(undo):
+            dump = getattr(undo.input, "model_dump", None) or undo.input.dict
+            print(type(undo.input).__name__, undo.input.lines == order.lines, undo.input.gift)
+            print(sorted(dump(exclude_unset=True, exclude={"lines"}).items()))
+        place = ebb.effect("place", lambda order: None, recover=check)
+    """
+
+    def test_a_model_comes_back_as_its_class_in_another_process(self):
+        library("pydantic")
+        self.run_script(self.SHOP % "", "place(order)", name="shop")
+        [message] = self.run_script(self.SHOP.replace("more=", "new=") % "new: int", Classes.UNDO, name="shop")
+        self.assertIn("shop:Order has no `new`", message)
+        self.assertEqual(self.run_script(self.SHOP % "new: int = 1", Classes.UNDO, name="shop"),
+                         ["Order True False", "[('id', 'A-1'), ('more', 1), ('name', 'Tea')]", "None"])
 
 
 if __name__ == "__main__":
