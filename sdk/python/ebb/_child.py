@@ -44,6 +44,7 @@ class Launch:
     def __init__(self) -> None:
         self.folder = os.getcwd()
         self.environment = os.environ.copy()
+        self.identity: str | None = None
         self.binary = self.environment.get("EBB_BINARY") or str(Path(__file__).with_name("bin") / "ebb")
         if not shutil.which(self.binary):
             raise FileNotFoundError(f"{self.binary} is not a program: install the wheel, or set EBB_BINARY")

@@ -54,7 +54,7 @@ class _AnyEffect:
         input = next(iter(bound.arguments.values()), None)
         payload = self._definition.encode(input, "input")
         request = Request("effect.run", {"effect": self._definition.number, "input": payload.json})
-        request.input, request.locals = input, payload.locals
+        request.input, request.stored_input, request.locals = input, payload.json, payload.locals
         return request
 
 

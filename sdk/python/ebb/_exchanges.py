@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ._child import to_line
 from ._errors import invalid
 from ._records import Json
-from ._values import Locals, Payload
+from ._values import SURROGATE, Locals, Payload, decode, encode
 
 if TYPE_CHECKING:
     from ._connection import Connection
@@ -63,6 +63,8 @@ class Request:
         for name, value in self.params.items():
             if name not in _STRUCTURED and not isinstance(value, str | int | float | None):
                 raise invalid(f"`{name}` cannot be a {type(value).__name__}")
+            if name == "key" and isinstance(value, str) and SURROGATE.search(value):
+                raise invalid("a key must be valid Unicode")
         self.locals: Locals = {}
         self.signal = signal
         self.within: Callback | None = None
@@ -70,6 +72,7 @@ class Request:
         self.thrown: dict[int, BaseException] = {}
         # For `effect.run`: the caller's own input, the executor's own output, and the latest send.
         self.input: Any = None
+        self.stored_input: Json = None
         self.output: Any = None
         self.execution: Callback | None = None
         self.reply: dict[str, Json] | None = None
@@ -80,6 +83,11 @@ class Request:
         self._abandoned = False
         self._bell: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._awaited: asyncio.Future[None] | None = None
+
+    def input_as_stored(self) -> Any:
+        """The caller's own input, unless it has been changed since the call."""
+        is_same = self.locals or encode(self.input).json == self.stored_input
+        return self.input if is_same else decode(self.stored_input, {})
 
     @property
     def ended(self) -> bool:

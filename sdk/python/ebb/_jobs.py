@@ -147,7 +147,7 @@ class Job:
                 receipt=ReceiptRef(params["receipt"]), resource=read_resources(params["resource"]),
                 idempotency_key=params["idempotencyKey"], attempt=params["attempt"], conflict=params["conflict"],
                 signal=request.signal if request and request.signal else self._callback.signal),)
-        input = request.input if request and "input" not in params else self._stored("input")
+        input = request.input_as_stored() if request and "input" not in params else self._stored("input")
         if self._callback.method == "effect.resource":
             return (input,)
         if self._callback.method == "effect.capture":

@@ -158,7 +158,7 @@ class Session:
         return connection
 
     def _introduce(self, connection: Connection, launch: Launch) -> None:
-        connection.send(Request("initialize", {"protocol": _PROTOCOL, **self._settings},
+        connection.send(Request("initialize", {"protocol": _PROTOCOL, "identity": launch.identity, **self._settings},
                                 on_end=lambda request: self._on_initialized(request, launch)))
         for definition in self._definitions:
             connection.notify("effect.define", definition)
@@ -172,6 +172,7 @@ class Session:
         connection = request.connection
         if request.reply and "result" in request.reply:
             connection.initialized_at = time.monotonic()
+            launch.identity = request.reply["result"]["identity"]
             if connection is self._connection:
                 self._launch = launch
         elif request.reply:

@@ -27,6 +27,14 @@ class TheChildDies(LedgerTest):
         self.assertIs(caught.exception.__cause__, boom)
         self.assertEqual((ebb.drain(), self.events), ([], ["do a", "undo a"]))
 
+    def test_the_next_child_makes_no_new_ledger(self):
+        ebb.run_once("k", lambda: self.step("a"))
+        for file in self.folder.glob("*.db*"):
+            file.unlink()
+        kill_child()
+        self.assert_code("EFFECT_STORE_MISSING", ebb.run_once, "k", lambda: self.step("a"))
+        self.assertEqual(self.events, ["do a"])
+
     def test_between_calls_nobody_notices(self):
         for name in "abc":
             self.step(name)

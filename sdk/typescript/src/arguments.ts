@@ -1,4 +1,5 @@
 // Checks of what a caller passes, where the child cannot make them.
+import { types } from "node:util";
 import { CruxEffectError, invalid } from "./errors.js";
 import { MAX_DEPTH, type Params } from "./protocol.js";
 
@@ -12,6 +13,13 @@ export function checkOptions(owner: string, options: unknown, known: readonly st
 
 export function checkFunction(what: string, value: unknown): void {
   if (typeof value !== "function") throw invalid(`${what} must be a function`);
+}
+
+/** For the result of a function that is never awaited. */
+export function withoutWaiting(what: string, result: unknown): unknown {
+  if (!types.isPromise(result)) return result;
+  result.catch(() => undefined);
+  throw invalid(`${what} must give its answer at once, and not a promise`);
 }
 
 /** A copy of names, refs and settings that the child can read. It ends if it is sent a line that it cannot. */

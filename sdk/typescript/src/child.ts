@@ -130,6 +130,7 @@ export class Child implements Listener {
     this.isServing = false;
     this.#hasEnded = true;
     this.#owner.onEnd(this);
+    for (const callback of this.#callbacks.takeAll()) callback.cancel();
     for (const news of this.#unrecorded.takeAll()) if (!hasSavedAll) this.#owner.onNews(news);
     for (const request of this.#requests.takeAll()) request.abandon({ lost: why, wasOpen: this.isOpen });
     for (const wake of this.#endWaiters) wake();

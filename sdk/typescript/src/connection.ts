@@ -35,7 +35,7 @@ export class Connection {
     try {
       // For "pipe", Node.js makes a Unix stream socket pair that no other child inherits.
       this.#process = spawn(binary, ["sdk"], { cwd, env, detached: true, stdio: ["ignore", "ignore", 2, "pipe"] });
-      this.#process.on("error", (error) => (this.#fault = error.message));
+      this.#process.on("error", (error) => (this.#fault = `${error.message}, in the folder ${cwd}`));
       this.#socket = this.#process.stdio[3] as Socket;
     } catch (cause) {
       throw new CruxEffectError("EFFECT_STORE_UNAVAILABLE", `${binary} could not be started`, { cause });

@@ -2,6 +2,7 @@
 import type { Callback } from "./callback.js";
 import { decode, frozen } from "./decode.js";
 import type { Definition } from "./definitions.js";
+import { isStillEncodedAs, Local } from "./encode.js";
 import type { CallbackParams } from "./protocol.js";
 import type { EffectCaptureContext, EffectExecutionContext, EffectRecoveryContext } from "./types/definitions.js";
 import type { ConflictPolicy } from "./types/options.js";
@@ -34,7 +35,7 @@ export class CaptureContext extends Context implements EffectCaptureContext<unkn
 
   constructor(callback: Callback, params: CallbackParams) {
     super(callback);
-    this.input = callback.request?.input;
+    this.input = inputOf(callback, params);
     this.receipt = Object.freeze(params.receipt);
   }
 }
@@ -79,7 +80,11 @@ export class RecoveryContext extends Context implements EffectRecoveryContext<un
   }
 }
 
-/** A first send gets the caller's own input, and a repeat gets what was stored. */
-export function inputOf(callback: Callback, params: CallbackParams): unknown {
-  return "input" in params ? decode(params.input, callback.child.locals) : callback.request?.input;
+/** The caller's own input; or what was stored, for a repeat and if the caller has changed its own since the call. */
+export function inputOf({ child, request }: Callback, params: CallbackParams): unknown {
+  if ("input" in params || !request) return decode(params.input, child.locals);
+  const stored = request.params.input;
+  return stored instanceof Local || isStillEncodedAs(request.input, stored)
+    ? request.input
+    : decode(stored, child.locals);
 }

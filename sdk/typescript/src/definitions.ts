@@ -1,4 +1,5 @@
 // The effects that this program has defined.
+import { types } from "node:util";
 import { checkFunction, checkOptions, plainParams } from "./arguments.js";
 import { CruxEffectError, invalid } from "./errors.js";
 import type { Params } from "./protocol.js";
@@ -57,9 +58,9 @@ export function define(id: string, execute: Handler, options: DefinitionOptions)
   const parts = {
     execute: readPhase(label, execute, options),
     recover: undo && !("unneeded" in undo) ? readPhase(`the recover of ${label}`, undo.execute, undo) : undefined,
-    resource: optionalFunction(`the resource of ${label}`, options.resource),
+    resource: optionalPlainFunction(`the resource of ${label}`, options.resource),
     capture: optionalFunction(`the capture of ${label}`, undo?.capture),
-    unknown: optionalFunction(`the unknown of ${label}`, options.unknown),
+    unknown: optionalPlainFunction(`the unknown of ${label}`, options.unknown),
   };
   const number = definitions.length;
   const declaration = plainParams({
@@ -94,7 +95,15 @@ function readRecover(owner: string, recover: DefinitionOptions["recover"]): Reco
   const isUnneeded = "unneeded" in (Object(recover) as object);
   checkOptions(owner, recover, isUnneeded ? ["unneeded"] : RECOVER_OPTIONS);
   if (isUnneeded) checkReason(`the unneeded of ${owner}`, recover.unneeded);
-  return recover;
+  return isUnneeded ? recover : withBoundMethods(recover);
+}
+
+function withBoundMethods(recover: RecoverFields): RecoverFields {
+  const members = RECOVER_OPTIONS.map((name) => {
+    const member = (recover as Record<string, unknown>)[name];
+    return [name, typeof member === "function" ? (member as Handler).bind(recover) : member];
+  });
+  return Object.fromEntries(members) as RecoverFields;
 }
 
 function readPhase(owner: string, run: Handler | undefined, safeguards: Safeguards<Handler>): Phase {
@@ -109,13 +118,18 @@ function readPhase(owner: string, run: Handler | undefined, safeguards: Safeguar
   return {
     run: run as Handler,
     verify: verifier?.check,
-    refused: optionalFunction(`the refused of ${owner}`, refused),
+    refused: optionalPlainFunction(`the refused of ${owner}`, refused),
     declaration: { idempotent, idempotentFor, verify: verifier && true, verifyAfter: verifier?.after },
   };
 }
 
 function checkReason(what: string, value: unknown): void {
   if (typeof value !== "string" || value === "") throw invalid(`${what} must be text that gives the reason`);
+}
+
+function optionalPlainFunction<T>(what: string, value: T): T {
+  if (types.isAsyncFunction(value)) throw invalid(`${what} must not be async: it is never awaited`);
+  return optionalFunction(what, value);
 }
 
 function optionalFunction<T>(what: string, value: T): T {

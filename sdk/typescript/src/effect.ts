@@ -56,8 +56,9 @@ export function effect(id: string, execute: unknown, options: object = {}): Effe
   return Object.assign(call, members, (options as DefinitionOptions).recover && { recover });
 }
 
-function executionRequest({ number, label }: Definition, input: unknown): Request {
-  const request = new Request("effect.run", { effect: number, input: encodeOrKeep(input, label, "input") });
+function executionRequest(definition: Definition, input: unknown): Request {
+  const params = { effect: definition.number, input: encodeOrKeep(input, definition, "input") };
+  const request = new Request("effect.run", params);
   request.input = input;
   return request;
 }

@@ -1,5 +1,6 @@
 // A program's values as the protocol's JSON. decode.ts reads them back.
 import { types } from "node:util";
+import type { Definition } from "./definitions.js";
 import { CruxEffectError, warn } from "./errors.js";
 import { MAX_DEPTH } from "./protocol.js";
 
@@ -36,14 +37,18 @@ export function encode(value: unknown, otherwise: (obstacle: string) => unknown)
   }
 }
 
-const warnedEffects = new Set<string>();
+export function isStillEncodedAs(value: unknown, encoded: unknown): boolean {
+  return JSON.stringify(encode(value, () => undefined)) === JSON.stringify(encoded);
+}
 
-/** An effect's value that cannot be stored becomes a Local, with one warning for each effect. */
-export function encodeOrKeep(value: unknown, effectLabel: string, part: string): unknown {
+const warnedEffects = new Set<Definition>();
+
+/** An effect's value that cannot be stored becomes a Local, with one warning for each effect that has an undo. */
+export function encodeOrKeep(value: unknown, definition: Definition, part: string): unknown {
   return encode(value, (obstacle) => {
-    if (!warnedEffects.has(effectLabel)) {
-      warnedEffects.add(effectLabel);
-      const message = `the ${part} of ${effectLabel} holds ${obstacle}, so it is not stored`;
+    if (definition.recover && !warnedEffects.has(definition)) {
+      warnedEffects.add(definition);
+      const message = `the ${part} of ${definition.label} holds ${obstacle}, so it is not stored`;
       warn("EFFECT_RECOVERY_NOT_DURABLE", `${message}: it could not be undone after a crash`);
     }
     return new Local(value);
@@ -129,6 +134,9 @@ class Encoder {
     if (name === "Map" && types.isMap(value)) return tagged(name, this.#list(value, depth + 1));
     if (name === "Set" && types.isSet(value)) return tagged(name, this.#list(value, depth + 1));
     if (name === "URL" && value instanceof URL) return tagged(name, this.encode(value.href, depth));
+    // A decimal or an id, such as Stripe's answers hold, is no reason to lose the whole.
+    const text = (value as { toJSON?: () => unknown }).toJSON?.();
+    if (typeof text === "string") return this.encode(text, depth);
     throw new UnstorableError(`an instance of ${name || "a class"}`);
   }
 

@@ -1,10 +1,9 @@
 // Opening and closing the ledger, and finishing what other processes left in it.
 import { checkOptions, plainParams } from "./arguments.js";
 import { enclosingCallback } from "./callback.js";
-import { frozen } from "./decode.js";
 import { invalid } from "./errors.js";
-import { changeSettings, closeSupervisor, openSupervisor, perform } from "./ledger.js";
-import { Request } from "./request.js";
+import { changeSettings, closeSupervisor, openSupervisor } from "./ledger.js";
+import { summaries } from "./operations.js";
 import type { DrainOptions, EffectWorker, Settings, WorkerOptions } from "./types/options.js";
 import type { ScopeSummary } from "./types/records.js";
 
@@ -19,7 +18,7 @@ export function configure(settings: Settings): void {
 /** Does what is due now, such as undoing what a killed process left. Gives the scopes that are still listed. */
 export async function drain(options: DrainOptions = {}): Promise<readonly ScopeSummary[]> {
   checkOptions("drain", options, ["concurrency"]);
-  return frozen((await perform(new Request("drain", plainParams(options)))) as ScopeSummary[]);
+  return summaries("drain", plainParams(options));
 }
 
 /** Goes on doing what `drain` does, in the background. A program has one worker. */

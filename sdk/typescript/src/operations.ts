@@ -86,7 +86,12 @@ export async function getReceipt(receipt: EffectReceiptRef): Promise<EffectRecei
 /** The outermost scopes of the namespace, newest first. */
 export async function listScopes(options: ListScopesOptions = {}): Promise<readonly ScopeSummary[]> {
   checkOptions("listScopes", options, ["attention", "status", "resource", "after", "limit"]);
-  return (await query("scope.list", plainParams(options))) as ScopeSummary[];
+  return summaries("scope.list", plainParams(options));
+}
+
+export async function summaries(method: Method, params: Params): Promise<readonly ScopeSummary[]> {
+  const rows = (await perform(new Request(method, params))) as Omit<ScopeSummary, "ref">[];
+  return frozen(rows.map((row) => ({ ...row, ref: { kind: "effect.scope", id: row.id, runId: row.id } as const })));
 }
 
 function idOf(subject: string | { readonly id: string } | null): unknown {

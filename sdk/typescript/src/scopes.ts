@@ -22,7 +22,7 @@ export async function rollbackOnError<T>(run: Body<T>, options: RollbackOnErrorO
   checkOptions("rollbackOnError", options, BOUNDARY_OPTIONS);
   const { recovery = "required", inputs, ...common } = options;
   if (!RECOVERIES.includes(recovery)) throw invalid('the recovery of rollbackOnError is "required" or "best-effort"');
-  const params = plainParams(common);
+  const params = scopeParams(common);
   if (inputs !== undefined) params.inputs = encodeInputs(inputs);
   const request = scopeRequest(run, recovery, params);
   return valueOf(request, await perform(request)) as T;
@@ -31,8 +31,15 @@ export async function rollbackOnError<T>(run: Body<T>, options: RollbackOnErrorO
 /** Runs `run` in a passive scope, which undoes nothing unless it is asked to. */
 export async function scope<T>(run: Body<T>, options: ScopeOptions = {}): Promise<T> {
   checkOptions("scope", options, SCOPE_OPTIONS);
-  const request = scopeRequest(run, "passive", plainParams(options));
+  const request = scopeRequest(run, "passive", scopeParams(options));
   return valueOf(request, await perform(request)) as T;
+}
+
+/** A key that is given as undefined is none, so that one from an optional header needs no branch. */
+function scopeParams(options: ScopeOptions): Params {
+  const { key } = options;
+  if (typeof key === "string" && !key.isWellFormed()) throw invalid("a key must be valid Unicode");
+  return plainParams("key" in options ? { ...options, key: key ?? null } : options);
 }
 
 function encodeInputs(inputs: unknown): unknown {

@@ -1,5 +1,5 @@
 // Answers the child's callbacks, by calling the program's functions.
-import { checkOptions, plain } from "./arguments.js";
+import { checkOptions, plain, withoutWaiting } from "./arguments.js";
 import { summarize, type Callback } from "./callback.js";
 import { CaptureContext, ExecutionContext, inputOf, RecoveryContext } from "./contexts.js";
 import { definitions, type Definition, type Phase } from "./definitions.js";
@@ -41,8 +41,8 @@ function definitionOf(params: CallbackParams): Definition {
   return present(definitions[params.effect], "an effect");
 }
 
-function stored(callback: Callback, value: unknown, owner: string, part: string): unknown {
-  return callback.child.keep(encodeOrKeep(value, owner, part));
+function stored(callback: Callback, value: unknown, definition: Definition, part: string): unknown {
+  return callback.child.keep(encodeOrKeep(value, definition, part));
 }
 
 /** Fails the callback, and tells its request, which may have to end without the child. */
@@ -73,8 +73,8 @@ function encodeResult(result: unknown): unknown {
 
 function nameResource(callback: Callback, params: CallbackParams): void {
   try {
-    const resource = present(definitionOf(params).resource, "a resource")(callback.request?.input);
-    callback.succeed(plain("resource", resource ?? null));
+    const resource = present(definitionOf(params).resource, "a resource")(inputOf(callback, params));
+    callback.succeed(plain("resource", withoutWaiting("resource", resource) ?? null));
   } catch (error) {
     callback.fail(error);
   }
@@ -82,9 +82,9 @@ function nameResource(callback: Callback, params: CallbackParams): void {
 
 async function capture(callback: Callback, params: CallbackParams): Promise<void> {
   try {
-    const { capture, label } = definitionOf(params);
-    const captured = await present(capture, "a capture")(new CaptureContext(callback, params));
-    callback.succeed(stored(callback, captured, label, "capture"));
+    const definition = definitionOf(params);
+    const captured = await present(definition.capture, "a capture")(new CaptureContext(callback, params));
+    callback.succeed(stored(callback, captured, definition, "capture"));
   } catch (error) {
     callback.fail(error);
   }
@@ -136,11 +136,11 @@ async function send(callback: Callback, params: CallbackParams): Promise<void> {
   else answerWithOutput(callback, definition, output);
 }
 
-function answerWithOutput(callback: Callback, { label }: Definition, output: unknown): void {
+function answerWithOutput(callback: Callback, definition: Definition, output: unknown): void {
   try {
-    callback.succeed(stored(callback, output, label, "output"));
+    callback.succeed(stored(callback, output, definition, "output"));
   } catch (cause) {
-    const message = `${label} returned, but its output cannot be stored: ${summarize(cause).message}`;
+    const message = `${definition.label} returned, but its output cannot be stored: ${summarize(cause).message}`;
     failWithOutcome(callback, new EffectOutcomeUnknownError(message, undefined, { cause }), { unknown: true });
   }
 }
@@ -155,7 +155,7 @@ async function verify(callback: Callback, params: CallbackParams): Promise<void>
     if (hasOutput && callback.request?.method === "effect.run") callback.request.output = output;
     callback.succeed({
       outcome: plain("outcome", outcome),
-      output: hasOutput ? stored(callback, output, definition.label, "output") : undefined,
+      output: hasOutput ? stored(callback, output, definition, "output") : undefined,
     });
   } catch (error) {
     callback.fail(error);

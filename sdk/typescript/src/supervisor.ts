@@ -38,7 +38,8 @@ export class Supervisor implements Owner {
   readonly #news = new Set<News>();
   /** The worker that there should be, whichever child runs it. */
   #worker: Worker | undefined;
-  #hasOpened = false;
+  /** That of the ledger, once a child has opened it. A later child takes no other. */
+  #identity: string | undefined;
   #isClosed = false;
   /** Since a child last caught up. */
   #tries = 0;
@@ -53,7 +54,7 @@ export class Supervisor implements Owner {
 
   /** False if no child has opened the ledger, and none is trying to. */
   get isInUse(): boolean {
-    return this.#hasOpened || this.child !== undefined;
+    return this.#identity !== undefined || this.child !== undefined;
   }
 
   runningChild(): Child {
@@ -112,8 +113,8 @@ export class Supervisor implements Owner {
 
   #start(): Child {
     const child = (this.child = new Child(this.#launch, this));
-    child.ask("initialize", { protocol: PROTOCOL, ...this.#settings }).then(
-      () => (this.#hasOpened = true),
+    child.ask("initialize", { protocol: PROTOCOL, identity: this.#identity, ...this.#settings }).then(
+      (opened) => (this.#identity = (opened as { identity: string }).identity),
       () => this.#retire(child), // every request that was sent to it fails with the reason
     );
     this.#catchUp(child).catch(this.#onFailure);

@@ -1,4 +1,5 @@
 // Which exceptions leave it unknown whether a change happened.
+import { withoutWaiting } from "./arguments.js";
 import type { Verdict } from "./protocol.js";
 
 /** A graph of causes that is larger than this counts as unknown. */
@@ -30,6 +31,8 @@ const CODES = new Set([
   "CONNECTION_CLOSED",
   "57P01",
   "57P02",
+  // Prisma
+  "P1017",
 ]);
 
 /** Every library's timeouts, an answer that is cut short, and one that is not HTTP. */
@@ -60,8 +63,9 @@ const NAMES = new Set([
 
 const NAME_PATTERN = /Timeout(Error|Exception)?$/;
 
-/** node-postgres and ioredis give these no code and no class. */
+/** fetch, node-postgres and ioredis give these no code and no class. */
 const MESSAGES = new Set([
+  "terminated",
   "Connection terminated",
   "Connection terminated unexpectedly",
   "Query read timeout",
@@ -80,8 +84,11 @@ interface Shape {
   constructor?: { name?: unknown };
   status?: unknown;
   statusCode?: unknown;
+  status_code?: unknown;
+  httpStatus?: unknown;
+  http_status?: unknown;
   response?: { status?: unknown; statusCode?: unknown } | null;
-  $metadata?: { httpStatusCode?: unknown } | null;
+  $metadata?: { httpStatusCode?: unknown; attempts?: unknown } | null;
   cause?: unknown;
   original?: unknown;
   originalError?: unknown;
@@ -102,12 +109,19 @@ function isDoubtfulStatus(status: unknown): boolean {
   return typeof status === "number" && (status === 408 || (status >= 500 && status <= 599));
 }
 
+function statusesOf(error: Shape): unknown[] {
+  const own = [error.status, error.statusCode, error.status_code, error.httpStatus, error.http_status, error.code];
+  return [...own, error.response?.status, error.response?.statusCode, error.$metadata?.httpStatusCode];
+}
+
 function isDoubtful(error: Shape): boolean {
-  const { status, statusCode, response, $metadata } = error;
+  // AWS's clients retry inside, so an earlier try may have been lost.
+  const wasRetried = Number(error.$metadata?.attempts) > 1;
   return (
+    wasRetried ||
     hasDoubtfulCode(error) ||
     [error.name, error.constructor?.name].some(isDoubtfulName) ||
-    [status, statusCode, response?.status, response?.statusCode, $metadata?.httpStatusCode].some(isDoubtfulStatus) ||
+    statusesOf(error).some(isDoubtfulStatus) ||
     MESSAGES.has(error.message as string)
   );
 }
@@ -117,6 +131,7 @@ function isUnknownByDefault(thrown: unknown): boolean {
   for (const candidate of found) {
     if (typeof candidate !== "object" || candidate === null) continue;
     const error: Shape = candidate;
+    if (error.code === "EFFECT_REFUSED") continue; // its author has vouched for its causes
     if (isDoubtful(error) || found.size > MAX_CAUSES) return true;
     found.add(error.cause).add(error.original).add(error.originalError);
     if (Array.isArray(error.errors)) for (const member of error.errors) found.add(member);
@@ -129,8 +144,8 @@ export type ErrorTest = (error: unknown) => unknown;
 /** A test that throws proves nothing: the outcome is then unknown, and not refused. */
 export function judge(error: unknown, isUnknown?: ErrorTest, isRefused?: ErrorTest): Verdict {
   return {
-    unknown: attempt(() => isUnknownByDefault(error) || Boolean(isUnknown?.(error))) ?? true,
-    refused: attempt(() => isRefused?.(error) === true) ?? false,
+    unknown: attempt(() => isUnknownByDefault(error) || Boolean(withoutWaiting("unknown", isUnknown?.(error)))) ?? true,
+    refused: attempt(() => Boolean(withoutWaiting("refused", isRefused?.(error)))) ?? false,
   };
 }
 

@@ -88,6 +88,7 @@ export type ScopeStatus = "open" | "closed" | "rolling_back" | "completed";
 
 /** An outermost scope, as `ebb effects list --json` prints it. */
 export interface ScopeSummary {
+  readonly ref: EffectScopeRef;
   readonly id: string;
   readonly namespace: string;
   readonly name: string;
