@@ -84,8 +84,8 @@ asan tsan: typescript-tests
 
 # The saga peers need Node.js 22 or later. Telo is measured if TELO names a command that runs a manifest.
 bench: typescript
-	@tools/install-packages.sh build bench
-	$(call build,$(BUILD),ebb ledger_bench)
+	@tools/install-packages.sh build portable bench
+	$(call build,$(BUILD),ebb portable ledger_bench,$(PORTABLE))
 	-$(NPM_INSTALL) --prefix bench/peers
 	EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/run.py $(WORK)
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/scaling.py)

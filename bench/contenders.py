@@ -174,7 +174,8 @@ def node_saga(program: str, environment: Environment, request: Request, connecti
 
 def sdk_saga(request: Request, connections: int, ledger: str = "ledger.db") -> Result:
     installed("ebb-sdk")
-    return node_saga("ebb.mjs", {"EBB_BINARY": EBB, "EBB_LEDGER": ledger}, request, connections)
+    packaged = str(Path(EBB).with_name("portable") / "ebb")
+    return node_saga("ebb.mjs", {"EBB_BINARY": packaged, "EBB_LEDGER": ledger}, request, connections)
 
 
 def sdk_saga_on_postgres(request: Request, connections: int) -> Result:

@@ -7,7 +7,8 @@ import { CruxEffectError } from "./errors.js";
 import { MAX_LINE_BYTES, type Incoming } from "./protocol.js";
 
 const NO_BYTES = Buffer.alloc(0);
-const MAX_BATCH_LENGTH = 64 * 1024;
+/** About a dozen messages, so that the child works on those while this process makes the next. */
+const MAX_BATCH_LENGTH = 1536;
 const MAX_BYTES_PER_CHARACTER = 3;
 
 export interface Launch {
@@ -27,6 +28,7 @@ export class Connection {
   readonly #socket: Socket;
   readonly #listener: Listener;
   #batch = "";
+  #isFlushDue = false;
   #partialLine = "";
   #fault: string | undefined;
 
@@ -64,11 +66,12 @@ export class Connection {
     }
   }
 
-  /** What is sent in one turn of the event loop goes in one write. */
+  /** What is sent in one turn of the event loop shares its writes. */
   send(message: object): void {
     const line = toLine(message);
     if (this.#batch.length + line.length > MAX_BATCH_LENGTH) this.#flush();
-    if (this.#batch === "") setImmediate(this.#flush);
+    if (!this.#isFlushDue) setImmediate(this.#flushAtEndOfTurn);
+    this.#isFlushDue = true;
     this.#batch += line;
   }
 
@@ -84,11 +87,16 @@ export class Connection {
     this.#socket.end();
   }
 
-  readonly #flush = (): void => {
+  readonly #flushAtEndOfTurn = (): void => {
+    this.#isFlushDue = false;
+    this.#flush();
+  };
+
+  #flush(): void {
     // A write that fails would close the socket, and lose what a dead child had still sent.
     if (this.#batch !== "" && this.isAlive()) this.#socket.write(this.#batch);
     this.#batch = "";
-  };
+  }
 
   #read(chunk: string): void {
     let start = 0;

@@ -1,7 +1,8 @@
 import { define, type Definition, type DefinitionOptions, type Handler } from "./definitions.js";
 import { encodeOrKeep } from "./encode.js";
-import { announceDefinitions, perform } from "./ledger.js";
+import { announceDefinitions, perform, submit } from "./ledger.js";
 import { recoverUnit } from "./operations.js";
+import { resultOf } from "./outcomes.js";
 import { Request } from "./request.js";
 import type {
   CapturedRecoverableEffectOptions,
@@ -38,7 +39,7 @@ export function effect(id: string, execute: unknown, options: object = {}): Effe
 
   async function call(input: unknown): Promise<unknown> {
     const request = executionRequest(definition, input);
-    await perform(request);
+    resultOf(request, await submit(request));
     return request.output;
   }
 

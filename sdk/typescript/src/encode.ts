@@ -38,7 +38,19 @@ export function encode(value: unknown, otherwise: (obstacle: string) => unknown)
 }
 
 export function isStillEncodedAs(value: unknown, encoded: unknown): boolean {
-  return JSON.stringify(encode(value, () => undefined)) === JSON.stringify(encoded);
+  return isSameJson(encode(value, () => undefined), encoded);
+}
+
+/** It runs for every effect, so it knows only what an encoder makes. */
+function isSameJson(left: unknown, right: unknown): boolean {
+  if (typeof left !== "object" || typeof right !== "object" || !left || !right) return left === right;
+  const [ours, theirs] = [left, right] as [Record<string, unknown>, Record<string, unknown>];
+  const keys = Object.keys(ours);
+  return (
+    Array.isArray(ours) === Array.isArray(theirs) &&
+    keys.length === Object.keys(theirs).length &&
+    keys.every((key) => isSameJson(ours[key], theirs[key]))
+  );
 }
 
 const warnedEffects = new Set<Definition>();

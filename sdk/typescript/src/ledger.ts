@@ -1,10 +1,10 @@
 // The program's one ledger: its settings, and the way of a request to the right child.
 import { isDeepStrictEqual } from "node:util";
-import { enclosingCallback } from "./callback.js";
+import { enclosingCallback, type Callback } from "./callback.js";
 import { CruxEffectError, invalid } from "./errors.js";
 import { resultOf } from "./outcomes.js";
-import type { Params } from "./protocol.js";
-import type { Request } from "./request.js";
+import type { Params, Reply } from "./protocol.js";
+import type { Loss, Request } from "./request.js";
 import { Supervisor } from "./supervisor.js";
 
 let settings: Params = {};
@@ -37,11 +37,19 @@ export function announceDefinitions(): void {
 
 /** Sends a request, and gives its result. */
 export async function perform(request: Request): Promise<unknown> {
+  return resultOf(request, await submit(request));
+}
+
+/** Its first half, which spares the commonest calls two promises: under an AsyncLocalStorage each is costly. */
+export function submit(request: Request): Promise<Reply | Loss> {
   const within = enclosingCallback();
   // Sent to a child whose death has not been heard of yet, it would be in doubt for nothing.
   const child = within?.child.isServing ? within.child : supervisor?.child;
-  if (child && !child.connection.isAlive()) await child.waitForEnd();
+  if (child && !child.connection.isAlive()) return child.waitForEnd().then(() => begin(request, within));
+  return begin(request, within);
+}
 
+function begin(request: Request, within: Callback | undefined): Promise<Reply | Loss> {
   if (within?.child.isServing) {
     request.within = within;
     request.exceptions = within.exceptions;
@@ -53,5 +61,5 @@ export async function perform(request: Request): Promise<unknown> {
   } else {
     openSupervisor().runningChild().begin(request);
   }
-  return resultOf(request, await request.reply);
+  return request.reply;
 }

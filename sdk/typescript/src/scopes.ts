@@ -4,10 +4,11 @@ import type { Callback } from "./callback.js";
 import { decode } from "./decode.js";
 import { encode } from "./encode.js";
 import { invalid } from "./errors.js";
-import { perform } from "./ledger.js";
+import { submit } from "./ledger.js";
 import { rollbackScope } from "./operations.js";
-import type { Params } from "./protocol.js";
-import { Request } from "./request.js";
+import { resultOf } from "./outcomes.js";
+import type { Params, Reply } from "./protocol.js";
+import { Request, type Loss } from "./request.js";
 import type { Awaitable, RollbackBoundaryController, RollbackOnErrorOptions, ScopeOptions } from "./types/options.js";
 import type { EffectScopeRef } from "./types/records.js";
 
@@ -25,14 +26,14 @@ export async function rollbackOnError<T>(run: Body<T>, options: RollbackOnErrorO
   const params = scopeParams(common);
   if (inputs !== undefined) params.inputs = encodeInputs(inputs);
   const request = scopeRequest(run, recovery, params);
-  return valueOf(request, await perform(request)) as T;
+  return valueOf(request, await submit(request)) as T;
 }
 
 /** Runs `run` in a passive scope, which undoes nothing unless it is asked to. */
 export async function scope<T>(run: Body<T>, options: ScopeOptions = {}): Promise<T> {
   checkOptions("scope", options, SCOPE_OPTIONS);
   const request = scopeRequest(run, "passive", scopeParams(options));
-  return valueOf(request, await perform(request)) as T;
+  return valueOf(request, await submit(request)) as T;
 }
 
 /** A key that is given as undefined is none, so that one from an optional header needs no branch. */
@@ -64,7 +65,8 @@ function controllerOf(ref: EffectScopeRef, body: Callback): RollbackBoundaryCont
   };
 }
 
-function valueOf({ sent, output }: Request, reply: unknown): unknown {
-  const { repeated, result } = reply as { repeated?: boolean; result?: unknown };
+function valueOf(request: Request, reply: Reply | Loss): unknown {
+  const { sent, output } = request;
+  const { repeated, result } = resultOf(request, reply) as { repeated?: boolean; result?: unknown };
   return repeated && sent ? decode(result, sent.child.locals) : output;
 }

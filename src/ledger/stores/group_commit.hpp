@@ -53,6 +53,8 @@ class GroupCommit {
     if (leads) commit_next(lock);
     const bool needs_thread = !committing_ && !queue_.empty();
     lock.unlock();
+    // The loop's other fibers that are ready often have a write too, which then shares this commit.
+    if (needs_thread && io::on_fiber()) io::yield();
     ++submitted_;
     if (needs_thread) wanted_.notify_one();
     caller.done.wait();
