@@ -82,7 +82,7 @@ asan tsan: typescript-tests
 	$(call build,build-$@,all,$(SANITIZE) -DEBB_SANITIZERS=$(SANITIZERS))
 	tests/support/with_sanitizer_reports.sh build-$@/reports $(CTEST) --test-dir build-$@
 
-# The saga peers need Node.js 22 or later. Telo is measured if TELO names a command that runs a manifest.
+# The saga peers need Node.js 22 or later on PATH. Telo is measured if TELO names a command that runs a manifest.
 bench: typescript
 	@tools/install-packages.sh build portable bench
 	$(call build,$(BUILD),ebb portable ledger_bench,$(PORTABLE))
