@@ -41,16 +41,21 @@ std::optional<std::string_view> Lines::receive() {
                   fmt::format("a line has more than {} bytes, which is the limit", longest_line_)};
     }
     if (end < filled_) {
-      const std::size_t start = std::exchange(line_, searched_ = end + 1);
-      return text.substr(start, end - start);
+      const std::string_view line = text.substr(line_, end - line_);
+      line_ = end + 1;
+      searched_ = line_;
+      return line;
     }
     if (!read_more()) return std::nullopt;
   }
 }
 
 bool Lines::read_more() {
-  searched_ = filled_ -= line_;
-  if (line_ > 0) std::copy_n(received_.data() + std::exchange(line_, 0), filled_, received_.data());
+  // Only the unfinished line is kept, at the front.
+  filled_ -= line_;
+  if (line_ > 0) std::copy_n(received_.data() + line_, filled_, received_.data());
+  line_ = 0;
+  searched_ = filled_;
   received_.resize(filled_ + kBytesInARead);
   if (filled_ == 0 && received_.capacity() > kLargestKeptBuffer) received_.shrink_to_fit();
   const std::size_t count = socket_.read(std::span{received_}.subspan(filled_), io::kNoDeadline, {}).value();

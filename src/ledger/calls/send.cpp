@@ -191,8 +191,8 @@ class Round {
     owned_.record(receipt_,
                   event::SendEnded{std::move(last_), change_.idempotent, change_.verify != nullptr});
     const Outcome outcome = receipt_.progress().latest().outcome;
-    // A repeat that was never sent, or failed plainly, adds nothing to what the next owner knows.
     std::shared_ptr<void> witness = sending_ ? std::move(sending_->witness) : nullptr;
+    // A repeat that was never sent, or failed plainly, adds nothing to what the next owner knows.
     if (outcome != Outcome::Unknown || raised_doubt_) owned_.report_if_lost(receipt_, std::move(witness));
     count_action(definition_.id, is_undo_ ? Phase::Recovery : Phase::Execution, outcome);
   }
