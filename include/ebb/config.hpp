@@ -30,6 +30,7 @@ class Instance;
 struct Lexical;
 class Part;
 class Block;
+struct Declared;
 }  // namespace kernel
 
 /// Another resource. Calls go through the kernel, which applies the target's contract.
@@ -162,6 +163,7 @@ class Config {
   Error invalid(std::string_view problem) const;
 
  private:
+  friend struct kernel::Declared;
   Config computed(Value value, std::string key) const;
   bool is_computed() const { return present_ && !lexical_; }
   template <class Result, class Convert>

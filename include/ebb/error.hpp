@@ -14,6 +14,8 @@ struct ErrorDetails {
   std::exception_ptr cause{};
   /// True if an outside change may have happened all the same: a timeout after sending, say.
   bool in_doubt = false;
+  /// The line of a script that threw it. Logs and the terminal show it, and a manifest does not see it.
+  std::string place{};
 };
 
 class Error : public std::exception {
@@ -29,6 +31,8 @@ class Error : public std::exception {
   const std::exception_ptr& cause() const { return details_.cause; }
   /// True if this error or any of its causes is in doubt.
   bool in_doubt() const;
+  /// Its own, or else that of its nearest cause that has one. It may be empty.
+  std::string place() const;
   const char* what() const noexcept override { return message_.c_str(); }
 
   /// `{code, message, data, cause?}`, as CEL sees `error`.

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "context/error_text.hpp"
 #include "io/fiber.hpp"
 #include "kernel/host.hpp"
 
@@ -119,8 +120,7 @@ class TestRun {
       stop.token().throw_if_cancelled();
       return true;
     } catch (...) {
-      const Error error = Error::from(std::current_exception());
-      transcript.append(fmt::format("error[{}]: {}", error.code(), redact_secrets(error.message())));
+      transcript.append(error_text(Error::from(std::current_exception())));
       return false;
     }
   }

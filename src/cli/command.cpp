@@ -5,6 +5,7 @@
 #include <CLI/Formatter.hpp>
 #include <fmt/core.h>
 
+#include "context/error_text.hpp"
 #include "context/outlets.hpp"
 #include "ebb/log.hpp"
 
@@ -12,9 +13,7 @@ namespace ebb::cli {
 namespace {
 
 int report_failure(const Error& error) {
-  const std::string message = redact_secrets(error.message());
-  logging::standard_error()->print(
-      fmt::format("error[{}]: {}{}", error.code(), message, message.ends_with('\n') ? "" : "\n"));
+  logging::standard_error()->print(error_text(error));
   return error.code() == "ERR_USAGE" ? kWrongUsage : kFailed;
 }
 

@@ -14,6 +14,8 @@ constexpr int kMaxLoggedCauses = 8;
 
 Value describe_for_log(const Error& error, int causes_left) {
   Map described{{"type", error.code()}, {"message", error.message()}};
+  if (const std::string place = causes_left == kMaxLoggedCauses ? error.place() : ""; !place.empty())
+    described.set("at", place);
   if (error.cause() && causes_left > 0) {
     described.set("cause", describe_for_log(Error::from(error.cause()), causes_left - 1));
   } else if (error.cause()) {

@@ -94,6 +94,8 @@ std::string encode_pretty(const Record& record, bool color) {
     line +=
         escape_controls(fmt::format(": {} [{}]", to_text((*error)["message"]), to_text((*error)["type"])));
   }
+  if (const Value& place = record.error["at"]; place.is_string())
+    line += " at " + escape_controls(place.as_string());
   if (!record.attributes.empty() || record.trace) line += ' ';
   for (const auto& [key, value] : record.attributes) {
     line += ' ' + paint("2", pretty_value(key) + "=") + pretty_value(value);

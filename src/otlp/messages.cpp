@@ -91,6 +91,7 @@ Map attributes_of(const logging::Record& record) {
   };
   add("exception.type", record.error["type"]);
   add("exception.message", record.error["message"]);
+  add("exception.stacktrace", record.error["at"]);
   add("ebb.exception.cause", record.error["cause"]);
   add("ebb.resource.kind", record.origin.kind);
   add("ebb.resource.name", record.origin.name);

@@ -64,6 +64,7 @@ bool Lines::read_more() {
 }
 
 void Lines::send(std::string_view line) {
+  const std::lock_guard lock{unsent_mutex_};
   if (unsent_.empty()) {
     has_sent_all_.reset();
     has_unsent_.set();
@@ -81,11 +82,14 @@ void Lines::keep_writing() {
   std::string batch;
   for (;;) {
     has_unsent_.wait(closing_.token());
+    std::unique_lock lock{unsent_mutex_};
     has_unsent_.reset();
     batch.swap(unsent_);
+    lock.unlock();
     socket_.write(batch, {}, kEndlessPatience, closing_.token());
     batch.clear();
     if (batch.capacity() > kLargestKeptBuffer) batch.shrink_to_fit();
+    lock.lock();
     if (unsent_.empty()) has_sent_all_.set();
   }
 }

@@ -1,7 +1,9 @@
-// Lines of text over a socket, in both directions, for the fibers of one loop.
+// Lines of text over a socket, in both directions. Any thread may send; the rest is for the fibers of one
+// loop.
 #pragma once
 
 #include <cstddef>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41,6 +43,7 @@ class Lines {
   std::size_t searched_ = 0;
   std::size_t filled_ = 0;
 
+  std::mutex unsent_mutex_;
   std::string unsent_;
   io::Event has_unsent_;
   io::Event has_sent_all_;

@@ -20,10 +20,18 @@ Fault Fault::from(const Value& error) {
           error["data"]};
 }
 
-Peer::Call::Call(Peer& peer, std::string_view method, const Value& params)
-    : peer_{peer}, id_{++peer.last_id_} {
+Peer::Call::~Call() {
+  const std::lock_guard lock{peer_.mutex_};
+  peer_.calls_.erase(id_);
+}
+
+void Peer::Call::send(std::string_view method, const Value& params) {
+  {
+    const std::lock_guard lock{peer_.mutex_};
+    if (!peer_.lines_) return settle({.is_lost = true});
+    peer_.calls_.emplace(id_, this);
+  }
   peer_.send({{"id", id_}, {"method", method}, {"params", params}});
-  peer_.calls_.emplace(id_, this);
 }
 
 Answer Peer::Call::wait(const CancellationToken& cancellation) {
@@ -31,19 +39,39 @@ Answer Peer::Call::wait(const CancellationToken& cancellation) {
   return std::move(answer_);
 }
 
-Peer::Peer(io::Descriptor socket) : lines_{std::move(socket), kLongestMessage} {}
+void Peer::Call::settle(Answer answer) {
+  answer_ = std::move(answer);
+  answered_.set();
+}
 
-void Peer::serve(const std::function<void(Request)>& handle) {
+void Peer::open(io::Descriptor socket) {
+  auto lines = std::make_unique<Lines>(std::move(socket), kLongestMessage);
+  const std::lock_guard lock{mutex_};
+  lines_ = std::move(lines);
+}
+
+std::string Peer::serve(const std::function<void(Request)>& handle) {
   try {
-    while (const std::optional<std::string_view> line = lines_.receive()) {
+    while (const std::optional<std::string_view> line = lines_->receive()) {
       if (!trim(*line).empty()) take(parse_json_within(*line, kMostValuesInAMessage), handle);
     }
+    return {};
   } catch (const Error& error) {
     // It may have been an answer, which its caller would wait for for ever.
     send_fault(nullptr, {error.code() == kNotAMessage ? kInvalidRequest : kParseError, error.message(),
                          Map{{"code", error.code()}}});
-    lines_.hang_up(io::after(kPatienceForALastWord));
+    hang_up();
+    return error.message();
   }
+}
+
+void Peer::hang_up() { lines_->hang_up(io::after(kPatienceForALastWord)); }
+
+void Peer::close() {
+  std::unique_ptr<Lines> lines;  // its destructor waits, so it outlasts the lock
+  const std::lock_guard lock{mutex_};
+  lines = std::move(lines_);
+  for (const auto& [id, call] : std::exchange(calls_, {})) call->settle({.is_lost = true});
 }
 
 void Peer::take(const Value& message, const std::function<void(Request)>& handle) {
@@ -55,11 +83,11 @@ void Peer::take(const Value& message, const std::function<void(Request)>& handle
   const Value& error = message["error"];
   if (error.is_null() && !message.as_map().contains("result"))
     throw Error{kNotAMessage, "a message must have a method, a result or an error"};
+  const std::lock_guard lock{mutex_};
   const auto found = id.is_int() ? calls_.find(id.as_int()) : calls_.end();
   if (found == calls_.end()) return;  // its caller has given up
   Call& call = *calls_.extract(found).mapped();
-  call.answer_ = error.is_null() ? Answer{message["result"]} : Answer{.fault = Fault::from(error)};
-  call.answered_.set();
+  call.settle(error.is_null() ? Answer{message["result"]} : Answer{.fault = Fault::from(error)});
 }
 
 void Peer::answer(const Value& id, const Value& result) {
@@ -79,14 +107,15 @@ void Peer::send_fault(const Value& id, const Fault& fault) {
 }
 
 void Peer::send(std::initializer_list<Member> members) {
-  line_ = R"({"jsonrpc":"2.0")";
+  thread_local std::string line;
+  line = R"({"jsonrpc":"2.0")";
   for (const auto& [name, value] : members) {
-    line_.append(",\"").append(name).append("\":");
-    append_json(line_, value);
+    line.append(",\"").append(name).append("\":");
+    append_json(line, value);
   }
-  line_ += '}';
-  lines_.send(line_);
-  if (line_.capacity() > kLargestKeptLine) std::string{}.swap(line_);
+  line += '}';
+  if (const std::lock_guard lock{mutex_}; lines_) lines_->send(line);
+  if (line.capacity() > kLargestKeptLine) std::string{}.swap(line);
 }
 
 }  // namespace ebb::rpc

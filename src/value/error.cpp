@@ -20,6 +20,10 @@ Error Error::from(const std::exception_ptr& exception) {
 
 bool Error::in_doubt() const { return details_.in_doubt || (cause() && from(cause()).in_doubt()); }
 
+std::string Error::place() const {
+  return details_.place.empty() && cause() ? from(cause()).place() : details_.place;
+}
+
 Value Error::to_value() const {
   Map fields{{"code", code_}, {"message", message_}, {"data", data()}};
   if (cause()) fields.set("cause", from(cause()).to_value());
