@@ -1,6 +1,7 @@
 # usage: cmake -DFACTS=FILE -P check_includes.cmake
-# Fails if a file of one target includes a header of a layer that the target does not link. layers.cmake writes
-# FILE, which sets `root`, `target`, `is_layer`, `linked`, `files` and each `owner_of_PATH`.
+# Fails if a file of one target includes a header of a layer that the target does not link, or if a public module
+# includes a private header. layers.cmake writes FILE, which sets `root`, `target`, `is_layer`, `linked`, `files`,
+# `public_modules` and each `owner_of_PATH`.
 cmake_minimum_required(VERSION 3.25)
 include(${FACTS})
 
@@ -48,6 +49,9 @@ function(check_file file)
       list(APPEND faults "${shown} includes ${header}, which belongs to no layer.")
     elseif(owner AND NOT header MATCHES "\\.hpp$")
       list(APPEND faults "${shown} includes ${header}, whose own includes are checked only if it ends in .hpp.")
+    elseif(owner AND target IN_LIST public_modules AND NOT owner IN_LIST public_modules
+           AND NOT header MATCHES "^include/ebb/[^/]+$")
+      list(APPEND faults "${shown} includes ${header}, which is private, but its module is not PRIVILEGED.")
     endif()
   endforeach()
   set(faults ${faults} PARENT_SCOPE)

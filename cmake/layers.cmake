@@ -66,7 +66,8 @@ function(ebb_check_links target)
   endif()
 endfunction()
 
-# Writes FILE, a script that sets `owner_of_PATH` for the folder and the public headers of each layer.
+# Writes FILE, a script that sets `owner_of_PATH` for the folder and the public headers of each layer, and
+# `public_modules`.
 function(ebb_write_owners file layers)
   file(GLOB_RECURSE unowned CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include/*.hpp)
   set(script "")
@@ -77,6 +78,10 @@ function(ebb_write_owners file layers)
       string(APPEND script "set(owner_of_${path} ${target})\n")
       list(REMOVE_ITEM unowned ${path})
     endforeach()
+    get_target_property(is_public ${target} EBB_PUBLIC_MODULE)
+    if(is_public)
+      string(APPEND script "list(APPEND public_modules ${target})\n")
+    endif()
   endforeach()
   if(unowned)
     message(FATAL_ERROR "No layer owns ${unowned}. Name it in ebb_public_headers() of the folder that implements it.")

@@ -1,14 +1,19 @@
-# ebb_module(LINK...): the controllers of the current folder as ebb::module_NAME, and its tests/.
+# ebb_module(LINK... [PRIVILEGED REASON]): the controllers of the current folder as ebb::module_NAME, and its tests/.
+# Unless it says why it is privileged, it may include only include/ebb and the headers of other such public modules.
 function(ebb_module)
+  cmake_parse_arguments(PARSE_ARGV 0 module "" PRIVILEGED "")
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   string(REPLACE - _ name ${folder})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   file(GLOB headers CONFIGURE_DEPENDS *.hpp)
   if(sources)
-    ebb_library(module_${name} ebb::kernel ${ARGN})
+    ebb_library(module_${name} ebb::kernel ${module_UNPARSED_ARGUMENTS})
     set_property(GLOBAL APPEND PROPERTY EBB_MODULES ${name})
   elseif(headers)
-    ebb_header_library(module_${name} ebb::kernel ${ARGN})
+    ebb_header_library(module_${name} ebb::kernel ${module_UNPARSED_ARGUMENTS})
+  endif()
+  if(TARGET ebb_module_${name} AND NOT module_PRIVILEGED)
+    set_target_properties(ebb_module_${name} PROPERTIES EBB_PUBLIC_MODULE TRUE)
   endif()
   if(EBB_TESTS)
     ebb_manifest_tests(${folder} tests)

@@ -1,4 +1,6 @@
-// How a kind of resource behaves. Ebb's own modules are written against this, as yours are.
+// How a kind of resource behaves. Ebb's simple modules (timer, stream, cache, fs and others) are written on
+// include/ebb alone, as yours are. Those that reach into the ledger, the step engine, the checker or a driver
+// are privileged: each says why in its CMakeLists.txt, and docs/architecture.md lists them.
 #pragma once
 
 #include <chrono>

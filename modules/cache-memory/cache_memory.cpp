@@ -1,13 +1,15 @@
+#include <chrono>
 #include <list>
 #include <mutex>
 #include <unordered_map>
 
-#include "io/clock.hpp"
-#include "kernel/modules.hpp"
+#include "ebb/controller.hpp"
 #include "modules/cache/store.hpp"
 
 namespace ebb::modules::cache_memory {
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 class MemoryCache final : public Controller, public cache::Store {
  public:
@@ -20,7 +22,7 @@ class MemoryCache final : public Controller, public cache::Store {
     const auto found = by_key_.find(key);
     if (found == by_key_.end()) return std::nullopt;
     const Entry& entry = *found->second;
-    const auto age = std::chrono::floor<std::chrono::milliseconds>(io::Clock::now() - entry.written);
+    const auto age = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - entry.written);
     if (age < entry.lifetime.fresh + entry.lifetime.stale) {
       return cache::Hit{entry.value, age < entry.lifetime.fresh, age};
     }
@@ -33,7 +35,7 @@ class MemoryCache final : public Controller, public cache::Store {
     const std::lock_guard lock{mutex_};
     if (const auto found = by_key_.find(key); found != by_key_.end()) move_out(found->second, dropped);
     if (oldest_first_.size() == capacity_) move_out(oldest_first_.begin(), dropped);
-    oldest_first_.push_back({std::string{key}, value, io::Clock::now(), lifetime});
+    oldest_first_.push_back({std::string{key}, value, Clock::now(), lifetime});
     by_key_.emplace(oldest_first_.back().key, std::prev(oldest_first_.end()));
   }
 
@@ -41,7 +43,7 @@ class MemoryCache final : public Controller, public cache::Store {
   struct Entry {
     std::string key;
     Value value;
-    io::Clock::time_point written;
+    Clock::time_point written;
     cache::Lifetime lifetime;
   };
   using Entries = std::list<Entry>;
@@ -60,6 +62,6 @@ class MemoryCache final : public Controller, public cache::Store {
 
 }  // namespace
 
-void install(kernel::Modules& modules) { modules.add_controller<MemoryCache>("cache-memory/Store"); }
+void install(Registry& registry) { registry.add_controller<MemoryCache>("cache-memory/Store"); }
 
 }  // namespace ebb::modules::cache_memory

@@ -2,8 +2,8 @@
 #include <mutex>
 #include <set>
 
-#include "kernel/failure.hpp"
-#include "kernel/modules.hpp"
+#include "ebb/controller.hpp"
+#include "ebb/work.hpp"
 #include "modules/cache/store.hpp"
 
 namespace ebb::modules::cache {
@@ -94,7 +94,7 @@ class View final : public Controller {
       return load(inputs);
     } catch (...) {
       const Error error = Error::from(std::current_exception());
-      if (!kernel::may_be_handled(error) || InvokeContext::current().cancellation().is_cancelled()) throw;
+      if (!may_be_handled(error) || InvokeContext::current().cancellation().is_cancelled()) throw;
       ctx.log().warn("revalidation failed; serving the stale value", error, {{"cache.key", inputs["key"]}});
       return std::nullopt;
     }
@@ -122,10 +122,10 @@ class View final : public Controller {
 
 }  // namespace
 
-void install(kernel::Modules& modules) {
-  modules.add_controller<Lookup>("cache/Lookup");
-  modules.add_controller<Entry>("cache/Entry");
-  modules.add_controller<View>("cache/View");
+void install(Registry& registry) {
+  registry.add_controller<Lookup>("cache/Lookup");
+  registry.add_controller<Entry>("cache/Entry");
+  registry.add_controller<View>("cache/View");
 }
 
 }  // namespace ebb::modules::cache

@@ -1,1 +1,1 @@
-ebb_module(ebb::module_durable_local ebb::db)
+ebb_module(ebb::module_durable_local ebb::db PRIVILEGED "it drives SQLite")

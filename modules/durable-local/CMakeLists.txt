@@ -1,1 +1,1 @@
-ebb_module(ebb::module_durable ebb::module_effect)
+ebb_module(ebb::module_durable ebb::module_effect PRIVILEGED "it is the step engine's journal")

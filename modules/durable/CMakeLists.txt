@@ -1,1 +1,1 @@
-ebb_module(${CCTZ_LIBRARY})
+ebb_module(${CCTZ_LIBRARY} PRIVILEGED "it parks the step engine's runs")

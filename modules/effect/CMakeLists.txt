@@ -1,1 +1,1 @@
-ebb_module(ebb::ledger)
+ebb_module(ebb::ledger PRIVILEGED "it is the face of the ledger")

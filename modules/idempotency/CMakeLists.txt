@@ -1,1 +1,1 @@
-ebb_module(ebb::module_kv_store ebb::module_effect)
+ebb_module(ebb::module_kv_store ebb::module_effect PRIVILEGED "it asks the ledger what became of receipts")

@@ -1,8 +1,10 @@
 #include "modules/kv-store-memory/memory_store.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
-#include "kernel/modules.hpp"
+#include "ebb/controller.hpp"
 
 namespace ebb::modules::kv_store_memory {
 
@@ -43,14 +45,15 @@ bool MemoryStore::compare_and_delete(std::string_view key, const Version& expect
 
 std::unique_lock<std::mutex> MemoryStore::lock_live_slots() {
   std::unique_lock lock{mutex_};
-  const io::Deadline now = io::Clock::now();
+  const Clock::time_point now = Clock::now();
   while (!expiries_.empty() && expiries_.begin()->first <= now) erase(slots_.find(expiries_.begin()->second));
   return lock;
 }
 
 Version MemoryStore::insert(std::string_view key, const Value& value, std::chrono::milliseconds ttl) {
   auto& [stored_key, slot] = *slots_.emplace(key, Slot{{value, std::to_string(++writes_)}}).first;
-  slot.expiry = expiries_.emplace(io::after(ttl), stored_key);
+  constexpr std::chrono::milliseconds kLongest = std::chrono::years{100};  // more could overflow the clock
+  slot.expiry = expiries_.emplace(Clock::now() + std::min(ttl, kLongest), stored_key);
   return slot.record.version;
 }
 
@@ -75,6 +78,6 @@ struct StoreController final : Controller, MemoryStore {
 
 }  // namespace
 
-void install(kernel::Modules& modules) { modules.add_controller<StoreController>("kv-store-memory/Store"); }
+void install(Registry& registry) { registry.add_controller<StoreController>("kv-store-memory/Store"); }
 
 }  // namespace ebb::modules::kv_store_memory

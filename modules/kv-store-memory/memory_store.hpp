@@ -1,12 +1,12 @@
 // Records in the memory of this process.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <mutex>
 #include <string>
 
-#include "io/clock.hpp"
 #include "modules/kv-store/store.hpp"
 
 namespace ebb::modules::kv_store_memory {
@@ -26,8 +26,9 @@ class MemoryStore : public kv_store::Store {
   bool compare_and_delete(std::string_view key, const kv_store::Version& expected) override;
 
  private:
+  using Clock = std::chrono::steady_clock;
   /// Its values view the keys of `slots_`.
-  using Expiries = std::multimap<io::Deadline, std::string_view>;
+  using Expiries = std::multimap<Clock::time_point, std::string_view>;
   struct Slot {
     kv_store::Record record;
     Expiries::iterator expiry;

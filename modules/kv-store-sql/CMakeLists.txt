@@ -1,1 +1,1 @@
-ebb_module(ebb::module_kv_store ebb::module_sql)
+ebb_module(ebb::module_kv_store ebb::module_sql PRIVILEGED "it uses the connections of sql")

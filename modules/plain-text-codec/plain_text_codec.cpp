@@ -1,6 +1,6 @@
-#include "kernel/modules.hpp"
+#include "ebb/controller.hpp"
+#include "ebb/text.hpp"
 #include "modules/stream/input.hpp"
-#include "value/text.hpp"
 
 namespace ebb::modules::plain_text_codec {
 namespace {
@@ -48,9 +48,9 @@ class Decoder final : public Controller {
 
 }  // namespace
 
-void install(kernel::Modules& modules) {
-  modules.add_controller<Encoder>("plain-text-codec/Encoder");
-  modules.add_controller<Decoder>("plain-text-codec/Decoder");
+void install(Registry& registry) {
+  registry.add_controller<Encoder>("plain-text-codec/Encoder");
+  registry.add_controller<Decoder>("plain-text-codec/Decoder");
 }
 
 }  // namespace ebb::modules::plain_text_codec

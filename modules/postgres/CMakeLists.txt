@@ -1,1 +1,1 @@
-ebb_module(ebb::module_sql)
+ebb_module(ebb::module_sql PRIVILEGED "it drives PostgreSQL")

@@ -1,1 +1,1 @@
-ebb_module()
+ebb_module(PRIVILEGED "it is the face of the step engine")

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ebb/controller.hpp"
+#include "ebb/work.hpp"
 #include "kernel/failure.hpp"
 #include "kernel/journal.hpp"
 
@@ -26,7 +27,7 @@ class Catches {
       return work();
     } catch (...) {
       const Error failure = Error::from(std::current_exception());
-      if (!kernel::may_be_handled(failure)) throw;
+      if (!may_be_handled(failure)) throw;
       kernel::throw_if_run_is_halted();
       Map fields = kernel::describe_failure(failure);
       fields.set("step", owner_);

@@ -1,1 +1,1 @@
-ebb_module(ebb::db)
+ebb_module(ebb::db PRIVILEGED "it shares transactions with the ledger")

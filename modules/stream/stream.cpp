@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "kernel/modules.hpp"
+#include "ebb/controller.hpp"
 #include "modules/stream/input.hpp"
 
 namespace ebb::modules::stream {
@@ -112,10 +112,10 @@ class Chunk final : public Controller {
 
 }  // namespace
 
-void install(kernel::Modules& modules) {
-  modules.add_controller<Of>("stream/Of");
-  modules.add_controller<Collect>("stream/Collect");
-  modules.add_controller<Chunk>("stream/Chunk");
+void install(Registry& registry) {
+  registry.add_controller<Of>("stream/Of");
+  registry.add_controller<Collect>("stream/Collect");
+  registry.add_controller<Chunk>("stream/Chunk");
 }
 
 }  // namespace ebb::modules::stream

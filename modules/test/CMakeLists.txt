@@ -1,1 +1,1 @@
-ebb_module()
+ebb_module(PRIVILEGED "it runs other manifests")

@@ -1,6 +1,6 @@
-#include "io/fiber.hpp"
-#include "kernel/modules.hpp"
-#include "value/text.hpp"
+#include "ebb/controller.hpp"
+#include "ebb/text.hpp"
+#include "ebb/work.hpp"
 
 namespace ebb::modules::timer {
 namespace {
@@ -8,13 +8,13 @@ namespace {
 class Delay final : public Controller {
  public:
   Value invoke(ResourceContext&, const Value& inputs) override {
-    io::sleep_for(parse_duration(inputs["duration"].as_string()), InvokeContext::current().cancellation());
+    sleep_for(parse_duration(inputs["duration"].as_string()));
     return Map{{"value", inputs["value"]}};
   }
 };
 
 }  // namespace
 
-void install(kernel::Modules& modules) { modules.add_controller<Delay>("timer/Delay"); }
+void install(Registry& registry) { registry.add_controller<Delay>("timer/Delay"); }
 
 }  // namespace ebb::modules::timer

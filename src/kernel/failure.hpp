@@ -18,9 +18,6 @@ inline bool is_interruption(const Error& error) {
   return error.code() == kCancelledCode && !error.data()[kInterruptedBy].is_null();
 }
 
-/// False for what a `catch`, or anything like one, must let through.
-inline bool may_be_handled(const Error& error) { return !is_suspension(error) && !is_interruption(error); }
-
 /// The code that `catch` and `catches` see. A fault in an expression or a value is INTERNAL_ERROR there.
 std::string_view visible_code(const Error& error);
 

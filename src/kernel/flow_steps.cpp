@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "context/reporting.hpp"
+#include "ebb/work.hpp"
 #include "kernel/checkpoints.hpp"
 #include "kernel/failure.hpp"
 #include "kernel/finally.hpp"

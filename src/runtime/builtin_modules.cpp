@@ -1,9 +1,9 @@
 #include "runtime/builtin_modules.hpp"
 
-// Each module with code defines ebb::modules::NAME::install().
-#define EBB_MODULE(name)          \
-  namespace ebb::modules::name {  \
-  void install(kernel::Modules&); \
+// Each module with code defines ebb::modules::NAME::install(). Only a privileged one sees kernel::Modules.
+#define EBB_MODULE(name, Parameter)                                  \
+  namespace ebb::modules::name {                                     \
+  void install(Parameter&); /* NOLINT(bugprone-macro-parentheses) */ \
   }
 #include "module_names.inc"
 #undef EBB_MODULE
@@ -18,7 +18,7 @@ kernel::Modules builtin_modules() {
   for (const auto& [path, yaml] : manifests) {
     builtin.add_library(std::filesystem::path{path}.parent_path().filename(), yaml);
   }
-#define EBB_MODULE(name) modules::name::install(builtin);
+#define EBB_MODULE(name, Parameter) modules::name::install(builtin);
 #include "module_names.inc"  // NOLINT(readability-duplicate-include)
 #undef EBB_MODULE
   builtin.close_built_ins();

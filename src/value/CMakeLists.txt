@@ -1,2 +1,2 @@
 ebb_library(value fmt::fmt Boost::json)
-ebb_public_headers(convert.hpp error.hpp stream.hpp value.hpp)
+ebb_public_headers(convert.hpp error.hpp stream.hpp text.hpp value.hpp)
