@@ -16,9 +16,10 @@ from ._exchanges import CURRENT, Callback, Request
 from ._failures import answer_with, failure_of, result_of
 from ._generators import check_block
 from ._loops import running_loop
-from ._records import Conflict, Json, RollbackResult, ScopeRef
+from ._records import Conflict, RollbackResult, ScopeRef
 from ._session import SESSION
 from ._signatures import Handler, refuse_awaitable
+from ._tags import Json
 from ._values import Payload, decode, encode, encode_to_compare
 
 T = TypeVar("T")

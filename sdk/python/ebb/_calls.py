@@ -15,8 +15,8 @@ from typing import Generic, TypeVar
 from ._exchanges import Request
 from ._failures import result_of
 from ._jobs import Job
-from ._records import Json
 from ._session import SESSION
+from ._tags import Json
 
 T = TypeVar("T")
 

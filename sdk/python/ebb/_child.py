@@ -7,35 +7,19 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
-import json
 import os
 import queue
 import shutil
 import socket
 import subprocess
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
-from ._errors import EffectError, invalid
-from ._records import Json
-from ._values import SURROGATE
-
-_MAX_LINE = 512 << 20
+from ._lines import read_lines
 
 _no_fork = threading.Lock()
 _children: set[Child] = set()
-
-
-def to_line(message: dict[str, Json]) -> bytes:
-    try:
-        text = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
-    except (TypeError, ValueError) as error:
-        raise invalid(f"an argument is of the wrong type: {error}") from None
-    line = (text if text.isascii() else SURROGATE.sub("\ufffd", text)).encode() + b"\n"
-    if len(line) > _MAX_LINE:
-        raise EffectError("EFFECT_LIMIT_EXCEEDED", f"a value takes more than {_MAX_LINE >> 20} MiB as JSON")
-    return line
 
 
 class Launch:
@@ -117,23 +101,12 @@ class Child:
         writer = threading.Thread(target=self._write_lines, name="ebb-writer", daemon=True)
         writer.start()
         try:
-            for line in self._read_lines():
-                if line.strip():
-                    on_line(line)
+            for line in read_lines(self._socket):
+                on_line(line)
         finally:
             self.hang_up()
             self._socket.shutdown(socket.SHUT_RDWR)
             writer.join()
-
-    def _read_lines(self) -> Iterator[bytearray]:
-        # Not makefile(): its lock would be held for ever in a fork.
-        begun = bytearray()
-        with contextlib.suppress(ConnectionResetError):
-            while chunk := self._socket.recv(1 << 16):
-                begun += chunk
-                if b"\n" in chunk:
-                    *lines, begun = begun.split(b"\n")
-                    yield from lines
 
     def _write_lines(self) -> None:
         with contextlib.suppress(OSError):  # The reader reports the child's end.

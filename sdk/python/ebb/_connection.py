@@ -7,9 +7,10 @@ import json
 from collections.abc import Callable
 from typing import Protocol
 
-from ._child import Child, Launch, to_line
+from ._child import Child, Launch
 from ._exchanges import LOCK, Answer, Callback, Request
-from ._records import Json
+from ._lines import to_line
+from ._tags import Json
 from ._values import Locals
 
 

@@ -9,9 +9,10 @@ from typing import Any, Literal
 
 from ._errors import EffectError, invalid
 from ._exchanges import LOCK
-from ._records import Json, Undo
+from ._records import Undo
 from ._session import SESSION, log
 from ._signatures import Handler, PlainHandler
+from ._tags import Json
 from ._values import Payload, encode
 
 Length = timedelta | str

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ._records import ReceiptRef, RollbackResult
+if TYPE_CHECKING:
+    from ._records import ReceiptRef, RollbackResult
 
 EFFECT_ERROR_CODES = (
     "EFFECT_DUPLICATE_ID",

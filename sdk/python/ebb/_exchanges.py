@@ -10,10 +10,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ._child import to_line
 from ._errors import invalid
-from ._records import Json
-from ._values import SURROGATE, Locals, Payload, decode, encode
+from ._lines import to_line, SURROGATE
+from ._tags import Json
+from ._values import Locals, Payload, decode, encode
 
 if TYPE_CHECKING:
     from ._connection import Connection

@@ -7,7 +7,8 @@ import contextlib
 from ._causes import own_code
 from ._errors import EffectError, EffectOutcomeUnknownError, RollbackError
 from ._exchanges import Answer, Callback, Request
-from ._records import Json, ReceiptRef, read_rollback
+from ._records import ReceiptRef, read_rollback
+from ._tags import Json
 
 _MAX_MESSAGE = 4096
 _CHANGE_NOTHING = ("receipt.get", "scope.list", "scope.show", "drain", "worker.start", "lease.check")

@@ -18,8 +18,9 @@ from ._exchanges import CURRENT, Callback
 from ._failures import answer_with
 from ._lease import check_lease, check_lease_async
 from ._loops import Loop, loop_or_spare
-from ._records import Execution, Json, ReceiptRef, Resource, ScopeRef, Undo, Verdict, read_resources
+from ._records import Execution, ReceiptRef, Resource, ScopeRef, Undo, Verdict, read_resources
 from ._signatures import Handler
+from ._tags import Json
 from ._values import Payload, decode, encode_storable
 
 # A loop holds its tasks only weakly.

@@ -9,8 +9,9 @@ from typing import Any
 from ._calls import Operation
 from ._errors import invalid
 from ._exchanges import Callback, Request
-from ._records import (Json, Receipt, Resource, RollbackResult, ScopeSummary, UnitResult, read_receipt, read_rollback,
+from ._records import (Receipt, Resource, RollbackResult, ScopeSummary, UnitResult, read_receipt, read_rollback,
                        read_scopes, read_unit)
+from ._tags import Json
 from ._values import encode_storable
 
 AnyRef = Mapping[str, Any] | Receipt | ScopeSummary

@@ -5,15 +5,14 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, Generic, Literal, NoReturn, TypeVar
 
-Json = Any
+from ._tags import EPOCH, Json
+
 Output = TypeVar("Output")
 Outcome = Literal["succeeded", "failed", "unknown"]
 Conflict = Literal["fail", "force"]
-
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Ref(dict[str, Any]):

@@ -9,11 +9,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ._child import Launch, to_line
+from ._child import Launch
 from ._connection import Connection
 from ._errors import EffectError, invalid
 from ._exchanges import LOCK, Answer, Callback, Request, enclosing_callback
-from ._records import Json
+from ._lines import to_line
+from ._tags import Json
 
 _PROTOCOL = 1
 # In seconds. A child that served for less than `_HEALTHY_LIFE` counts as a failure to start one.

@@ -7,7 +7,6 @@ import dataclasses
 import enum
 import itertools
 import json
-import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime, time, timedelta
@@ -17,15 +16,13 @@ from typing import Any, NamedTuple
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from . import _classes
+from . import _classes, _tags
 from ._errors import EffectError, invalid
-from ._records import EPOCH, Json, ReceiptRef, ScopeRef
+from ._lines import SURROGATE
+from ._records import ReceiptRef, ScopeRef
+from ._tags import TAG, Json, tagged, to_base64
 
-TAG = "$ebb"
-SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
-_MAX_DEPTH = 100
-_MAX_PARTS = 2**25  # The ledger counts 8 bytes for each, and stores 256 MiB at most.
 _local_numbers = itertools.count(1)
 
 Locals = dict[int, Any]
@@ -49,7 +46,7 @@ def encode(value: Any) -> Payload:
         return Payload(_Encoder().encode(value, 0), {})
     except _Unstorable as obstacle:
         number = next(_local_numbers)
-        return Payload(_tagged("local", number), {number: value}, str(obstacle))
+        return Payload(tagged("local", number), {number: value}, str(obstacle))
 
 
 def encode_storable(value: Any, what: str, code: str = "EFFECT_INVALID") -> Json:
@@ -66,14 +63,6 @@ def encode_to_compare(inputs: Any) -> Json:
         raise invalid(f"`inputs` cannot be compared: it holds {obstacle}") from None
 
 
-def _tagged(tag: str, content: Json) -> Json:
-    return {TAG: tag, "v": content}
-
-
-def _base64(data: bytes | bytearray) -> str:
-    return base64.b64encode(data).decode()
-
-
 def _is_unicode(text: str) -> bool:
     return text.isascii() or not SURROGATE.search(text)
 
@@ -82,34 +71,22 @@ def _encode_text(text: str) -> Json:
     if _is_unicode(text):
         return text
     if _SURROGATE_PAIR.search(text):  # UTF-16 would join the two.
-        return _tagged("utf32", _base64(text.encode("utf-32-le", "surrogatepass")))
-    return _tagged("utf16", _base64(text.encode("utf-16-le", "surrogatepass")))
+        return tagged("utf32", to_base64(text.encode("utf-32-le", "surrogatepass")))
+    return tagged("utf16", to_base64(text.encode("utf-16-le", "surrogatepass")))
 
 
 def _encode_int(number: int) -> Json:
-    if abs(number) < 2**53:
-        return number
     # Decimal has no limit on digits, as str() has.
-    return _tagged("int" if -2**63 <= number < 2**64 else "bigint", str(Decimal(number)))
-
-
-def _encode_float(number: float) -> Json:
-    return number if math.isfinite(number) and not number.is_integer() else _tagged("float", json.dumps(number))
-
-
-def _seconds_and_nanoseconds(length: timedelta) -> list[int]:
-    return [length.days * 86_400 + length.seconds, length.microseconds * 1000]
+    return _tags.encode_int(number) if _tags.has_64_bits(number) else tagged("bigint", str(Decimal(number)))
 
 
 def _encode_clock(tag: str, value: datetime | time) -> Json:
     zone = value.tzinfo.key if isinstance(value.tzinfo, ZoneInfo) else None
-    return _tagged(tag, [value.isoformat(), zone, value.fold])
+    return tagged(tag, [value.isoformat(), zone, value.fold])
 
 
 def _encode_datetime(value: datetime) -> Json:
-    if value.tzinfo is UTC:
-        return _tagged("time", _seconds_and_nanoseconds(value - EPOCH))
-    return _encode_clock("datetime", value)
+    return _tags.encode_time(value) if value.tzinfo is UTC else _encode_clock("datetime", value)
 
 
 # A subclass is stored as the first of its bases that is here.
@@ -118,19 +95,19 @@ _SCALARS: dict[type, Callable[[Any], Json]] = {
     bool: lambda value: value,
     str: _encode_text,
     int: _encode_int,
-    float: _encode_float,
-    bytes: lambda value: _tagged("bytes", _base64(value)),
-    bytearray: lambda value: _tagged("bytearray", _base64(value)),
+    float: _tags.encode_float,
+    bytes: _tags.encode_bytes,
+    bytearray: lambda value: tagged("bytearray", to_base64(value)),
     datetime: _encode_datetime,
-    date: lambda value: _tagged("day", value.isoformat()),
+    date: lambda value: tagged("day", value.isoformat()),
     time: lambda value: _encode_clock("timeofday", value),
-    timedelta: lambda value: _tagged("duration", _seconds_and_nanoseconds(value)),
-    Decimal: lambda value: _tagged("decimal", str(value)),
-    UUID: lambda value: _tagged("uuid", str(value)),
-    Path: lambda value: _tagged("path", _encode_text(str(value))),
-    PurePosixPath: lambda value: _tagged("purepath", _encode_text(str(value))),
-    ScopeRef: lambda value: _tagged("scope", dict(value)),
-    ReceiptRef: lambda value: _tagged("receipt", dict(value)),
+    timedelta: _tags.encode_duration,
+    Decimal: lambda value: tagged("decimal", str(value)),
+    UUID: lambda value: tagged("uuid", str(value)),
+    Path: lambda value: tagged("path", _encode_text(str(value))),
+    PurePosixPath: lambda value: tagged("purepath", _encode_text(str(value))),
+    ScopeRef: lambda value: tagged("scope", dict(value)),
+    ReceiptRef: lambda value: tagged("receipt", dict(value)),
 }
 
 
@@ -143,12 +120,9 @@ class _Encoder:
 
     def encode(self, value: Any, depth: int) -> Json:
         self._parts += 1
-        if depth > _MAX_DEPTH:
-            raise EffectError("EFFECT_LIMIT_EXCEEDED", f"a value nests more than {_MAX_DEPTH} levels deep")
-        if self._parts > _MAX_PARTS:
-            raise EffectError("EFFECT_LIMIT_EXCEEDED", f"a value has more than {_MAX_PARTS} parts")
+        _tags.check_limits(depth, self._parts)
         if isinstance(value, enum.Enum):
-            return _tagged("enum", [self._name(value), value.value if isinstance(value, enum.Flag) else value.name])
+            return tagged("enum", [self._name(value), value.value if isinstance(value, enum.Flag) else value.name])
         for base in type(value).__mro__:
             if base in _SCALARS:
                 return _SCALARS[base](value)
@@ -172,9 +146,9 @@ class _Encoder:
         if isinstance(value, list):
             return self._items(value, depth + 1)
         if isinstance(value, tuple):
-            return _tagged("tuple", self._items(value, depth + 2))
+            return tagged("tuple", self._items(value, depth + 2))
         if isinstance(value, (set, frozenset)):
-            return _tagged("set" if isinstance(value, set) else "frozenset", self._members(value, depth + 2))
+            return tagged("set" if isinstance(value, set) else "frozenset", self._members(value, depth + 2))
         return self._mapping(_to_dict(value), depth)
 
     def _items(self, items: Iterable[Any], depth: int) -> list[Json]:
@@ -190,17 +164,17 @@ class _Encoder:
         has_text_keys = all(type(key) is str for key in mapping)
         if has_text_keys and TAG not in mapping and all(map(_is_unicode, mapping)):
             return {key: self.encode(item, depth + 1) for key, item in mapping.items()}
-        return _tagged("object" if has_text_keys else "map", self._pairs(mapping, depth + 3))
+        return tagged("object" if has_text_keys else "map", self._pairs(mapping, depth + 3))
 
     def _model(self, model: Any, depth: int) -> Json:
         name, (fields, given) = _classes.name_of(type(model)), _classes.model_parts(model)
         if name is None:
             return self._mapping(fields, depth)
-        return _tagged("model", [name, self._mapping(fields, depth + 2), self._items(given, depth + 3)])
+        return tagged("model", [name, self._mapping(fields, depth + 2), self._items(given, depth + 3)])
 
     def _instance(self, tag: str, value: Any, fields: Iterable[str], depth: int) -> Json:
         stored = {name: self.encode(getattr(value, name), depth + 3) for name in fields}
-        return _tagged(tag, [self._name(value), stored])
+        return tagged(tag, [self._name(value), stored])
 
     @staticmethod
     def _name(value: Any) -> str:
@@ -233,10 +207,6 @@ def _to_dict(value: Any) -> Mapping[Any, Any]:
         raise _Unstorable(f"a {kind}, whose to_dict() gives no dict ({type(error).__name__})") from error
 
 
-def _decode_length(parts: list[int]) -> timedelta:
-    return timedelta(seconds=parts[0], microseconds=parts[1] // 1000)
-
-
 def _decode_clock(cls: type[datetime] | type[time], text: str, zone: str | None, fold: int) -> datetime | time:
     value = cls.fromisoformat(text)
     return value.replace(tzinfo=ZoneInfo(zone) if zone else value.tzinfo, fold=fold)
@@ -251,18 +221,13 @@ def _decode_enum(name: str, member: str | int) -> Any:
     return cls[member]
 
 
-# Each is given its tag's content, already decoded.
 _READERS: dict[str, Callable[[Any], Any]] = {
+    **_tags.READERS,
     "undefined": lambda content: None,
-    "int": int,
     "bigint": lambda text: int(Decimal(text)),
-    "float": float,
     "utf16": lambda text: base64.b64decode(text).decode("utf-16-le", "surrogatepass"),
     "utf32": lambda text: base64.b64decode(text).decode("utf-32-le", "surrogatepass"),
-    "bytes": base64.b64decode,
     "bytearray": lambda text: bytearray(base64.b64decode(text)),
-    "time": lambda parts: EPOCH + _decode_length(parts),
-    "duration": _decode_length,
     "datetime": lambda parts: _decode_clock(datetime, *parts),
     "timeofday": lambda parts: _decode_clock(time, *parts),
     "day": date.fromisoformat,
@@ -272,7 +237,6 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "purepath": PurePath,
     "scope": ScopeRef,
     "receipt": ReceiptRef,
-    "object": dict,
     "map": dict,
     "tuple": tuple,
     "set": set,
@@ -285,15 +249,11 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 
 
 def decode(encoded: Json, kept: Locals) -> Any:
-    if isinstance(encoded, list):
-        return [decode(item, kept) for item in encoded]
-    if not isinstance(encoded, dict):
-        return encoded
-    if TAG not in encoded:
-        return {key: decode(item, kept) for key, item in encoded.items()}
-    tag, content = encoded[TAG], decode(encoded.get("v"), kept)
-    if tag == "local":
-        return kept[content]
-    if tag not in _READERS:
-        raise invalid(f"a stored value has the tag `{tag}`, which the Python SDK cannot read")
-    return _READERS[tag](content)
+    def read(tag: str, content: Any) -> Any:
+        if tag == "local":
+            return kept[content]
+        if tag not in _READERS:
+            raise invalid(f"a stored value has the tag `{tag}`, which the Python SDK cannot read")
+        return _READERS[tag](content)
+
+    return _tags.decode_with(read, encoded)

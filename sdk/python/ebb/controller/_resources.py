@@ -1,0 +1,72 @@
+"""One instance of a controller."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .._tags import Json
+from ._calls import Call
+from ._chains import Chain, ChainRun
+from ._functions import Function, as_method
+from ._peer import Peer
+from ._refs import Field, Ref
+from ._resource_context import ResourceContext
+
+_METHODS = ("init", "run", "invoke", "provide", "snapshot")
+
+
+class Resource:
+    def __init__(self, peer: Peer, controller: Function, call: Call) -> None:
+        number = call.params["resource"]
+        config = peer.values.decode(call.params["config"], ref=lambda described: Ref(peer, number, described),
+                                    field=lambda field: Field(peer, number, field))
+        self._peer = peer
+        self._ctx = ResourceContext(peer, call.params)
+        call.code = getattr(controller, "teardown", controller)
+        _refuse_teardown(controller)
+        self._instance = as_method(controller)(config, self._ctx)
+        _refuse_teardown(self._instance)
+        self._methods = {name: as_method(method) for name in _METHODS
+                         if callable(method := getattr(self._instance, name, None))}
+
+    def describe(self) -> Json:
+        priority = getattr(self._instance, "teardown_priority", None)
+        if priority is not None and not isinstance(priority, int):
+            raise TypeError(f"`teardown_priority` must be an int, not {type(priority).__name__}")
+        return {"methods": list(self._methods), "teardownPriority": priority}
+
+    def init(self, call: Call) -> Json:
+        return self._chain_of("init", call)
+
+    def run(self, call: Call) -> Json:
+        return self._chain_of("run", call)
+
+    def invoke(self, call: Call) -> Json:
+        return call.encode_result(self._call("invoke", call, self._peer.values.decode(call.params.get("inputs")), call))
+
+    def provide(self, call: Call) -> Json:
+        return call.encode_result(self._call("provide", call))
+
+    def snapshot(self, call: Call) -> Json:
+        snapshot = self._call("snapshot", call)
+        if not isinstance(snapshot, Mapping):
+            raise TypeError(f"`snapshot` must return a dict, not {type(snapshot).__name__}")
+        return call.encode_result(snapshot)
+
+    def _chain_of(self, method: str, call: Call) -> Json:
+        chain = self._call(method, call, self._ctx)
+        if chain is None:
+            return None
+        if not isinstance(chain, Chain):
+            raise TypeError(f"`{method}` must return a chain from ctx.effect() or nothing, not {type(chain).__name__}")
+        return ChainRun(chain).described
+
+    def _call(self, method: str, call: Call, *arguments: Any) -> Any:
+        call.code = getattr(self._instance, method)
+        return self._methods[method](*arguments)
+
+
+def _refuse_teardown(controller: object) -> None:
+    if callable(getattr(controller, "teardown", None)):
+        raise TypeError("a controller has no `teardown`: return inverses from `init` or `run`, with ctx.effect()")

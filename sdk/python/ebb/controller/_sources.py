@@ -1,0 +1,37 @@
+"""An iterator of the user's that Ebb advances, one call at a time."""
+
+from __future__ import annotations
+
+import contextvars
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any
+
+from ._contexts import AMBIENT
+from ._functions import settled
+
+
+class Source:
+    """Its code keeps one set of context variables from step to step, although the thread changes."""
+
+    def __init__(self, iterator: Iterator[Any] | AsyncIterator[Any]) -> None:
+        self.iterator: Any = iterator
+        self._is_async = not isinstance(iterator, Iterator)
+        self._variables = contextvars.copy_context()
+        self._turn = threading.Lock()
+
+    def advance(self) -> Any:
+        """Raises StopIteration at the end."""
+        try:
+            return self._resume(lambda: settled(anext(self.iterator)) if self._is_async else next(self.iterator))
+        except StopAsyncIteration:
+            raise StopIteration from None
+
+    def close(self) -> None:
+        close = getattr(self.iterator, "aclose" if self._is_async else "close", lambda: None)
+        self._resume(lambda: settled(close()))
+
+    def _resume(self, step: Callable[[], Any]) -> Any:
+        with self._turn:
+            self._variables.run(AMBIENT.set, AMBIENT.get())
+            return self._variables.run(step)

@@ -1,0 +1,34 @@
+"""A stream that Ebb holds."""
+
+from __future__ import annotations
+
+import weakref
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._peer import Peer
+
+
+class Stream:
+    """An iterator that asks for each item. Its source is released when it is closed or collected."""
+
+    def __init__(self, peer: Peer, number: int) -> None:
+        self._peer = peer
+        self._number = number
+        self._release = weakref.finalize(self, peer.notify, "release", {"stream": number})
+        self._release.atexit = False
+
+    def __iter__(self) -> Stream:
+        return self
+
+    def __next__(self) -> Any:
+        if not self._release.alive:
+            raise StopIteration
+        answer = self._peer.request("stream.next", {"stream": self._number})
+        if "item" not in answer:
+            self._release.detach()
+            raise StopIteration
+        return self._peer.values.decode(answer["item"])
+
+    def close(self) -> None:
+        self._release()
