@@ -1,8 +1,8 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { types } from "node:util";
 import type { Child } from "./child.js";
 import { APPLICATION_ERROR, type Answer, type Verdict } from "./protocol.js";
 import type { Request } from "./request.js";
+import { summarize } from "./summarize.js";
 
 const running = new AsyncLocalStorage<Callback>();
 
@@ -69,21 +69,5 @@ export class Callback {
     this.isAnswered = true;
     this.request?.onCallbackEnded();
     this.request = undefined;
-  }
-}
-
-/** Takes only a code and a message, since the rest of an exception may hold secrets. */
-export function summarize(thrown: unknown): { code: string; message: string } {
-  try {
-    const { code, message } = Object(thrown) as { code?: unknown; message?: unknown };
-    const isError = thrown instanceof Error || types.isNativeError(thrown);
-    const name = (isError && thrown.constructor.name) || "UnknownError";
-    const fallback = typeof thrown === "function" ? "a function was thrown" : String(thrown);
-    return {
-      code: (typeof code === "string" && code !== "" ? code : name).toWellFormed(),
-      message: (typeof message === "string" ? message : fallback).toWellFormed(),
-    };
-  } catch {
-    return { code: "UnknownError", message: "the exception cannot be read" };
   }
 }

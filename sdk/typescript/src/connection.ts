@@ -4,12 +4,12 @@ import { writeSync } from "node:fs";
 import type { Socket } from "node:net";
 import { setImmediate } from "./clocks.js";
 import { CruxEffectError } from "./errors.js";
-import { MAX_LINE_BYTES, type Incoming } from "./protocol.js";
+import type { Incoming } from "./protocol.js";
+import { lineReader, toLine } from "./wire.js";
 
 const NO_BYTES = Buffer.alloc(0);
 /** About a dozen messages, so that the child works on those while this process makes the next. */
 const MAX_BATCH_LENGTH = 1536;
-const MAX_BYTES_PER_CHARACTER = 3;
 
 export interface Launch {
   readonly binary: string;
@@ -26,14 +26,11 @@ export interface Listener {
 export class Connection {
   readonly #process: ChildProcess;
   readonly #socket: Socket;
-  readonly #listener: Listener;
   #batch = "";
   #isFlushDue = false;
-  #partialLine = "";
   #fault: string | undefined;
 
   constructor({ binary, cwd, env }: Launch, listener: Listener) {
-    this.#listener = listener;
     try {
       // For "pipe", Node.js makes a Unix stream socket pair that no other child inherits.
       this.#process = spawn(binary, ["sdk"], { cwd, env, detached: true, stdio: ["ignore", "ignore", 2, "pipe"] });
@@ -46,9 +43,8 @@ export class Connection {
       listener.onEnd(this.#fault ?? (signal ? `it got ${signal}` : `it exited with ${String(code)}`), code === 0);
     });
     this.#socket.on("error", () => undefined); // "close" follows, and says more
-    this.#socket.setEncoding("utf8").on("data", (chunk: string) => {
-      this.#read(chunk);
-    });
+    const read = lineReader((line) => listener.onMessage(JSON.parse(line) as Incoming));
+    this.#socket.setEncoding("utf8").on("data", read);
   }
 
   /**
@@ -69,6 +65,7 @@ export class Connection {
   /** What is sent in one turn of the event loop shares its writes. */
   send(message: object): void {
     const line = toLine(message);
+    if (!line) throw new CruxEffectError("EFFECT_LIMIT_EXCEEDED", "a value takes more than 512 MiB as JSON");
     if (this.#batch.length + line.length > MAX_BATCH_LENGTH) this.#flush();
     if (!this.#isFlushDue) setImmediate(this.#flushAtEndOfTurn);
     this.#isFlushDue = true;
@@ -97,25 +94,4 @@ export class Connection {
     if (this.#batch !== "" && this.isAlive()) this.#socket.write(this.#batch);
     this.#batch = "";
   }
-
-  #read(chunk: string): void {
-    let start = 0;
-    for (let end = chunk.indexOf("\n"); end !== -1; end = chunk.indexOf("\n", start)) {
-      const line = this.#partialLine + chunk.slice(start, end);
-      this.#partialLine = "";
-      start = end + 1;
-      if (line !== "") this.#listener.onMessage(JSON.parse(line) as Incoming);
-    }
-    this.#partialLine += chunk.slice(start);
-  }
-}
-
-function toLine(message: object): string {
-  try {
-    const line = JSON.stringify(message) + "\n";
-    if (line.length * MAX_BYTES_PER_CHARACTER < MAX_LINE_BYTES || Buffer.byteLength(line) < MAX_LINE_BYTES) return line;
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-  }
-  throw new CruxEffectError("EFFECT_LIMIT_EXCEEDED", "a value takes more than 512 MiB as JSON");
 }

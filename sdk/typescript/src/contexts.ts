@@ -1,6 +1,7 @@
 // The arguments of an effect's functions.
 import type { Callback } from "./callback.js";
-import { decode, frozen } from "./decode.js";
+import { decode } from "./decode.js";
+import { frozen } from "./frozen.js";
 import type { Definition } from "./definitions.js";
 import { isStillEncodedAs, Local } from "./encode.js";
 import type { CallbackParams } from "./protocol.js";

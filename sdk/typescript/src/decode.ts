@@ -1,5 +1,6 @@
 // The protocol's JSON as a program's values.
 import { CruxEffectError } from "./errors.js";
+import { decodeTime } from "./tags.js";
 
 type Locals = ReadonlyMap<number, unknown>;
 type Pairs = [string, unknown][];
@@ -30,10 +31,8 @@ function untag(record: Record<string, unknown>, locals: Locals): unknown {
       return Buffer.from(v as string, "base64");
     case "Uint8Array":
       return new Uint8Array(v as Buffer);
-    case "time": {
-      const [seconds, nanoseconds] = v as [number, number];
-      return new Date(seconds * 1000 + Math.floor(nanoseconds / 1e6));
-    }
+    case "time":
+      return decodeTime(v as [number, number]);
     case "Date":
       return new Date(v as number);
     case "object":
@@ -50,10 +49,4 @@ function untag(record: Record<string, unknown>, locals: Locals): unknown {
     default:
       return record;
   }
-}
-
-/** Freezes a record of the ledger, with all its parts. */
-export function frozen<T>(record: T): T {
-  if (typeof record === "object" && record !== null) Object.values(Object.freeze(record)).forEach(frozen);
-  return record;
 }

@@ -4,7 +4,7 @@ import { checkFunction, checkOptions, plainParams } from "./arguments.js";
 import { CruxEffectError, invalid } from "./errors.js";
 import type { Params } from "./protocol.js";
 import type { EffectOptions, Safeguards } from "./types/definitions.js";
-import type { ErrorTest } from "./unknown-outcomes.js";
+import type { ErrorTest } from "./verdicts.js";
 
 const SAFEGUARDS = ["idempotent", "idempotentFor", "verify", "refused"];
 const EFFECT_OPTIONS = ["version", "resource", "recover", "unknown", ...SAFEGUARDS];

@@ -3,12 +3,7 @@ import { types } from "node:util";
 import type { Definition } from "./definitions.js";
 import { CruxEffectError, warn } from "./errors.js";
 import { MAX_DEPTH } from "./protocol.js";
-
-/** The ledger's largest payload, counted as it counts. It bounds the work on a value that shares its parts. */
-const MAX_SIZE = 256 * 2 ** 20;
-const SIZE_OF_A_VALUE = 8;
-const FIRST_TIME = Date.parse("0001-01-01T00:00:00.000Z");
-const LAST_TIME = Date.parse("9999-12-31T23:59:59.999Z");
+import { encodeBytes, encodeNumber, encodeTime, isOrdinaryKey, MAX_SIZE, SIZE_OF_A_VALUE, tagged } from "./tags.js";
 
 class UnstorableError extends Error {}
 
@@ -67,25 +62,8 @@ export function encodeOrKeep(value: unknown, definition: Definition, part: strin
   });
 }
 
-function tagged(tag: string, v?: unknown): unknown {
-  return { $ebb: tag, v };
-}
-
-function encodeNumber(value: number): unknown {
-  if (Object.is(value, -0)) return tagged("float", "-0.0");
-  const isExactInJson = Number.isInteger(value) ? Number.isSafeInteger(value) : Number.isFinite(value);
-  return isExactInJson ? value : tagged("float", String(value));
-}
-
 function encodeDate(date: Date): unknown {
-  const time = date.getTime();
-  if (!(time >= FIRST_TIME && time <= LAST_TIME)) return tagged("Date", encodeNumber(time));
-  const seconds = Math.floor(time / 1000);
-  return tagged("time", [seconds, (time - seconds * 1000) * 1e6]);
-}
-
-function isOrdinaryKey(key: string): boolean {
-  return key !== "$ebb" && key !== "__proto__" && key.isWellFormed();
+  return encodeTime(date) ?? tagged("Date", encodeNumber(date.getTime()));
 }
 
 /** Classes are told by name, since a test runner's sandbox has an Object, an Array and a Map of its own. */
@@ -171,6 +149,6 @@ class Encoder {
 
   #bytes(bytes: Uint8Array): unknown {
     this.#count(bytes.length);
-    return tagged("bytes", Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64"));
+    return encodeBytes(bytes);
   }
 }

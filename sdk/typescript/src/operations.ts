@@ -1,6 +1,6 @@
 // Undoing, settling and looking at what the ledger holds.
 import { checkOptions, plain, plainParams } from "./arguments.js";
-import { frozen } from "./decode.js";
+import { frozen } from "./frozen.js";
 import { encode } from "./encode.js";
 import { EffectOutcomeUnknownError, invalid } from "./errors.js";
 import { perform } from "./ledger.js";

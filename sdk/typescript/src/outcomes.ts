@@ -1,5 +1,5 @@
 // What a request's caller gets: its result, or an exception.
-import { frozen } from "./decode.js";
+import { frozen } from "./frozen.js";
 import { CruxEffectError, EffectOutcomeUnknownError, RollbackError, type EffectErrorCode } from "./errors.js";
 import type { ErrorDescription, Method, Reply } from "./protocol.js";
 import type { Loss, Request } from "./request.js";

@@ -2,11 +2,7 @@
 import type { ConflictPolicy } from "./types/options.js";
 import type { EffectReceiptRef, EffectResources, EffectScopeRef } from "./types/records.js";
 
-export const PROTOCOL = 1;
-export const MAX_LINE_BYTES = 512 * 2 ** 20;
-export const MAX_DEPTH = 100;
-export const APPLICATION_ERROR = -32000;
-export const METHOD_NOT_FOUND = -32601;
+export { APPLICATION_ERROR, MAX_DEPTH, METHOD_NOT_FOUND, PROTOCOL } from "./wire.js";
 
 export type Method =
   | "initialize"

@@ -1,13 +1,14 @@
 // Answers the child's callbacks, by calling the program's functions.
 import { checkOptions, plain, withoutWaiting } from "./arguments.js";
-import { summarize, type Callback } from "./callback.js";
+import type { Callback } from "./callback.js";
 import { CaptureContext, ExecutionContext, inputOf, RecoveryContext } from "./contexts.js";
 import { definitions, type Definition, type Phase } from "./definitions.js";
 import { encode, encodeOrKeep } from "./encode.js";
 import { CruxEffectError, EffectOutcomeUnknownError, invalid } from "./errors.js";
 import { checkAlive, hasPassed, renew } from "./lease.js";
 import { METHOD_NOT_FOUND, type CallbackParams, type Verdict } from "./protocol.js";
-import { judge } from "./unknown-outcomes.js";
+import { summarize } from "./summarize.js";
+import { judge } from "./verdicts.js";
 
 /** Answers the callback, also if the program's code throws. */
 type Service = (callback: Callback, params: CallbackParams) => Promise<void> | void;

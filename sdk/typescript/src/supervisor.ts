@@ -1,13 +1,14 @@
 // Keeps a child running on one ledger, from its first use until it is closed.
 import { AsyncResource } from "node:async_hooks";
 import { join } from "node:path";
-import { summarize, type Callback } from "./callback.js";
+import type { Callback } from "./callback.js";
 import { Child, type Owner } from "./child.js";
 import { clearInterval, clearTimeout, setInterval, setTimeout } from "./clocks.js";
 import type { Launch } from "./connection.js";
 import { CruxEffectError, warn } from "./errors.js";
 import { PROTOCOL, type News, type Params } from "./protocol.js";
 import { serve } from "./serve.js";
+import { summarize } from "./summarize.js";
 
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 5000;

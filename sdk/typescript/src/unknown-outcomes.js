@@ -1,6 +1,7 @@
 // Which exceptions leave it unknown whether a change happened.
-import { withoutWaiting } from "./arguments.js";
-import type { Verdict } from "./protocol.js";
+"use strict";
+
+/** @import { ErrorShape } from "./types/error-shape.js" */
 
 /** A graph of causes that is larger than this counts as unknown. */
 const MAX_CAUSES = 10_000;
@@ -73,48 +74,31 @@ const MESSAGES = new Set([
   "Connection is closed.",
 ]);
 
-/** The fields that libraries give their errors. Any may hold anything. */
-interface Shape {
-  code?: unknown;
-  name?: unknown;
-  message?: unknown;
-  syscall?: unknown;
-  details?: unknown;
-  metadata?: unknown;
-  constructor?: { name?: unknown };
-  status?: unknown;
-  statusCode?: unknown;
-  status_code?: unknown;
-  httpStatus?: unknown;
-  http_status?: unknown;
-  response?: { status?: unknown; statusCode?: unknown } | null;
-  $metadata?: { httpStatusCode?: unknown; attempts?: unknown } | null;
-  cause?: unknown;
-  original?: unknown;
-  originalError?: unknown;
-  errors?: unknown;
-}
-
-function hasDoubtfulCode({ code, syscall, details, metadata }: Shape): boolean {
+/** @param {ErrorShape} error */
+function hasDoubtfulCode({ code, syscall, details, metadata }) {
   if (typeof code === "number") return GRPC_CODES.has(code) && details !== undefined && metadata !== undefined;
   if (typeof code !== "string") return false;
   return CODES.has(code) || CODE_PATTERN.test(code) || (NO_ROUTE_CODES.has(code) && syscall !== "connect");
 }
 
-function isDoubtfulName(name: unknown): boolean {
+/** @param {unknown} name */
+function isDoubtfulName(name) {
   return typeof name === "string" && (NAMES.has(name) || NAME_PATTERN.test(name));
 }
 
-function isDoubtfulStatus(status: unknown): boolean {
+/** @param {unknown} status */
+function isDoubtfulStatus(status) {
   return typeof status === "number" && (status === 408 || (status >= 500 && status <= 599));
 }
 
-function statusesOf(error: Shape): unknown[] {
+/** @param {ErrorShape} error */
+function statusesOf(error) {
   const own = [error.status, error.statusCode, error.status_code, error.httpStatus, error.http_status, error.code];
   return [...own, error.response?.status, error.response?.statusCode, error.$metadata?.httpStatusCode];
 }
 
-function isDoubtful(error: Shape): boolean {
+/** @param {ErrorShape} error */
+function isDoubtful(error) {
   // AWS's clients retry inside, so an earlier try may have been lost.
   const wasRetried = Number(error.$metadata?.attempts) > 1;
   return (
@@ -122,37 +106,25 @@ function isDoubtful(error: Shape): boolean {
     hasDoubtfulCode(error) ||
     [error.name, error.constructor?.name].some(isDoubtfulName) ||
     statusesOf(error).some(isDoubtfulStatus) ||
-    MESSAGES.has(error.message as string)
+    (typeof error.message === "string" && MESSAGES.has(error.message))
   );
 }
 
-function isUnknownByDefault(thrown: unknown): boolean {
+/**
+ * @param {unknown} thrown
+ * @param {WeakSet<object>} [inDoubt] errors that count whatever their shape
+ */
+function isUnknownByDefault(thrown, inDoubt) {
   const found = new Set([thrown]);
   for (const candidate of found) {
     if (typeof candidate !== "object" || candidate === null) continue;
-    const error: Shape = candidate;
+    const error = /** @type {ErrorShape} */ (candidate);
     if (error.code === "EFFECT_REFUSED") continue; // its author has vouched for its causes
-    if (isDoubtful(error) || found.size > MAX_CAUSES) return true;
+    if (isDoubtful(error) || inDoubt?.has(error) || found.size > MAX_CAUSES) return true;
     found.add(error.cause).add(error.original).add(error.originalError);
     if (Array.isArray(error.errors)) for (const member of error.errors) found.add(member);
   }
   return false;
 }
 
-export type ErrorTest = (error: unknown) => unknown;
-
-/** A test that throws proves nothing: the outcome is then unknown, and not refused. */
-export function judge(error: unknown, isUnknown?: ErrorTest, isRefused?: ErrorTest): Verdict {
-  return {
-    unknown: attempt(() => isUnknownByDefault(error) || Boolean(withoutWaiting("unknown", isUnknown?.(error)))) ?? true,
-    refused: attempt(() => Boolean(withoutWaiting("refused", isRefused?.(error)))) ?? false,
-  };
-}
-
-function attempt(test: () => boolean): boolean | undefined {
-  try {
-    return test();
-  } catch {
-    return undefined;
-  }
-}
+module.exports = { isUnknownByDefault };

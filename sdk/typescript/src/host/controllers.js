@@ -1,0 +1,100 @@
+// The controllers of one file or executable.
+"use strict";
+const { releaseBody, runBody } = require("./bodies.js");
+const { handOver, nextStep, releaseChain, runInverse, stopStep } = require("./chains.js");
+const { decodeConfig } = require("./config.js");
+const { Context } = require("./context.js");
+const { findFactory } = require("./controller-file.js");
+const { packResult } = require("./outgoing-streams.js");
+const { unpack } = require("./requests.js");
+const { makeResourceContext } = require("./resource-context.js");
+const { Table } = require("./table.js");
+
+/** @import { Controller, ResourceContext } from "../types/controller.js" */
+/** @import { AsyncHandler, Handler, Params, Service } from "../types/host.js" */
+
+const METHODS = /** @type {const} */ (["init", "run", "invoke", "provide", "snapshot"]);
+
+/** @type {Table<{ controller: Required<Controller>, ctx: ResourceContext }>} */
+const resources = new Table("resource");
+
+/**
+ * @param {object} exported
+ * @param {Params} params
+ */
+async function create(exported, params) {
+  const ctx = makeResourceContext(params);
+  const controller = await findFactory(exported, params.export)(decodeConfig(params.config, params.resource), ctx);
+  if (typeof controller !== "object" || controller === null) throw new TypeError("create() must return an object");
+  if ("teardown" in controller) {
+    throw new TypeError("a controller has no teardown(): return inverses from init() or run() instead, with ctx.effect");
+  }
+  const { teardownPriority } = controller;
+  if (teardownPriority !== undefined && !Number.isSafeInteger(teardownPriority)) {
+    throw new TypeError("teardownPriority must be an integer");
+  }
+  resources.add({ controller: /** @type {Required<Controller>} */ (controller), ctx }, params.resource);
+  return { methods: METHODS.filter((method) => typeof controller[method] === "function"), teardownPriority };
+}
+
+/**
+ * @param {"init" | "run"} method
+ * @returns {Handler}
+ */
+function lifecycle(method) {
+  return async ({ resource }) => {
+    const { controller, ctx } = resources.get(resource);
+    return handOver(await controller[method](ctx), method);
+  };
+}
+
+/** @type {AsyncHandler} */
+async function invoke({ resource, inputs }, call) {
+  return packResult(await resources.get(resource).controller.invoke(unpack(inputs ?? {}), new Context(call)), call);
+}
+
+/** @type {AsyncHandler} */
+async function provide({ resource }, call) {
+  return packResult(await resources.get(resource).controller.provide(), call);
+}
+
+/** @type {AsyncHandler} */
+async function snapshot({ resource }, call) {
+  return packResult((await resources.get(resource).controller.snapshot()) ?? {}, call);
+}
+
+/**
+ * @param {Handler} handler
+ * @returns {Handler}
+ */
+function ambient(handler) {
+  return (params, call) => call.enter(() => handler(params, call));
+}
+
+/**
+ * @param {object} exported
+ * @returns {Service}
+ */
+function controllerService(exported) {
+  return {
+    calls: {
+      "controller.create": ambient((params) => create(exported, params)),
+      "controller.init": ambient(lifecycle("init")),
+      "controller.run": ambient(lifecycle("run")),
+      "controller.invoke": ambient(invoke),
+      "controller.provide": ambient(provide),
+      "controller.snapshot": ambient(snapshot),
+      "chain.next": ambient(nextStep),
+      "chain.stop": ambient(stopStep),
+      "inverse.run": ambient(runInverse),
+      "body.run": runBody,
+    },
+    release({ resource, chain, body }) {
+      resources.delete(resource);
+      releaseChain(chain);
+      releaseBody(body);
+    },
+  };
+}
+
+module.exports = { controllerService };

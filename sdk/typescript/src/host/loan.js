@@ -1,0 +1,33 @@
+"use strict";
+
+/** @import { IncomingStream } from "./incoming-stream.js" */
+
+/** The streams that one call of a script was given. They stay open while that call, or a stream that it made, does. */
+class Loan {
+  /** @type {IncomingStream[]} */
+  #streams = [];
+  #holders = 1;
+
+  get isEmpty() {
+    return this.#streams.length === 0;
+  }
+
+  /** @param {IncomingStream} stream */
+  add(stream) {
+    if (this.#holders > 0) this.#streams.push(stream);
+    else stream.revoke();
+  }
+
+  /** Each needs a `letGo`, as does the constructor. */
+  share() {
+    this.#holders++;
+    return this;
+  }
+
+  letGo() {
+    if (--this.#holders > 0) return;
+    for (const stream of this.#streams) stream.revoke();
+  }
+}
+
+module.exports = { Loan };
