@@ -25,7 +25,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
 
 from callers import Callers  # noqa: E402
 from ebb_postgres import fresh_database  # noqa: E402
-from ebb_support import EBB, PATIENCE, ROOT, wait_for  # noqa: E402
+from ebb_support import EBB, PATIENCE, ROOT, skip_without_node, wait_for  # noqa: E402
 from judge import judge  # noqa: E402
 from partner import Partner  # noqa: E402
 from shop import Shop  # noqa: E402
@@ -109,13 +109,6 @@ class Drill:
         print(f"{heading}, taken over {self.taken_over}, late {len(self.partner.books.late_entries())}, "
               f"whole {counts['whole']}, undone {counts['undone']}, listed {len(listed)}, wrong {len(wrong)}")
         return counts["whole"] and counts["undone"] and not listed and not wrong
-
-
-def skip_without_node():
-    version = subprocess.check_output(["node", "--version"], text=True) if shutil.which("node") else "v0"
-    if int(version[1:].partition(".")[0]) < 20:
-        print("skipped: there is no Node.js 20 or later")
-        sys.exit(77)
 
 
 def main():

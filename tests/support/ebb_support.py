@@ -2,6 +2,7 @@
 import http.client
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -22,6 +23,13 @@ def skip_without_shared():
     """End the script as skipped where the shared cases are absent."""
     if not SHARED.is_dir():
         print(f"skipped: {SHARED} is absent")
+        sys.exit(77)
+
+
+def skip_without_node():
+    version = subprocess.check_output(["node", "--version"], text=True) if shutil.which("node") else "v0"
+    if int(version[1:].partition(".")[0]) < 20:
+        print("skipped: there is no Node.js 20 or later")
         sys.exit(77)
 
 
