@@ -28,6 +28,7 @@ struct Node;
 namespace kernel {
 class Instance;
 struct Lexical;
+class Passage;
 class Part;
 class Block;
 struct Declared;
@@ -42,7 +43,7 @@ class Ref {
   Ref() = default;
   explicit Ref(kernel::Instance& target) : target_{&target} {}
   explicit operator bool() const { return target_ != nullptr; }
-  bool operator==(const Ref&) const = default;
+  bool operator==(const Ref& other) const { return target_ == other.target_; }
 
   /// On the current InvokeContext, or on the one given.
   Value invoke(const Value& inputs) const;
@@ -69,10 +70,12 @@ class Ref {
 
  private:
   friend class kernel::Instance;
+  friend class kernel::Passage;
   Controller& controller() const;
   [[noreturn]] void throw_mismatch() const;
 
   kernel::Instance* target_ = nullptr;
+  std::shared_ptr<const kernel::Passage> passage_;  // null unless its calls open a zone
 };
 
 /// The names that a field's expressions see beside `variables`, `secrets`, `ports`, `module` and `resources`.
@@ -174,6 +177,9 @@ class Config {
   Value value_;
   std::string key_;
   bool present_ = false;
+
+  friend class kernel::Passage;
+  std::shared_ptr<const kernel::Passage> passage_;  // null unless calls from here or below open a zone
 };
 
 }  // namespace ebb

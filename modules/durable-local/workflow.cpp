@@ -54,9 +54,13 @@ Chain Workflow::init(ResourceContext& ctx) {
   };
   // Only once no run is executing them.
   const auto close_versions = [this, &ctx] {
-    kernel::Instance::of(ctx).drain();
-    kernel::Instance::of(ctx).wait_for_detached();
-    versions_.close();
+    kernel::Instance& workflow = kernel::Instance::of(ctx);
+    workflow.drain();
+    if (!workflow.is_in_use()) return versions_.close();
+    workflow.linger([this, &workflow] {
+      workflow.wait_for_detached();
+      versions_.close();
+    });
   };
   return ctx.effect("revive old steps", [close_versions] { return Done{close_versions}; })
       .effect("be one of the journal's",

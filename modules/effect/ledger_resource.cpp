@@ -65,9 +65,9 @@ Chain LedgerResource::init(ResourceContext& ctx) {
   };
   return ctx
       .effect("open the ledger",
-              [this, open] {
+              [this, open, &ctx] {
                 io::run_blocking(open);
-                return Done{[this] { io::run_blocking([this] { core_.reset(); }); }};
+                return Done{[this, &ctx] { close(kernel::Host::of(ctx)); }};
               })
       .effect("end rollbacks with the grace period", [this, &host] {
         auto on_stop = std::make_shared<CancellationCallback>(host.options().stop, [this, &host] {
@@ -75,6 +75,13 @@ Chain LedgerResource::init(ResourceContext& ctx) {
         });
         return Done{[on_stop]() mutable { on_stop.reset(); }};
       });
+}
+
+// All else has unwound, so a rollback that is still in hand has been abandoned. The next process finishes it.
+void LedgerResource::close(kernel::Host& host) {
+  out_of_grace_.cancel("The grace period is over");
+  // Work that goes on even so keeps the ledger open until this controller is destroyed.
+  if (host.let_abandoned_work_end()) io::run_blocking([this] { core_.reset(); });
 }
 
 Chain LedgerResource::run(ResourceContext& ctx) {

@@ -35,6 +35,8 @@ class LedgerResource final : public Controller {
   int teardown_priority() const override { return 1; }
 
  private:
+  void close(kernel::Host& host);
+
   ClaimedZones claimed_zones_;
   CancellationSource out_of_grace_;
   std::unique_ptr<ledger::Core> core_;

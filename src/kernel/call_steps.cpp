@@ -7,6 +7,7 @@
 #include "kernel/failure.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/journal.hpp"
+#include "kernel/passage.hpp"
 #include "kernel/retry.hpp"
 #include "kernel/steps.hpp"
 #include "kernel/timeout.hpp"
@@ -36,6 +37,7 @@ class InvokeStep final : public Step {
   InvokeStep(const Config& config, const Names& names)
       : Step{config},
         target_{Instance::of(config["invoke"].ref())},
+        passage_{Passage::of(config["invoke"].ref())},
         target_identity_{target_in_journal(target_.declaration(), target_.name())},
         callee_{callee_in_journal(target_.declaration(), target_.name())},
         label_{config["name"].text(target_.name())},
@@ -58,7 +60,9 @@ class InvokeStep final : public Step {
   /// Returns the step's entry in `steps`.
   Map attempt(const Value& inputs, const StepTimeout& timeout) const {
     Map entry;
-    const auto call = [&] { return target_.invoke(inputs, &entry); };
+    const auto call = [&] {
+      return Passage::through(passage_, [&] { return target_.invoke(inputs, &entry); });
+    };
     Value result = timeout_.count() > 0 ? timeout.call(call) : call();
     entry.set(result_key_, std::move(result));
     return entry;
@@ -110,6 +114,7 @@ class InvokeStep final : public Step {
   }
 
   Instance& target_;
+  Passage::Shared passage_;
   std::string target_identity_;
   std::string callee_;
   std::string label_;

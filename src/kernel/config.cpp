@@ -6,6 +6,7 @@
 #include "kernel/instance.hpp"
 #include "kernel/lexical.hpp"
 #include "kernel/live_scope.hpp"
+#include "kernel/passage.hpp"
 #include "kernel/place.hpp"
 #include "kernel/steps.hpp"
 #include "value/text.hpp"
@@ -39,7 +40,9 @@ Config Config::operator[](std::string_view key) const {
     const Value* member = value_.is_map() ? value_.as_map().find(key) : nullptr;
     if (member) return computed(*member, std::string{key});
   } else if (const manifest::Node* member = present_ ? node_->find(key) : nullptr) {
-    return {*member, *lexical_};
+    Config part{*member, *lexical_};
+    kernel::Passage::hand_down(*this, key, part);
+    return part;
   }
   Config absent;
   absent.node_ = node_;
@@ -52,7 +55,9 @@ std::vector<Config> Config::items() const {
   if (!present_) return items;
   if (lexical_ && !node_->is_computed()) {
     for (const manifest::Node* child : node_->children) {
-      if (Config item{*child, *lexical_}) items.push_back(std::move(item));
+      Config item{*child, *lexical_};
+      if (passage_) kernel::Passage::hand_down(*this, manifest::name_in_path(*child), item);
+      if (item) items.push_back(std::move(item));
     }
   } else if (const Value whole = value(); whole.is_list()) {
     for (const Value& item : whole.as_list()) items.push_back(computed(item, {}));
@@ -101,7 +106,7 @@ std::chrono::milliseconds Config::duration(std::chrono::milliseconds fallback) c
 }
 
 Ref Config::ref() const {
-  if (is_ref()) return Ref{lexical_->scope.resolve(*node_)};
+  if (is_ref()) return kernel::Passage::lead_to(lexical_->scope.resolve(*node_), *this);
   if (value().is_null()) return {};
   throw invalid("expected a resource: write `!ref NAME`, or declare one in place");
 }

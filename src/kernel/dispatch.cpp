@@ -1,5 +1,5 @@
-// Every call of a resource passes through here: the cancellation gate, the contract, evidence, events and
-// spans.
+// Every call of a resource passes through here: the cancellation gate, zones, the contract, evidence,
+// events and spans.
 #include <fmt/core.h>
 
 #include "context/reporting.hpp"
@@ -9,6 +9,7 @@
 #include "kernel/failure.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/kernel.hpp"
+#include "kernel/passage.hpp"
 #include "kernel/template.hpp"
 
 namespace ebb::kernel {
@@ -48,6 +49,7 @@ void Instance::admit() const {
     throw Error{"ERR_DISPATCH_TOO_DEEP",
                 fmt::format("calls are nested too deeply at {}: does it call itself without end?", locate())};
   }
+  lineage_->admit(context);
 }
 
 Value Instance::invoke(const Value& inputs, Map* fields) {
@@ -188,15 +190,23 @@ Value Controller::provide(ResourceContext& ctx) {
               fmt::format("{} provides no value", kernel::Instance::of(ctx).locate())};
 }
 
-Value Ref::invoke(const Value& inputs) const { return target_->invoke(inputs); }
+Value Ref::invoke(const Value& inputs) const {
+  return kernel::Passage::through(passage_, [&] { return target_->invoke(inputs); });
+}
 
 Value Ref::invoke(const Value& inputs, const InvokeContext& context) const {
   const ContextScope scope{context};
-  return target_->invoke(inputs);
+  return invoke(inputs);
 }
 
-void Ref::run() const { target_->run(); }
-Value Ref::provide() const { return target_->provide(); }
+void Ref::run() const {
+  kernel::Passage::through(passage_, [&] { target_->run(); });
+}
+
+Value Ref::provide() const {
+  return kernel::Passage::through(passage_, [&] { return target_->provide(); });
+}
+
 const std::string& Ref::name() const { return target_->name(); }
 const ResourceHandle& Ref::handle() const { return target_->self(); }
 Value Ref::snapshot() const { return target_->snapshot(); }

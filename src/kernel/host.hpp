@@ -25,6 +25,9 @@ class Host : public Application {
   /// Keeps the application up for work that ends by itself. Unlike a resource's hold, it makes no service of
   /// a script.
   [[nodiscard]] virtual Inverse hold_for_work() = 0;
+  /// For the last resources to unwind: gives detached work that has just been cancelled a moment to end.
+  /// False if some is still running.
+  virtual bool let_abandoned_work_end() = 0;
 
  protected:
   ~Host() = default;

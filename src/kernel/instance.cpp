@@ -33,6 +33,12 @@ class BorrowedController final : public Controller {
   Instance& running_;
 };
 
+/// Throws `failure` again, marked so that start-up makes no other attempt.
+[[noreturn]] void throw_final(const std::exception_ptr& failure) {
+  const Error error = Error::from(failure);
+  throw Error{error.code(), error.message(), {.data = Map{{"final", true}}, .cause = failure}};
+}
+
 }  // namespace
 
 Pending::Pending(const Instance& awaited)
@@ -88,9 +94,13 @@ void Instance::initialise() {
     run_init();
   } catch (...) {
     const bool keep = init_frame && is_deferral(Error::from(std::current_exception()));
-    const Refusals refusals = keep ? effects_->unwind(*init_frame) : discard();
+    const Refusals refusals = keep ? effects_->unwind(*init_frame) : close();
+    // Abandoned work still uses what this attempt made, so no other attempt can replace that.
+    const bool is_last_attempt = !keep && is_in_use();
+    if (!keep && !is_last_attempt) discard();
     status_.reset();
     if (!refusals.empty()) throw recovery_error(declaration_.describe(), refusals, std::current_exception());
+    if (is_last_attempt) throw_final(std::current_exception());
     throw;
   }
   ready_.store(true, std::memory_order_release);
@@ -102,7 +112,6 @@ void Instance::construct() {
   handle_ = ResourceHandle::mint(declaration_.kind->canonical_name, name_);
   lineage_ = std::make_unique<Lineage>(*this);
   lineage_->resolve(*this);
-  zones_ = std::make_unique<ZoneSlots>(*this);
   controller_ = part_ == Part::Fields ? std::make_unique<Controller>() : lineage_->make_controller(*this);
   is_users_controller_ = kernel_.modules().has_users_controller(lineage_->kind());
   kernel_.announce(*this, "Created");
@@ -114,13 +123,10 @@ void Instance::run_init() {
   effects_->run(controller_->init(*this));
 }
 
-Refusals Instance::discard() {
-  Refusals refusals = close();
-  wait_for_detached();
+void Instance::discard() {
   controller_.reset();
   handle_ = {};
   abandon_detached_ = {};
-  return refusals;
 }
 
 Refusals Instance::unwind(EffectScope::Frame frame) { return effects_->unwind(frame); }
@@ -134,11 +140,15 @@ Refusals Instance::close() {
 }
 
 void Instance::drain() {
-  constexpr std::chrono::seconds kTimeToNoticeCancellation{1};
-  if (detached_.wait_until(io::after(grace()))) return;
+  if (abandon_detached_.token().is_cancelled() || detached_.wait_until(io::after(grace()))) return;
   log_.warn("detached work outlasted the grace period, and is abandoned", {{"tasks", detached_.count()}});
   abandon_detached_.cancel("The resource that started this work has gone");
   detached_.wait_until(io::after(kTimeToNoticeCancellation));
+}
+
+void Instance::wait_until_unused() {
+  detached_.wait();
+  lingering_.wait();
 }
 
 void Instance::run_in_frame() {

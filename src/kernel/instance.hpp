@@ -16,7 +16,6 @@
 #include "ebb/controller.hpp"
 #include "io/sync.hpp"
 #include "kernel/lineage.hpp"
-#include "kernel/zone_slots.hpp"
 #include "manifest/graph.hpp"
 
 namespace ebb::kernel {
@@ -84,10 +83,16 @@ class Instance final : public ResourceContext {
   Refusals unwind(EffectScope::Frame frame);
   /// Unwinds every frame, then drains the detached work.
   Refusals close();
-  /// Gives the detached work the grace period, and then cancels it.
+  /// Gives the detached work the grace period, and then cancels and abandons it.
   void drain();
-  /// Waits even for the work that close() abandoned.
+  /// True if abandoned work, of its own or of a resource inside it, is still running. That work uses this
+  /// instance and its controller, so neither may go yet.
+  bool is_in_use() const { return detached_.count() > 0 || lingering_.count() > 0; }
+  void wait_until_unused();
+  /// Waits for its own detached work alone, even for what is abandoned.
   void wait_for_detached() { detached_.wait(); }
+  /// Runs `wait`, which waits for abandoned work, in the background. The instance is in use until it returns.
+  void linger(std::function<void()> wait);
 
   // Calls, from any thread. Each throws Pending unless the resource is ready.
 
@@ -132,8 +137,9 @@ class Instance final : public ResourceContext {
   EffectScope& effects() override { return *effects_; }
   void construct();
   void run_init();
-  Refusals discard();
+  void discard();
   void require_ready() const;
+  void spawn_counted(io::WaitGroup& count, std::function<void()> work);
   void run_logged(const std::function<void()>& work, const CancellationToken& cancellation);
 
   void admit() const;
@@ -154,7 +160,6 @@ class Instance final : public ResourceContext {
   // Made anew with each controller.
   ResourceHandle handle_;
   std::unique_ptr<Lineage> lineage_;
-  std::unique_ptr<ZoneSlots> zones_;
   std::unique_ptr<EffectScope> effects_;
   std::unique_ptr<Controller> controller_;
   bool is_users_controller_ = false;
@@ -165,6 +170,7 @@ class Instance final : public ResourceContext {
   std::optional<Value> status_;
 
   io::WaitGroup detached_;
+  io::WaitGroup lingering_;
   CancellationSource abandon_detached_;
 };
 

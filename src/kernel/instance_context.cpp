@@ -9,6 +9,18 @@
 #include "schema/schema.hpp"
 
 namespace ebb::kernel {
+namespace {
+
+/// One run of a `with:`.
+struct ScopeRun {
+  ScopeRun(const manifest::Scope& declared, LiveScope& parent)
+      : scope{declared, parent, roster, parent.self()} {}
+
+  Roster roster;
+  LiveScope scope;
+};
+
+}  // namespace
 
 const ResourceHandle& Instance::self() const {
   if (!handle_) throw Pending{*this};
@@ -52,50 +64,61 @@ Inverse Instance::spawn(std::function<void()> work) {
   };
 }
 
-void Instance::run_detached(std::function<void()> work) {
-  detached_.add();
+void Instance::spawn_counted(io::WaitGroup& count, std::function<void()> work) {
+  count.add();
   kernel_.detached().add();
   // Counted out only once `work` is destroyed, as its captures may lead into the controller.
-  struct Detached {
+  struct Counted {
     std::shared_ptr<void> counted;
     std::function<void()> work;
   };
-  const auto count_out = [this](void*) {
+  const auto count_out = [this, &count](void*) {
     kernel_.detached().done();
-    detached_.done();  // last, as it lets this instance and the kernel go
+    count.done();  // last, as it lets this instance and the kernel go
   };
-  Detached task{{nullptr, count_out}, std::move(work)};
-  io::spawn([this, task = std::move(task), token = abandon_detached_.token()] {
-    run_logged(task.work, token);
-  }).detach();
+  io::spawn([task = Counted{{nullptr, count_out}, std::move(work)}] { task.work(); }).detach();
 }
+
+void Instance::run_detached(std::function<void()> work) {
+  spawn_counted(detached_, [this, work = std::move(work), token = abandon_detached_.token()] {
+    run_logged(work, token);
+  });
+}
+
+void Instance::linger(std::function<void()> wait) { spawn_counted(lingering_, std::move(wait)); }
 
 Value Instance::with_zone(std::string_view slot,
                           const std::function<Value(const InvokeContext&, const ZoneEntry&)>& body) {
-  const ZoneSlots::Provision& provision = zones_->provision(slot);
-  const InvokeContext inside =
-      InvokeContext::current().with_zone(provision.declaration, handle_, provision.key);
+  const InvokeContext inside = lineage_->zones().provision(slot).open_in(InvokeContext::current());
   const ContextScope scope{inside};
   return body(inside, *inside.innermost_zone());
 }
 
 const ZoneEntry& Instance::require_zone(std::string_view field, const InvokeContext& context) {
-  return context.require_zone(zones_->requirement(field), handle_);
+  return lineage_->zones().requirement(field).require_in(context);
 }
 
 const ZoneEntry* Instance::find_zone(std::string_view field, const InvokeContext& context) {
-  return context.find_zone(zones_->requirement(field));
+  return lineage_->zones().requirement(field).find_in(context);
 }
 
 Value Instance::with_scope(const std::function<Value(const Config&)>& body) {
   if (!declaration_.inner_scope) return body(config());
-  Roster roster;
-  LiveScope scope{*declaration_.inner_scope, scope_, roster, scope_.self()};
+  auto run = std::make_shared<ScopeRun>(*declaration_.inner_scope, scope_);
+  const auto let_go = [&] {
+    if (run->scope.is_in_use()) linger([run = std::move(run)] { run->scope.wait_until_unused(); });
+  };
   Value result;
-  roster.run_then_unwind(declaration_.describe(), [&] {
-    scope.initialise();
-    result = body(Config{*declaration_.config, scope.lexical()});
-  });
+  try {
+    run->roster.run_then_unwind(declaration_.describe(), [&] {
+      run->scope.initialise();
+      result = body(lineage_->zones().with_slots(Config{*declaration_.config, run->scope.lexical()}, 0));
+    });
+  } catch (...) {
+    let_go();
+    throw;
+  }
+  let_go();
   return result;
 }
 

@@ -9,18 +9,6 @@
 namespace ebb::kernel {
 namespace {
 
-void require_zones_to_allow_parking(std::string_view resource) {
-  for (const auto& [zone, attributes] : InvokeContext::current().zone_attributes()) {
-    const Value* reason = attributes.find("noSuspend");
-    if (!reason) continue;
-    throw Error{
-        "ERR_DURABLE_SUSPEND_FORBIDDEN",
-        fmt::format("'{}' cannot wait inside {} '{}', which declares noSuspend: {}. Move the wait out of it",
-                    resource, zone->kind, zone->provider.name(), reason->as_string()),
-        {.data = Map{{"resource", resource}, {"zone", zone->kind}, {"reason", *reason}}}};
-  }
-}
-
 Error interrupted(std::string message, Value by) {
   return {std::string{kCancelledCode}, std::move(message), {.data = Map{{kInterruptedBy, std::move(by)}}}};
 }
@@ -72,7 +60,7 @@ void JournalPlace::wait(Wait wait) {
     if (!wait.token.empty()) record_interruption(*this, wait.delivery_path, *error);
     throw Error{*error};
   }
-  require_zones_to_allow_parking(wait.resource);
+  journal.require_leave_to_park(wait.resource);
   if (!ends_in_time) wait.until = on_waits.deadline;
   journal.park(std::move(wait));
 }
@@ -175,7 +163,7 @@ Value journaled_call(std::string_view target, const Journal::Work& execute) {
 bool journaled_backoff(std::string_view step, std::chrono::milliseconds delay, bool may_park) {
   if (JournalPlace* place = JournalPlace::current()) {
     // Before the clock is read: a replay, which finds the wait over, must be refused all the same.
-    if (may_park) require_zones_to_allow_parking(step);
+    if (may_park) place->journal.require_leave_to_park(step);
     const Value pinned = place->pin(
         "~backoff", [&] { return (place->journal.time().now + delay).time_since_epoch().count(); });
     const WallTime until{std::chrono::milliseconds{pinned.as_int()}};

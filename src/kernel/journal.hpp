@@ -90,6 +90,8 @@ class Journal {
   virtual InvokeContext enter_step(const JournalPlace& place) = 0;
   virtual void flush() = 0;
 
+  /// Throws if the current zones forbid `resource` to park the run.
+  virtual void require_leave_to_park(std::string_view resource) const = 0;
   [[noreturn]] virtual void park(Wait wait) = 0;
   /// Returns when a wait inside `path` may have ended. Throws if `stop` is cancelled.
   virtual void watch_waits(const std::string& path, const CancellationToken& stop) = 0;
@@ -128,8 +130,8 @@ class JournalPlace {
   std::string next(std::string_view label);
   /// Recorded even in a collapsed region.
   Value pin(std::string_view label, const Journal::Work& compute);
-  /// Returns if its time is over, and otherwise parks the run. Throws an interruption, or
-  /// ERR_DURABLE_SUSPEND_FORBIDDEN if a zone forbids parking.
+  /// Returns if its time is over, and otherwise parks the run. Throws an interruption, or the journal's
+  /// refusal to park.
   void wait(Wait wait);
 
   /// Why nothing new may be decided or called here, if so.

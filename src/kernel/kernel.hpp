@@ -17,6 +17,9 @@ namespace ebb::kernel {
 
 class LiveModule;
 
+/// What detached work gets to end in, once it is cancelled.
+inline constexpr std::chrono::seconds kTimeToNoticeCancellation{1};
+
 class Kernel final : public Host {
  public:
   /// The graph has no errors, and its root is an application.
@@ -33,6 +36,9 @@ class Kernel final : public Host {
   std::optional<std::string> environment(std::string_view name) const override;
   Ref builtin_resource(std::string_view module, std::string_view name) override;
   Inverse hold_for_work() override;
+  bool let_abandoned_work_end() override {
+    return detached_.wait_until(io::after(kTimeToNoticeCancellation));
+  }
 
   Roster& roster() { return roster_; }
   LiveGraph& live_graph() { return live_graph_; }

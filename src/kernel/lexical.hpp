@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "ebb/config.hpp"
-#include "manifest/node.hpp"
+#include "manifest/resource_zones.hpp"
 
 namespace ebb::kernel {
 
@@ -19,6 +19,8 @@ struct Self {
   /// As written.
   std::string_view kind;
   Config config;
+  /// The same, as the manifest has it.
+  const manifest::WrittenConfig* written = nullptr;
 
   /// The part of the config that `!cel self.a.b` forwards. Nothing, if CEL has to compute the value.
   std::optional<Config> forward(const std::vector<std::string>& path) const;

@@ -57,23 +57,29 @@ Lineage::Lineage(const Instance& instance)
       definer_{&instance.scope().module().definer_of(*kind_, declaration_.kind_node->text())} {}
 
 void Lineage::resolve(Instance& instance) {
-  read_config(*declaration_.config, lexicals_.emplace_back(instance.scope(), instance.scope().self()));
   const manifest::Kind* implementer = implementing_kind(*kind_, instance.kernel().modules());
+  zones_ = std::make_unique<ZoneSlots>(instance, *implementer);
+  read_config(*declaration_.config, lexicals_.emplace_back(instance.scope(), instance.scope().self()));
   while (kind_ != implementer) ascend(instance);
 }
 
 void Lineage::sketch(const Instance& instance) {
-  config_ = Config{*declaration_.config, instance.scope().lexical()};
+  add_layer(*declaration_.config, instance.scope().lexical());
   const manifest::Kind* implementer = implementing_kind(*kind_, instance.kernel().modules());
   for (; kind_ != implementer; move_to_parent()) {
     const Self& self = selves_.emplace_back(self_at(selves_.size(), instance));
-    if (kind_->base) config_ = Config{*kind_->base, lexicals_.emplace_back(definer_->scope(), &self)};
+    if (kind_->base) add_layer(*kind_->base, lexicals_.emplace_back(definer_->scope(), &self));
   }
 }
 
 Self Lineage::self_at(std::size_t level, const Instance& instance) const {
   if (level < selves_.size()) return *std::next(selves_.begin(), static_cast<std::ptrdiff_t>(level));
-  return {instance.name(), declaration_.kind_node->text(), config_};
+  return {instance.name(), declaration_.kind_node->text(), config_,
+          layers_.empty() ? nullptr : &layers_.back().written};
+}
+
+const Config& Lineage::layer(std::size_t index) const {
+  return std::next(layers_.begin(), static_cast<std::ptrdiff_t>(index))->config;
 }
 
 std::vector<LiveScope*> Lineage::base_scopes() {
@@ -84,7 +90,13 @@ std::vector<LiveScope*> Lineage::base_scopes() {
 
 void Lineage::read_config(const manifest::Node& node, const Lexical& lexical) {
   node.for_each([&](const manifest::Node& field) { validate_computed(field, lexical); });
-  config_ = Config{node, lexical};
+  add_layer(node, lexical);
+}
+
+void Lineage::add_layer(const manifest::Node& root, const Lexical& lexical) {
+  config_ = Config{root, lexical};
+  if (zones_) config_ = zones_->with_slots(config_, layers_.size());
+  layers_.push_back({{&root, lexical.self ? lexical.self->written : nullptr}, config_});
 }
 
 // Resources that `base` declares inline belong to this instance.

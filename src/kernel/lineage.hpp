@@ -10,6 +10,7 @@
 #include "ebb/controller.hpp"
 #include "kernel/live_scope.hpp"
 #include "kernel/modules.hpp"
+#include "kernel/zone_slots.hpp"
 
 namespace ebb::kernel {
 
@@ -31,13 +32,24 @@ class Lineage {
 
   /// What the controller sees.
   const Config& config() const { return config_; }
+  /// The resource's own config, or that of a `base` on the way up: see manifest/resource_zones.hpp.
+  const Config& layer(std::size_t index) const;
   const manifest::Kind& kind() const { return *kind_; }
   /// The module of kind().
   LiveModule& definer() const { return *definer_; }
   /// `self` for the kind that is `level` steps along `extends` from the resource's own.
   Self self_at(std::size_t level, const Instance& instance) const;
+  /// `self` for kind().
+  Self implementers_self(const Instance& instance) const { return self_at(selves_.size(), instance); }
   std::vector<LiveScope*> base_scopes();
   std::unique_ptr<Controller> make_controller(Instance& instance) const;
+
+  /// Only after resolve().
+  ZoneSlots& zones() { return *zones_; }
+  /// Throws if a zone annotation that the kernel keeps forbids a call on `context`.
+  void admit(const InvokeContext& context) const {
+    if (zones_) zones_->admit(context);
+  }
 
   bool has_mappings() const { return !mappings_.empty(); }
   /// Maps `inputs` down to the controller's contract, calls, and maps the result back.
@@ -52,6 +64,12 @@ class Lineage {
     const Contract* parent_output;
   };
 
+  struct Layer {
+    manifest::WrittenConfig written;
+    Config config;
+  };
+
+  void add_layer(const manifest::Node& root, const Lexical& lexical);
   void ascend(Instance& instance);
   void move_to_parent();
   LiveScope& scope_of_base(Instance& instance, const Self& self);
@@ -60,6 +78,9 @@ class Lineage {
   const manifest::Resource& declaration_;
   const manifest::Kind* kind_;
   LiveModule* definer_;
+  // Before the scopes, whose resources refer to both.
+  std::unique_ptr<ZoneSlots> zones_;
+  std::list<Layer> layers_;
   std::list<Self> selves_;
   std::list<OwnedScope> base_scopes_;
   std::list<Lexical> lexicals_;

@@ -1,5 +1,7 @@
 #include "kernel/live_scope.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "io/fiber.hpp"
@@ -24,8 +26,12 @@ LiveScope::LiveScope(const manifest::Scope& declared, LiveScope& parent, Roster&
       lexical_{*this, self} {}
 
 // Work that was abandoned may call any of the instances, so none goes before all of it has ended.
-LiveScope::~LiveScope() {
-  for (const auto& instance : instances_) instance->wait_for_detached();
+LiveScope::~LiveScope() { wait_until_unused(); }
+
+bool LiveScope::is_in_use() const { return std::ranges::any_of(instances_, &Instance::is_in_use); }
+
+void LiveScope::wait_until_unused() const {
+  for (const auto& instance : instances_) instance->wait_until_unused();
 }
 
 LiveGraph& LiveScope::graph() const {
@@ -114,7 +120,11 @@ void LiveScope::require_status(std::span<const cel::MemberChain> chains) const {
 
 void OwnedScope::initialise(Steps& steps) {
   // First, so that a failure half way unwinds the resources before it.
-  steps.yield([this] { throw_if_refused(scope.self()->name, roster.unwind()); });
+  steps.yield([this] {
+    const Refusals refusals = roster.unwind();
+    if (scope.is_in_use()) scope.owner()->linger([this] { scope.wait_until_unused(); });
+    throw_if_refused(scope.self()->name, refusals);
+  });
   scope.initialise();
 }
 

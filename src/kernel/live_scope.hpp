@@ -62,6 +62,10 @@ class LiveScope {
   /// this throws: ERR_RESOURCE_INITIALIZATION_FAILED, Pending for one outside, or the current cancellation.
   void initialise();
 
+  /// After it has unwound: true if abandoned work still uses one of its instances. The destructor would wait.
+  bool is_in_use() const;
+  void wait_until_unused() const;
+
   /// The instance that a reference written in this scope stands for.
   Instance& resolve(const manifest::Node& reference) const;
   /// Looks here and in the scopes around. Null if there is none.

@@ -1,5 +1,7 @@
 #include "kernel/roster.hpp"
 
+#include <algorithm>
+#include <atomic>
 #include <map>
 #include <ranges>
 
@@ -16,26 +18,51 @@ void collect(Refusals& all, const Instance& instance, const Refusals& refusals) 
 
 }  // namespace
 
+Roster::Moment Roster::now() {
+  static std::atomic<std::uint64_t> moments;
+  return Moment{++moments};
+}
+
 void Roster::add_service(Instance& instance, EffectScope::Frame frame) {
   const std::lock_guard lock{services_mutex_};
-  services_.push_back({&instance, frame});
+  services_.push_back({&instance, frame, now()});
+}
+
+void Roster::take_services(const std::function<bool(const Service&)>& which, std::vector<Service>& taken) {
+  const std::lock_guard lock{services_mutex_};
+  std::erase_if(services_, [&](const Service& service) {
+    if (!which(service)) return false;
+    taken.push_back(service);
+    return true;
+  });
+}
+
+Refusals Roster::stop(std::vector<Service> services) {
+  std::ranges::sort(services, std::greater{}, &Service::started);
+  Refusals refusals;
+  for (const auto& [instance, frame, started] : services)
+    collect(refusals, *instance, instance->unwind(frame));
+  return refusals;
 }
 
 Refusals Roster::stop_services(const std::function<bool(const Instance&)>& which) {
   std::vector<Service> stopping;
-  {
-    const std::lock_guard lock{services_mutex_};
-    std::erase_if(services_, [&](const Service& service) {
-      if (which && !which(*service.instance)) return false;
-      stopping.push_back(service);
-      return true;
-    });
+  take_services([&](const Service& service) { return !which || which(*service.instance); }, stopping);
+  return stop(std::move(stopping));
+}
+
+Refusals stop_services_inside(Instance& owner, Roster::Moment since) {
+  std::vector<Roster::Service> stopping;
+  std::vector<LiveScope*> unvisited = owner.owned_scopes();
+  while (!unvisited.empty()) {
+    const LiveScope& scope = *unvisited.back();
+    unvisited.pop_back();
+    scope.roster().take_services([&](const auto& service) { return service.started > since; }, stopping);
+    for (const auto& instance : scope.instances()) {
+      std::ranges::copy(instance->owned_scopes(), std::back_inserter(unvisited));
+    }
   }
-  Refusals refusals;
-  for (const auto& [instance, frame] : std::views::reverse(stopping)) {
-    collect(refusals, *instance, instance->unwind(frame));
-  }
-  return refusals;
+  return Roster::stop(std::move(stopping));
 }
 
 Refusals Roster::unwind() {

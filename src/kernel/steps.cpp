@@ -7,6 +7,7 @@
 #include "context/reporting.hpp"
 #include "io/fiber.hpp"
 #include "kernel/journal.hpp"
+#include "kernel/passage.hpp"
 
 namespace ebb::kernel {
 
@@ -30,7 +31,8 @@ void Frame::record(const Value& name, Map&& entry) {
   steps_ = std::move(steps);
 }
 
-Block::Block(const Config& config, const Names& names) : caller_names_{names.size() - 2} {
+Block::Block(Config config, const Names& names)
+    : caller_names_{names.size() - 2}, passage_{Passage::take_entered(config)} {
   for (const Config& step : config.items()) {
     const bool calls = step.is_ref() || step["ref"] || step["invoke"];
     steps_.push_back(calls ? compile_call_step(step, names) : compile_flow_step(step, names));
@@ -38,6 +40,14 @@ Block::Block(const Config& config, const Names& names) : caller_names_{names.siz
 }
 
 Value Block::run(Arguments arguments, const CancellationToken* gate) const {
+  return Passage::through(passage_, [&] { return run_body(arguments, gate); });
+}
+
+void Block::run_in(Frame& frame, std::string_view label) const {
+  Passage::through(passage_, [&] { run_branch(frame, label); });
+}
+
+Value Block::run_body(Arguments arguments, const CancellationToken* gate) const {
   Frame frame{arguments, caller_names_, steps_.size()};
   if (frame.journaled()) {
     const JournalSegment body;
@@ -48,7 +58,7 @@ Value Block::run(Arguments arguments, const CancellationToken* gate) const {
   return frame.take_steps();
 }
 
-void Block::run_in(Frame& frame, std::string_view label) const {
+void Block::run_branch(Frame& frame, std::string_view label) const {
   if (!frame.journaled()) return run_steps(frame, nullptr);
   const JournalSegment branch{label};
   run_steps(frame, nullptr);

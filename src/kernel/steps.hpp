@@ -62,7 +62,7 @@ class Step {
 class Block {
  public:
   /// `names` ends with `steps` and `error`. An absent `config` makes an empty block.
-  Block(const Config& config, const Names& names);
+  Block(Config config, const Names& names);
 
   /// A whole run. Returns `steps`. No step starts once `gate` is cancelled.
   Value run(Arguments arguments, const CancellationToken* gate = nullptr) const;
@@ -70,9 +70,13 @@ class Block {
   void run_in(Frame& frame, std::string_view label) const;
 
  private:
+  Value run_body(Arguments arguments, const CancellationToken* gate) const;
+  void run_branch(Frame& frame, std::string_view label) const;
   void run_steps(Frame& frame, const CancellationToken* gate) const;
 
   std::size_t caller_names_;
+  /// The slots that the list was passed through. May be null.
+  std::shared_ptr<const Passage> passage_;
   std::vector<std::unique_ptr<const Step>> steps_;
 };
 

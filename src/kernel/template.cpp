@@ -8,7 +8,7 @@
 namespace ebb::kernel {
 
 TemplateController::TemplateController(const Instance& instance)
-    : self_{instance.name(), instance.declaration().kind_node->text(), instance.config()} {}
+    : self_{instance.lineage().implementers_self(instance)} {}
 
 Chain TemplateController::init(ResourceContext& ctx) {
   return ctx.effect("create the template's resources", [this, &ctx](Steps& steps) {
@@ -31,13 +31,17 @@ void TemplateController::bind(const manifest::Kind& kind) {
 
 Chain TemplateController::run(ResourceContext& ctx) {
   return ctx.effect("run the template's resource", [this, &ctx](Steps& steps) {
+    // First, so that a failure half way stops the Services that had started by then.
+    if (declaration_of(ctx).kind->capability == manifest::Capability::Service) {
+      steps.yield([this, &ctx, since = Roster::now()] {
+        throw_if_refused(self_.name, stop_services_inside(Instance::of(ctx), since));
+      });
+    }
     if (run_) {
       run_.run();
     } else if (invoke_) {
       delegate(invoke_, Map{});
     }
-    if (declaration_of(ctx).kind->capability != manifest::Capability::Service) return;
-    steps.yield([this] { throw_if_refused(self_.name, children_->roster.stop_services()); });
   });
 }
 

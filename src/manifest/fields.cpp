@@ -1,6 +1,7 @@
 #include "manifest/fields.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <unordered_set>
 
 #include "manifest/schemas.hpp"
@@ -72,38 +73,26 @@ bool holds_steps(const Field& field) {
   return items && items->text_of("$ref") == "telo://manifest#/$defs/Step";
 }
 
-}  // namespace
-
-const Field& FieldIndex::member(const Field& map, std::string_view key) {
-  if (&map == &Node::no_field()) return Node::no_field();
-  auto& known = members_[&map];
-  if (const auto found = known.find(key); found != known.end()) return *found->second;
-  Schemas schemas;
-  Schemas alternatives;
-  for (const Node* schema : map.schemas) add_member_schemas(*schema, key, schemas);
-  for (const Node* schema : map.alternatives) add_member_schemas(*schema, key, alternatives);
-  const Field& field = intern(std::move(schemas), std::move(alternatives));
-  known.emplace(key, &field);
-  return field;
+/// The schemas that are written for one part of what `outer` governs, with no link followed yet.
+template <class AddSchemas>
+Field written_for_part(const Field& outer, const AddSchemas& add_schemas) {
+  Field part;
+  for (const Node* schema : outer.schemas) add_schemas(*schema, part.schemas);
+  for (const Node* schema : outer.alternatives) add_schemas(*schema, part.alternatives);
+  return part;
 }
 
-const Field& FieldIndex::item(const Field& list, std::size_t index) {
-  Schemas schemas;
-  Schemas alternatives;
-  for (const Node* schema : list.schemas) add_item_schemas(*schema, index, schemas);
-  for (const Node* schema : list.alternatives) add_item_schemas(*schema, index, alternatives);
-  return intern(std::move(schemas), std::move(alternatives));
+Field written_for_member(const Field& map, std::string_view key) {
+  return written_for_part(
+      map, [key](const Node& schema, SchemaList& found) { add_member_schemas(schema, key, found); });
 }
 
-const Field& FieldIndex::intern(Schemas schemas, Schemas alternatives) {
-  if (schemas.empty() && alternatives.empty()) return Node::no_field();
-  const auto [entry, added] = fields_.try_emplace({schemas, alternatives});
-  if (!added) return *entry->second;
+Field written_for_item(const Field& list, std::size_t index) {
+  return written_for_part(
+      list, [index](const Node& schema, SchemaList& found) { add_item_schemas(schema, index, found); });
+}
 
-  Field& field = storage_.fields.emplace_back();
-  entry->second = &field;
-  field.schemas = std::move(schemas);
-  field.alternatives = std::move(alternatives);
+Field completed(Field field) {
   std::unordered_set<const Node*> seen{field.schemas.begin(), field.schemas.end()};
   seen.insert(field.alternatives.begin(), field.alternatives.end());
   follow_links(field.schemas, field.alternatives, seen);
@@ -111,6 +100,37 @@ const Field& FieldIndex::intern(Schemas schemas, Schemas alternatives) {
   read_reference_slot(field);
   field.is_step_list = holds_steps(field);
   return field;
+}
+
+}  // namespace
+
+Field root_field(const Node& schema) { return completed({.schemas = {&schema}}); }
+
+Field inner_field(const Field& outer, std::string_view name) {
+  std::size_t index = 0;
+  const auto [end, error] = std::from_chars(name.begin(), name.end(), index);
+  const bool is_item = error == std::errc{} && end == name.end() && outer.keyword("items");
+  return completed(is_item ? written_for_item(outer, index) : written_for_member(outer, name));
+}
+
+const Field& FieldIndex::member(const Field& map, std::string_view key) {
+  if (&map == &Node::no_field()) return Node::no_field();
+  auto& known = members_[&map];
+  if (const auto found = known.find(key); found != known.end()) return *found->second;
+  const Field& field = intern(written_for_member(map, key));
+  known.emplace(key, &field);
+  return field;
+}
+
+const Field& FieldIndex::item(const Field& list, std::size_t index) {
+  return intern(written_for_item(list, index));
+}
+
+const Field& FieldIndex::intern(Field written) {
+  if (written.schemas.empty() && written.alternatives.empty()) return Node::no_field();
+  const auto [entry, added] = fields_.try_emplace({written.schemas, written.alternatives});
+  if (added) entry->second = &storage_.fields.emplace_back(completed(std::move(written)));
+  return *entry->second;
 }
 
 std::vector<std::string> property_names(const Field& field) {

@@ -122,21 +122,6 @@ void read_required_member(const Node& member, RequiredZone& required, ZoneAnnota
   }
 }
 
-/// The annotation on the kind's top-level `field`, or on its root; the nearest ancestor's if it has none.
-const Node* find_zone_annotation(const Kind& kind, std::string_view field, std::string_view annotation) {
-  if (field.starts_with('/')) field.remove_prefix(1);
-  for (const Kind* declaring = &kind; declaring; declaring = declaring->parent) {
-    for (const auto* schemas : {&declaring->field->schemas, &declaring->field->alternatives}) {
-      for (const Node* root : *schemas) {
-        const Node* properties = root->find("properties");
-        const Node* site = field.empty() ? root : properties ? properties->find(field) : nullptr;
-        if (const Node* found = site ? site->find(annotation) : nullptr) return found;
-      }
-    }
-  }
-  return nullptr;
-}
-
 void add_ancestor_names(const Kind& kind, std::vector<std::string>& names) {
   for (const Kind* ancestor : {kind.parent, kind.role}) {
     if (!ancestor || std::ranges::find(names, ancestor->canonical_name) != names.end()) continue;
@@ -203,18 +188,8 @@ Map read_violated_attributes(const Node& annotation, Diagnostics* diagnostics) {
   return attributes;
 }
 
-std::optional<ProvidedZone> provided_zone(const Kind& kind, std::string_view slot) {
-  const Node* annotation = find_zone_annotation(kind, slot, kProvidesZone);
-  return annotation ? read_provided_zone(*annotation) : std::nullopt;
-}
-
-std::optional<RequiredZone> required_zone(const Kind& kind, std::string_view field) {
-  const Node* annotation = find_zone_annotation(kind, field, kRequiresZone);
-  return annotation ? read_required_zone(*annotation) : std::nullopt;
-}
-
-ZoneDeclaration declare_zone(const Kind& provider, const ProvidedZone& zone) {
-  ZoneDeclaration declaration{.kind = provider.canonical_name, .attributes = zone.attributes};
+ZoneDeclaration declare_zone(const Kind& provider, Map attributes) {
+  ZoneDeclaration declaration{.kind = provider.canonical_name, .attributes = std::move(attributes)};
   add_ancestor_names(provider, declaration.extends);
   return declaration;
 }

@@ -1,4 +1,4 @@
-// The three zone annotations of a kind's schema, read in one place for the checker and the kernel alike.
+// The forms of the three zone annotations. What they come to for a resource is in resource_zones.hpp.
 //
 // A reader that is given Diagnostics reports there what is malformed. Every reader leaves it out.
 #pragma once
@@ -47,13 +47,7 @@ std::optional<RequiredZone> read_required_zone(const Node& annotation, Diagnosti
 /// Each attribute that cannot be honoured, with the reason.
 Map read_violated_attributes(const Node& annotation, Diagnostics* diagnostics = nullptr);
 
-// These look at a top-level field of the kind or of an ancestor, whether or not a resource sets it.
-// They parse on each call, so keep the result.
-std::optional<ProvidedZone> provided_zone(const Kind& kind, std::string_view slot);
-/// An empty `field` stands for the schema's root.
-std::optional<RequiredZone> required_zone(const Kind& kind, std::string_view field);
-
 /// What InvokeContext::with_zone takes, for a zone that a resource of `provider` opens.
-ZoneDeclaration declare_zone(const Kind& provider, const ProvidedZone& zone);
+ZoneDeclaration declare_zone(const Kind& provider, Map attributes);
 
 }  // namespace ebb::manifest

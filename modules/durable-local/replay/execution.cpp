@@ -302,6 +302,18 @@ void Execution::flush() {
   throw_if_halted();
 }
 
+void Execution::require_leave_to_park(std::string_view resource) const {
+  for (const auto& [zone, attributes] : InvokeContext::current().zone_attributes()) {
+    const Value* reason = attributes.find("noSuspend");
+    if (!reason) continue;
+    throw Error{
+        "ERR_DURABLE_SUSPEND_FORBIDDEN",
+        fmt::format("'{}' cannot wait inside {} '{}', which declares noSuspend: {}. Move the wait out of it",
+                    resource, zone->kind, zone->provider.name(), reason->as_string()),
+        {.data = Map{{"resource", resource}, {"zone", zone->kind}, {"reason", *reason}}}};
+  }
+}
+
 void Execution::park(kernel::Wait wait) {
   if (!wait.token.empty()) require_id(wait.token, "ERR_DURABLE_TOKEN_REQUIRED", "a token");
   parking_.add(std::move(wait), transcript_.unwritten());

@@ -72,6 +72,7 @@ class Execution final : public kernel::Journal {
   InvokeContext enter_step(const kernel::JournalPlace& place) override;
   void flush() override;
 
+  void require_leave_to_park(std::string_view resource) const override;
   [[noreturn]] void park(kernel::Wait wait) override;
   void watch_waits(const std::string& path, const CancellationToken& stop) override;
   bool wake(const std::string& path) override;

@@ -33,8 +33,10 @@ std::string describe_hop(const Edge& edge) {
   if (edge.separate_run)
     verb = edge.separate_run == edge.site ? "starts a run of" : "starts a run that calls";
   auto text = fmt::format("{} {} {}", edge.caller->describe(), verb, edge.callee->describe());
-  if (edge.region) text += ", inside its zone";
-  if (edge.region && edge.region->key) text += " on " + edge.region->key->describe();
+  if (!edge.region) return text;
+  const Vertex& provider = *edge.region->provider;
+  text += &provider == edge.caller ? ", inside its zone" : ", inside the zone of " + provider.describe();
+  if (edge.region->key) text += " on " + edge.region->key->describe();
   return text;
 }
 

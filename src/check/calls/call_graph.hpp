@@ -12,7 +12,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "manifest/zones.hpp"
+#include "manifest/resource_zones.hpp"
 
 namespace ebb::check {
 
@@ -28,10 +28,10 @@ struct Vertex;
 struct Region {
   const Vertex* provider = nullptr;
   const manifest::Node* slot = nullptr;
-  manifest::ProvidedZone zone;
+  manifest::Provision zone;
   /// Null if uncorrelated.
   const Vertex* key = nullptr;
-  /// A slot of the same provider that holds this one.
+  /// A slot that the same call has entered before this one.
   const Region* outer = nullptr;
 };
 

@@ -1,6 +1,7 @@
 #include "check/calls/call_graph.hpp"
 #include "check/calls/instances.hpp"
 #include "check/separate_run.hpp"
+#include "manifest/slot_trail.hpp"
 
 namespace ebb::check {
 
@@ -16,8 +17,8 @@ class CallGraphBuilder {
       instances_.find(instances_.first_place_of(*resource->module), resource);
     }
     if (graph_.root->targets) {
-      const Instances::Layer targets{graph_.root->targets, &root};
-      read({targets.config, &targets}, calls_.vertices_.front(), {});
+      const Instances::Layer targets{{graph_.root->targets}, &root};
+      read(start_of(targets), calls_.vertices_.front(), {});
     }
     for (const auto& [name, exported] : graph_.root->exported_resources) {
       const auto* vertex = vertex_of(instances_.find(root, exported.resource, exported.route));
@@ -38,6 +39,12 @@ class CallGraphBuilder {
     const manifest::Node* separate_run = nullptr;
   };
 
+  /// A part of a config, with the providing slots that lie around it and below it.
+  struct Way {
+    Part part;
+    manifest::SlotTrail<Region> trail;
+  };
+
   Vertex* vertex_of(const Instance* instance) {
     if (!instance) return nullptr;
     auto& vertices = calls_.vertices_;
@@ -50,11 +57,9 @@ class CallGraphBuilder {
   void read_instance(const Instance& instance) {
     Vertex& vertex = *vertex_of(&instance);
     vertex.with_owner = vertex_of(instances_.with_owner_of(instance));
-    const Part config{instance.effective->config, instance.effective};
-    read_root_annotations(*instance.resource->kind, config, vertex);
-    if (!instance.implementation->body) return read(config, vertex, {});
+    read_annotations(instance, vertex);
     // No controller reads a template's config: its references count where `self` forwards them.
-    for (const auto* member : config.node->children) add_field_need({member, config.layer}, vertex);
+    if (!instance.implementation->body) return read(start_of(*instance.layers.back()), vertex, {});
     if (!instance.body) return;
     for (const auto* resource : instance.implementation->body->resources)
       instances_.find(*instance.body, resource);
@@ -65,80 +70,75 @@ class CallGraphBuilder {
     }
   }
 
-  void read_root_annotations(const manifest::Kind& kind, Part config, Vertex& vertex) {
-    if (auto required = manifest::required_zone(kind, "")) {
-      add_need(std::move(*required), config, vertex.resource->position, vertex);
+  void read_annotations(const Instance& instance, Vertex& vertex) {
+    auto [provisions, requirements, violations] =
+        manifest::resolve_zones(*instance.resource->kind, *instance.implementation, *instance.layers.front());
+    for (auto& provision : provisions) {
+      const Vertex* key = vertex_of(instances_.follow_keys(instance, provision.keys));
+      const Region& slot = slots_.emplace_back(Region{&vertex, provision.node, std::move(provision), key});
+      trails_[instance.layers[slot.zone.slot.layer]].add(slot, slot.zone.slot.path);
     }
-    for (const auto* declaring = &kind; declaring; declaring = declaring->parent) {
-      const auto* annotation = declaring->field->keyword(manifest::kViolatesZone);
-      if (!annotation) continue;
-      for (const auto& [name, reason] : manifest::read_violated_attributes(*annotation)) {
-        if (!vertex.violates.find_key(name)) vertex.violates.set(name, reason);
-      }
+    for (auto& requirement : requirements) {
+      if (!requirement.required.zone) continue;
+      const Vertex* key = vertex_of(instances_.follow_keys(instance, requirement.keys));
+      const auto position = requirement.node ? requirement.node->position : vertex.resource->position;
+      vertex.needs.push_back({std::move(requirement.required), key, position});
+    }
+    for (const auto& violation : violations) {
+      if (!vertex.violates.contains(violation.attribute))
+        vertex.violates.set(violation.attribute, violation.reason);
     }
   }
 
-  void read(Part written, Vertex& vertex, Around around) {
-    const Part part = Instances::forwarded(written);
+  Way start_of(const Instances::Layer& layer) const {
+    const auto found = trails_.find(&layer);
+    return {{layer.root, &layer}, found == trails_.end() ? manifest::SlotTrail<Region>{} : found->second};
+  }
+
+  /// For `self.a.b`, the way on to the part that it stands for; any other way as it is.
+  Way forwarded(Way way) const {
+    const auto& [node, layer] = way.part;
+    const auto path = node && layer->self ? node->self_path() : std::nullopt;
+    if (!path) return way;
+    Way source = forwarded(start_of(*layer->self_layer()));
+    for (const auto& name : *path) {
+      if (!source.part.node) break;
+      source = forwarded({{source.part.node->find(name), source.part.layer}, source.trail.into(name)});
+    }
+    way.trail.append(source.trail);
+    return {source.part, std::move(way.trail)};
+  }
+
+  void read(Way way, Vertex& vertex, Around around) {
+    const manifest::Node& written = *way.part.node;
+    const bool is_field = &written != way.part.layer->root;
+    auto [part, trail] = forwarded(std::move(way));
     if (!part.node) return;
-    if (written.node != written.layer->config) {
-      add_field_need(written, vertex);
-      if (holds_separate_run(*written.node)) {
-        around = {.separate_run = written.node};
-        calls_.separate_runs_.insert(part.node);
-      }
-      around.region = open_region(written, vertex, around.region);
+    if (is_field && holds_separate_run(written)) {
+      around = {.separate_run = &written};
+      calls_.separate_runs_.insert(part.node);
     }
     if (part.node->is_constant) return;
-    for (const auto* child : part.node->children) read({child, part.layer}, vertex, around);
-    if (!part.node->is_reference()) return;
+    for (const Region* slot : trail.entered()) {
+      Region& region = calls_.regions_.emplace_back(*slot);
+      region.outer = std::exchange(around.region, &region);
+    }
+    trail = trail.ahead();
+    for (const auto* child : part.node->children) {
+      read({{child, part.layer}, trail.into(manifest::name_in_path(*child))}, vertex, around);
+    }
+    if (part.node->is_reference()) read_reference(written, part, vertex, around);
+  }
 
-    auto uses = written.node->reference.uses;
+  void read_reference(const manifest::Node& written, Part reference, Vertex& vertex, Around around) {
+    auto uses = written.reference.uses;
     if (uses.unknown() && !vertex.resource) uses.call = true;
-    if (around.separate_run && (uses.call || around.separate_run == written.node)) uses = {.detached = true};
+    if (around.separate_run && (uses.call || around.separate_run == &written)) uses = {.detached = true};
     const bool passes_control = uses.call || uses.detached || uses.trigger_inbound || uses.trigger_consumer;
-    if (passes_control || (uses.unknown() && written.node->field->is_reference)) {
-      add_edge(
-          {.site = written.node, .uses = uses, .region = around.region, .separate_run = around.separate_run},
-          vertex, instances_.target_of(part));
+    if (passes_control || (uses.unknown() && written.field->is_reference)) {
+      add_edge({.site = &written, .uses = uses, .region = around.region, .separate_run = around.separate_run},
+               vertex, instances_.target_of(reference));
     }
-  }
-
-  const Region* open_region(Part slot, const Vertex& provider, const Region* outer) {
-    const auto* annotation = slot.node->field->keyword(manifest::kProvidesZone);
-    auto zone = annotation ? manifest::read_provided_zone(*annotation) : std::nullopt;
-    if (!zone) return outer;
-    const Vertex* key = resolve_key(slot, zone->key);
-    return &calls_.regions_.emplace_back(Region{&provider, slot.node, std::move(*zone), key, outer});
-  }
-
-  /// A key starts at the map that holds the annotated field, or else at the config's root.
-  const Vertex* resolve_key(Part annotated, const manifest::KeyPath& key) {
-    if (key.empty()) return nullptr;
-    const auto* root = annotated.layer->config;
-    const auto* holder = annotated.node == root ? root : annotated.node->parent;
-    const auto* found = instances_.follow_key({holder, annotated.layer}, key);
-    return vertex_of(found ? found : instances_.follow_key({root, annotated.layer}, key));
-  }
-
-  void add_field_need(Part field, Vertex& vertex) {
-    const auto* annotation = field.node->field->keyword(manifest::kRequiresZone);
-    if (!annotation) return;
-    const auto* value = Instances::forwarded(field).node;
-    if (!value || value->is_default || (value->is_constant && value->value.is_null())) return;
-    if (auto required = manifest::read_required_zone(*annotation)) {
-      add_need(std::move(*required), field, field.node->position, vertex);
-    }
-  }
-
-  void add_need(manifest::RequiredZone required, Part annotated, manifest::Position position,
-                Vertex& vertex) {
-    if (!required.zone) return;
-    const Vertex* key = nullptr;
-    for (const auto& path : required.keys) {
-      if (!key) key = resolve_key(annotated, path);
-    }
-    vertex.needs.push_back({std::move(required), key, position});
   }
 
   void add_edge(Edge edge, Vertex& caller, const Instance* target) {
@@ -154,6 +154,10 @@ class CallGraphBuilder {
   const manifest::Graph& graph_;
   CallGraph& calls_;
   Instances instances_;
+  /// Each providing slot. A way that enters one makes a region of it.
+  std::deque<Region> slots_;
+  /// An instance is read before those that see its layers as `self`.
+  std::unordered_map<const Instances::Layer*, manifest::SlotTrail<Region>> trails_;
 };
 
 CallGraph::CallGraph(const manifest::Graph& graph) {

@@ -52,11 +52,12 @@ void report_nondeterminism(const CallGraph& graph, const manifest::Node& root, c
 }
 
 void check_determinism(const CallGraph& calls, manifest::Diagnostics& diagnostics) {
-  std::unordered_set<const Region*> seen;
+  std::unordered_set<const manifest::Node*> seen;
   for (const auto& edge : calls.edges()) {
-    const Region* region = edge.region;
-    if (!region || !region->zone.attributes.contains(kIdempotent) || !seen.insert(region).second) continue;
-    report_nondeterminism(calls, *region->slot, *region, diagnostics, [](manifest::Diagnostic&) {});
+    for (const Region* region = edge.region; region; region = region->outer) {
+      if (!region->zone.attributes.contains(kIdempotent) || !seen.insert(region->slot).second) continue;
+      report_nondeterminism(calls, *region->slot, *region, diagnostics, [](manifest::Diagnostic&) {});
+    }
   }
   const auto zones = inside_attribute(calls, kIdempotent);
   for (const auto& inside : zones.contents()) {
@@ -73,15 +74,20 @@ bool declares_stream(const Value& schema) {
          std::ranges::any_of(schema["properties"].as_map(), declares_stream, &Map::Entry::value);
 }
 
+bool opens_replayed_zone(const Edge& edge) {
+  for (const Region* region = edge.region; region; region = region->outer) {
+    if (region->zone.attributes.contains(kReplayed)) return true;
+  }
+  return false;
+}
+
 void check_replay(const CallGraph& calls, manifest::Diagnostics& diagnostics) {
   const auto zones = inside_attribute(calls, kReplayed);
   for (const auto& inside : zones.contents()) {
     const auto run = inside.region->provider->describe();
     for (const Edge* edge : inside.vertex->callees) {
       // Starting another durable run is the way to do work apart.
-      const bool is_recorded =
-          edge->separate_run || (edge->region && edge->region->zone.attributes.contains(kReplayed));
-      if (!edge->uses.detached || is_recorded) continue;
+      if (!edge->uses.detached || edge->separate_run || opens_replayed_zone(*edge)) continue;
       auto& diagnostic = diagnostics.error(
           "DURABLE_DETACH_FORBIDDEN", edge->site->position,
           fmt::format(

@@ -13,6 +13,8 @@ const manifest::Scope* home_scope(const manifest::Resource& resource) {
   return scope;
 }
 
+Instances::Part whole_of(const Instances::Layer& layer) { return Instances::forwarded({layer.root, &layer}); }
+
 Instances::Part member_of(Instances::Part part, const std::string& name) {
   if (!part.node) return {};
   return Instances::forwarded(
@@ -22,11 +24,11 @@ Instances::Part member_of(Instances::Part part, const std::string& name) {
 }  // namespace
 
 Instances::Instances(const manifest::Graph& graph, std::size_t limit) : limit_{limit} {
-  first_places_[graph.root] = &places_.emplace_back(Place{graph.root->scope});
+  first_places_[graph.root] = &places_.emplace_back(Place{graph.root, graph.root->scope});
   // Importers come before what they import here, so each module has its first place by its turn.
   for (const auto* module : std::views::reverse(graph.modules)) {
     auto& place = first_places_[module];
-    if (!place) place = &places_.emplace_back(Place{module->scope});
+    if (!place) place = &places_.emplace_back(Place{module, module->scope});
     for (const auto* import : module->imports) imported(*place, *import);
   }
 }
@@ -36,14 +38,21 @@ Instances::Place& Instances::imported(Place& importer, const manifest::Import& i
   if (place) return *place;
   auto& first = first_places_[import.target];
   // A built-in module has one instance in an application.
-  place = first && import.target->is_builtin() ? first : &places_.emplace_back(Place{import.target->scope});
+  place = first && import.target->is_builtin()
+              ? first
+              : &places_.emplace_back(Place{import.target, import.target->scope});
   if (!first) first = place;
   return *place;
 }
 
-Instances::Place& Instances::defining_place(Place& from, const manifest::Kind& kind) {
-  Place& module = module_place(from);
-  return module.scope == kind.module->scope ? module : first_place_of(*kind.module);
+// The alias in `written` says which instance of a library that is imported twice defines the kind.
+Instances::Place& Instances::defining_place(Place& from, const manifest::Kind& kind,
+                                            std::string_view written) {
+  Place* module = &module_place(from);
+  if (const auto* import = module->module->find_import(written.substr(0, written.find('.')))) {
+    module = &imported(*module, *import);
+  }
+  return module->module == kind.module ? *module : first_place_of(*kind.module);
 }
 
 const Instances::Instance* Instances::find(Place& from, const manifest::Resource* resource,
@@ -58,41 +67,44 @@ const Instances::Instance* Instances::find(Place& from, const manifest::Resource
   return known != place->instances.end() ? known->second : make(*place, *resource);
 }
 
+// Null for a kind that uses itself, which would never end.
+Instances::Place* Instances::open_inner_place(const manifest::Scope* scope, Place& definer, const Layer& self,
+                                              const Place& user) {
+  if (!scope) return nullptr;
+  for (const Place* outer = &user; outer; outer = outer->user) {
+    if (outer->scope == scope) return nullptr;
+  }
+  return &places_.emplace_back(Place{definer.module, scope, &definer, &self, &user, &instances_.back()});
+}
+
 const Instances::Instance* Instances::make(Place& place, const manifest::Resource& resource) {
   if (instances_.size() >= limit_) return nullptr;
-  const Layer* layer = &layers_.emplace_back(Layer{resource.config, &place, place.self});
-
-  // The alias in `kind:` says which instance of a library that is imported twice defines the kind.
-  const auto written = resource.kind_node ? resource.kind_node->text() : std::string_view{};
-  const auto* import = resource.module->find_import(written.substr(0, written.find('.')));
-  Place* definer = import ? &imported(module_place(place), *import) : &place;
+  Instance& instance =
+      instances_.emplace_back(Instance{.index = instances_.size(), .resource = &resource, .place = &place});
+  place.instances[&resource] = &instance;
+  auto& layers = instance.layers;
+  layers.push_back(&layers_.emplace_back(Layer{{resource.config, place.self}, &place}));
 
   const manifest::Kind* kind = resource.kind;
-  definer = &defining_place(*definer, *kind);
+  Place* definer = &defining_place(place, *kind, resource.kind_node ? resource.kind_node->text() : "");
   while (!kind->body && kind->controllers.empty() && kind->parent && !kind->parent->is_abstract) {
-    if (kind->base) layer = &layers_.emplace_back(Layer{kind->base, definer, layer});
+    if (kind->base) {
+      Place* inline_place = open_inner_place(kind->base_scope, *definer, *layers.back(), place);
+      layers.push_back(
+          &layers_.emplace_back(Layer{{kind->base, layers.back()}, inline_place ? inline_place : definer}));
+    }
+    definer = &defining_place(*definer, *kind->parent, kind->document->text_of("extends"));
     kind = kind->parent;
-    definer = &defining_place(*definer, *kind);
   }
-
-  Place* body = nullptr;
-  const Place* user = &place;
-  while (user && user->scope != kind->body) user = user->user;
-  // A template that uses itself would never end.
-  if (kind->body && !user) body = &places_.emplace_back(Place{kind->body, definer, layer, &place});
-
-  const auto& instance =
-      instances_.emplace_back(Instance{instances_.size(), &resource, layer, kind, body, &place});
-  if (body) body->instance = &instance;
-  place.instances[&resource] = &instance;
+  instance.implementation = kind;
+  instance.body = open_inner_place(kind->body, *definer, *layers.back(), place);
   return &instance;
 }
 
 Instances::Part Instances::forwarded(Part part) {
-  if (!part.node || !part.layer->self || part.node->type != manifest::Node::Type::Expression) return part;
-  const auto path = part.node->self_path();
+  const auto path = part.node && part.layer->self ? part.node->self_path() : std::nullopt;
   if (!path) return part;
-  Part source{part.layer->self->config, part.layer->self};
+  Part source = whole_of(*part.layer->self_layer());
   for (const auto& name : *path) source = member_of(source, name);
   return source;
 }
@@ -110,12 +122,17 @@ const Instances::Instance* Instances::with_owner_of(const Instance& instance) {
   return nullptr;
 }
 
-const Instances::Instance* Instances::follow_key(Part start, const manifest::KeyPath& key) {
-  for (const auto& name : key) {
-    if (const auto* target = target_of(start)) start = {target->effective->config, target->effective};
-    start = member_of(start, name);
+const Instances::Instance* Instances::follow_keys(const Instance& instance,
+                                                  const std::vector<manifest::LayerPath>& keys) {
+  for (const auto& [layer, path] : keys) {
+    Part part = whole_of(*instance.layers[layer]);
+    for (const auto& name : path) {
+      if (const auto* target = target_of(part)) part = whole_of(*target->layers.back());
+      part = member_of(part, name);
+    }
+    if (const auto* key = target_of(part)) return key;
   }
-  return target_of(start);
+  return nullptr;
 }
 
 }  // namespace ebb::check

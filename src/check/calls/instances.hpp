@@ -5,7 +5,7 @@
 #include <deque>
 #include <unordered_map>
 
-#include "manifest/zones.hpp"
+#include "manifest/resource_zones.hpp"
 
 namespace ebb::check {
 
@@ -14,11 +14,11 @@ class Instances {
   struct Place;
 
   /// A config, with all that gives its names a meaning.
-  struct Layer {
-    const manifest::Node* config = nullptr;
+  struct Layer : manifest::WrittenConfig {
     Place* place = nullptr;
+
     /// What `self` is. May be null.
-    const Layer* self = nullptr;
+    const Layer* self_layer() const { return static_cast<const Layer*>(self); }
   };
 
   /// A part of a config. Its node is null where there is none.
@@ -31,8 +31,8 @@ class Instances {
     /// In the order made.
     std::size_t index = 0;
     const manifest::Resource* resource = nullptr;
-    /// What its controller or template is given: its config, after each `base` on the way up.
-    const Layer* effective = nullptr;
+    /// Its config, then each `base` on the way up. The last is what its controller or template is given.
+    std::vector<const Layer*> layers{};
     /// The kind that has the controller or template.
     const manifest::Kind* implementation = nullptr;
     /// Where its template's resources are. Null if it has none.
@@ -40,8 +40,10 @@ class Instances {
     Place* place = nullptr;
   };
 
-  /// One instance of a module, or of a template's resources. A `with:` shares the place around it.
+  /// One instance of a module, or of the resources of a template or a `base`. A `with:` shares the place
+  /// around it.
   struct Place {
+    const manifest::Module* module = nullptr;
     const manifest::Scope* scope = nullptr;
     /// For a template: the module that defines it, what `self` is, and where its user lives.
     Place* parent = nullptr;
@@ -65,14 +67,16 @@ class Instances {
   const Instance* target_of(Part part);
   /// The nearest instance whose `with:` holds `instance`, or the template that makes it.
   const Instance* with_owner_of(const Instance& instance);
-  const Instance* follow_key(Part start, const manifest::KeyPath& key);
+  /// The first of `keys` that leads to an instance.
+  const Instance* follow_keys(const Instance& instance, const std::vector<manifest::LayerPath>& keys);
 
   /// For `self.a.b`, the part that it stands for; any other part as it is.
   static Part forwarded(Part part);
 
  private:
   Place& imported(Place& importer, const manifest::Import& import);
-  Place& defining_place(Place& from, const manifest::Kind& kind);
+  Place& defining_place(Place& from, const manifest::Kind& kind, std::string_view written);
+  Place* open_inner_place(const manifest::Scope* scope, Place& definer, const Layer& self, const Place& user);
   const Instance* make(Place& place, const manifest::Resource& resource);
 
   std::size_t limit_;

@@ -4,6 +4,7 @@
 
 #include "check/calls/passes.hpp"
 #include "check/separate_run.hpp"
+#include "manifest/schemas.hpp"
 
 namespace ebb::check {
 namespace {
@@ -26,9 +27,7 @@ void check_separate_run(const manifest::Node& annotation, manifest::Diagnostics&
       .with_help("write `{ reason: <why> }`, with an optional `rejoinedBy: <field>`");
 }
 
-void check_zone_annotation(const manifest::Node& node, const manifest::Node& schema,
-                           manifest::Diagnostics& diagnostics) {
-  const bool at_root = node.parent == &schema;
+void check_zone_annotation(const manifest::Node& node, bool at_root, manifest::Diagnostics& diagnostics) {
   if (node.key == manifest::kRequiresZone) {
     manifest::read_required_zone(node, &diagnostics);
   } else if (node.key == manifest::kProvidesZone) {
@@ -43,14 +42,36 @@ void check_zone_annotation(const manifest::Node& node, const manifest::Node& sch
   }
 }
 
+/// Only a schema's keywords are annotations: what stands under `default` or `enum`, or names a property, is
+/// not.
+void check_schema_annotations(const manifest::Node& schema, bool is_root,
+                              manifest::Diagnostics& diagnostics) {
+  for (const auto* keyword : schema.children) check_zone_annotation(*keyword, is_root, diagnostics);
+  for (const auto* inner : manifest::subschemas(schema)) check_schema_annotations(*inner, false, diagnostics);
+}
+
+void check_declared_codes(const manifest::Kind& kind, manifest::Diagnostics& diagnostics) {
+  const auto* codes = kind.document->at("throws/codes");
+  if (!codes) return;
+  for (const auto* code : codes->children) {
+    if (code->key != "ERR_ZONE_ANNOTATION_MISSING" && code->key != "ERR_ZONE_UNRESOLVED") continue;
+    diagnostics
+        .warning("ZONE_DEFECT_DECLARED", code->key_position,
+                 fmt::format("the kind '{}' declares {} in `throws`, but that code reports a defect of the "
+                             "kind, which no caller can handle",
+                             kind.name, code->key))
+        .with_help("remove it; of the zones' codes, only ERR_ZONE_REQUIRED may be declared");
+  }
+}
+
 }  // namespace
 
 void check_zone_annotations(const manifest::Graph& graph, manifest::Diagnostics& diagnostics) {
   for (const auto* module : graph.modules) {
     for (const auto* kind : module->kinds) {
-      const auto* schema = kind->document ? kind->document->find("schema") : nullptr;
-      if (schema)
-        schema->for_each([&](const auto& node) { check_zone_annotation(node, *schema, diagnostics); });
+      if (const auto* schema = kind->document->find("schema"))
+        check_schema_annotations(*schema, true, diagnostics);
+      check_declared_codes(*kind, diagnostics);
     }
   }
 }

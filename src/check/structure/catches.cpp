@@ -10,10 +10,10 @@
 namespace ebb::check {
 namespace {
 
-/// Any call can end with these, so no kind declares them.
+/// Any call can end with these, so no kind need declare them.
 bool is_ambient_code(std::string_view code) {
   return code == "ERR_INPUT_INVALID" || code == "ERR_OUTPUT_INVALID" || code == "ERR_CONTRACT_UNRESOLVABLE" ||
-         code == "ERR_SCHEMA_PROJECTION_UNRESOLVED";
+         code == "ERR_SCHEMA_PROJECTION_UNRESOLVED" || code == "ERR_ZONE_REQUIRED";
 }
 
 bool is_catch_all(const manifest::Node* entry) { return entry->is_map() && !entry->find("when"); }
