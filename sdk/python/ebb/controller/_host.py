@@ -6,6 +6,7 @@ import contextvars
 import json
 import os
 import queue
+import signal
 import socket
 import sys
 import threading
@@ -43,6 +44,20 @@ def _connect() -> socket.socket:
     return connection
 
 
+def _outlast_signals() -> None:
+    """A service manager signals every process of a service, and Ebb needs its hosts while it stops."""
+    def ignore(*_: object) -> None:
+        """Not SIG_IGN, which the programs that a controller starts would inherit."""
+
+    def restore() -> None:
+        for number, handler in replaced.items():
+            if signal.getsignal(number) is ignore:
+                signal.signal(number, handler)
+
+    replaced = {number: signal.signal(number, ignore) for number in (signal.SIGINT, signal.SIGTERM)}
+    os.register_at_fork(after_in_child=restore)
+
+
 class _Host:
     def __init__(self, exports: Mapping[str, Any] | None) -> None:
         self._connection = _connect()
@@ -52,6 +67,7 @@ class _Host:
         self._for_main_thread: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
 
     def serve(self) -> None:
+        _outlast_signals()
         threading.Thread(target=self._read, name="ebb-reader", daemon=True).start()
         while job := self._for_main_thread.get():
             job()
