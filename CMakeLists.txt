@@ -46,6 +46,7 @@ foreach(folder ${EBB_LAYERS})
 endforeach()
 
 if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/starlark.cmake)
   include(cmake/install.cmake)
 endif()
 if(EBB_TESTS)

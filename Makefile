@@ -10,7 +10,7 @@ PORTABLE := -DEBB_PORTABLE=ON
 NODE_FOLDER := $(abspath $(BUILD))/node
 export PATH := $(NODE_FOLDER)/bin:$(PATH)
 
-.PHONY: ebb typescript typescript-tests typescript-example package test-package
+.PHONY: ebb starlark typescript typescript-tests typescript-example package test-package
 .PHONY: docs demo test lint format sanitize asan tsan bench clean
 
 # $(call build,FOLDER,TARGET,CMAKE FLAGS)
@@ -21,6 +21,10 @@ endef
 
 ebb:
 	@tools/install-packages.sh build
+	$(call build,$(BUILD),ebb)
+
+starlark:
+	@tools/install-packages.sh build starlark
 	$(call build,$(BUILD),ebb)
 
 demo: ebb
@@ -41,20 +45,20 @@ typescript-example: typescript
 	$(NPM_INSTALL) --prefix examples/checkout-typescript
 
 test: typescript-tests
-	@tools/install-packages.sh build portable demo test
+	@tools/install-packages.sh build portable starlark demo test
 	$(call build,$(BUILD),all,$(PORTABLE))
 	$(CTEST) --test-dir $(BUILD)
 
 package: typescript
-	@tools/install-packages.sh build portable package
+	@tools/install-packages.sh build portable starlark package
 	$(call build,$(BUILD),ebb portable,$(PORTABLE))
-	cd $(BUILD) && rm -f ebb_*.deb ebb-dev_*.deb && cpack
+	cd $(BUILD) && rm -f ebb_*.deb ebb-dev_*.deb ebb-starlark_*.deb && cpack
 	packaging/pack.sh $(BUILD)/portable/ebb $(BUILD)
 
 # Needs root: it installs the Debian package and removes it again, and makes bare Debian roots for the others.
 test-package: package
 	@tools/install-packages.sh test-package
-	tests/package/deb.sh $(BUILD)/ebb_*.deb
+	tests/package/deb.sh $(BUILD)/ebb_*.deb $(BUILD)/ebb-starlark_*.deb
 	tests/package/bare.sh $(BUILD)
 	tests/package/fetched.sh
 
@@ -63,7 +67,7 @@ docs:
 	tools/module_reference.py > docs/modules.md
 
 lint: typescript-example
-	@tools/install-packages.sh build portable lint
+	@tools/install-packages.sh build portable starlark lint
 	$(NPM_INSTALL) --prefix tools
 	$(NPM_INSTALL) --prefix bench/peers --omit optional
 	cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(LAUNCHER) $(PORTABLE)
@@ -78,7 +82,7 @@ sanitize: asan tsan
 asan: SANITIZERS := address,undefined
 tsan: SANITIZERS := thread
 asan tsan: typescript-tests
-	@tools/install-packages.sh build demo test sanitize
+	@tools/install-packages.sh build starlark demo test sanitize
 	$(call build,build-$@,all,$(SANITIZE) -DEBB_SANITIZERS=$(SANITIZERS))
 	tests/support/with_sanitizer_reports.sh build-$@/reports $(CTEST) --test-dir build-$@
 

@@ -1,4 +1,5 @@
-# `cmake --install` gives both components, and each is a Debian package: `program` is ebb, and `development` ebb-dev.
+# `cmake --install` gives every component, and each is a Debian package: `program` is ebb, `development` ebb-dev,
+# and starlark.cmake has the third.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 

@@ -24,4 +24,7 @@ tracked src/console/page/'*.js' | xargs -0 "${tsc[@]}" --module es2022 --lib es2
 tracked bench/peers/'*.mjs' | xargs -0 "${tsc[@]}" "${for_node[@]}"
 tracked examples/checkout-typescript/'*.mjs' | xargs -0 "${tsc[@]}" "${for_node[@]}"
 
+tracked '*.go' | xargs -0 gofmt -d | diff /dev/null -
+GO111MODULE=off GOPATH=/usr/share/gocode go vet ./sdk/starlark
+
 tools/tidy.py "$1"

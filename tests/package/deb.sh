@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# usage: deb.sh PACKAGE
-# As root: installs the package, runs it as `nobody` in an empty folder, and removes it again.
+# usage: deb.sh PACKAGE STARLARK_PACKAGE
+# As root: installs both, runs them as `nobody` in an empty folder, and removes them again.
 set -euo pipefail
 acceptance=$(dirname "$0")/../../../shared/acceptance
 if dpkg-query -W -f='${db:Status-Status}' ebb 2> /dev/null | grep -qx installed; then
@@ -9,9 +9,10 @@ if dpkg-query -W -f='${db:Status-Status}' ebb 2> /dev/null | grep -qx installed;
 fi
 
 work=$(mktemp -d)
-trap 'rm -rf "$work"; dpkg --purge ebb' EXIT
-apt-get install --yes --no-install-recommends "$(realpath "$1")"
+trap 'rm -rf "$work"; dpkg --purge ebb ebb-starlark' EXIT
+apt-get install --yes --no-install-recommends "$(realpath "$1")" "$(realpath "$2")"
 [[ ! -d $acceptance ]] || cp -r "$acceptance" "$work/acceptance"
+cp "$(dirname "$0")/../../modules/starlark/tests/scripts.yaml" "$work"
 mkdir "$work/empty"
 chown -R nobody "$work"
 cd "$work/empty"
@@ -24,3 +25,5 @@ else
 fi
 as_nobody ebb init shop
 as_nobody ebb check shop
+as_nobody ebb run ../scripts.yaml
+dpkg --listfiles ebb-starlark | grep --count '/notices/golang-' | diff <(echo 3) -
