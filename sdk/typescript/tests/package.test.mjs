@@ -25,6 +25,16 @@ test("import and require give the same functions and classes, and share their bo
   assert.deepEqual(undone(), ["b", "a"]);
 });
 
+test("the controller's side loads without Ebb, and serves only under it", async () => {
+  const [imported, required] = [await import("ebb-sdk/controller"), require("ebb-sdk/controller")];
+  assert.deepEqual(Object.keys(required).sort(), ["InvokeError", "Stream", "serve"]);
+  for (const name of Object.keys(required)) assert.equal(imported[name], required[name]);
+  const program = `require(${JSON.stringify(require.resolve("ebb-sdk/controller"))}).serve({})`;
+  const { status, stderr } = spawnSync(process.execPath, ["--eval", program]);
+  assert.equal(status, 1);
+  assert.match(String(stderr), /only Ebb can start/);
+});
+
 test("the types fit their uses, from ES modules and from CommonJS", () => {
   const project = fileURLToPath(new URL("types", import.meta.url));
   const { status, stdout } = spawnSync(process.execPath, [require.resolve("typescript/bin/tsc"), "--project", project]);

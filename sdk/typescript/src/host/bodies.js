@@ -1,9 +1,9 @@
 // Functions that Ebb calls back in a context of its making: inside a zone, or detached.
 "use strict";
 const { AsyncLocalStorage } = require("node:async_hooks");
+const { frozen } = require("../frozen.js");
 const { notify } = require("./connection.js");
 const { Context } = require("./context.js");
-const { frozen } = require("../frozen.js");
 const { request } = require("./requests.js");
 const { Table } = require("./table.js");
 
@@ -26,7 +26,7 @@ async function withZone(resource, slot, work) {
   const asCaller = AsyncLocalStorage.snapshot();
   let result;
   const body = bodies.add(async (call, entry) => {
-    result = await asCaller(() => call.enter(() => work(new Context(call), entry)));
+    result = await asCaller(() => call.enter(() => work(Context.of(call), entry)));
   });
   try {
     await request("zone.open", { resource, slot, body });
@@ -42,7 +42,7 @@ async function withZone(resource, slot, work) {
  */
 function runDetached(resource, work) {
   if (typeof work !== "function") throw new TypeError("runDetached takes a function");
-  notify("detach", { resource, body: bodies.add((call) => call.enter(() => work(new Context(call)))) });
+  notify("detach", { resource, body: bodies.add((call) => call.enter(() => work(Context.of(call)))) });
 }
 
 /** @type {AsyncHandler} */

@@ -3,6 +3,7 @@ const { AsyncLocalStorage } = require("node:async_hooks");
 const { InvokeError } = require("./invoke-error.js");
 
 /** @import { Params } from "../types/host.js" */
+/** @import { Context } from "./context.js" */
 /** @import { Loan } from "./loan.js" */
 
 const CANCELLED = "ERR_INVOKE_CANCELLED";
@@ -22,6 +23,8 @@ class Call {
    * @type {Loan | undefined}
    */
   loan;
+  /** @type {Context | undefined} */
+  context;
   /** @type {InvokeError | undefined} */
   cancellation;
   /**

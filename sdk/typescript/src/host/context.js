@@ -21,6 +21,11 @@ class Context {
     this.#signal = signal;
   }
 
+  /** @param {Call | undefined} call */
+  static of(call) {
+    return call ? (call.context ??= new Context(call)) : new Context(undefined);
+  }
+
   /**
    * What a request needs of the context that it was given, or else of the ambient one.
    * @param {unknown} context

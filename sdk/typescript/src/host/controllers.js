@@ -50,7 +50,7 @@ function lifecycle(method) {
 
 /** @type {AsyncHandler} */
 async function invoke({ resource, inputs }, call) {
-  return packResult(await resources.get(resource).controller.invoke(unpack(inputs ?? {}), new Context(call)), call);
+  return packResult(await resources.get(resource).controller.invoke(unpack(inputs ?? {}), Context.of(call)), call);
 }
 
 /** @type {AsyncHandler} */

@@ -14,6 +14,8 @@ function guardProcess() {
     logStray("fatal", "an uncaught exception ends the host", error);
     process.exit(1);
   });
+  // Node.js would lose at its exit what a pipe had not yet taken, and make that pipe non-blocking for Ebb too.
+  for (const output of [process.stdout, process.stderr]) Reflect.get(output, "_handle")?.setBlocking(true);
   // A service manager may signal every process of the service, and Ebb still has inverses to run here.
   for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => undefined);
 }

@@ -1,5 +1,6 @@
 // What the host asks of Ebb.
 "use strict";
+const { summarize } = require("../summarize.js");
 const { CANCELLED } = require("./call.js");
 const { notify, send } = require("./connection.js");
 const { Context } = require("./context.js");
@@ -7,7 +8,6 @@ const { decode } = require("./decode.js");
 const { errorsInDoubt, keptExceptions } = require("./exceptions.js");
 const { IncomingStream } = require("./incoming-stream.js");
 const { InvokeError } = require("./invoke-error.js");
-const { summarize } = require("../summarize.js");
 
 /** @import { ErrorDescription, Reply } from "../types/host.js" */
 /** @import { Call } from "./call.js" */

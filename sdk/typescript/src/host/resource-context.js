@@ -1,6 +1,7 @@
 // The `ctx` of a controller.
 "use strict";
 const { frozen } = require("../frozen.js");
+const { summarize } = require("../summarize.js");
 const { runDetached, withZone } = require("./bodies.js");
 const { Call } = require("./call.js");
 const { Chain } = require("./chains.js");
@@ -11,7 +12,6 @@ const { InvokeError } = require("./invoke-error.js");
 const { pack } = require("./outgoing-streams.js");
 const { request } = require("./requests.js");
 const { Stream } = require("./stream.js");
-const { summarize } = require("../summarize.js");
 
 /** @import { LogLevel, Logger, ResourceContext } from "../types/controller.js" */
 /** @import { Params } from "../types/host.js" */
@@ -31,7 +31,7 @@ function makeResourceContext({ resource, self, directory }) {
     InvokeError,
     Stream,
     get context() {
-      return new Context(Call.current());
+      return Context.of(Call.current());
     },
 
     effect: (reason, body) => new Chain(resource).effect(reason, body),

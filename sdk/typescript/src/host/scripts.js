@@ -28,7 +28,7 @@ function invoke({ resource, inputs }, call) {
   call.script = resource;
   call.loan = new Loan();
   const input = unpack(inputs ?? {}, call.loan);
-  const context = new Context(call);
+  const context = Context.of(call);
   const result = call.loan.isEmpty ? script(input, context) : call.enter(() => script(input, context));
   if (typeof result?.then !== "function") return packResult(result, call);
   return Promise.resolve(result).then((settled) => packResult(settled, call));
