@@ -61,6 +61,7 @@ try_wheel() {
     python3 -m venv venv
     venv/bin/pip install --no-index /given/ebb_sdk-*.whl
     ls venv/lib/*/site-packages/{ebb/py.typed,ebb_sdk-*/{LICENSE,NOTICES}}
+    venv/bin/python -c "from ebb.controller import serve"
     /given/crash_and_drain.sh venv/bin/ebb venv/bin/python /given/saga.py'
 }
 
