@@ -1,0 +1,91 @@
+"""The ledger's boundaries and durable runs, which reach through a controller as zones do."""
+from acts import call, caught, ensure, fail, give, inside_change, mark_applied, note, pick
+from manifests import Cel, Part, Resource, Sequence, Tx, invoke
+from stage import Case
+
+REFUSE = {"name": "refuse", "throw": {"code": "SOLD_OUT", "message": "no seat is left"}}
+
+
+def action(name, *execute):
+    undo = Part(f"{name}Undo", invoke=[note(f"-{name}")])
+    return Resource("Effect.Action", name, execute={"invoke": Part(f"{name}Do", invoke=[note(f"+{name}"), *execute])},
+                    recover={"invoke": undo})
+
+
+def relay(resource, name="relay", on=None):
+    return Part(name, peer=resource, invoke=[call("peer", on)])
+
+
+class Attempts(Case):
+    def test_a_controller_knows_whether_it_is_inside_a_change(self):
+        probe = Part("probe", invoke=[inside_change(), note(), give({})])
+        change = Resource("Effect.Action", "change", execute={"invoke": relay(probe)}, recover={"invoke": probe})
+        boundary = Resource("Effect.Boundary", "boundary", steps=[invoke(probe, name="before"), invoke(change), REFUSE])
+        self.assertEqual(self.flop(boundary, saying=["SOLD_OUT"]), [False, True, True])
+
+    def test_an_error_without_a_mark_is_a_plain_failure(self):
+        error = self.error_seen_by_a_manifest(action("charge", fail("declined", "DECLINED")))
+        self.assertEqual(error["code"], "DECLINED")
+
+    def test_a_failure_after_a_mark_is_an_unknown_outcome(self):
+        marked = Part("marked", invoke=[mark_applied()])
+        broken = {"name": "broken", "value": Cel("steps.call.result.absent")}
+        both = Sequence("both", steps=[invoke(marked), broken])
+        change = Resource("Effect.Action", "change", execute={"invoke": both})
+        self.assertEqual(self.error_seen_by_a_manifest(change)["code"], "EFFECT_OUTCOME_AMBIGUOUS")
+
+    def test_so_is_the_controllers_own_error_after_its_mark(self):
+        error = self.error_seen_by_a_manifest(action("charge", mark_applied(), fail("the answer was garbled")))
+        self.assertEqual(error["code"], "EFFECT_OUTCOME_AMBIGUOUS")
+
+    def test_a_mark_outside_a_change_does_nothing(self):
+        error = self.error_seen_by_a_manifest(Part("part", invoke=[mark_applied(), fail("declined", "DECLINED")]))
+        self.assertEqual(error["code"], "DECLINED")
+
+
+class Boundaries(Case):
+    def test_an_action_called_through_a_controller_joins_the_callers_boundary(self):
+        steps = [invoke(action("seat"), name="seat"), invoke(relay(relay(action("charge"), "inner"))), REFUSE]
+        notes = self.flop(Resource("Effect.Boundary", "boundary", steps=steps), saying=["SOLD_OUT"])
+        self.assertEqual(notes, ["+seat", "+charge", "-charge", "-seat"])
+
+    def test_one_called_on_a_root_context_does_not(self):
+        steps = [invoke(action("seat"), name="seat"), invoke(relay(action("charge"), on="root")), REFUSE]
+        notes = self.flop(Resource("Effect.Boundary", "boundary", steps=steps), saying=["SOLD_OUT"])
+        self.assertEqual(notes, ["+seat", "+charge", "-seat"])
+
+
+class DurableRuns(Case):
+    NAP = Resource("Durable.Sleep", "nap", **{"for": "300ms"})
+
+    def run_workflow(self, *steps):
+        """Gives the notes, of which the last is how the run ended."""
+        journal = Resource("Files.Journal", "journal", directory="journal")
+        workflow = Resource("Local.Workflow", "workflow", journal=journal, steps=steps)
+        result = Resource("Local.Result", "result", journal=journal, wait="1m")
+        report = Part("report", invoke=[pick("ended"), note(), note("reported")])
+        main = Sequence("main", steps=[
+            invoke(workflow, name="begin"),
+            invoke(result, {"run": Cel("steps.begin.result.runId")}, name="end"),
+            invoke(report, {"ended": Cel("steps.end.result")})])
+        resumer = Resource("Local.Resumer", "resumer", workflow=workflow, interval="50ms")
+        performance = self.begin(resumer, main)
+        performance.wait_for_note("reported")
+        return performance.shut_down().notes[:-1]
+
+    def test_a_durable_wait_parks_the_run_through_a_controller(self):
+        waiter = Part("waiter", peer=self.NAP, invoke=[ensure(call("peer"), note("woken"), always=[note("left")])])
+        first, last = (invoke(Part(name, invoke=[note(name)]), name=name) for name in ("first", "last"))
+        *notes, ended = self.run_workflow(first, invoke(waiter), last)
+        self.assertEqual((notes, ended["status"]), (["first", "left", "woken", "left", "last"], "completed"))
+
+    def test_a_controller_that_swallows_the_wait_fails_the_run(self):
+        careless = Part("careless", peer=self.NAP, invoke=[caught(call("peer")), pick("code"), note()])
+        code, ended = self.run_workflow(invoke(careless), invoke(Part("next", invoke=[note("next")]), name="next"))
+        self.assertEqual((code, ended["error"]["code"]), ("ERR_DURABLE_SUSPENDED", "ERR_DURABLE_SUSPENSION_SWALLOWED"))
+
+    def test_a_wait_inside_a_controllers_zone_is_refused_in_the_words_of_its_attribute(self):
+        gate = Part("gate", unchecked=self.NAP, invoke=[call("unchecked")])
+        [ended] = self.run_workflow(invoke(Tx("tx", body=gate)))
+        self.assertEqual(ended["error"]["code"], "ERR_DURABLE_SUSPEND_FORBIDDEN")
+        self.assertIn("it holds the database", ended["error"]["message"])
