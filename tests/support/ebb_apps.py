@@ -5,6 +5,8 @@ import textwrap
 from ebb_support import EbbTest
 
 ALIASES = {
+    "Collection": "collection", "Ndjson": "ndjson-codec", "Octet": "octet-codec", "RateLimit": "rate-limit",
+    "RecordStream": "record-stream", "Sse": "sse-codec",
     "Assert": "assert", "Cache": "cache", "CacheMemory": "cache-memory", "Console": "console",
     "Http": "http-server", "Idempotency": "idempotency", "KvStoreMemory": "kv-store-memory",
     "KvStoreSql": "kv-store-sql", "Lease": "lease", "PlainText": "plain-text-codec", "Run": "run",
