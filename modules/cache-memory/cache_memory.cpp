@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "ebb/controller.hpp"
+#include "modules/cache-memory/memory_counters.hpp"
 #include "modules/cache/store.hpp"
 
 namespace ebb::modules::cache_memory {
@@ -14,7 +15,7 @@ using Clock = std::chrono::steady_clock;
 class MemoryCache final : public Controller, public cache::Store {
  public:
   explicit MemoryCache(ResourceContext& ctx)
-      : capacity_{static_cast<std::size_t>(ctx.config()["maxEntries"].integer())} {}
+      : capacity_{static_cast<std::size_t>(ctx.config()["maxEntries"].integer())}, counters_{capacity_} {}
 
   std::optional<cache::Hit> get(std::string_view key) override {
     Entries dropped;
@@ -39,6 +40,8 @@ class MemoryCache final : public Controller, public cache::Store {
     by_key_.emplace(oldest_first_.back().key, std::prev(oldest_first_.end()));
   }
 
+  cache::Counters& counters() override { return counters_; }
+
  private:
   struct Entry {
     std::string key;
@@ -55,6 +58,7 @@ class MemoryCache final : public Controller, public cache::Store {
   }
 
   std::size_t capacity_;
+  MemoryCounters counters_;
   std::mutex mutex_;
   Entries oldest_first_;
   std::unordered_map<std::string_view, Entries::iterator> by_key_;

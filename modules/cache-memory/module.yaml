@@ -22,4 +22,6 @@ schema:
       type: integer
       minimum: 1
       default: 10000
-      description: How many entries it holds. One more drops the entry that was written longest ago.
+      description: >-
+        How many entries it holds. One more drops the entry that was written longest ago. It also counts for this
+        many keys of rate limits, and as many of budgets, and forgets the one that was used longest ago.

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "ebb/value.hpp"
+#include "modules/cache/counters.hpp"
 
 namespace ebb::modules::cache {
 
@@ -28,6 +29,7 @@ class Store {
 
   virtual std::optional<Hit> get(std::string_view key) = 0;
   virtual void set(std::string_view key, const Value& value, Lifetime lifetime) = 0;
+  virtual Counters& counters() = 0;
 };
 
 }  // namespace ebb::modules::cache
