@@ -1,1 +1,1 @@
-ebb_module()
+ebb_module(ebb::module_stream)

@@ -36,13 +36,7 @@ class Decoder final : public Controller {
  public:
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     const stream::Input input{"PlainText.Decoder", ctx, inputs};
-    std::string bytes;
-    while (const std::optional<Value> item = input.next()) {
-      const std::string_view part = input.bytes_of(*item);
-      if (bytes.size() + part.size() > stream::kMaxGatheredBytes) throw input.too_large();
-      bytes += part;
-    }
-    return Map{{"text", repair_utf8(bytes)}};
+    return Map{{"text", repair_utf8(input.read_bytes())}};
   }
 };
 

@@ -15,6 +15,20 @@ namespace ebb::modules::stream {
 /// The most that a kind gathers from one stream into memory.
 inline constexpr std::size_t kMaxGatheredBytes = std::size_t{512} << 20;
 
+/// About the memory that a value takes.
+inline std::size_t footprint(const Value& value) {
+  std::size_t bytes = sizeof value;
+  if (value.is_string()) bytes += value.as_string().size();
+  if (value.is_bytes()) bytes += value.as_bytes().size();
+  if (value.is_list()) {
+    for (const Value& item : value.as_list()) bytes += footprint(item);
+  }
+  if (value.is_map()) {
+    for (const auto& [key, member] : value.as_map()) bytes += footprint(key) + footprint(member);
+  }
+  return bytes;
+}
+
 /// Copies share the stream, and may outlive the resource.
 class Input {
  public:
@@ -38,9 +52,22 @@ class Input {
     throw invalid(fmt::format("items must be strings or bytes, got {}", item.type_name()));
   }
 
-  Error invalid(std::string_view problem) const {
-    return {"ERR_INVALID_INPUT", fmt::format("{}: {}", reader_, problem)};
+  /// All the items that are left, which must be text or bytes, end to end.
+  std::string read_bytes() const {
+    std::string bytes;
+    while (const std::optional<Value> item = next()) {
+      const std::string_view part = bytes_of(*item);
+      if (bytes.size() + part.size() > kMaxGatheredBytes) throw too_large();
+      bytes += part;
+    }
+    return bytes;
   }
+
+  Error failure(std::string code, std::string_view problem) const {
+    return {std::move(code), fmt::format("{}: {}", reader_, problem)};
+  }
+
+  Error invalid(std::string_view problem) const { return failure("ERR_INVALID_INPUT", problem); }
 
   Error too_large() const {
     return {"ERR_STREAM_TOO_LARGE",

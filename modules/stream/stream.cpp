@@ -38,21 +38,6 @@ class Collect final : public Controller {
     }
     return Map{{"items", std::move(items)}};
   }
-
- private:
-  /// About the memory that a value takes.
-  static std::size_t footprint(const Value& value) {
-    std::size_t bytes = sizeof value;
-    if (value.is_string()) bytes += value.as_string().size();
-    if (value.is_bytes()) bytes += value.as_bytes().size();
-    if (value.is_list()) {
-      for (const Value& item : value.as_list()) bytes += footprint(item);
-    }
-    if (value.is_map()) {
-      for (const auto& [key, member] : value.as_map()) bytes += footprint(key) + footprint(member);
-    }
-    return bytes;
-  }
 };
 
 class Pieces final : public Stream {

@@ -1,0 +1,103 @@
+#include <memory>
+#include <mutex>
+
+#include "io/sync.hpp"
+#include "modules/record-stream/controllers.hpp"
+#include "modules/stream/input.hpp"
+
+namespace ebb::modules::record_stream {
+namespace {
+
+/// A stream may outlive its resource, and a Ref may not. So streams reach the handler through this.
+class CompletionHandler {
+ public:
+  explicit CompletionHandler(Ref target) : target_{target} {}
+
+  void call(const stream::Input& input, const Value& inputs) {
+    const Ref target = enter();
+    if (!target) {
+      throw input.failure("ERR_STREAM_OUTLIVED_HANDLER", "its stream ended after the resource had unwound");
+    }
+    try {
+      target.invoke(inputs);
+    } catch (...) {
+      calls_.done();
+      throw;
+    }
+    calls_.done();
+  }
+
+  /// Refuses later calls, and waits for those in hand.
+  void close() {
+    std::unique_lock lock{mutex_};
+    target_ = {};
+    lock.unlock();
+    calls_.wait();
+  }
+
+ private:
+  Ref enter() {
+    const std::lock_guard lock{mutex_};
+    if (target_) calls_.add();
+    return target_;
+  }
+
+  std::mutex mutex_;
+  Ref target_;
+  io::WaitGroup calls_;
+};
+
+class WatchedStream final : public Stream {
+ public:
+  WatchedStream(stream::Input input, Value context, std::shared_ptr<CompletionHandler> handler)
+      : input_{std::move(input)}, context_{std::move(context)}, handler_{std::move(handler)} {}
+
+  std::optional<Value> next() override {
+    // Put back only with an item, so that the handler runs at most once, and never after a failure.
+    std::shared_ptr<CompletionHandler> handler = std::move(handler_);
+    if (!handler) return std::nullopt;
+    std::optional<Value> item = input_.next();
+    if (!item) {
+      handler->call(input_, Map{{"records", std::move(records_)}, {"context", context_}});
+      return std::nullopt;
+    }
+    bytes_ += stream::footprint(*item);
+    if (bytes_ > stream::kMaxGatheredBytes) throw input_.too_large();
+    records_.push_back(*item);
+    handler_ = std::move(handler);
+    return item;
+  }
+
+ private:
+  stream::Input input_;
+  Value context_;
+  std::shared_ptr<CompletionHandler> handler_;
+  List records_;
+  std::size_t bytes_ = 0;
+};
+
+class OnComplete final : public Controller {
+ public:
+  explicit OnComplete(ResourceContext& ctx)
+      : handler_{std::make_shared<CompletionHandler>(ctx.config()["handler"].ref())} {}
+
+  Chain init(ResourceContext& ctx) override {
+    return ctx.effect("let streams call the handler",
+                      [this] { return Done<>{[this] { handler_->close(); }}; });
+  }
+
+  Value invoke(ResourceContext& ctx, const Value& inputs) override {
+    const stream::Input input{"RecordStream.OnComplete", ctx, inputs};
+    return Map{
+        {"output", Value::object(std::make_shared<WatchedStream>(input, inputs["context"], handler_))}};
+  }
+
+ private:
+  std::shared_ptr<CompletionHandler> handler_;
+};
+
+}  // namespace
+
+void add_on_complete(Registry& registry) { registry.add_controller<OnComplete>("record-stream/OnComplete"); }
+
+}  // namespace ebb::modules::record_stream

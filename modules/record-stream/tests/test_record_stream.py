@@ -1,0 +1,86 @@
+"""ExtractText, Tee and OnComplete."""
+import unittest
+
+from ebb_apps import AppTest, expecting, pipeline
+
+COLLECT, PRINT, TEE = "{kind: Stream.Collect}", "{kind: Console.WriteStream}", "{kind: RecordStream.Tee}"
+TEXT = ("{kind: RecordStream.ExtractText, discriminator: is, "
+        "records: {word: {do: emit, field: text}, noise: {do: drop}, fault: {do: throw, field: why}}}")
+FAILING = "[{is: word, text: a}, {is: fault, why: {message: out of ink}}]"
+
+
+def on_complete(step):
+    return f"{{kind: RecordStream.OnComplete, handler: {{kind: Run.Sequence, steps: [{step}]}}}}"
+
+
+def printing(expression):
+    return f"{{name: print, invoke: {{kind: Console.WriteLine}}, inputs: {{output: !cel '{expression}'}}}}"
+
+
+class ExtractText(AppTest):
+    def test_each_type_follows_its_rule(self):
+        items = "[{is: word, text: a}, {is: noise}, {is: word, text: ''}]"
+        self.passes(pipeline(items, TEXT, COLLECT) + expecting("steps.end.result.items", "[a, '']"))
+        self.fails(pipeline(FAILING, TEXT, COLLECT), "out of ink")
+        self.fails(pipeline("[{is: fault, why: no paper}]", TEXT, COLLECT), "no paper")
+
+    def test_nothing_is_lost_unseen(self):
+        self.fails(pipeline("[{is: song}]", TEXT, COLLECT), "ERR_UNKNOWN_RECORD", "song")
+        self.fails(pipeline("[{is: word, text: 1}]", TEXT, COLLECT), "ERR_INVALID_INPUT", "must be a string")
+        self.fails(pipeline("[word]", TEXT, COLLECT), "ERR_INVALID_INPUT", "must be maps")
+
+    def test_emit_needs_a_field(self):
+        self.fails(pipeline("[]", "{kind: RecordStream.ExtractText, records: {a: {do: emit}}}"), "needs a 'field'")
+
+
+class Tee(AppTest):
+    @staticmethod
+    def reading_both(concurrency, steps):
+        return (f"  - name: both\n    invoke: {{kind: Run.Projection, collection: !cel inputs.streams, "
+                f"concurrency: {concurrency}, steps: [{steps}]}}\n"
+                "    inputs: {streams: !cel '[steps.end.result.outputA, steps.end.result.outputB]'}\n")
+
+    def test_both_get_all_in_turn_or_at_once(self):
+        items = list(range(500))
+        read = f"{{name: read, invoke: {COLLECT}, inputs: {{input: !cel item}}}}"
+        pause = on_complete("{name: pause, invoke: {kind: Timer.Delay}, inputs: {duration: 20ms}}")
+        for concurrency in (1, 2):
+            self.passes(pipeline(items, pause, TEE) + self.reading_both(concurrency, read)
+                        + expecting("steps.both.result.map(r, r.read.result.items)", [items, items]))
+
+    def test_both_get_the_items_and_then_the_failure(self):
+        read = (f"{{name: attempt, try: [{{name: read, invoke: {PRINT}, inputs: {{input: !cel item}}}}], "
+                f"catch: [{printing('error.message')}]}}")
+        done = self.passes(pipeline(FAILING, TEXT, TEE) + self.reading_both(1, read))
+        self.assertEqual(done.stdout, "aout of ink\n" * 2)
+
+    def test_nothing_is_read_until_a_reader_asks(self):
+        self.assertEqual(self.passes(pipeline("[]", on_complete(printing('"ended"')), TEE)).stdout, "")
+
+
+class OnComplete(AppTest):
+    def test_the_handler_runs_once_after_the_last_item(self):
+        handler = on_complete(printing("inputs.context + json(inputs.records)"))
+        read = f"  - {{invoke: {PRINT}, inputs: {{input: !cel steps.watch.result.output}}}}\n"
+        done = self.passes("targets:\n  - {name: start, invoke: {kind: Stream.Of, items: [a, b]}}\n"
+                           f"  - {{name: watch, invoke: {handler}, "
+                           "inputs: {input: !cel steps.start.result.output, context: '='}}\n" + read * 2)
+        self.assertEqual(done.stdout, 'ab=["a","b"]\n')
+
+    def test_it_does_not_run_after_a_failure(self):
+        done = self.fails(pipeline(FAILING, TEXT, on_complete(printing('"ended"')), PRINT), "out of ink")
+        self.assertEqual(done.stdout, "a")
+
+    def test_its_failure_reaches_the_reader(self):
+        self.fails(pipeline("[a]", on_complete("{name: no, throw: {code: NOT_SAVED}}"), COLLECT), "NOT_SAVED")
+
+    def test_a_stream_that_outlives_its_handler_says_so(self):
+        scoped = ("{kind: Run.Sequence, with: [{kind: RecordStream.OnComplete, metadata: {name: watch}, "
+                  "handler: {kind: Run.Value, value: 1}}], "
+                  "steps: [{name: inner, invoke: !ref watch, inputs: {input: !cel inputs.input}}], "
+                  "outputs: {output: !cel steps.inner.result.output}}")
+        self.fails(pipeline("[a]", scoped, COLLECT), "ERR_STREAM_OUTLIVED_HANDLER")
+
+
+if __name__ == "__main__":
+    unittest.main()
