@@ -63,8 +63,7 @@ std::string short_message(const schema::Issue& issue) {
 
 }  // namespace
 
-RequestSchema::RequestSchema(const Config& schemas, std::string_view part) : part_{part} {
-  const Value document = schemas[part].schema();
+RequestSchema::RequestSchema(std::string_view part, const Value& document) : part_{part} {
   is_stream_ = declares_stream(document);
   is_declared_ = !document.is_null() && !is_stream_;
   if (is_declared_)

@@ -13,7 +13,8 @@ namespace ebb::modules::http_server {
 class RequestSchema {
  public:
   /// `schemas` is a route's `request.schema`. It, or its member `part`, may be absent.
-  RequestSchema(const Config& schemas, std::string_view part);
+  RequestSchema(const Config& schemas, std::string_view part) : RequestSchema{part, schemas[part].schema()} {}
+  RequestSchema(std::string_view part, const Value& document);
 
   explicit operator bool() const { return is_declared_; }
   /// It declares the part to be a stream, which cannot be validated.

@@ -92,14 +92,15 @@ schema:
               smallint: { type: integer }
               integer: { type: integer }
               bigint: { type: integer }
-              numeric: { type: number }
+              numeric: { type: [number, string] }
               real: { type: number }
               doublePrecision: { type: number }
               date: { type: string }
               time: { type: string }
-              timestamp: { type: string }
-              timestamptz: { type: string }
-              interval: { type: string }
+              # Text, or one of CEL's timestamps and durations, which have no JSON type.
+              timestamp: &time { not: { type: [number, boolean, array, object, "null"] } }
+              timestamptz: *time
+              interval: *time
               bytea: { x-telo-type: Telo.Bytes }
               inet: { type: string }
               cidr: { type: string }

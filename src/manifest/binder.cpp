@@ -57,6 +57,12 @@ bool takes_type(const Field& field) {
                              [](const Kind* kind) { return kind->capability == Capability::Type; });
 }
 
+/// True if `node` stands in a slot that also takes text, and is text or computes it.
+bool is_text_instead(const Node& node) {
+  return node.field->keyword("x-ebb-or-text") && node.tag != Node::Tag::Ref &&
+         (node.is_string() || node.is_computed());
+}
+
 bool declares_property(const Kind* kind, std::string_view name) {
   if (!kind) return false;
   const auto names = property_names(*kind->field);
@@ -212,7 +218,7 @@ bool Binder::bind(Node& node, const Field& field, Place place) {
   node.field = &field;
   node.timing = place.timing;
   node.scope = place.scope;
-  if (field.is_reference) return bind_slot(node, place);
+  if (field.is_reference && !is_text_instead(node)) return bind_slot(node, place);
   if (node.tag == Node::Tag::Ref) bind_stray_reference(node, place);
   return bind_children(node, place);
 }

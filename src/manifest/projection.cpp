@@ -54,6 +54,8 @@ void fill_projection(Workspace& workspace, const Resource& resource, std::string
   }
   // A template passes its own field on, and is itself checked against what that names.
   if (slot && (slot->self_path() || (slot->is_reference() && !target))) return;
+  // Text in its place names something whose shape is not known.
+  if (slot && !target && slot->field->keyword("x-ebb-or-text")) return;
   const auto fault =
       target ? fmt::format("refers to {}, whose kind declares no '{}'", target->describe(), kProjection)
              : "does not hold a reference";

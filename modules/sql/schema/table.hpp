@@ -80,6 +80,8 @@ class TableController final : public Controller {
   TableController(ResourceContext& ctx, ColumnCheck check);
 
   Map snapshot() const override { return {{"table", table_.name}}; }
+  const std::string& name() const { return table_.name; }
+  const std::vector<Column>& columns() const { return table_.columns; }
   /// Only once every table is initialised, since foreign keys may form a cycle.
   Table table() const;
 

@@ -2,8 +2,8 @@
 import json
 import unittest
 
-from databases import OnPostgres, OnSqlite
 from ebb_changes import FAULT, THROW, UNKNOWN, ChangeTest, sequence, swallow
+from ebb_databases import OnPostgres, OnSqlite
 
 FAILED = "INTERNAL_ERROR"
 INSERT = "INSERT INTO t VALUES (1)"
@@ -94,6 +94,13 @@ class BothDatabases:
         endless = run("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n", name="n")
         for step in endless, transaction(run(INSERT), endless):
             self.assertEqual(self.outcome(step, change="timeout: 300"), "ERR_STEP_TIMEOUT")
+
+    def test_a_repository_counts_as_its_statement_does(self):
+        for kind, inputs, code in [("Read", "{}", FAILED), ("Create", "{ data: { x: 1 } }", UNKNOWN),
+                                   ("Update", "{ data: { x: 2 }, filters: { x: 1 } }", UNKNOWN),
+                                   ("Delete", "{ filters: { x: 1 } }", UNKNOWN)]:
+            target = f"{{ kind: Repo.{kind}, connection: !ref db, table: t }}"
+            self.assertEqual(self.outcome(f"{{ name: row, invoke: {target}, inputs: {inputs} }}", FAULT), code)
 
     def test_leases_and_claims_are_no_change(self):
         store = "store: { kind: KvSql.Store, connection: !ref db, table: claims }"

@@ -2,7 +2,7 @@
 import json
 import unittest
 
-from databases import OnPostgres, OnSqlite
+from ebb_databases import OnPostgres, OnSqlite
 from ebb_support import PATIENCE
 
 IMPORTS = ["KvStoreSql: ebb:kv-store-sql", "Idempotency: ebb:idempotency"]

@@ -1,7 +1,7 @@
 """Migrations, under a Schema and under Sql.Migrations."""
 import unittest
 
-from databases import OnPostgres, OnSqlite
+from ebb_databases import OnPostgres, OnSqlite
 from ebb_support import PATIENCE
 
 MIGRATIONS = """

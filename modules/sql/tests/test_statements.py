@@ -2,7 +2,7 @@
 import textwrap
 import unittest
 
-from databases import OnPostgres, OnSqlite
+from ebb_databases import OnPostgres, OnSqlite
 from ebb_support import wait_for
 
 

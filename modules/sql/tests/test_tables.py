@@ -1,7 +1,7 @@
 """Declared tables over a series of releases."""
 import unittest
 
-from databases import OnPostgres, OnSqlite
+from ebb_databases import OnPostgres, OnSqlite
 
 ID = "id: {type: integer, primaryKey: true, identity: always}"
 NOTE = "note: {type: text}"

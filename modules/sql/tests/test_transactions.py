@@ -2,7 +2,7 @@
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from databases import OnPostgres, OnSqlite
+from ebb_databases import OnPostgres, OnSqlite
 from ebb_support import free_port, is_listening, request, wait_for
 
 TRANSACTION = """
