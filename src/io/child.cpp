@@ -25,7 +25,7 @@ Error spawn_failure(const Command& command, const std::string& problem) {
 /// The system would cut such text short, and so run something else.
 void refuse_unpassable_text(const Command& command) {
   const auto has_nul = [](const std::string& text) { return text.find('\0') != std::string::npos; };
-  if (has_nul(command.program) || has_nul(command.directory) ||
+  if (has_nul(command.program) || has_nul(command.name) || has_nul(command.directory) ||
       std::ranges::any_of(command.arguments, has_nul)) {
     throw spawn_failure(command, "a path or an argument holds a NUL character");
   }
@@ -54,7 +54,7 @@ class StringArray {
 };
 
 StringArray arguments_of(const Command& command) {
-  std::vector<std::string> all{command.program};
+  std::vector<std::string> all{command.name.empty() ? command.program : command.name};
   all.insert(all.end(), command.arguments.begin(), command.arguments.end());
   return StringArray{std::move(all)};
 }
@@ -158,9 +158,12 @@ bool is_executable_file(const std::string& path) {
 }  // namespace
 
 std::string Exit::describe() const {
-  if (signal == 0) return "exited with " + std::to_string(code);
+  return signal == 0 ? "exited with " + std::to_string(code) : "was killed by " + signal_name();
+}
+
+std::string Exit::signal_name() const {
   const char* name = sigabbrev_np(signal);
-  return "was killed by " + (name ? "SIG" + std::string{name} : "signal " + std::to_string(signal));
+  return name ? "SIG" + std::string{name} : "signal " + std::to_string(signal);
 }
 
 Pipe make_pipe() {

@@ -28,6 +28,8 @@ struct Command {
   /// These become the child's 0, 1, 2, 3 and so on, and it inherits no other. -1 is /dev/null, and so is each
   /// of the first three that is left out.
   std::vector<int> descriptors{};
+  /// Its argv[0], if that is not `program`.
+  std::string name{};
 };
 
 struct Exit {
@@ -37,6 +39,8 @@ struct Exit {
 
   /// "exited with 3", "was killed by SIGKILL".
   std::string describe() const;
+  /// "SIGKILL".
+  std::string signal_name() const;
 };
 
 struct Pipe {

@@ -1,0 +1,33 @@
+// Finding what a directory holds. It blocks, and watches for cancellation.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "modules/fs/location.hpp"
+
+namespace ebb::modules::fs {
+
+struct Entry {
+  enum class Type : std::uint8_t { File, Directory, Other };
+
+  /// From the directory that was walked.
+  std::string path;
+  Type type = Type::Other;
+  std::int64_t size = 0;
+};
+
+struct Walk {
+  bool recursive = false;
+  /// Names to pass over at any depth.
+  std::set<std::string, std::less<>> excluded{};
+};
+
+/// Sorted by the bytes of their paths. A link is of the type Other, and is not followed.
+/// Throws ERR_TOO_MANY_FILES past a million entries.
+std::vector<Entry> entries_of(const Location& root, const Walk& walk);
+
+}  // namespace ebb::modules::fs

@@ -1,0 +1,1 @@
+ebb_module(PRIVILEGED "it starts processes, and waits on their pipes")

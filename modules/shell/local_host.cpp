@@ -1,0 +1,67 @@
+#include "modules/shell/local_host.hpp"
+
+#include <filesystem>
+#include <span>
+#include <sstream>
+
+#include <fmt/format.h>
+
+#include "kernel/application.hpp"
+#include "kernel/host.hpp"
+
+namespace ebb::modules::shell {
+namespace {
+
+io::Environment overlaid(io::Environment environment, const Value& overlay) {
+  if (overlay.is_null()) return environment;
+  for (const auto& [key, value] : overlay.as_map()) {
+    const std::string name{key.as_string()};
+    if (value.is_null()) {
+      environment.erase(name);
+    } else {
+      environment[name] = value.as_string();
+    }
+  }
+  return environment;
+}
+
+io::Environment application_environment(ResourceContext& ctx) {
+  const kernel::Host& host = kernel::Host::of(ctx);
+  return kernel::environment_for(*host.graph().root, host.options());
+}
+
+}  // namespace
+
+LocalHost::LocalHost(ResourceContext& ctx)
+    : directory_{ctx.config()["cwd"].text()},
+      shell_{ctx.config()["shell"].text()},
+      environment_{overlaid(application_environment(ctx), ctx.config()["env"].value())} {}
+
+io::Command LocalHost::command_for(const Value& inputs) const {
+  io::Command command{.environment = overlaid(environment_, inputs["env"]), .directory = directory_};
+  if (inputs["args"].is_null()) {
+    command.name = shell_;
+    command.arguments = {"-c", std::string{inputs["command"].as_string()}};
+  } else {
+    const List& words = inputs["args"].as_list();
+    command.name = words[0].as_string();
+    for (const Value& word : std::span{words}.subspan(1)) command.arguments.emplace_back(word.as_string());
+  }
+  command.program = find(command.name, command.environment);
+  return command;
+}
+
+std::string LocalHost::find(const std::string& program, const io::Environment& environment) const {
+  if (program.empty() || program.find('/') != std::string::npos) return program;
+  const auto path = environment.find("PATH");
+  std::istringstream folders{path == environment.end() ? "/usr/bin:/bin" : path->second};
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    // A relative folder, such as node_modules/.bin, starts where the command does.
+    const std::filesystem::path candidate = std::filesystem::path{directory_} / folder / program;
+    if (auto found = io::find_program(std::filesystem::absolute(candidate).native(), {})) return *found;
+  }
+  throw Error{"ERR_SPAWN_FAILED",
+              fmt::format("Cannot start '{}': no folder of PATH has it (ENOENT)", program)};
+}
+
+}  // namespace ebb::modules::shell
