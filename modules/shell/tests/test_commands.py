@@ -40,8 +40,8 @@ class Commands(CallTest):
 
     def test_the_call_overlays_the_host_and_that_the_application(self):
         self.write(".env", "A=file\nB=file\nC=file\nD=file\n")
-        call = run("env: { B: !cel \"'ho' + 'st'\", C: host, D: null }", command='echo "$A $B $C ${D-unset} ${HOME-unset}"',
-                   env={"C": "call", "HOME": None})
+        call = run("env: { B: !cel \"'ho' + 'st'\", C: host, D: null }",
+                   command='echo "$A $B $C ${D-unset} ${HOME-unset}"', env={"C": "call", "HOME": None})
         self.assertEqual(self.outcome(call)["stdout"], "file host call unset unset\n")
 
     def test_programs_are_found_from_where_the_command_starts(self):
@@ -90,15 +90,15 @@ class Streams(CallTest):
             self.assertEqual([(each["type"], each["error"]["code"]) for each in self.records(call)], [("error", code)])
 
     def test_a_command_waits_for_its_reader_but_its_timeout_does_not(self):
-        flood = start(command="echo $$ > pid; head -c 1000000 /dev/zero; touch finished", timeoutMs=500)
-        until_killed = "until test -s pid && grep -q zombie /proc/$(cat pid)/status; do sleep 0.01; done"
+        flood = start(command="head -c 1000000 /dev/zero; touch finished", timeoutMs=200)
+        until_killed = 'until grep -qs ") Z $PPID " /proc/[0-9]*/stat; do sleep 0.01; done'
         self.assertEqual(self.records(flood, run(command=until_killed).replace("last", "wait"))[-1]["error"]["code"],
                          TIMEOUT)
         self.assertFalse((self.folder / "finished").exists())
 
     def test_a_command_that_ended_in_time_may_be_read_late(self):
-        pause = step("{ kind: Timer.Delay }", {"duration": "1100ms"}, "pause")
-        self.assertEqual([each["type"] for each in self.records(start(args=["echo"], timeoutMs=1000), pause)],
+        pause = step("{ kind: Timer.Delay }", {"duration": "2100ms"}, "pause")
+        self.assertEqual([each["type"] for each in self.records(start(args=["echo"], timeoutMs=2000), pause)],
                          ["stdout", "exit"])
 
 
