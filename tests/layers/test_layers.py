@@ -91,6 +91,21 @@ class Layers(unittest.TestCase):
         code, output = self.build_with(include | link)
         self.assertEqual(code, 0, output)
 
+    def test_only_a_privileged_module_may_include_a_private_header(self):
+        for file, header in ("modules/timer/timer.cpp", "io/fiber.hpp"), ("modules/kv-store/new.hpp", "value/text.hpp"):
+            with self.subTest(file):
+                self.assert_refused({file: f'#include "{header}"\n'}, f"{header}, which is private")
+        link = {"modules/timer/CMakeLists.txt": "target_link_libraries(ebb_module_timer PUBLIC ebb::module_sql)\n"}
+        self.assert_refused({"modules/timer/timer.cpp": '#include "modules/sql/connection.hpp"\n'} | link,
+                            "modules/sql/connection.hpp, which is private")
+
+    def test_the_manual_lists_the_privileged_modules(self):
+        lists = ROOT.glob("modules/*/CMakeLists.txt")
+        declared = [path.parent.name for path in lists if "PRIVILEGED" in path.read_text()]
+        section = (ROOT / "docs" / "architecture.md").read_text().split("| Privileged |")[1].split("\n## ")[0]
+        first_cells = " ".join(re.findall(r"^\|([^|]*)", section, re.MULTILINE))
+        self.assertCountEqual(re.findall(r"`([\w-]+)`", first_cells), declared)
+
     def test_a_link_to_a_later_layer_is_refused(self):
         for folder, target, link, phrase in [
                 ("src/ledger", "ebb_ledger", "PRIVATE ebb::cel", "ebb_ledger (src/ledger) links ebb_cel (src/cel)"),
