@@ -14,7 +14,7 @@ install(FILES packaging/alerts.yml TYPE DOC COMPONENT program)
 install(FILES LICENSE RENAME copyright TYPE DOC COMPONENT program)
 
 get_property(libraries GLOBAL PROPERTY EBB_LIBRARIES)
-list(REMOVE_ITEM libraries ebb_console ebb_rpc ebb_sdk)
+list(REMOVE_ITEM libraries ebb_console ebb_sdk)
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ebb)
 install(TARGETS ${libraries} EXPORT ebb-targets
   ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/ebb COMPONENT development

@@ -7,6 +7,7 @@
 #include "check/render.hpp"
 #include "cli/commands.hpp"
 #include "cli/text.hpp"
+#include "kernel/obstacles.hpp"
 #include "runtime/builtin_modules.hpp"
 
 namespace ebb::cli {
@@ -29,7 +30,11 @@ int check_manifests(const CheckArguments& arguments) {
   std::size_t warnings = 0;
   List findings;
   for (const auto& path : arguments.paths) {
-    const auto [graph, diagnostics] = modules.check(path);
+    manifest::Loaded loaded = modules.check(path);
+    const auto& [graph, diagnostics] = loaded;
+    // Another machine may have the runtime, and another program the controller. That of a module.yaml does.
+    if (!diagnostics.has_errors() && std::filesystem::path{path}.filename() != "module.yaml")
+      kernel::report_obstacles(loaded, modules, {}, manifest::Severity::Warning);
     errors += diagnostics.count(manifest::Severity::Error);
     warnings += diagnostics.count(manifest::Severity::Warning);
     if (arguments.json) {

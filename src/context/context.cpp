@@ -5,14 +5,19 @@
 
 #include <fmt/format.h>
 
+#include "context/zone_serial.hpp"
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
 
 namespace ebb {
 namespace detail {
 
+struct NumberedEntry : ZoneEntry {
+  std::uint64_t serial;
+};
+
 struct ZoneLink {
-  ZoneEntry entry;
+  NumberedEntry entry;
   std::shared_ptr<const ZoneDeclaration> declaration;
   std::shared_ptr<const ZoneLink> outer;
 
@@ -108,10 +113,15 @@ InvokeContext InvokeContext::with_sending(std::shared_ptr<Sending> sending, bool
 InvokeContext InvokeContext::with_zone(std::shared_ptr<const ZoneDeclaration> declaration,
                                        ResourceHandle provider, ResourceHandle key) const {
   return derive([&](Members& members) {
-    ZoneEntry entry{declaration->kind, std::move(provider), std::move(key)};
+    static std::atomic<std::uint64_t> opened = 0;
+    detail::NumberedEntry entry{{declaration->kind, std::move(provider), std::move(key)}, ++opened};
     members.zones = std::make_shared<const detail::ZoneLink>(
         detail::ZoneLink{std::move(entry), std::move(declaration), std::move(members.zones)});
   });
+}
+
+std::uint64_t serial_of(const ZoneEntry& entry) {
+  return static_cast<const detail::NumberedEntry&>(entry).serial;
 }
 
 const ZoneEntry* InvokeContext::innermost_zone() const {

@@ -18,6 +18,8 @@ LoopGroup::LoopGroup(std::size_t size)
 
 LoopGroup::~LoopGroup() { fibers_->wait(); }
 
+LoopGroup& LoopGroup::current() { return Loop::current()->group(); }
+
 Task LoopGroup::spawn(std::size_t index, std::function<void()> work) {
   auto state = std::make_shared<TaskState>(std::move(work));
   loops_[index % size()]->start_fiber([state] { state->run(); });

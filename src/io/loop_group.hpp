@@ -24,6 +24,9 @@ class LoopGroup {
   LoopGroup(const LoopGroup&) = delete;
   LoopGroup& operator=(const LoopGroup&) = delete;
 
+  /// That of the calling fiber.
+  static LoopGroup& current();
+
   std::size_t size() const { return loops_.size(); }
   /// Starts `work` on loop `index % size()`.
   Task spawn(std::size_t index, std::function<void()> work);

@@ -1,46 +1,17 @@
 // What happens before anything starts: a manifest is checked, and refused if it cannot run.
 #include "kernel/application.hpp"
 
-#include <unordered_set>
-
 #include <fmt/format.h>
 
 #include "check/render.hpp"
 #include "io/loop_group.hpp"
 #include "kernel/kernel.hpp"
-#include "kernel/lineage.hpp"
+#include "kernel/obstacles.hpp"
 
 namespace ebb::kernel {
 namespace {
 
-/// Reports each resource of `scope`, and of the scopes and templates inside it, that nothing implements.
-void require_controllers(const manifest::Scope& root, const Modules& modules,
-                         manifest::Diagnostics& diagnostics) {
-  std::vector<const manifest::Scope*> unvisited{&root};
-  std::unordered_set<const manifest::Scope*> templates;
-  while (!unvisited.empty()) {
-    const manifest::Scope& scope = *unvisited.back();
-    unvisited.pop_back();
-    for (const manifest::Resource* resource : scope.resources) {
-      if (resource->inner_scope) unvisited.push_back(resource->inner_scope);
-      const manifest::Kind* implementer = implementing_kind(*resource->kind, modules);
-      if (implementer) {
-        if (implementer->body && templates.insert(implementer->body).second)
-          unvisited.push_back(implementer->body);
-        continue;
-      }
-      diagnostics
-          .error("ERR_CONTROLLER_NOT_FOUND", resource->kind_node->position,
-                 fmt::format("{} has no controller that Ebb can load", resource->describe()))
-          .with_note(resource->kind->position, "its kind is defined here")
-          .with_help(
-              "make the kind a template, or list `pkg:generic/ebb/NAME` under `controllers` and register "
-              "NAME from C++");
-    }
-  }
-}
-
-void require_runnable(manifest::Loaded& loaded, const Modules& modules) {
+void require_runnable(manifest::Loaded& loaded, const Modules& modules, const RunOptions& options) {
   auto& [graph, diagnostics] = loaded;
   if (!diagnostics.has_errors()) {
     if (!graph.root->is_application) {
@@ -48,8 +19,7 @@ void require_runnable(manifest::Loaded& loaded, const Modules& modules) {
           .error("ERR_NOT_AN_APPLICATION", graph.root->document->position, "a Telo.Library cannot be run")
           .with_help("import it from a Telo.Application, and run that");
     }
-    for (const manifest::Module* module : graph.modules)
-      require_controllers(*module->scope, modules, diagnostics);
+    report_obstacles(loaded, modules, options, manifest::Severity::Error);
   }
   if (!diagnostics.has_errors()) return;
   const std::size_t errors = diagnostics.count(manifest::Severity::Error);
@@ -64,11 +34,12 @@ void require_runnable(manifest::Loaded& loaded, const Modules& modules) {
 
 }  // namespace
 
-manifest::Loaded load_application(const Modules& modules, const std::filesystem::path& path) {
+manifest::Loaded load_application(const Modules& modules, const std::filesystem::path& path,
+                                  const RunOptions& options) {
   manifest::Loaded loaded;
   io::run_blocking([&] {
     loaded = modules.check(path);
-    require_runnable(loaded, modules);
+    require_runnable(loaded, modules, options);
   });
   return loaded;
 }
@@ -79,7 +50,7 @@ void run_loaded(const Modules& modules, const manifest::Graph& graph, const RunO
 }
 
 void run_application(const Modules& modules, const std::filesystem::path& path, const RunOptions& options) {
-  run_loaded(modules, load_application(modules, path).graph, options);
+  run_loaded(modules, load_application(modules, path, options).graph, options);
 }
 
 }  // namespace ebb::kernel

@@ -10,7 +10,8 @@
 namespace ebb::kernel {
 
 /// Throws ERR_MANIFEST_VALIDATION_FAILED unless the manifest is an application that can run.
-manifest::Loaded load_application(const Modules& modules, const std::filesystem::path& path);
+manifest::Loaded load_application(const Modules& modules, const std::filesystem::path& path,
+                                  const RunOptions& options);
 void run_loaded(const Modules& modules, const manifest::Graph& graph, const RunOptions& options);
 
 /// From the options, the process and the .env files.

@@ -50,6 +50,7 @@ Kernel::Kernel(const Modules& modules, const manifest::Graph& graph, const RunOp
 
 // Work that was abandoned may call into any module, so none goes before all of it has ended.
 Kernel::~Kernel() {
+  hosts_.stop();
   detached_.wait();
   live_graph_.clear();
 }

@@ -9,6 +9,7 @@
 #include "io/sync.hpp"
 #include "kernel/events.hpp"
 #include "kernel/host.hpp"
+#include "kernel/hosts/pool.hpp"
 #include "kernel/live_graph.hpp"
 #include "kernel/roster.hpp"
 #include "manifest/environment.hpp"
@@ -41,6 +42,7 @@ class Kernel final : public Host {
   }
 
   Roster& roster() { return roster_; }
+  hosts::Pool& hosts() { return hosts_; }
   LiveGraph& live_graph() { return live_graph_; }
   Logger configure_log(const Value& logging);
 
@@ -80,6 +82,8 @@ class Kernel final : public Host {
   std::mutex writers_mutex_;
   std::shared_ptr<logging::Outlet> standard_output_;
 
+  hosts::Pool hosts_{{environment_, std::bind_front(&Kernel::write_output, this),
+                      std::bind_front(&Kernel::write_error, this)}};
   Roster roster_;
   LiveGraph live_graph_{*this, roster_};
   LiveModule* root_ = nullptr;

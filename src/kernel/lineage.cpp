@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "kernel/contract.hpp"
+#include "kernel/hosts/controllers.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/kernel.hpp"
 #include "kernel/live_module.hpp"
@@ -47,7 +48,8 @@ void validate_computed(const manifest::Node& node, const Lexical& lexical) {
 }  // namespace
 
 const manifest::Kind* implementing_kind(const manifest::Kind& kind, const Modules& modules) {
-  if (kind.body || modules.controller_of(kind) || needs_no_controller(kind)) return &kind;
+  if (kind.body || modules.controller_of(kind) || modules.is_hosted(kind) || needs_no_controller(kind))
+    return &kind;
   return kind.parent && kind.controllers.empty() ? implementing_kind(*kind.parent, modules) : nullptr;
 }
 
@@ -128,7 +130,9 @@ void Lineage::move_to_parent() {
 }
 
 std::unique_ptr<Controller> Lineage::make_controller(Instance& instance) const {
-  if (const auto* factory = instance.kernel().modules().controller_of(*kind_)) return (*factory)(instance);
+  const Modules& modules = instance.kernel().modules();
+  if (const auto* factory = modules.controller_of(*kind_)) return (*factory)(instance);
+  if (modules.is_hosted(*kind_)) return hosts::make_file_controller(instance, *kind_);
   if (kind_->body) return std::make_unique<TemplateController>(instance);
   if (declaration_.declared_type) return std::make_unique<TypeController>(*declaration_.declared_type);
   return std::make_unique<Controller>();

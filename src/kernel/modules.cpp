@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "kernel/hosts/controller_file.hpp"
+
 namespace ebb {
 
 void Registry::add_controller(std::string name, Factory factory) {
@@ -39,6 +41,24 @@ const Registry::Factory* Modules::controller_of(const manifest::Kind& kind) cons
   return kind.module->is_builtin() ? find(kind.module->builtin_name + "/" + kind.name) : nullptr;
 }
 
+bool Modules::is_hosted(const manifest::Kind& kind) const {
+  return hosts::names_controller_file(kind) && !kind.body && !controller_of(kind);
+}
+
+void Modules::add_interpreted_controller(const std::string& name, const hosts::Interpreter& interpreter,
+                                         Factory factory) {
+  add_controller(name, std::move(factory));
+  interpreters_[name] = &interpreter;
+}
+
+const hosts::Interpreter* Modules::interpreter_of(const manifest::Kind& kind) const {
+  const Factory* wanted = controller_of(kind);
+  for (const auto& [name, interpreter] : interpreters_) {
+    if (&controllers_.at(name) == wanted) return interpreter;
+  }
+  return nullptr;
+}
+
 void Modules::close_built_ins() {
   for (const auto& [name, factory] : controllers_) built_in_controllers_.insert(name);
 }
@@ -48,7 +68,7 @@ bool Modules::has_users_controller(const manifest::Kind& kind) const {
   for (const auto& [name, factory] : controllers_) {
     if (&factory == wanted) return !built_in_controllers_.contains(name);
   }
-  return false;
+  return is_hosted(kind);
 }
 
 }  // namespace kernel

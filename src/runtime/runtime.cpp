@@ -13,7 +13,7 @@ Runtime::~Runtime() = default;
 Registry& Runtime::registry() { return *modules_; }
 
 void Runtime::run(const std::string& path, const RunOptions& options) const {
-  const manifest::Loaded loaded = kernel::load_application(*modules_, path);
+  const manifest::Loaded loaded = kernel::load_application(*modules_, path, options);
   const manifest::Module& application = *loaded.graph.root;
   const logging::FinalDrain drain{options.stop, options.grace};
   const otlp::Export telemetry{kernel::environment_for(application, options), application.name};

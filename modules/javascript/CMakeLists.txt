@@ -1,0 +1,1 @@
+ebb_module(PRIVILEGED "its scripts run in a host process")

@@ -1,0 +1,124 @@
+// Ebb's calls of a host, and what becomes of one whose caller is cancelled.
+#include <fmt/core.h>
+
+#include "context/reporting.hpp"
+#include "kernel/hosts/connection.hpp"
+
+namespace ebb::kernel::hosts {
+namespace {
+
+constexpr std::size_t kMostOpenCalls = 10'000;
+constexpr std::chrono::milliseconds kTimeToHeedCancellation{500};
+/// Code that goes on inside a change could send it after the ledger has asked what became of it.
+constexpr std::chrono::seconds kTimeToEndAChange{5};
+
+}  // namespace
+
+/// Requests may name the call while this lives, and have all ended when it goes.
+class Connection::Registration {
+ public:
+  Registration(Connection& connection, std::int64_t id, OpenCall& call, bool must_end)
+      : connection_{connection}, id_{id}, call_{call} {
+    std::unique_lock lock{connection.mutex_};
+    if (!connection.cause_of_end_.empty() || connection.ending_.token().is_cancelled()) {
+      lock.unlock();
+      connection.ended_.wait();
+      throw HostGone{connection.death(false), connection};
+    }
+    if (connection.calls_.size() >= kMostOpenCalls && !must_end) {
+      throw_unsent({"ERR_HOST_OVERLOADED", fmt::format("{} has {} calls under way, which is the limit",
+                                                       connection.launch_.name, kMostOpenCalls)});
+    }
+    connection.calls_.emplace(id, &call);
+  }
+  Registration(const Registration&) = delete;
+  Registration& operator=(const Registration&) = delete;
+
+  ~Registration() {
+    {
+      const std::lock_guard lock{connection_.mutex_};
+      connection_.calls_.erase(id_);
+    }
+    call_.requests.wait();
+    connection_.kill_if_retired_and_idle();
+  }
+
+ private:
+  Connection& connection_;
+  std::int64_t id_;
+  OpenCall& call_;
+};
+
+Value Connection::call(std::string_view method, Map params, const CallOptions& options) {
+  const InvokeContext& context = InvokeContext::current();
+  if (!options.must_end) {
+    await_start(context.cancellation());
+    require_right_to_send(context);
+  }
+  if (context.inside_change()) params.set("change", true);
+  if (is_bound(context)) params.set("bound", true);
+
+  OpenCall call{context, io::loop_index(), options.failures};
+  rpc::Peer::Call sent{peer_};
+  bool is_answered = false;
+  {
+    const Registration registration{*this, sent.id(), call, options.must_end};
+    sent.send(method, params);
+    is_answered = await_answer(sent, call, options.must_end);
+    // Before the registration ends, which is when an idle host that is retired is killed.
+    if (!is_answered && launch_.is_replaceable) is_retired_ = true;
+  }
+  if (!is_answered) abandon(context);
+  process_->forward_output();
+  if (call.failures && !options.must_end) call.failures->pass_on_signal();
+  return outcome_of(sent.id(), sent.wait(), {.failures = call.failures, .script = options.script});
+}
+
+void Connection::await_start(const CancellationToken& cancellation) {
+  try {
+    started_.wait(cancellation);
+  } catch (const Error& cancelled) {
+    throw_unsent(cancelled);
+  }
+  if (failure_to_start_) throw_unsent(Error::from(failure_to_start_));
+}
+
+bool Connection::await_answer(rpc::Peer::Call& sent, OpenCall& call, bool must_end) {
+  try {
+    return sent.is_answered_by(io::kNoDeadline, call.context.cancellation());
+  } catch (const Error& cancelled) {
+    peer_.notify("cancel", Map{{"id", sent.id()}, {"reason", cancelled.message()}});
+  }
+  if (sent.is_answered_by(io::after(kTimeToHeedCancellation))) return true;
+  if (call.requests.count() > 0) {  // it may be waiting for us, as for a rollback
+    call.requests.wait();
+    if (sent.is_answered_by(io::after(kTimeToHeedCancellation))) return true;
+  }
+  suspected_.set();
+  if (must_end) return sent.is_answered_by(io::kNoDeadline);
+  const bool cannot_be_stopped = call.context.inside_change() && !launch_.is_replaceable;
+  return cannot_be_stopped && sent.is_answered_by(io::after(kTimeToEndAChange));
+}
+
+// A retired host is killed once its other calls have ended. A change does not wait for those for long.
+void Connection::abandon(const InvokeContext& context) {
+  if (!is_retired_) {
+    log_.warn(fmt::format("{} goes on with a call that was cancelled, which is abandoned", launch_.name));
+  } else if (context.inside_change() && !ended_.wait_until(io::after(kTimeToEndAChange))) {
+    kill("was killed, to stop a change that went on after it was cancelled");
+  }
+  if (ending_.token().is_cancelled()) ended_.wait();
+  throw Error{std::string{kCancelledCode}, context.cancellation().reason(), {.in_doubt = true}};
+}
+
+Value Connection::outcome_of(std::int64_t id, const rpc::Answer& answer, const CallOptions& options) {
+  if (answer.is_lost) throw death(true);
+  if (!answer.fault) return answer.result;
+  const std::exception_ptr error =
+      error_from(*answer.fault, {[&](const Value& data) { return values_.read(data, options.script); },
+                                 options.failures.get(), options.script.get()});
+  if (options.failures) options.failures->add_call(id, error);
+  std::rethrow_exception(error);
+}
+
+}  // namespace ebb::kernel::hosts
