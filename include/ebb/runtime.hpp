@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <exception>
 #include <functional>
 #include <map>
 #include <memory>
@@ -50,6 +51,10 @@ struct RunOptions {
   bool as_operator = false;
   /// Called once the targets have run. The application stays up at least until it returns.
   std::function<void(Application&)> on_ready{};
+  /// Called if abandoned work still runs some seconds after all has unwound. That work uses the application's
+  /// memory, so run() waits for it: a program that must not wait ends its process here. `failure` is what
+  /// run() will throw, or null.
+  std::function<void(const std::exception_ptr& failure)> on_abandoned{};
 };
 
 class Runtime {

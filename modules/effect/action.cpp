@@ -2,6 +2,7 @@
 
 #include "io/sync.hpp"
 #include "kernel/host.hpp"
+#include "kernel/instance.hpp"
 #include "kernel/journal.hpp"
 #include "modules/effect/action_identity.hpp"
 #include "modules/effect/change.hpp"
@@ -65,10 +66,10 @@ class Action final : public Controller {
       } else {
         core_.definitions().add(shared_);
       }
-      return Done{[this] {
+      return Done{[this, &ctx] {
         core_.definitions().remove(definition_);
         shared_.reset();
-        unused_.wait();  // an undo in hand still calls this action's targets
+        wait_for_undos_in_hand(ctx);
       }};
     });
   }
@@ -82,6 +83,14 @@ class Action final : public Controller {
   }
 
  private:
+  // They still call this action's targets. After a signal they get all the time that the process has left.
+  void wait_for_undos_in_hand(ResourceContext& ctx) {
+    if (kernel::Host::of(ctx).options().stop.is_cancelled()) return unused_.wait();
+    if (unused_.wait_until(io::after(ctx.grace()))) return;
+    ctx.log().warn("an undo outlasted the grace period, and is abandoned");
+    kernel::Instance::of(ctx).linger([this] { unused_.wait(); });
+  }
+
   ledger::ActionResult execute(const Value& inputs) {
     ledger::ActionResult result = execute_under_claims(inputs);
     kernel::note_call_was_answered();

@@ -77,7 +77,8 @@ Chain LedgerResource::init(ResourceContext& ctx) {
       });
 }
 
-// All else has unwound, so a rollback that is still in hand has been abandoned. The next process finishes it.
+// All else has unwound, so a rollback that is still in hand has been abandoned. It stops after its undo in
+// flight, and the next process finishes it.
 void LedgerResource::close(kernel::Host& host) {
   out_of_grace_.cancel("The grace period is over");
   // Work that goes on even so keeps the ledger open until this controller is destroyed.

@@ -113,6 +113,20 @@ Value Connection::transact(const ZoneEntry& zone, const std::function<Value()>& 
   return result;
 }
 
+Value Connection::join(const ZoneEntry& zone, const std::function<Value()>& body) {
+  const std::shared_ptr<Open> open = find_open(InvokeContext::current());
+  if (!open) throw_transaction_ended();
+  {
+    const std::lock_guard lock{mutex_};
+    open_.emplace(&zone, open);
+  }
+  const std::shared_ptr<void> joined{nullptr, [&](void*) {
+                                       const std::lock_guard lock{mutex_};
+                                       open_.erase(&zone);
+                                     }};
+  return body();
+}
+
 void Connection::transact(const std::function<void(Transaction&)>& body) {
   // Checked here because a second transaction would wait for the first, which waits for this call.
   if (has_open_transaction(InvokeContext::current())) {

@@ -56,6 +56,8 @@ class Connection : public Controller {
   bool has_open_transaction(const InvokeContext& context) const { return find_open(context) != nullptr; }
   /// Runs `body` in a new transaction, which statements under `zone` join.
   Value transact(const ZoneEntry& zone, const std::function<Value()>& body);
+  /// Lets `zone` stand for the transaction that the current context has open, while `body` runs.
+  Value join(const ZoneEntry& zone, const std::function<Value()>& body);
   /// Runs `body` in a new transaction that nothing else joins.
   void transact(const std::function<void(Transaction&)>& body);
 

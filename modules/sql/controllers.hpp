@@ -27,6 +27,7 @@ class TransactionController final : public Controller {
   Connection& connection() const { return connection_; }
 
  private:
+  Ref database_;
   Connection& connection_;
   Ref body_;
   Formula inputs_;

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <memory>
 #include <optional>
 
@@ -6,6 +7,9 @@
 #include "cli/commands.hpp"
 #include "cli/interruption.hpp"
 #include "console/monitor.hpp"
+#include "context/error_text.hpp"
+#include "context/outlets.hpp"
+#include "context/telemetry.hpp"
 #include "ebb/runtime.hpp"
 #include "value/text.hpp"
 
@@ -20,6 +24,19 @@ struct RunArguments {
   RunOptions options;
 };
 
+/// Such work is an undo in flight, which nothing cancels. The ledger has it as under way, as after a kill.
+[[noreturn]] void leave_abandoned_work(const std::exception_ptr& failure, const RunOptions& options) {
+  constexpr std::chrono::milliseconds kTimeForSpans{500};
+  {
+    const logging::FinalDrain drain{options.stop, options.grace};
+    Logger::global().warn(
+        "abandoned work is still running, so the process ends as it is. The next one finishes what is left");
+    if (failure) logging::standard_error()->print(error_text(Error::from(failure)));
+  }
+  telemetry::flush_logs_and_spans(io::after(kTimeForSpans));
+  std::_Exit(failure ? kFailed : kDone);
+}
+
 int run_manifest(RunArguments& arguments) {
   RunOptions& options = arguments.options;
   if (!arguments.ledger.empty()) options.environment["EBB_LEDGER"] = arguments.ledger;
@@ -30,6 +47,7 @@ int run_manifest(RunArguments& arguments) {
   }
   const Interruption interruption{options.grace};
   options.stop = interruption.token();
+  options.on_abandoned = [&](const std::exception_ptr& failure) { leave_abandoned_work(failure, options); };
   std::optional<console::Monitor> monitor;
   if (!arguments.metrics.empty()) {
     monitor.emplace(arguments.metrics, options.stop);

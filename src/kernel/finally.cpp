@@ -7,8 +7,6 @@
 namespace ebb::kernel {
 namespace {
 
-constexpr std::chrono::seconds kLongestCancelledFinally{5};
-
 /// A change does not see the run that it is in, but whoever waits for it does.
 bool is_change_of_halted_run(const InvokeContext& context) {
   for (const Sending* sending = context.sending().get(); sending; sending = sending->caller.sending().get()) {

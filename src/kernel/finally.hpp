@@ -8,6 +8,8 @@
 
 namespace ebb::kernel {
 
+inline constexpr std::chrono::seconds kLongestCancelledFinally{5};
+
 /// Until the end of the block, the caller's cancellation reaches the current context only after 5 s.
 /// In a durable run, nothing interrupts the calls of the current step from here on.
 /// Throws a suspension in a durable run that cannot go on in this process.

@@ -9,6 +9,7 @@
 #include "context/telemetry.hpp"
 #include "io/fiber.hpp"
 #include "kernel/application.hpp"
+#include "kernel/finally.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/live_module.hpp"
 #include "kernel/steps.hpp"
@@ -56,6 +57,19 @@ Kernel::~Kernel() {
 }
 
 void Kernel::run() {
+  std::exception_ptr failure;
+  try {
+    run_and_unwind();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  if (options_.on_abandoned && !detached_.wait_until(io::after(kLongestCancelledFinally))) {
+    options_.on_abandoned(failure);
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Kernel::run_and_unwind() {
   const CancellationCallback on_stop{options_.stop, [this] { grace_ends_ = io::after(options_.grace); }};
   roster_.run_then_unwind(graph_.root->name, [&] {
     try {

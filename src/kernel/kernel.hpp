@@ -63,6 +63,7 @@ class Kernel final : public Host {
   Inverse subscribe(ResourceContext::EventListener listener);
 
  private:
+  void run_and_unwind();
   void initialise();
   void serve();
   void run_targets();
