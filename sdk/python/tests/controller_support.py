@@ -1,4 +1,5 @@
 """Runs a Python controller under the real `ebb`, as the kind of a manifest's one resource."""
+import base64
 import json
 import sys
 import textwrap
@@ -37,9 +38,9 @@ steps:
     invoke: !ref subject
     inputs: INPUTS
     timeout: TIMEOUT
-  - name: show
+  - name: show  # in Base64, which the console's markup leaves alone
     invoke: !ref Console.writeLine
-    inputs: { output: !cel "'result ' + json(steps.call.result)" }
+    inputs: { output: !cel "base64Encode(json(steps.call.result))" }
 """
 
 # A module that has `invoke(inputs)`, with `config` and `ctx` as globals, becomes a controller by this.
@@ -65,7 +66,7 @@ class ControllerTest(EbbTest):
     def result(self, **options):
         ran = self.run_app(**options)
         self.assertEqual(ran.returncode, 0, ran.stderr)
-        return json.loads(ran.stdout.rpartition("result ")[2].splitlines()[0])
+        return json.loads(base64.b64decode(ran.stdout))
 
     def assert_fails(self, *parts, **options):
         ran = self.run_app(**options)

@@ -65,14 +65,14 @@ class Threads(ControllerTest):
 class Coroutines(ControllerTest):
     def test_methods_bodies_and_inverses_are_awaited_on_one_loop(self):
         self.write("app/subject.py", """
-            import asyncio
+            import asyncio, sys
             from ebb.controller import Done
 
             loops = set()
 
             async def note(text):
                 loops.add(asyncio.get_running_loop())
-                print(text, len(loops))
+                print(text, len(loops), file=sys.stderr)
 
             class Controller:
                 def __init__(self, config):
@@ -89,9 +89,9 @@ class Coroutines(ControllerTest):
                     yield lambda: note("undo second")
 
                 async def invoke(self):
-                    return (await asyncio.to_thread(self.echo.invoke, {"n": 7}))["n"]
+                    await note((await asyncio.to_thread(self.echo.invoke, {"n": 7}))["n"])
             """)
-        self.assertEqual(self.run_app().stdout.splitlines(), ["given 1", "result 7", "undo second 1", "undo first 1"])
+        self.assertEqual(self.run_app().stderr.splitlines(), ["given 1", "7 1", "undo second 1", "undo first 1"])
 
     def test_a_timeout_cancels_the_task(self):
         self.controller("""

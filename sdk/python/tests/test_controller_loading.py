@@ -92,6 +92,10 @@ class Lines(ControllerTest):
         self.assert_fails("Expecting property name", "helper.py:4",
                           env={"PYTHONPATH": str(self.folder / "site-packages")})
 
+    def test_a_missing_key(self):
+        self.controller("def invoke(inputs):\n    return inputs['sku']")
+        self.assert_fails("KeyError: 'sku'", "subject.py:2")
+
     def test_a_bad_result_shows_the_method(self):
         self.controller("\n\ndef invoke(inputs):\n    return object()")
         self.assert_fails("no value for an object of the class object", "subject.py:3")

@@ -108,7 +108,7 @@ class Values(ControllerTest):
             def invoke(inputs):
                 ctx.log.warn("slow", {"tries": 2, "error": OSError("no route")})
             """)
-        self.assertIn('"attributes":{"tries":2,"error":"no route"}', self.run_app().stderr)
+        self.assertIn('"attributes":{"error":"no route","tries":2}', self.run_app().stderr)
 
 
 if __name__ == "__main__":

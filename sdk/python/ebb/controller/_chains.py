@@ -58,7 +58,7 @@ class Chain:
             answer = self._peer.request("chain.perform", {"resource": self._resource, **run.described},
                                         subject=run.number)
         finally:
-            del self._peer.kept[run.number]
+            self._peer.kept.pop(run.number, None)
             run.close()
 
         def dispose() -> None:

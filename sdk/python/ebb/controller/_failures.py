@@ -67,5 +67,7 @@ def _message_of(error: BaseException) -> str:
     if isinstance(error, SystemExit):
         return f"the controller called sys.exit({'' if error.code is None else repr(error.code)})"
     with contextlib.suppress(Exception):
+        if type(error) is KeyError:  # Its text is only the key.
+            return f"KeyError: {error}"
         return str(error) or type(error).__name__
     return type(error).__name__
