@@ -14,7 +14,7 @@ class Spinner final : public Stream {
  public:
   Spinner(stream::Input source, Animation animation)
       : source_{std::move(source)}, animation_{std::move(animation)} {}
-  ~Spinner() override { abandoned_.cancel("Nobody reads the stream any more"); }
+  ~Spinner() override { abandon(); }
 
   std::optional<Value> next() override {
     switch (stage_) {
@@ -41,8 +41,17 @@ class Spinner final : public Stream {
     return source_.next();
   }
 
+  void close() override {
+    abandon();
+    reading_ = {};
+    stage_ = Stage::Forwarding;
+    source_.close();
+  }
+
  private:
   enum class Stage { Prefix, FirstFrame, Spinning, FirstItem, Forwarding };
+
+  void abandon() const { abandoned_.cancel("Nobody reads the stream any more"); }
 
   Value next_frame() {
     const Value& frame = animation_.frames[frames_shown_++ % animation_.frames.size()];

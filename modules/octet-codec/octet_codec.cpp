@@ -14,7 +14,7 @@ class Encoder final : public Controller {
  public:
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     const stream::Input input{"Octet.Encoder", ctx, inputs};
-    return Map{{"output", make_stream([input] { return next_bytes(input); })}};
+    return Map{{"output", input.through(next_bytes)}};
   }
 };
 

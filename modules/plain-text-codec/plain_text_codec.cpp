@@ -28,7 +28,7 @@ class Encoder final : public Controller {
  public:
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     const stream::Input input{"PlainText.Encoder", ctx, inputs};
-    return Map{{"output", make_stream([input] { return encode_next(input); })}};
+    return Map{{"output", input.through(encode_next)}};
   }
 };
 

@@ -1,3 +1,4 @@
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -60,7 +61,7 @@ class ExtractText final : public Controller {
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     const stream::Input input{"RecordStream.ExtractText", ctx, inputs};
-    return Map{{"output", make_stream([input, rules = rules_] { return rules->next_text(input); })}};
+    return Map{{"output", input.through(std::bind_front(&TextRules::next_text, rules_))}};
   }
 
  private:

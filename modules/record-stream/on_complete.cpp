@@ -68,6 +68,12 @@ class WatchedStream final : public Stream {
     return item;
   }
 
+  void close() override {
+    handler_.reset();
+    records_ = {};
+    input_.close();
+  }
+
  private:
   stream::Input input_;
   Value context_;

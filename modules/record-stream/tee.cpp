@@ -22,6 +22,7 @@ class SharedSource {
     cancellation.throw_if_cancelled();
     Backlog& own = backlogs_[reader];
     std::unique_lock lock{mutex_};
+    if (!own.is_wanted) return std::nullopt;
     pulled_.wait(lock, [&] { return !own.items.empty() || !is_pulling_; }, cancellation);
     if (own.items.empty() && !has_ended_) pull(lock);
     if (!own.items.empty()) return own.take();
@@ -29,11 +30,15 @@ class SharedSource {
     return std::nullopt;
   }
 
-  void leave(std::size_t reader) {
+  /// True if this call leaves it with no reader.
+  bool leave(std::size_t reader) {
     Backlog dropped{.is_wanted = false};  // destroyed outside the lock, as an item may hold a stream
     const std::lock_guard lock{mutex_};
     std::swap(dropped, backlogs_[reader]);
+    return dropped.is_wanted && !backlogs_[1 - reader].is_wanted;
   }
+
+  void close() const { input_.close(); }
 
  private:
   struct Backlog {
@@ -93,6 +98,10 @@ class Branch final : public Stream {
   ~Branch() override { source_->leave(reader_); }
 
   std::optional<Value> next() override { return source_->next(reader_); }
+
+  void close() override {
+    if (source_->leave(reader_)) source_->close();
+  }
 
  private:
   std::shared_ptr<SharedSource> source_;

@@ -88,6 +88,8 @@ class Records final : public Stream {
     }
   }
 
+  void close() override { execution_.reset(); }
+
  private:
   static Value exit_record(const io::Exit& exit) {
     if (exit.signal == 0) return Map{{"type", "exit"}, {"exitCode", exit.code}, {"signal", nullptr}};

@@ -1,6 +1,7 @@
 // For the controllers that take a stream as their input `input`.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -43,6 +44,14 @@ class Input {
   std::optional<Value> next() const {
     InvokeContext::current().cancellation().throw_if_cancelled();
     return stream_.object_if<Stream>()->next();
+  }
+
+  void close() const { stream_.object_if<Stream>()->close(); }
+
+  /// A stream of what `next_item` makes of this one. Closing that closes this.
+  Value through(std::function<std::optional<Value>(const Input&)> next_item) const {
+    return make_stream([input = *this, next_item = std::move(next_item)] { return next_item(input); },
+                       [input = *this] { input.close(); });
   }
 
   /// The content of an item that must be text or bytes. It lasts as long as `item`.

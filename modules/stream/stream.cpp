@@ -60,6 +60,11 @@ class Pieces final : public Stream {
                {"last", !has_more()}};
   }
 
+  void close() override {
+    item_.reset();
+    input_.close();
+  }
+
  private:
   std::string_view unread() const { return input_.bytes_of(*item_).substr(taken_); }
 
