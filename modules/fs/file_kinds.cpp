@@ -50,7 +50,7 @@ template <class Take>
 std::string_view split_at(std::string_view bytes, std::string_view wanted, Take take) {
   // Unlike find(), memmem() takes linear time for any text.
   while (const void* found = memmem(bytes.data(), bytes.size(), wanted.data(), wanted.size())) {
-    const std::string_view before{bytes.data(), static_cast<const char*>(found)};
+    const std::string_view before = bytes.substr(0, static_cast<const char*>(found) - bytes.data());
     take(before);
     bytes.remove_prefix(before.size() + wanted.size());
   }

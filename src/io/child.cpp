@@ -137,6 +137,7 @@ void restore_default_signals() {
   sigset_t previous;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
+  // NOLINTNEXTLINE(bugprone-unsafe-functions): posix_spawn() cannot arm the lifeline before the program runs
   const int pid = vfork();
   if (pid == 0) become_program(launch);
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
@@ -234,7 +235,7 @@ std::optional<std::string> find_program(std::string_view name, std::string_view 
   while (!search_path.empty()) {
     const std::string_view folder = search_path.substr(0, search_path.find(':'));
     search_path.remove_prefix(std::min(folder.size() + 1, search_path.size()));
-    const std::string candidate = std::filesystem::path{folder.empty() ? "." : folder} / name;
+    std::string candidate = std::filesystem::path{folder.empty() ? "." : folder} / name;
     if (is_executable_file(candidate)) return candidate;
   }
   return std::nullopt;
