@@ -1,5 +1,6 @@
 """The ledger's boundaries and durable runs, which reach through a controller as zones do."""
 from acts import call, caught, ensure, fail, give, inside_change, mark_applied, note, pick
+from languages import CPP
 from manifests import Cel, Part, Resource, Sequence, Tx, invoke
 from stage import Case
 
@@ -35,8 +36,13 @@ class Attempts(Case):
         self.assertEqual(self.error_seen_by_a_manifest(change)["code"], "EFFECT_OUTCOME_AMBIGUOUS")
 
     def test_so_is_the_controllers_own_error_after_its_mark(self):
-        error = self.error_seen_by_a_manifest(action("charge", mark_applied(), fail("the answer was garbled")))
+        error = self.error_seen_by_a_manifest(action("charge", mark_applied(), fail("a garbled answer", "GARBLED")))
         self.assertEqual(error["code"], "EFFECT_OUTCOME_AMBIGUOUS")
+
+    def test_an_ordinary_exception_overrules_a_mark_only_in_cpp(self):
+        # docs/effects.md takes it for the author's word. In a script, any slip throws one.
+        error = self.error_seen_by_a_manifest(action("charge", mark_applied(), fail("a garbled answer")))
+        self.assertEqual(error["code"], "INTERNAL_ERROR" if self.language is CPP else "EFFECT_OUTCOME_AMBIGUOUS")
 
     def test_a_mark_outside_a_change_does_nothing(self):
         error = self.error_seen_by_a_manifest(Part("part", invoke=[mark_applied(), fail("declined", "DECLINED")]))

@@ -9,11 +9,13 @@ from stage import Case
 
 
 class Mixed(Case):
-    available = {}
+    """suite.py sets `languages`."""
+
+    languages = ()
 
     def in_each_pair(self, check, kinds):
         """Calls `check` for each two languages, with the controllers of `kinds` in the second."""
-        for first, second in itertools.permutations(self.available.values(), 2):
+        for first, second in itertools.permutations(self.languages, 2):
             with self.subTest(first=first.name, second=second.name):
                 self.setUp()
                 self.language, self.exceptions = first, dict.fromkeys(kinds, second)

@@ -25,11 +25,6 @@ CPP = Language("cpp", "pkg:generic/ebb/", os.environ.get("CPP_ACTOR", str(ROOT /
 PYTHON = Language("python", "pkg:telo/local/python?path=./actor.py#", EBB, HERE / "python" / "actor.py")
 
 
-def has_node():
-    version = subprocess.check_output(["node", "--version"], text=True) if shutil.which("node") else "v0"
-    return int(version[1:].split(".")[0]) >= 20
-
-
 def compile_typescript(folder):
     """Builds the controllers in `folder`, as a project that has installed the SDK."""
     shutil.copytree(HERE / "typescript", folder, dirs_exist_ok=True)

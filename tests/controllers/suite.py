@@ -15,7 +15,8 @@ import cases_effects
 import cases_mixed
 import cases_streams
 import cases_zones
-from languages import CPP, PYTHON, compile_typescript, has_node
+from ebb_support import skip_without_node
+from languages import CPP, PYTHON, compile_typescript
 from stage import Case
 
 IN_EACH_LANGUAGE = [cases_effects, cases_zones, cases_calls, cases_streams, cases_changes]
@@ -32,14 +33,12 @@ def run(modules, arguments):
 def main(name, *arguments):
     with tempfile.TemporaryDirectory(prefix="ebb-actor-") as folder:
         languages = {"cpp": CPP, "python": PYTHON}
-        if name in ("typescript", "mixed") and has_node():
+        if name in ("typescript", "mixed"):
+            skip_without_node()
             languages["typescript"] = compile_typescript(Path(folder))
-        elif name == "typescript":
-            print("skipped: there is no Node.js 20 or later")
-            sys.exit(77)
 
         if name == "mixed":
-            cases_mixed.Mixed.available = languages
+            cases_mixed.Mixed.languages = languages.values()
             run([cases_mixed], arguments)
         else:
             Case.language = languages[name]

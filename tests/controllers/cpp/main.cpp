@@ -1,5 +1,6 @@
 // `ebb run` with the C++ controllers registered. usage: cpp_actor run PATH [--trace] [--grace LENGTH]
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <thread>
 #include <vector>
@@ -30,6 +31,7 @@ ebb::CancellationToken cancelled_by_sigterm() {
 int main(int argc, char** argv) {
   const std::vector<std::string> arguments{argv, argv + argc};
   ebb::RunOptions options{.stop = cancelled_by_sigterm()};
+  options.on_abandoned = [](const std::exception_ptr& failure) { std::_Exit(failure ? 1 : 0); };
   for (std::size_t index = 3; index < arguments.size(); ++index) {
     if (arguments[index] == "--trace") options.trace = true;
     if (arguments[index] == "--grace") options.grace = ebb::parse_duration(arguments.at(++index));
