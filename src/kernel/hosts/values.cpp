@@ -69,8 +69,7 @@ class Values::HostsStream final : public Stream {
     return std::nullopt;
   }
 
- private:
-  void close() {
+  void close() override {
     const std::shared_ptr<Connection> connection = std::move(connection_);
     if (!connection) return;
     connection->release("stream", number_);
@@ -78,6 +77,7 @@ class Values::HostsStream final : public Stream {
     connection->kill_if_retired_and_idle();
   }
 
+ private:
   std::shared_ptr<Connection> connection_;
   std::int64_t number_;
   std::shared_ptr<const ScriptText> script_;
