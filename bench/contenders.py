@@ -91,6 +91,17 @@ def loop(name: str) -> Result:
     return Result(turns / (1 / long.rate - 1 / short.rate), memory=long.memory)
 
 
+def script() -> Result:
+    """Calls a second, with the time of a run of one call taken off. Each waits for the one before it."""
+    if not shutil.which("node"):
+        raise Absent
+    calls = 50_000
+    command = [EBB, "run", str(HERE / "script.yaml")]
+    long = time_command(command, f"total {calls}", {"N": calls}, 3)
+    short = time_command(command, "total 1", {"N": 1}, 3)
+    return Result(calls / (1 / long.rate - 1 / short.rate))
+
+
 def transfer(name: str) -> Result:
     with scratch() as folder:
         with serving(

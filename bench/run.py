@@ -14,6 +14,7 @@ Contenders = dict[str, Callable[[], Result]]
 
 SDK = "Ebb's TypeScript SDK"
 SDK_ON_POSTGRES = "Ebb's TypeScript SDK on PostgreSQL"
+BUDGET = "limit: a call in 100 µs"
 
 
 def against_telo(workload: Callable[[str], Result]) -> Contenders:
@@ -40,6 +41,7 @@ WORK: dict[str, Contenders] = {
     "api": {**against_telo(c.api), "limit: nginx": c.nginx},
     "loop": against_telo(c.loop),
     "hello": against_telo(c.hello),
+    "script": {"Ebb": c.script, BUDGET: lambda: Result(1_000_000 / 100)},
     "transfer": against_telo(c.transfer),
     "durable": against_telo(c.durable),
     "waiting-10000": {"Ebb": crowds.waiting},
@@ -71,6 +73,7 @@ TARGETS = [
     Target("api", ("limit: nginx",), 0.6),
     Target("loop", ("Telo",), 20),
     Target("hello", ("Telo",), 80),
+    Target("script", (BUDGET,), 1),
     Target("transfer", ("Telo",), 5),
     Target("durable", ("Telo",), 10),
 ]

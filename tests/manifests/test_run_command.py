@@ -51,7 +51,9 @@ kind: Self.Foreign
 metadata: { name: thing }
 """)
         self.assertIn("ERR_CONTROLLER_NOT_FOUND", said)
-        self.assertEqual(self.ebb("check", "app.yaml").returncode, 0)
+        checked = self.ebb("check", "app.yaml")
+        self.assertEqual(checked.returncode, 0)
+        self.assertIn("warning[ERR_CONTROLLER_NOT_FOUND]", checked.stdout)
 
     def test_a_cycle_is_reported_by_its_path(self):
         said = self.refusal("""---

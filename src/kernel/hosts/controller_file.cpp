@@ -29,7 +29,8 @@ const Format* format_of(std::string_view url) {
   throw Error{"ERR_CONTROLLER_NOT_FOUND", std::move(problem)};
 }
 
-std::string path_in(std::string_view url, std::string_view qualifiers) {
+// Boost 1.81 reads `qualifiers` up to a NUL, so a view would not do.
+std::string path_in(std::string_view url, const std::string& qualifiers) {
   const auto parsed = boost::urls::parse_query(qualifiers);
   if (!parsed) refuse_controller(fmt::format("`{}` is not a URL; write a space as %20", url));
   std::string path;
@@ -61,7 +62,7 @@ ControllerFile ControllerFile::of(const manifest::Kind& kind) {
     rest = rest.substr(0, hash);
   }
   if (rest.starts_with('?')) rest.remove_prefix(1);
-  file.path = (kind.module->directory / path_in(url, rest)).lexically_normal();
+  file.path = (kind.module->directory / path_in(url, std::string{rest})).lexically_normal();
   return file;
 }
 

@@ -1,0 +1,115 @@
+"""What becomes of a controller's calls and resources when its host dies, and of the host when Ebb does."""
+import os
+import signal
+import unittest
+
+from ebb_support import PATIENCE, wait_for
+from hosted import HostedTest, definition, is_running
+
+CONTROLLERS = """
+import os, pathlib, signal, subprocess, time
+from ebb.controller import Done
+
+class Worker:
+    def __init__(self, config, ctx):
+        pass
+
+    def invoke(self, inputs, context):
+        if inputs["do"] == "family":
+            return [os.getpid(), subprocess.Popen(["sleep", "600"]).pid]
+        if inputs["do"] == "die":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if inputs["do"] == "freeze":
+            os.kill(os.getpid(), signal.SIGSTOP)
+        if inputs["do"] == "ignore":
+            time.sleep(600)
+        return "fine"
+
+class Server:
+    def __init__(self, config, ctx):
+        pass
+
+    def run(self, ctx):
+        pathlib.Path("pid.new").write_text(str(os.getpid()))
+        return (ctx.effect("stay up", lambda: Done(inverse=ctx.acquire_hold()))
+                .effect("say so", lambda: os.rename("pid.new", "pid")))
+"""
+SERVICE = """\
+kind: Telo.Application
+metadata: { name: Service }
+targets: [!ref server]
+---
+{ kind: Self.Server, metadata: { name: server } }
+---
+""" + definition("Server", "pkg:telo/local/python?path=./worker.py#Server", "Service")
+
+
+def work(what, fields=""):
+    return f"invoke: !ref worker, inputs: {{ do: {what} }}, {fields}"
+
+
+def change(what):
+    return f"invoke: {{ kind: Effect.Action, id: {what}, execute: {{ {work(what)} }} }}"
+
+
+class Deaths(HostedTest):
+    def setUp(self):
+        super().setUp()
+        self.write("worker.py", CONTROLLERS)
+
+    def serve_worker(self):
+        steps = {what: work(what) for what in ("family", "die", "nothing")}
+        steps |= {what: work(what, "timeout: 50") for what in ("freeze", "ignore")}
+        steps |= {"change-" + what: change(what) for what in ("die", "nothing")}
+        self.serve_steps(steps, definition("Worker", "pkg:telo/local/python?path=./worker.py#Worker"),
+                         "{ kind: Self.Worker, metadata: { name: worker } }")
+        return self.get("family")
+
+    def test_a_call_in_flight_and_every_later_one_name_the_host(self):
+        family = self.serve_worker()
+        died, later = self.get("die"), self.get("nothing")
+        self.assertEqual((died["code"], later["code"]), ("ERR_HOST_DIED", "ERR_HOST_DIED"))
+        self.assertEqual(died["message"], "the host of worker.py was killed by SIGKILL, with this call in hand")
+        self.assertEqual(later["message"], "the host of worker.py was killed by SIGKILL")
+        self.wait_for_end_of(*family)
+        wait_for(lambda: "the host of worker.py was killed by SIGKILL" in self.app.log, "the log")
+
+    def test_a_change_in_flight_is_unknown_and_a_later_one_has_failed(self):
+        self.serve_worker()
+        self.assertEqual(self.get("change-die")["code"], "EFFECT_OUTCOME_AMBIGUOUS")
+        self.assertEqual(self.get("change-nothing")["code"], "ERR_HOST_DIED")
+
+    def test_a_call_that_ignores_its_timeout_is_abandoned_and_the_host_lives(self):
+        family = self.serve_worker()
+        self.assertEqual(self.get("ignore")["code"], "ERR_STEP_TIMEOUT")
+        self.assertEqual(self.get("nothing"), "fine")
+        self.assertTrue(is_running(family[0]))
+
+    def test_a_host_that_then_answers_nothing_is_killed(self):
+        family = self.serve_worker()
+        self.assertEqual(self.get("freeze")["code"], "ERR_STEP_TIMEOUT")
+        self.assertIn("answered nothing for 5 s", self.get("nothing")["message"])
+        self.wait_for_end_of(*family)
+
+    def test_no_child_outlives_a_killed_ebb_even_if_it_is_frozen(self):
+        family = self.serve_worker()
+        os.kill(family[0], signal.SIGSTOP)
+        self.app.kill()
+        self.wait_for_end_of(*family)
+
+    def test_no_child_outlives_a_shutdown(self):
+        family = self.serve_worker()
+        self.assertEqual(self.app.stop(), 0, self.app.log)
+        self.assertFalse(is_running(family[0]))
+        self.wait_for_end_of(*family)
+
+    def test_an_application_that_a_dead_host_held_up_ends_in_failure(self):
+        app = self.start("run", self.write("telo.yaml", SERVICE))
+        self.wait_for_file("pid")
+        os.kill(int((self.folder / "pid").read_text()), signal.SIGKILL)
+        self.assertEqual(app.process.wait(PATIENCE), 1)
+        self.assertIn("could not undo 'stay up': the host of worker.py was killed by SIGKILL", app.log)
+
+
+if __name__ == "__main__":
+    unittest.main()
