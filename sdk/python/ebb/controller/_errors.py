@@ -15,6 +15,7 @@ class InvokeError(Exception):
             raise TypeError(f"the code of an InvokeError must be text, not {type(code).__name__}")
         super().__init__(message)
         self.code = code
+        self.message = message
         self.data = data
         # True if what failed may have changed something all the same.
         self.unknown = False
