@@ -51,7 +51,6 @@ Kernel::Kernel(const Modules& modules, const manifest::Graph& graph, const RunOp
 
 // Work that was abandoned may call into any module, so none goes before all of it has ended.
 Kernel::~Kernel() {
-  hosts_.stop();
   detached_.wait();
   live_graph_.clear();
 }
@@ -63,6 +62,7 @@ void Kernel::run() {
   } catch (...) {
     failure = std::current_exception();
   }
+  hosts_.stop();
   if (options_.on_abandoned && !detached_.wait_until(io::after(kLongestCancelledFinally))) {
     options_.on_abandoned(failure);
   }

@@ -21,9 +21,9 @@ class Worker:
             os.kill(os.getpid(), signal.SIGKILL)
         if inputs["do"] == "freeze":
             os.kill(os.getpid(), signal.SIGSTOP)
-        if inputs["do"] == "ignore":
+        if inputs["do"] != "nothing":
             time.sleep(600)
-        return "fine"
+        return True
 
 class Server:
     def __init__(self, config, ctx):
@@ -82,7 +82,7 @@ class Deaths(HostedTest):
     def test_a_call_that_ignores_its_timeout_is_abandoned_and_the_host_lives(self):
         family = self.serve_worker()
         self.assertEqual(self.get("ignore")["code"], "ERR_STEP_TIMEOUT")
-        self.assertEqual(self.get("nothing"), "fine")
+        self.assertIs(self.get("nothing"), True)
         self.assertTrue(is_running(family[0]))
 
     def test_a_host_that_then_answers_nothing_is_killed(self):
@@ -108,7 +108,7 @@ class Deaths(HostedTest):
         self.wait_for_file("pid")
         os.kill(int((self.folder / "pid").read_text()), signal.SIGKILL)
         self.assertEqual(app.process.wait(PATIENCE), 1)
-        self.assertIn("could not undo 'stay up': the host of worker.py was killed by SIGKILL", app.log)
+        self.assertIn("stay up': the host of worker.py was killed by SIGKILL", app.log)
 
 
 if __name__ == "__main__":

@@ -99,6 +99,18 @@ class Starting(EbbTest):
         self.assertIn("the host of my file.py could not start: no settings", done.stderr)
         self.assertIn("my file.py:2", done.stderr)
 
+    def test_what_a_controller_prints_keeps_its_place(self):
+        self.write("mine.py", """
+            class Controller:
+                def __init__(self, config, ctx):
+                    print("made")
+
+                def invoke(self, inputs, context):
+                    print("called")
+            """)
+        self.with_controller("pkg:telo/local/python?path=mine.py")
+        self.assertEqual(self.ebb("run", ".").stdout, "made\nstarted\ncalled\nnull\n")
+
     def test_a_program_that_is_no_host(self):
         self.write("host", "#!/bin/sh\necho my complaint >&2\nexit 7\n").chmod(0o755)
         self.with_controller("pkg:telo/local/exec?path=./host")

@@ -43,6 +43,7 @@ constinit const Interpreter kPython{.language = "Python",
                                     .program = "python3",
                                     .variable = "EBB_PYTHON",
                                     .installation = "install Python 3",
-                                    .host_text = python_host};
+                                    .host_text = python_host,
+                                    .option = "-u"};  // so that what it prints is not held back
 
 }  // namespace ebb::kernel::hosts

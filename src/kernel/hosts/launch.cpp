@@ -41,7 +41,8 @@ Launch Interpreter::launch(const io::Environment& environment) const {
                 .program = locate(environment),
                 .is_replaceable = true};
   if (host_text) {
-    launch.arguments = {"-"};
+    if (!option.empty()) launch.arguments.emplace_back(option);
+    launch.arguments.emplace_back("-");
     launch.standard_input = host_text();
   }
   return launch;

@@ -31,8 +31,9 @@ struct Interpreter {
   std::string_view installation;
   /// It is one of ours, and is first looked for in the folder of the running program.
   bool comes_with_ebb = false;
-  /// The text of the host, for a program that runs what its standard input holds.
+  /// The text of the host, for a program that runs its standard input when given `-` after any `option`.
   std::string (*host_text)() = nullptr;
+  std::string_view option{};
 
   /// For the scripts of an application. Throws ERR_RUNTIME_MISSING, with the way out.
   Launch launch(const io::Environment& environment) const;
