@@ -1,1 +1,2 @@
 ebb_script_tests(conformance)
+set_tests_properties(conformance.test_telo_script_cases PROPERTIES RUN_SERIAL TRUE)

@@ -6,7 +6,7 @@ from ebb_support import EbbTest
 
 ALIASES = {
     "Collection": "collection", "Ndjson": "ndjson-codec", "Octet": "octet-codec", "RateLimit": "rate-limit",
-    "RecordStream": "record-stream", "Sse": "sse-codec",
+    "JS": "javascript", "RecordStream": "record-stream", "Sse": "sse-codec",
     "Assert": "assert", "Cache": "cache", "CacheMemory": "cache-memory", "Console": "console",
     "Http": "http-server", "Idempotency": "idempotency", "KvStoreMemory": "kv-store-memory",
     "KvStoreSql": "kv-store-sql", "Lease": "lease", "PlainText": "plain-text-codec", "Run": "run",

@@ -31,7 +31,8 @@ const ParametersByMethod& methods_like(const rpc::Request& message) {
                                            {"zone.for", {"ref", "handle"}},
                                            {"zone.attributes", {}},
                                            {"status.set", {"status"}},
-                                           {"stream.next", {"stream"}}};
+                                           {"stream.next", {"stream"}},
+                                           {"stream.close", {"stream"}}};
   static const ParametersByMethod notifications{{"cancel", {"id", "reason"}},
                                                 {"release", {"stream"}},
                                                 {"hold.acquire", {"hold"}},

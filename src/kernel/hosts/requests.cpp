@@ -82,29 +82,29 @@ void Connection::hear(const rpc::Request& notification) {
 void Connection::admit(rpc::Request request) {
   const auto incoming = std::make_shared<Incoming>(Incoming{std::move(request)});
   const Value& params = incoming->request.params;
-  const bool reads_a_stream = incoming->request.method == "stream.next";
-  std::size_t loop = reads_a_stream ? values_.loop_of_stream(params["stream"].as_int()) : io::loop_index();
+  const bool is_for_a_stream = incoming->request.method.as_string().starts_with("stream.");
+  std::size_t loop = is_for_a_stream ? values_.loop_of_stream(params["stream"].as_int()) : io::loop_index();
 
   std::unique_lock lock{mutex_};
   const auto within = params["within"].is_int() ? calls_.find(params["within"].as_int()) : calls_.end();
   OpenCall* call = within == calls_.end() ? nullptr : within->second;
   if (call && !call->failures) call->failures = std::make_shared<Failures>();
   if (call) incoming->failures = call->failures;
-  if (reads_a_stream && !(call && is_bound(call->context))) {
+  if (is_for_a_stream && !(call && is_bound(call->context))) {
     // It may be a read ahead for a stream that the call returns, so the call does not wait for it.
     incoming->context = call ? call->context : InvokeContext::root();
     incoming->waiter = count_in(loose_requests_);
   } else if (call) {
     incoming->context = call->context;
     incoming->waiter = count_in(call->requests);
-    if (!reads_a_stream) loop = call->loop;
+    if (!is_for_a_stream) loop = call->loop;
   } else if (!params["within"].is_null()) {
     throw Error{
         "ERR_CALL_ENDED",
         "the call that began this work has ended, and its zones and its boundary with it: wait for the "
         "work before returning, or run it detached"};
   }
-  if (!reads_a_stream) {
+  if (!is_for_a_stream) {
     incoming->resource = &resource_numbered(params["resource"]);
     incoming->use_of_resource = count_in(incoming->resource->uses());
   }
@@ -124,9 +124,15 @@ void Connection::answer(Incoming& incoming) {
     const CancellationCallback on_cancel{by_host, [&] { cancellation.cancel(by_host.reason()); }};
     const ContextScope scope{base.with_cancellation(cancellation.token())};
     process_->forward_output();
-    peer_.answer(id, incoming.resource
-                         ? incoming.resource->answer(method.as_string(), params, incoming.failures)
-                         : values_.next_of_stream(params["stream"].as_int()));
+    Value result;
+    if (incoming.resource) {
+      result = incoming.resource->answer(method.as_string(), params, incoming.failures);
+    } else if (method == "stream.next") {
+      result = values_.next_of_stream(params["stream"].as_int());
+    } else {
+      values_.close_stream(params["stream"].as_int());
+    }
+    peer_.answer(id, result);
   } catch (...) {
     if (incoming.failures) incoming.failures->add_request(id.as_int(), std::current_exception());
     peer_.fail(id, fault_from(std::current_exception(),

@@ -158,6 +158,14 @@ Value Values::next_of_stream(std::int64_t number) {
   return Map{};
 }
 
+void Values::close_stream(std::int64_t number) {
+  const std::shared_ptr<LentStream> lent = find_lent(number);
+  if (!lent) return;
+  take_back_stream(number);
+  const std::lock_guard lock{lent->reading};
+  lent->stream.object_if<Stream>()->close();
+}
+
 // Letting go of a stream may wait, and belongs on its own loop.
 void Values::take_back_stream(std::int64_t number) {
   std::unique_lock lock{mutex_};

@@ -35,6 +35,8 @@ class Values {
   std::size_t loop_of_stream(std::int64_t number);
   /// The result of `stream.next`.
   Value next_of_stream(std::int64_t number);
+  /// Takes it back and closes it, after cancelling a read that is under way. Does nothing if it has ended.
+  void close_stream(std::int64_t number);
   /// These two cancel a read that is under way, and do not wait.
   void take_back_stream(std::int64_t number);
   void take_back_streams();

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class Stream:
-    """An iterator that asks for each item. Its source is released when it is closed or collected."""
+    """An iterator that asks for each item. Closing it ends its source; once collected, it is left to others."""
 
     def __init__(self, peer: Peer, number: int) -> None:
         self._peer = peer
@@ -31,4 +31,5 @@ class Stream:
         return self._peer.values.decode(answer["item"])
 
     def close(self) -> None:
-        self._release()
+        if self._release.detach():
+            self._peer.request("stream.close", {"stream": self._number})

@@ -5,7 +5,8 @@ const { Stream } = require("./stream.js");
 /**
  * @typedef {object} Source
  * @property {(call: Call | undefined) => Promise<{ value: unknown } | undefined>} read gives undefined at the end
- * @property {() => void} release
+ * @property {(call: Call | undefined) => Promise<void>} close ends it for everyone, up to where it comes from
+ * @property {() => void} release leaves the rest for another reader
  */
 
 /** @type {IteratorReturnResult<undefined>} */
@@ -41,7 +42,7 @@ class IncomingStream extends Stream {
   }
 
   async return() {
-    this.#finish()?.release();
+    await this.#finish()?.close(Call.current());
     return END;
   }
 

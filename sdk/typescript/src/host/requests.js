@@ -112,6 +112,9 @@ function openStream(number, loan) {
       const answer = await resultOf(lastRead, call);
       return "item" in answer ? { value: unpack(answer.item, loan) } : undefined;
     },
+    async close(call) {
+      await resultOf(sendRequest("stream.close", { stream: number }, call), call);
+    },
     release() {
       if (lastRead !== undefined && awaited.has(lastRead)) notify("cancel", { id: lastRead });
       notify("release", { stream: number });
