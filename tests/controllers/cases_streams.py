@@ -18,8 +18,8 @@ def source(items, *each, always=()):
     return Part("source", invoke=[produce(items, each=each, always=always)])
 
 
-def reader(*each, limit=None):
-    return Part("reader", invoke=[consume(*each, limit=limit), give({})])
+def reader(*each):
+    return Part("reader", invoke=[consume(*each), give({})])
 
 
 class Streams(Case):
@@ -49,9 +49,9 @@ class Streams(Case):
         self.assertEqual(notes, ["passed", 1, "read", 2, "read"])
 
     def test_a_reader_that_stops_early_closes_the_source(self):
+        # The pipeline's first step still holds the stream while the reader waits.
         letters = source(list("abcd"), note(), always=[note("closed"), signal("closed")])
-        notes = self.play(Part("main", peer=pipeline(letters, reader(*READ, limit=2)),
-                               invoke=[call("peer"), wait_for("closed")]))
+        notes = self.play(pipeline(letters, Part("reader", invoke=[consume(*READ, limit=2), wait_for("closed")])))
         self.assertEqual(notes, ["a", "read", "b", "read", "closed"])
 
     def test_a_sources_error_reaches_the_reader_with_its_code_and_data(self):

@@ -135,7 +135,7 @@ const ebb::ZoneEntry* own_zone(const Cue& cue) {
   return InvokeContext::current().zones_for(cue.ctx.self()).at(0);
 }
 
-/// Plays `always` when it goes, which is when the stream ends or is dropped.
+/// Plays `always` when it goes, which is when the stream ends or is closed.
 class Source {
  public:
   explicit Source(const Cue& cue) : scene_{cue.scene}, act_{cue.act} {}
@@ -167,6 +167,7 @@ void consume(const Cue& cue) {
     if (!item) return;
     cue.scene.play(cue.act["each"], *item);
   }
+  stream->close();
 }
 
 const std::map<std::string_view, Value (*)(const Cue&)> kVerbsThatGive{
