@@ -43,6 +43,7 @@ typescript-tests:
 
 typescript-example: typescript
 	$(NPM_INSTALL) --prefix examples/checkout-typescript
+	$(NPM_INSTALL) --prefix examples/stripe
 
 test: typescript-tests
 	@tools/install-packages.sh build portable starlark demo test

@@ -22,7 +22,7 @@ tsc=(tools/node_modules/.bin/tsc --allowJs --checkJs --strict --noEmit --skipLib
 for_node=(--module nodenext --typeRoots tools/node_modules/@types --types node)
 tracked src/console/page/'*.js' | xargs -0 "${tsc[@]}" --module es2022 --lib es2022,dom,dom.iterable
 tracked bench/peers/'*.mjs' | xargs -0 "${tsc[@]}" "${for_node[@]}"
-tracked examples/checkout-typescript/'*.mjs' | xargs -0 "${tsc[@]}" "${for_node[@]}"
+tracked examples/checkout-typescript/'*.mjs' examples/stripe/'*.js' | xargs -0 "${tsc[@]}" "${for_node[@]}"
 
 tracked '*.go' | xargs -0 gofmt -d | diff /dev/null -
 GO111MODULE=off GOPATH=/usr/share/gocode go vet ./sdk/starlark

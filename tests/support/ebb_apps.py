@@ -8,8 +8,9 @@ ALIASES = {
     "Collection": "collection", "Ndjson": "ndjson-codec", "Octet": "octet-codec", "RateLimit": "rate-limit",
     "JS": "javascript", "RecordStream": "record-stream", "Sse": "sse-codec",
     "Assert": "assert", "Cache": "cache", "CacheMemory": "cache-memory", "Console": "console",
-    "Http": "http-server", "Idempotency": "idempotency", "KvStoreMemory": "kv-store-memory",
-    "KvStoreSql": "kv-store-sql", "Lease": "lease", "PlainText": "plain-text-codec", "Run": "run",
+    "Http": "http-server", "Idempotency": "idempotency", "JavaScript": "javascript",
+    "KvStoreMemory": "kv-store-memory", "KvStoreSql": "kv-store-sql", "Lease": "lease",
+    "PlainText": "plain-text-codec", "Run": "run",
     "Schedule": "scheduler", "Sql": "sql", "SQLite": "sqlite", "Stream": "stream", "Test": "test",
     "Timer": "timer"}
 
