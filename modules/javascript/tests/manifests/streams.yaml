@@ -1,7 +1,7 @@
 kind: Telo.Application
 metadata: { name: Streams }
 logging: { level: warn }
-imports: { Assert: ebb:assert, JS: ebb:javascript, Stream: ebb:stream }
+imports: { Assert: ebb:assert, JS: ebb:javascript, Run: ebb:run, Stream: ebb:stream }
 targets:
   # Each item is made only when it is asked for, through Ebb, a second script and Ebb again.
   - { name: source, invoke: !ref naturals }
@@ -23,22 +23,29 @@ targets:
   - { invoke: !ref Assert.equals, inputs: { actual: !cel steps.read.result, expected: [0, [2, 1], [4, 2], [6, 3]] } }
   - { invoke: !ref sourceIsClosed }
 
-  # A stream that a script leaves open is closed when the script ends, and is no longer read.
-  - { name: left, invoke: !ref naturals }
+  # A script loses its streams when it ends, and a later step can read what it left.
+  - { name: left, invoke: { kind: Stream.Of, items: [a, b, c] } }
   - inputs: { input: !cel steps.left.result.output }
     invoke: { kind: JS.Script, code: "async function main({ input }) { await (globalThis.kept = input).next(); }" }
-  - { invoke: !ref sourceIsClosed }
   - invoke:
       kind: JS.Script
-      code: const main = () => require("node:assert").rejects(globalThis.kept.next(), /closed when the script/);
+      code: const main = () => require("node:assert").rejects(globalThis.kept.next(), /script .* has ended/);
+  - { name: rest, invoke: !ref collect, inputs: { input: !cel steps.left.result.output } }
+  - { invoke: !ref Assert.equals, inputs: { actual: !cel steps.rest.result.items, expected: [b, c] } }
 
-  # So is one that only an unread stream of its result kept open.
-  - { name: file, invoke: !ref openFile }
-  - { name: unread, invoke: !ref double, inputs: { input: !cel steps.file.result.output } }
-  - { invoke: { kind: JS.Script, code: "function main() {}" }, inputs: { input: !cel steps.unread.result.output } }
+  # A file is closed once nothing holds its stream, although nothing has read it.
+  - invoke:
+      kind: Run.Sequence
+      steps:
+        - { name: file, invoke: !ref openFile }
+        - { name: unread, invoke: !ref double, inputs: { input: !cel steps.file.result.output } }
+      outputs: { done: true }
   - invoke:
       kind: JS.Script
-      code: const main = async () => void (globalThis.file.closed || (await require("node:events").once(file, "close")));
+      code: |
+        async function main() {
+          if (!globalThis.file.closed) await require("node:events").once(globalThis.file, "close");
+        }
 
   - name: kinds
     invoke:

@@ -75,11 +75,12 @@ async function nextItem({ stream: number }, call) {
 async function closeStream(number) {
   const stream = streams.delete(number);
   if (!stream) return;
-  stream.loan?.letGo();
   try {
     await stream.iterator.return?.();
   } catch (error) {
     logStray("error", "a stream failed while it was closed", error);
+  } finally {
+    stream.loan?.letGo();
   }
 }
 
