@@ -36,6 +36,11 @@ class Process(AppTest):
             """)
         self.assertEqual(done.stdout, "still here\n")
 
+    def test_a_node_that_is_too_old_is_refused_with_the_way_out(self):
+        disguise = self.write("old.js", "Object.defineProperty(process.versions, 'node', { value: '18.19.0' });")
+        self.fails("targets: [{ invoke: { kind: JavaScript.Script, code: 'function main() {}' } }]",
+                   "is Node.js 18.19.0, but Ebb needs 20", "EBB_NODE", env={"NODE_OPTIONS": f"--require {disguise}"})
+
 
 skip_without_node()
 unittest.main()

@@ -26,7 +26,9 @@ targets:
         }
   - invoke: !ref Assert.equals
     inputs:
-      actual: !cel "['instances', 'missing', 'collections', 'numbers', 'bytes', 'error', 'text', 'twice'].map(k, steps.made.result[k])"
+      actual: !cel >-
+        ['instances', 'missing', 'collections', 'numbers', 'bytes', 'error', 'text', 'twice']
+        .map(key, steps.made.result[key])
       expected:
         - [{ x: 1 }, "1.50", "http://127.0.0.1/a", {}, boxed]
         - { list: [null, null, 1], date: null }

@@ -29,7 +29,7 @@ targets:
     invoke: { kind: JS.Script, code: "async function main({ input }) { await (globalThis.kept = input).next(); }" }
   - invoke:
       kind: JS.Script
-      code: const main = () => require("node:assert").rejects(globalThis.kept.next(), /script .* has ended/);
+      code: const main = () => require("node:assert").rejects(globalThis.kept.next(), /this stream has ended/);
   - { name: rest, invoke: !ref collect, inputs: { input: !cel steps.left.result.output } }
   - { invoke: !ref Assert.equals, inputs: { actual: !cel steps.rest.result.items, expected: [b, c] } }
 
@@ -46,6 +46,21 @@ targets:
         async function main() {
           if (!globalThis.file.closed) await require("node:events").once(globalThis.file, "close");
         }
+
+  # A reader can give up on an item that never comes.
+  - { name: silent, invoke: { kind: JS.Script, code: "async function* main() { await new Promise(() => {}); }" } }
+  - name: impatient
+    inputs: { input: !cel steps.silent.result }
+    invoke:
+      kind: JS.Script
+      code: |
+        async function main({ input }) {
+          const first = input.next();
+          await new Promise(setImmediate);
+          await input.return();
+          return first;
+        }
+  - { invoke: !ref Assert.equals, inputs: { actual: !cel steps.impatient.result, expected: { done: true } } }
 
   - name: kinds
     invoke:

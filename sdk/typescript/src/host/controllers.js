@@ -27,7 +27,7 @@ async function create(exported, params) {
   const controller = await findFactory(exported, params.export)(decodeConfig(params.config, params.resource), ctx);
   if (typeof controller !== "object" || controller === null) throw new TypeError("create() must return an object");
   if ("teardown" in controller) {
-    throw new TypeError("a controller has no teardown(): return inverses from init() or run() instead, with ctx.effect");
+    throw new TypeError("a controller has no teardown(): return inverses from init() or run() instead");
   }
   const { teardownPriority } = controller;
   if (teardownPriority !== undefined && !Number.isSafeInteger(teardownPriority)) {

@@ -46,7 +46,7 @@ class IncomingStream extends Stream {
     return END;
   }
 
-  /** Closes it behind its reader's back, who must not take that for its end. */
+  /** Releases it behind its reader's back, who must not take that for its end. */
   revoke() {
     this.#isRevoked ||= this.#source !== undefined;
     this.#finish()?.release();
@@ -67,7 +67,7 @@ class IncomingStream extends Stream {
       source?.release();
       if (source) throw error;
     }
-    if (this.#isRevoked) throw new Error("the stream was closed when the script that was given it ended");
+    if (this.#isRevoked) throw new Error("the script that was given this stream has ended");
     return END;
   }
 

@@ -2,7 +2,7 @@
 
 /** @import { IncomingStream } from "./incoming-stream.js" */
 
-/** The streams that one call of a script was given. They stay open while that call, or a stream that it made, does. */
+/** The streams that one call of a script was given. It has them until it, and each stream that it made, has ended. */
 class Loan {
   /** @type {IncomingStream[]} */
   #streams = [];
