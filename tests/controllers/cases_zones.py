@@ -37,7 +37,7 @@ class Entries(Case):
         self.assertEqual(own, {"id": own["id"], "ref": {"kind": "Cast.Tx", "name": "tx"}})
         self.assertEqual(db, {"id": db["id"], "ref": {"kind": "Cast.Db", "name": "a"}})
         self.assertEqual(entry, {"id": entry["id"], "kind": "Cast.Tx", "provider": own, "key": db})
-        self.assertIsInstance(own["id"], str)
+        self.assertEqual([type(each["id"]) for each in (own, db, entry)], [str] * 3)
         self.assertNotEqual(own["id"], db["id"])
 
     def test_2_an_id_is_there_at_creation_and_stays(self):

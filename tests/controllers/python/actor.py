@@ -140,7 +140,7 @@ def caught(cue):
     try:
         return cue.play_script()
     except InvokeError as error:
-        return {"code": error.code, "message": str(error), "data": error.data}
+        return {"code": error.code, "message": error.message, "data": error.data}
 
 
 def ensure(cue):
