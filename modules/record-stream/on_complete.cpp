@@ -11,7 +11,7 @@ namespace {
 /// A stream may outlive its resource, and a Ref may not. So streams reach the handler through this.
 class CompletionHandler {
  public:
-  explicit CompletionHandler(Ref target) : target_{target} {}
+  explicit CompletionHandler(const Ref& target) : target_{target} {}
 
   void call(const stream::Input& input, const Value& inputs) {
     const Ref target = enter();
@@ -19,7 +19,10 @@ class CompletionHandler {
       throw input.failure("ERR_STREAM_OUTLIVED_HANDLER", "its stream ended after the resource had unwound");
     }
     try {
-      target.invoke(inputs);
+      const InvokeContext& reader = InvokeContext::current();
+      const CancellationSource call{reader.cancellation()};
+      const CancellationCallback on_overdue{overdue_.token(), [&] { call.cancel("The grace period ended"); }};
+      target.invoke(inputs, reader.with_cancellation(call.token()));
     } catch (...) {
       calls_.done();
       throw;
@@ -27,11 +30,12 @@ class CompletionHandler {
     calls_.done();
   }
 
-  /// Refuses later calls, and waits for those in hand.
-  void close() {
+  /// Refuses later calls, and waits for those in hand, which it cancels after `grace`.
+  void close(std::chrono::milliseconds grace) {
     std::unique_lock lock{mutex_};
     target_ = {};
     lock.unlock();
+    if (!calls_.wait_until(io::after(grace))) overdue_.cancel();
     calls_.wait();
   }
 
@@ -45,6 +49,7 @@ class CompletionHandler {
   std::mutex mutex_;
   Ref target_;
   io::WaitGroup calls_;
+  CancellationSource overdue_;
 };
 
 class WatchedStream final : public Stream {
@@ -89,7 +94,7 @@ class OnComplete final : public Controller {
 
   Chain init(ResourceContext& ctx) override {
     return ctx.effect("let streams call the handler",
-                      [this] { return Done<>{[this] { handler_->close(); }}; });
+                      [this, &ctx] { return Done<>{[this, &ctx] { handler_->close(ctx.grace()); }}; });
   }
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {

@@ -2,6 +2,7 @@
 import unittest
 
 from ebb_apps import AppTest, expecting, pipeline
+from ebb_support import wait_for
 
 COLLECT, PRINT, TEE = "{kind: Stream.Collect}", "{kind: Console.WriteStream}", "{kind: RecordStream.Tee}"
 TEXT = ("{kind: RecordStream.ExtractText, discriminator: is, "
@@ -73,6 +74,18 @@ class OnComplete(AppTest):
 
     def test_its_failure_reaches_the_reader(self):
         self.fails(pipeline("[a]", on_complete("{name: no, throw: {code: NOT_SAVED}}"), COLLECT), "NOT_SAVED")
+
+    def test_a_handler_that_goes_on_does_not_hold_up_the_stop(self):
+        pause = "{name: pause, invoke: {kind: Timer.Delay}, inputs: {duration: 1h}}"
+        handler = on_complete(printing('"handling"') + ", " + pause)
+        # A reader that is created first unwinds last, so only OnComplete can cancel the handler.
+        reader = f"---\n{{kind: Run.Detach, metadata: {{name: reader}}, invoke: {COLLECT}}}\n"
+        text = pipeline("[a]", handler, "!ref reader") + f"  - {pause}\n" + reader
+        running = self.start("run", self.write_app(text), "--grace", "100ms")
+        wait_for(lambda: "handling" in running.log or running.process.poll() is not None)
+        self.assertIsNone(running.process.poll(), running.log)
+        running.stop()
+        self.assertIn("The grace period ended", running.log)
 
     def test_a_stream_that_outlives_its_handler_says_so(self):
         scoped = ("{kind: Run.Sequence, with: [{kind: RecordStream.OnComplete, metadata: {name: watch}, "
