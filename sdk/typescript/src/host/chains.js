@@ -51,12 +51,13 @@ class Chain {
   async perform() {
     const resource = this.#resource;
     const begun = Chain.begin(this);
+    const execution = executions.get(begun.chain); // Ebb releases its number before it answers
     try {
       const { performed } = await request("chain.perform", { resource, ...begun });
       const dispose = async () => {
         if (performed !== null && performed !== undefined) await request("chain.dispose", { resource, performed });
       };
-      return { result: executions.get(begun.chain).result, dispose };
+      return { result: execution.result, dispose };
     } finally {
       executions.delete(begun.chain);
     }
