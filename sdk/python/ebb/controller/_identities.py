@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from .._tags import Json
 
@@ -26,7 +25,7 @@ class Handle:
 class ZoneEntry:
     """Names one opening of a zone."""
 
-    id: Any
+    id: str
     kind: str = field(compare=False)
     provider: Handle = field(compare=False)
     key: Handle | None = field(compare=False)

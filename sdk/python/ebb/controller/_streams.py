@@ -31,5 +31,6 @@ class Stream:
         return self._peer.values.decode(answer["item"])
 
     def close(self) -> None:
-        if self._release.detach():
+        if self._release.alive:
             self._peer.request("stream.close", {"stream": self._number})
+            self._release.detach()
