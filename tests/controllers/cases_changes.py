@@ -88,10 +88,7 @@ class DurableRuns(Case):
     def test_a_controller_that_swallows_the_wait_does_not_let_the_run_go_on_early(self):
         careless = Part("careless", peer=self.NAP, invoke=[caught(call("peer"), note("woken")), note("returned")])
         *notes, ended = self.run_workflow(invoke(careless), invoke(Part("next", invoke=[note("next")]), name="next"))
-        if self.language is CPP:
-            self.assertEqual((notes, ended["error"]["code"]), (["returned"], "ERR_DURABLE_SUSPENSION_SWALLOWED"))
-        else:  # Ebb sees what a host was told, and parks the run whatever that answers
-            self.assertEqual((notes, ended["status"]), (["returned", "woken", "returned", "next"], "completed"))
+        self.assertEqual((notes, ended["error"]["code"]), (["returned"], "ERR_DURABLE_SUSPENSION_SWALLOWED"))
 
     def test_a_wait_inside_a_controllers_zone_is_refused_in_the_words_of_its_attribute(self):
         gate = Part("gate", unchecked=self.NAP, invoke=[call("unchecked")])

@@ -70,7 +70,6 @@ Value Connection::call(std::string_view method, Map params, const CallOptions& o
   }
   if (!is_answered) abandon(context);
   process_->forward_output();
-  if (call.failures && !options.must_end) call.failures->pass_on_signal();
   return outcome_of(sent.id(), sent.wait(), {.failures = call.failures, .script = options.script});
 }
 

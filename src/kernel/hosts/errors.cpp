@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "ebb/log.hpp"
-#include "ebb/work.hpp"
 #include "kernel/failure.hpp"
 #include "value/text.hpp"
 
@@ -55,10 +54,8 @@ Map write_error(const std::exception_ptr& thrown, const ErrorSetting& setting, i
 }  // namespace
 
 void Failures::add_request(std::int64_t id, const std::exception_ptr& error) {
-  const bool is_signal = !may_be_handled(Error::from(error));
   const std::lock_guard lock{mutex_};
   keep_latest(requests_, id, error);
-  if (is_signal && !signal_) signal_ = error;
 }
 
 std::exception_ptr Failures::of_request(std::int64_t id) const {
@@ -78,11 +75,6 @@ Value Failures::call_that_threw(const std::exception_ptr& error) const {
     if (call->second == error) return call->first;
   }
   return {};
-}
-
-void Failures::pass_on_signal() const {
-  const std::lock_guard lock{mutex_};
-  if (signal_) std::rethrow_exception(signal_);
 }
 
 std::exception_ptr error_from(const rpc::Fault& fault, const ErrorSetting& setting) {

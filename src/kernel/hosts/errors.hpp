@@ -30,14 +30,11 @@ class Failures {
   void add_call(std::int64_t id, const std::exception_ptr& error);
   /// Null unless `error` is that of a call.
   Value call_that_threw(const std::exception_ptr& error) const;
-  /// Throws what no code may swallow, such as the parking of a durable run, if a request ended in that.
-  void pass_on_signal() const;
 
  private:
   mutable std::mutex mutex_;
   std::map<std::int64_t, std::exception_ptr> requests_;
   std::map<std::int64_t, std::exception_ptr> calls_;
-  std::exception_ptr signal_;
 };
 
 /// What is needed to convert the errors of one call. Either pointer may be null.

@@ -69,7 +69,9 @@ Value handle_record(const ResourceHandle& handle) {
 }
 
 Value entry_record(const ZoneEntry& entry) {
-  Map record{{"id", serial_of(entry)}, {"kind", entry.kind}, {"provider", handle_record(entry.provider)}};
+  Map record{{"id", std::to_string(serial_of(entry))},
+             {"kind", entry.kind},
+             {"provider", handle_record(entry.provider)}};
   if (entry.key) record.set("key", handle_record(entry.key));
   return record;
 }
