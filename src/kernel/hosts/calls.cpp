@@ -22,7 +22,7 @@ class Connection::Registration {
     std::unique_lock lock{connection.mutex_};
     if (!connection.cause_of_end_.empty() || connection.ending_.token().is_cancelled()) {
       lock.unlock();
-      connection.ended_.wait();
+      connection.gone_.wait();
       throw HostGone{connection.death(false), connection};
     }
     if (connection.calls_.size() >= kMostOpenCalls && !must_end) {
@@ -103,10 +103,10 @@ bool Connection::await_answer(rpc::Peer::Call& sent, OpenCall& call, bool must_e
 void Connection::abandon(const InvokeContext& context) {
   if (!is_retired_) {
     log_.warn(fmt::format("{} goes on with a call that was cancelled, which is abandoned", launch_.name));
-  } else if (context.inside_change() && !ended_.wait_until(io::after(kTimeToEndAChange))) {
+  } else if (context.inside_change() && !gone_.wait_until(io::after(kTimeToEndAChange))) {
     kill("was killed, to stop a change that went on after it was cancelled");
   }
-  if (ending_.token().is_cancelled()) ended_.wait();
+  if (ending_.token().is_cancelled()) gone_.wait();
   throw Error{std::string{kCancelledCode}, context.cancellation().reason(), {.in_doubt = true}};
 }
 

@@ -121,6 +121,7 @@ void Connection::clear_up() {
   }
   peer_.close();
   started_.set();
+  gone_.set();
   values_.take_back_streams();
   loose_requests_.wait();
   {

@@ -117,6 +117,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::atomic<bool> is_retired_ = false;
   std::atomic<bool> is_stopped_ = false;
   CancellationSource ending_;
+  /// Set once the process has gone, and `cause_of_end_` says how.
+  io::Event gone_;
+  /// Set after that, once its loose requests have ended. They may make calls, so no call waits for this.
   io::Event ended_;
   /// The requests that no call and no resource waits for.
   io::WaitGroup loose_requests_;

@@ -18,6 +18,10 @@ std::shared_ptr<void> count_in(io::WaitGroup& group) {
 }  // namespace
 
 struct Connection::Incoming {
+  // These keep the call, the resource or the connection from ending, so they are the last to go.
+  std::shared_ptr<void> waiter{};
+  std::shared_ptr<void> use_of_resource{};
+
   rpc::Request request;
   /// Null for the read of a stream.
   HostedResource* resource = nullptr;
@@ -26,9 +30,6 @@ struct Connection::Incoming {
   std::shared_ptr<Failures> failures{};
   /// The host's own `cancel`.
   CancellationSource cancellation{};
-  // These keep the call, the resource or the connection from ending.
-  std::shared_ptr<void> waiter{};
-  std::shared_ptr<void> use_of_resource{};
 };
 
 void Connection::route(rpc::Request request) {
@@ -80,7 +81,7 @@ void Connection::hear(const rpc::Request& notification) {
 }
 
 void Connection::admit(rpc::Request request) {
-  const auto incoming = std::make_shared<Incoming>(Incoming{std::move(request)});
+  const auto incoming = std::make_shared<Incoming>(Incoming{.request = std::move(request)});
   const Value& params = incoming->request.params;
   const bool is_for_a_stream = incoming->request.method.as_string().starts_with("stream.");
   std::size_t loop = is_for_a_stream ? values_.loop_of_stream(params["stream"].as_int()) : io::loop_index();
