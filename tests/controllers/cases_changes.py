@@ -1,5 +1,5 @@
 """The ledger's boundaries and durable runs, which reach through a controller as zones do."""
-from acts import call, caught, ensure, fail, give, inside_change, mark_applied, note, pick
+from acts import call, caught, ensure, fail, give, inside_change, mark_applied, note, pick, signal, wait_for
 from languages import CPP
 from manifests import Cel, Part, Resource, Sequence, Tx, invoke
 from stage import Case
@@ -62,16 +62,18 @@ class Boundaries(Case):
 
 
 class DurableRuns(Case):
-    NAP = Resource("Durable.Sleep", "nap", **{"for": "300ms"})
+    APPROVAL = Resource("Durable.Await", "approval", token="order-7")
 
     def run_workflow(self, *steps):
-        """Gives the notes, of which the last is how the run ended."""
+        """Delivers the approval at the signal "asked". Gives the notes, of which the last is how the run ended."""
         journal = Resource("Files.Journal", "journal", directory="journal")
         workflow = Resource("Local.Workflow", "workflow", journal=journal, steps=steps)
+        deliver = Resource("Local.Deliver", "deliver", journal=journal, token="order-7", payload={}, keep="1m")
         result = Resource("Local.Result", "result", journal=journal, wait="1m")
         report = Part("report", invoke=[pick("ended"), note(), note("reported")])
         main = Sequence("main", steps=[
             invoke(workflow, name="begin"),
+            invoke(Part("approver", peer=deliver, invoke=[wait_for("asked"), call("peer")]), name="approve"),
             invoke(result, {"run": Cel("steps.begin.result.runId")}, name="end"),
             invoke(report, {"ended": Cel("steps.end.result")})])
         resumer = Resource("Local.Resumer", "resumer", workflow=workflow, interval="50ms")
@@ -80,18 +82,19 @@ class DurableRuns(Case):
         return performance.shut_down().notes[:-1]
 
     def test_a_durable_wait_parks_the_run_through_a_controller(self):
-        waiter = Part("waiter", peer=self.NAP, invoke=[ensure(call("peer"), note("woken"), always=[note("left")])])
+        waiting = ensure(call("peer"), note("woken"), always=[note("left"), signal("asked")])
         first, last = (invoke(Part(name, invoke=[note(name)]), name=name) for name in ("first", "last"))
-        *notes, ended = self.run_workflow(first, invoke(waiter), last)
+        *notes, ended = self.run_workflow(first, invoke(Part("waiter", peer=self.APPROVAL, invoke=[waiting])), last)
         self.assertEqual((notes, ended["status"]), (["first", "left", "woken", "left", "last"], "completed"))
 
-    def test_a_controller_that_swallows_the_wait_does_not_let_the_run_go_on_early(self):
-        careless = Part("careless", peer=self.NAP, invoke=[caught(call("peer"), note("woken")), note("returned")])
+    def test_a_controller_that_swallows_the_wait_fails_the_run(self):
+        script = [caught(call("peer"), note("woken")), note("returned"), signal("asked")]
+        careless = Part("careless", peer=self.APPROVAL, invoke=script)
         *notes, ended = self.run_workflow(invoke(careless), invoke(Part("next", invoke=[note("next")]), name="next"))
         self.assertEqual((notes, ended["error"]["code"]), (["returned"], "ERR_DURABLE_SUSPENSION_SWALLOWED"))
 
     def test_a_wait_inside_a_controllers_zone_is_refused_in_the_words_of_its_attribute(self):
-        gate = Part("gate", unchecked=self.NAP, invoke=[call("unchecked")])
+        gate = Part("gate", unchecked=self.APPROVAL, invoke=[ensure(call("unchecked"), always=[signal("asked")])])
         [ended] = self.run_workflow(invoke(Tx("tx", body=gate)))
         self.assertEqual(ended["error"]["code"], "ERR_DURABLE_SUSPEND_FORBIDDEN")
         self.assertIn("it holds the database", ended["error"]["message"])

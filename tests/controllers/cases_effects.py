@@ -208,7 +208,7 @@ class HoldsAndTheDrain(Case):
 
     def test_7_a_hold_in_a_chain_keeps_a_service_up_until_the_shutdown(self):
         still_up = detach(pause(200), note("still up"))
-        chain = [step(hold("hold"), still_up, undo=[dispose("hold")]), allocate("socket")]
+        chain = [step(hold("hold"), undo=[dispose("hold")]), allocate("socket"), step(still_up)]
         performance = self.begin(Daemon("daemon", run=chain))
         performance.wait_for_note("still up")
         self.assertEqual(performance.notes, ["+socket", "still up"])
