@@ -60,7 +60,9 @@ class Streams(Case):
         self.assertEqual(notes, [1, {"code": "TORN", "message": "it tore", "data": {"at": 1}}])
 
     def test_cancelling_the_reader_cancels_a_source_that_waits(self):
-        stuck = source([1], ensure(signal("begun"), wait_for("never"), always=[note("stopped")]))
-        main = Part("main", peer=pipeline(stuck, reader()), invoke=[caught(call_until("peer", "begun")), note()])
+        # JavaScript answers a cancelled read without waiting for the generator, so the reader waits itself.
+        stuck = source([1], ensure(signal("begun"), wait_for("never"), always=[note("stopped"), signal("stopped")]))
+        main = Part("main", peer=pipeline(stuck, reader()),
+                    invoke=[caught(call_until("peer", "begun")), wait_for("stopped"), note()])
         stopped, error = self.play(main)
         self.assertEqual((stopped, error["code"]), ("stopped", "ERR_INVOKE_CANCELLED"))
