@@ -120,7 +120,8 @@ Reply Route::call_handler(const Value& request, const Visit& visit) const {
     visit.throw_if_body_was_refused();
     if (error.code() == "EFFECT_OVERLOADED") return overloaded(error);
     if (error.code() == kCancelledCode) throw;
-    if (is_operational(error)) throw Error{"ERR_EXECUTION_FAILED", error.message(), {.cause = error.cause()}};
+    if (is_operational(error))
+      throw Error{"ERR_EXECUTION_FAILED", error.message(), {.cause = error.cause(), .place = error.place()}};
     Reply reply = catches_.render(kernel::describe_failure(error), request, accept);
     if (reply.response.status >= 500 || kernel::visible_code(error) == "INTERNAL_ERROR") {
       visit.site().log().error("A handler failed", error);

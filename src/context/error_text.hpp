@@ -6,8 +6,8 @@
 
 namespace ebb {
 
-/// For a terminal: `error[CODE]: message`, then its place if it has one, and a line break. Secrets are
-/// censored.
+/// For a terminal: `error[CODE]: message`, then a line for each cause that says more, and one for its place.
+/// Secrets are censored.
 std::string error_text(const Error& error);
 
 }  // namespace ebb

@@ -1,10 +1,13 @@
 #include "context/secrets.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <mutex>
 #include <set>
 #include <shared_mutex>
 #include <vector>
+
+#include <fmt/core.h>
 
 #include "ebb/log.hpp"
 #include "value/text.hpp"
@@ -25,6 +28,16 @@ Secrets& secrets() {
   return *registered;
 }
 
+std::string percent_encoded(std::string_view text) {
+  std::string encoded;
+  for (const unsigned char byte : text) {
+    const bool is_unreserved = std::isalnum(byte) || std::string_view{"-._~"}.find(static_cast<char>(byte)) !=
+                                                         std::string_view::npos;
+    encoded += is_unreserved ? std::string(1, static_cast<char>(byte)) : fmt::format("%{:02X}", byte);
+  }
+  return encoded;
+}
+
 }  // namespace
 
 void register_secret(const Value& secret) {
@@ -33,10 +46,11 @@ void register_secret(const Value& secret) {
   } else if (secret.is_map()) {
     for (const auto& entry : secret.as_map()) register_secret(entry.value);
   } else if (secret.is_number() || (secret.is_string() && !secret.as_string().empty())) {
-    // A message may quote the secret as JSON, which spells quotes and line breaks differently.
+    // A message may quote the secret as JSON, which spells quotes and line breaks differently, or in a URL.
     const auto quoted = to_json(to_text(secret));
     const std::unique_lock lock{secrets().mutex};
     secrets().texts.insert(to_text(secret));
+    secrets().texts.insert(percent_encoded(to_text(secret)));
     secrets().texts.insert(quoted.substr(1, quoted.size() - 2));
   }
 }

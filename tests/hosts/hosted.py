@@ -7,7 +7,7 @@ from ebb_support import EbbTest, wait_for
 APPLICATION = """\
 kind: Telo.Application
 metadata: { name: Hosted }
-imports: { Http: "ebb:http-server", Run: "ebb:run", JS: "ebb:javascript", Effect: "ebb:effect" }
+imports: { Http: "ebb:http-server", Run: "ebb:run", JS: "ebb:javascript", Effect: "ebb:effect", Timer: "ebb:timer" }
 ports: { http: { env: PORT } }
 targets: [!ref server]
 ---

@@ -7,14 +7,21 @@ from ebb_support import PATIENCE, wait_for
 from hosted import HostedTest, definition, is_running
 
 CONTROLLERS = """
-import os, pathlib, signal, subprocess, time
+import os, pathlib, signal, subprocess, threading, time
 from ebb.controller import Done
 
 class Worker:
     def __init__(self, config, ctx):
-        pass
+        self.delay = config["delay"]
 
     def invoke(self, inputs, context):
+        if inputs["do"] == "wait":
+            threading.Timer(0.2, os._exit, [3]).start()
+            self.delay.invoke({"duration": "1h"})
+        if inputs["do"] == "late":
+            while not os.path.exists("go"):
+                time.sleep(0.01)
+            return True
         if inputs["do"] == "family":
             return [os.getpid(), subprocess.Popen(["sleep", "600"]).pid]
         if inputs["do"] == "die":
@@ -25,6 +32,12 @@ class Worker:
             time.sleep(600)
         return True
 
+class Broken:
+    def __init__(self, config, ctx):
+        ctx.run_detached(lambda: config["delay"].invoke({"duration": "1h"}))
+        time.sleep(0.2)
+        raise ValueError("no settings")
+
 class Server:
     def __init__(self, config, ctx):
         pass
@@ -34,6 +47,7 @@ class Server:
         return (ctx.effect("stay up", lambda: Done(inverse=ctx.acquire_hold()))
                 .effect("say so", lambda: os.rename("pid.new", "pid")))
 """
+DELAY = "{ kind: Timer.Delay, metadata: { name: delay } }"
 SERVICE = """\
 kind: Telo.Application
 metadata: { name: Service }
@@ -48,8 +62,8 @@ def work(what, fields=""):
     return f"invoke: !ref worker, inputs: {{ do: {what} }}, {fields}"
 
 
-def change(what):
-    return f"invoke: {{ kind: Effect.Action, id: {what}, execute: {{ {work(what)} }} }}"
+def change(what, fields=""):
+    return f"invoke: {{ kind: Effect.Action, id: {what}, execute: {{ {work(what, fields)} }} }}"
 
 
 class Deaths(HostedTest):
@@ -58,11 +72,12 @@ class Deaths(HostedTest):
         self.write("worker.py", CONTROLLERS)
 
     def serve_worker(self):
-        steps = {what: work(what) for what in ("family", "die", "nothing")}
+        steps = {what: work(what) for what in ("family", "die", "nothing", "wait")}
         steps |= {what: work(what, "timeout: 50") for what in ("freeze", "ignore")}
         steps |= {"change-" + what: change(what) for what in ("die", "nothing")}
+        steps["change-late"] = change("late", "timeout: 50")
         self.serve_steps(steps, definition("Worker", "pkg:telo/local/python?path=./worker.py#Worker"),
-                         "{ kind: Self.Worker, metadata: { name: worker } }")
+                         "{ kind: Self.Worker, metadata: { name: worker }, delay: !ref delay }", DELAY)
         return self.get("family")
 
     def test_a_call_in_flight_and_every_later_one_name_the_host(self):
@@ -78,6 +93,25 @@ class Deaths(HostedTest):
         self.serve_worker()
         self.assertEqual(self.get("change-die")["code"], "EFFECT_OUTCOME_AMBIGUOUS")
         self.assertEqual(self.get("change-nothing")["code"], "ERR_HOST_DIED")
+
+    def test_what_it_was_waiting_for_is_cancelled(self):
+        self.serve_worker()
+        self.assertIn("exited with 3", self.get("wait")["message"])
+
+    def test_a_change_that_ends_after_it_was_abandoned_is_logged(self):
+        self.serve_worker()
+        self.assertEqual(self.get("change-late")["code"], "EFFECT_OUTCOME_AMBIGUOUS")
+        self.write("go", "")
+        wait_for(lambda: "has finished a change after it was abandoned" in self.app.log, "the log")
+
+    def test_the_detached_work_of_a_constructor_that_fails_is_drained(self):
+        self.write("telo.yaml", "\n---\n".join([
+            'kind: Telo.Application\nmetadata: { name: Broken }\nimports: { Timer: "ebb:timer" }', DELAY,
+            definition("Broken", "pkg:telo/local/python?path=./worker.py#Broken"),
+            "{ kind: Self.Broken, metadata: { name: broken }, delay: !ref delay }"]))
+        done = self.ebb("run", ".", "--grace", "100ms")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("no settings", done.stderr)
 
     def test_a_call_that_ignores_its_timeout_is_abandoned_and_the_host_lives(self):
         family = self.serve_worker()

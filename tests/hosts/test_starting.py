@@ -131,7 +131,8 @@ class Starting(EbbTest):
     def test_a_wrong_request_is_refused_by_name(self):
         for request, code, words in (('"zone.close", resource=1', -32601, "`zone.close`"),
                                      ('"zone.find", resource=1, slot=""', -32602, "no parameter `slot`"),
-                                     ('"ref.run", resource=1, ref=0', -32602, "has no ref 0"),
+                                     ('"ref.run", resource=1, ref=0, root=True', -32602, "has no ref 0"),
+                                     ('"ref.run", resource=1, ref=0', -32000, "outside any of its calls"),
                                      ('"zone.attributes", resource=9', -32000, "is gone"),
                                      ('"zone.attributes", resource=1, within=999', -32000, "has ended")):
             with self.subTest(request):

@@ -18,6 +18,7 @@ code: |
     if (what === "spin") for (;;);
     if (what === "hang") await new Promise(() => {});
     if (what === "heed") await new Promise((_, reject) => (signal.onabort = () => reject(signal.reason)));
+    if (what === "own") await new Promise((_, reject) => (signal.onabort = () => reject(new InvokeError("OWN", "no"))));
     if (what === "late") await new Promise((resolve) => (signal.onabort = resolve));
     if (what === "slow") while (!fs.existsSync("go")) await sleep(10);
     if (what === "exit") process.exit(3);
@@ -41,6 +42,7 @@ class StoppingScripts(HostedTest):
         steps = {what: script(what) for what in ("pid", "slow", "exit")}
         steps |= {what: script(what, "timeout: 200") for what in ("spin", "hang", "heed", "late")}
         steps |= {"change-hang": change(steps["hang"]), "change-exit": change(steps["exit"]),
+                  "change-own": change(script("own", "timeout: 200")),
                   "read-hang": change(script("hang", "timeout: 200", "reader"))}
         self.serve_steps(steps, SCRIPT % ("script", "false"), SCRIPT % ("reader", "true"))
         self.host = self.get("pid")
@@ -77,6 +79,9 @@ class StoppingScripts(HostedTest):
         self.assertEqual(self.get("change-hang")["code"], "EFFECT_OUTCOME_AMBIGUOUS")
         self.assert_replaced()
         self.assertEqual(slow()["code"], "ERR_HOST_DIED")
+
+    def test_a_change_that_is_cut_short_is_unknown_whatever_it_throws(self):
+        self.assertEqual(self.get("change-own")["code"], "EFFECT_OUTCOME_AMBIGUOUS")
 
     def test_a_script_that_only_reads_leaves_no_doubt(self):
         self.assertEqual(self.get("read-hang")["code"], "ERR_STEP_TIMEOUT")

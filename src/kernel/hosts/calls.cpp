@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::size_t kMostOpenCalls = 10'000;
 constexpr std::chrono::milliseconds kTimeToHeedCancellation{500};
+constexpr std::chrono::seconds kTimeBetweenPings{5};
 /// Code that goes on inside a change could send it after the ledger has asked what became of it.
 constexpr std::chrono::seconds kTimeToEndAChange{5};
 
@@ -59,18 +60,23 @@ Value Connection::call(std::string_view method, Map params, const CallOptions& o
   if (is_bound(context)) params.set("bound", true);
 
   OpenCall call{context, io::loop_index(), options.failures};
-  rpc::Peer::Call sent{peer_};
+  auto sent = std::make_unique<rpc::Peer::Call>(peer_);
   bool is_answered = false;
   {
-    const Registration registration{*this, sent.id(), call, options.must_end};
-    sent.send(method, params);
-    is_answered = await_answer(sent, call, options.must_end);
+    const Registration registration{*this, sent->id(), call, options.must_end};
+    if (options.inputs) params.set("inputs", values_.write(*options.inputs));
+    sent->send(method, params);
+    is_answered = await_answer(*sent, call, options.must_end);
     // Before the registration ends, which is when an idle host that is retired is killed.
     if (!is_answered && launch_.is_replaceable) is_retired_ = true;
   }
-  if (!is_answered) abandon(context);
+  const bool may_change = context.inside_change() && !options.only_reads;
+  if (!is_answered) abandon(std::move(sent), may_change);
   process_->forward_output();
-  return outcome_of(sent.id(), sent.wait(), {.failures = call.failures, .script = options.script});
+  const rpc::Answer answer = sent->wait();
+  // Code that was cut short cannot know what became of its sends, whatever it throws.
+  if (answer.fault && may_change && context.cancellation().is_cancelled()) report_answer(Mark::InDoubt);
+  return outcome_of(sent->id(), answer, {.failures = call.failures, .script = options.script});
 }
 
 void Connection::await_start(const CancellationToken& cancellation) {
@@ -94,20 +100,52 @@ bool Connection::await_answer(rpc::Peer::Call& sent, OpenCall& call, bool must_e
     if (sent.is_answered_by(io::after(kTimeToHeedCancellation))) return true;
   }
   suspected_.set();
-  if (must_end) return sent.is_answered_by(io::kNoDeadline);
+  if (must_end) {
+    while (!sent.is_answered_by(io::after(kTimeBetweenPings))) suspected_.set();
+    return true;
+  }
   const bool cannot_be_stopped = call.context.inside_change() && !launch_.is_replaceable;
   return cannot_be_stopped && sent.is_answered_by(io::after(kTimeToEndAChange));
 }
 
 // A retired host is killed once its other calls have ended. A change does not wait for those for long.
-void Connection::abandon(const InvokeContext& context) {
+void Connection::abandon(std::unique_ptr<rpc::Peer::Call> sent, bool may_change) {
+  const InvokeContext& context = InvokeContext::current();
   if (!is_retired_) {
     log_.warn(fmt::format("{} goes on with a call that was cancelled, which is abandoned", launch_.name));
-  } else if (context.inside_change() && !gone_.wait_until(io::after(kTimeToEndAChange))) {
+  } else if (may_change && !gone_.wait_until(io::after(kTimeToEndAChange))) {
     kill("was killed, to stop a change that went on after it was cancelled");
   }
-  if (ending_.token().is_cancelled()) gone_.wait();
+  if (ending_.token().is_cancelled()) {
+    gone_.wait();
+  } else {
+    listen_for_late_answer(std::move(sent),
+                           may_change && context.sending() ? context.sending()->receipt_id : "");
+  }
   throw Error{std::string{kCancelledCode}, context.cancellation().reason(), {.in_doubt = true}};
+}
+
+void Connection::listen_for_late_answer(std::shared_ptr<rpc::Peer::Call> sent, std::string receipt) {
+  struct Listener {
+    std::shared_ptr<Connection> connection;  // first, since the next two lead into it
+    std::shared_ptr<void> counted;
+    std::shared_ptr<rpc::Peer::Call> sent;
+    std::string receipt;
+
+    void operator()() const { connection->hear_late_answer(*sent, receipt); }
+  };
+  Listener listener{shared_from_this(), count_in(loose_requests_), std::move(sent), std::move(receipt)};
+  loops_.spawn(io::loop_index(), std::move(listener)).detach();
+}
+
+void Connection::hear_late_answer(rpc::Peer::Call& sent, const std::string& receipt) {
+  const rpc::Answer answer = sent.wait();
+  if (answer.is_lost || answer.fault) return;
+  values_.read(answer.result);  // which releases its streams
+  if (receipt.empty()) return;
+  log_.error(fmt::format("{} has finished a change after it was abandoned: see that the ledger agrees",
+                         launch_.name),
+             {{"receipt", receipt}});
 }
 
 Value Connection::outcome_of(std::int64_t id, const rpc::Answer& answer, const CallOptions& options) {

@@ -104,12 +104,12 @@ void Connection::greet() {
 void Connection::watch_pulse() {
   for (;;) {
     suspected_.wait(ending_.token());
+    suspected_.reset();
     rpc::Peer::Call ping{peer_, "ping", Map{}};
     if (!ping.is_answered_by(io::after(kTimeToAnswerPing), ending_.token())) {
       kill(fmt::format("was killed, because it answered nothing for {} s after a call was cancelled",
                        kTimeToAnswerPing.count()));
     }
-    suspected_.reset();
   }
 }
 
@@ -122,6 +122,7 @@ void Connection::clear_up() {
   peer_.close();
   started_.set();
   gone_.set();
+  cancel_requests();
   values_.take_back_streams();
   loose_requests_.wait();
   {
@@ -164,9 +165,8 @@ std::int64_t Connection::add(HostedResource& resource) {
 }
 
 void Connection::remove(std::int64_t resource) {
-  release("resource", resource);
   const std::lock_guard lock{mutex_};
-  resources_.erase(resource);
+  if (resources_.erase(resource) > 0) release("resource", resource);
 }
 
 }  // namespace ebb::kernel::hosts

@@ -44,6 +44,10 @@ struct CallOptions {
   /// Those of the request that makes this call.
   std::shared_ptr<Failures> failures{};
   std::shared_ptr<const ScriptText> script{};
+  /// The code is known to change nothing outside.
+  bool only_reads = false;
+  /// They get their tags once the call is sure to be sent, since only the host can give their streams back.
+  const Value* inputs = nullptr;
 };
 
 class Connection : public std::enable_shared_from_this<Connection> {
@@ -89,13 +93,20 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void await_start(const CancellationToken& cancellation);
   bool await_answer(rpc::Peer::Call& sent, OpenCall& call, bool must_end);
-  [[noreturn]] void abandon(const InvokeContext& context);
+  [[noreturn]] void abandon(std::unique_ptr<rpc::Peer::Call> sent, bool may_change);
+  /// `receipt` is empty outside a change.
+  void listen_for_late_answer(std::shared_ptr<rpc::Peer::Call> sent, std::string receipt);
+  void hear_late_answer(rpc::Peer::Call& sent, const std::string& receipt);
   Value outcome_of(std::int64_t id, const rpc::Answer& answer, const CallOptions& options);
 
   void route(rpc::Request request);
   void hear(const rpc::Request& notification);
   void admit(rpc::Request request);
+  void place(Incoming& incoming);
   void answer(Incoming& incoming);
+  Value result_of(const Incoming& incoming);
+  void forget_request(std::int64_t id);
+  void cancel_requests();
   /// The context of the open call `within`; the root, if there is none.
   InvokeContext context_of(const Value& within);
   HostedResource& resource_numbered(const Value& number);
@@ -121,7 +132,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   io::Event gone_;
   /// Set after that, once its loose requests have ended. They may make calls, so no call waits for this.
   io::Event ended_;
-  /// The requests that no call and no resource waits for.
+  /// The work for this host that no call and no resource waits for.
   io::WaitGroup loose_requests_;
 
   mutable std::mutex mutex_;  // guards the rest
@@ -139,7 +150,15 @@ struct Connection::OpenCall {
   /// Made for its first request.
   std::shared_ptr<Failures> failures;
   io::WaitGroup requests{};
+  /// In a durable run, whose journal knows work by its order, one request at a time may dispatch.
+  std::atomic<bool> is_dispatching = false;
 };
+
+/// Counts in `group` until the last copy goes.
+inline std::shared_ptr<void> count_in(io::WaitGroup& group) {
+  group.add();
+  return {&group, [](void* counted) { static_cast<io::WaitGroup*>(counted)->done(); }};
+}
 
 /// True if work that outlives a call would lose something by going on in the root context.
 inline bool is_bound(const InvokeContext& context) {

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <climits>
 
+#include <fmt/core.h>
+
 #include "kernel/hosts/chains.hpp"
 #include "kernel/hosts/controller_file.hpp"
 #include "kernel/hosts/controllers.hpp"
@@ -12,16 +14,29 @@
 namespace ebb::kernel::hosts {
 namespace {
 
+Error lacks(std::string_view method, ResourceContext& ctx) {
+  return {"ERR_RESOURCE_NOT_INVOKABLE",
+          fmt::format("the controller of {} has no method `{}`", Instance::of(ctx).locate(), method)};
+}
+
+void close_resource(Instance& instance, const std::shared_ptr<HostedResource>& resource) {
+  resource->close();
+  if (instance.created()) return;
+  // No controller keeps it through the drain, and it must not wait here for the work that the drain cancels.
+  resource->leave();
+  if (resource->uses().count() > 0) instance.linger([resource] { resource->uses().wait(); });
+}
+
 class FileController final : public Controller {
  public:
   FileController(ResourceContext& ctx, const ControllerFile& file) {
-    const Instance& instance = Instance::of(ctx);
+    Instance& instance = Instance::of(ctx);
     resource_ = std::make_shared<HostedResource>(
         ctx, instance.kernel().hosts().host_of(file.path, instance.scope().module().log(),
                                                std::bind_front(&ControllerFile::launch, &file)));
     // The first effect, so that the host knows the resource until its last inverse has run.
-    ctx.effect("live in its host", [&] { return Done{[resource = resource_] { resource->close(); }}; })
-        .perform();
+    const auto inverse = [&instance, resource = resource_] { close_resource(instance, resource); };
+    ctx.effect("live in its host", [&] { return Done{inverse}; }).perform();
     const Value created = resource_->create(file.export_name ? Value{*file.export_name} : Value{});
     if (!created["methods"].is_list())
       throw Error{kProtocolBroken, "the answer to `controller.create` needs a list of `methods`"};
@@ -38,11 +53,15 @@ class FileController final : public Controller {
   }
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
-    return has("invoke") ? resource_->invoke(inputs) : Controller::invoke(ctx, inputs);
+    if (has("invoke")) return resource_->invoke(inputs);
+    if (declaration_of(ctx).kind->capability == manifest::Capability::Runnable)
+      return Controller::invoke(ctx, inputs);
+    throw lacks("invoke", ctx);
   }
 
   Value provide(ResourceContext& ctx) override {
-    return has("provide") ? resource_->call("controller.provide") : Controller::provide(ctx);
+    if (!has("provide")) throw lacks("provide", ctx);
+    return resource_->call("controller.provide");
   }
 
   Map snapshot() const override {

@@ -10,14 +10,14 @@
 namespace ebb::kernel::hosts {
 
 HostedResource::HostedResource(ResourceContext& ctx, std::shared_ptr<Connection> connection,
-                               std::shared_ptr<const ScriptText> script)
+                               CallOptions options)
     : ctx_{ctx},
       connection_{std::move(connection)},
-      options_{.script = std::move(script)},
+      options_{std::move(options)},
       number_{connection_->add(*this)} {}
 
 HostedResource::~HostedResource() {
-  connection_->remove(number_);
+  leave();
   uses_.wait();
   release_holds();
 }
@@ -37,7 +37,33 @@ Value HostedResource::call(std::string_view method, Map params) {
 }
 
 Value HostedResource::invoke(const Value& inputs) {
-  return call("controller.invoke", {{"inputs", values().write(inputs)}});
+  CallOptions options = options_;
+  options.inputs = &inputs;
+  return values().read(connection_->call("controller.invoke", {{"resource", number_}}, options),
+                       options.script);
+}
+
+void HostedResource::close() {
+  const std::lock_guard lock{mutex_};
+  is_closed_ = true;
+}
+
+bool HostedResource::is_dispatch(std::string_view method, const Value& params) const {
+  if (method == "field.evaluate") return config_.is_steps(params["field"]);
+  return method == "ref.invoke" || method == "ref.run" || method == "zone.open";
+}
+
+// From a thread pool or a queue, it would run outside its caller's boundary and zones, and nobody would know.
+// What a Service's listeners start has no caller.
+void HostedResource::require_context(std::string_view method, const Value& params) const {
+  const manifest::Resource& declaration = declaration_of(ctx_);
+  if (params["root"] == true || declaration.kind->capability == manifest::Capability::Service) return;
+  if (!is_dispatch(method, params) && !method.starts_with("zone.")) return;
+  throw Error{
+      "ERR_CONTEXT_MISSING",
+      fmt::format("{} acts outside any of its calls: pass on the call's context, or the root context for "
+                  "work that belongs to no call",
+                  declaration.describe())};
 }
 
 Value HostedResource::answer(std::string_view method, const Value& params,
@@ -140,6 +166,7 @@ void HostedResource::detach(const Value& body) {
 }
 
 void HostedResource::run_inbound(std::function<void()> work) {
+  const std::lock_guard lock{mutex_};
   if (is_closed_)
     throw Error{"ERR_EFFECT_SCOPE_CLOSED", fmt::format("{} has unwound", declaration_of(ctx_).describe())};
   ctx_.run_detached(std::move(work));

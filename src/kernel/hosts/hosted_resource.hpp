@@ -2,7 +2,6 @@
 // it. Any thread may use it.
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -15,9 +14,8 @@ namespace ebb::kernel::hosts {
 
 class HostedResource {
  public:
-  /// `script` is null for a controller in a file.
-  HostedResource(ResourceContext& ctx, std::shared_ptr<Connection> connection,
-                 std::shared_ptr<const ScriptText> script = {});
+  /// `options` are for all its calls.
+  HostedResource(ResourceContext& ctx, std::shared_ptr<Connection> connection, CallOptions options = {});
   HostedResource(const HostedResource&) = delete;
   HostedResource& operator=(const HostedResource&) = delete;
   /// Waits for the requests in hand.
@@ -30,12 +28,18 @@ class HostedResource {
   Value call(std::string_view method, Map params = {});
   Value invoke(const Value& inputs);
   /// Once its frames have unwound: the host may begin nothing new for it.
-  void close() { is_closed_ = true; }
+  void close();
+  /// The host forgets it, and can make no more use of it.
+  void leave() { connection_->remove(number_); }
 
   // For the connection.
 
   /// Counts those who are using it for the host.
   io::WaitGroup& uses() { return uses_; }
+  /// True for a request that calls other resources, or opens a zone in which to.
+  bool is_dispatch(std::string_view method, const Value& params) const;
+  /// Throws ERR_CONTEXT_MISSING if a request that is within no call may have lost the context of one.
+  void require_context(std::string_view method, const Value& params) const;
   /// `failures` is null unless the request is within a call.
   Value answer(std::string_view method, const Value& params, const std::shared_ptr<Failures>& failures);
   void hear(std::string_view method, const Value& params);
@@ -56,10 +60,10 @@ class HostedResource {
   std::shared_ptr<Connection> connection_;
   CallOptions options_;
   LentConfig config_;
-  std::atomic<bool> is_closed_ = false;
   io::WaitGroup uses_;
 
-  std::mutex mutex_;  // guards the next three
+  std::mutex mutex_;  // guards the next four
+  bool is_closed_ = false;
   std::int64_t last_performed_ = 0;
   std::unordered_map<std::int64_t, Dispose> performed_;
   std::unordered_map<std::int64_t, Inverse> holds_;

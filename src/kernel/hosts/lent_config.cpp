@@ -63,6 +63,10 @@ Value LentConfig::lend(const Config& config, Values& values) {
 
 const Ref& LentConfig::ref(const Value& number) const { return item_numbered(refs_, number, "ref"); }
 
+bool LentConfig::is_steps(const Value& number) const {
+  return is_step_list(item_numbered(fields_, number, "field").config);
+}
+
 Value LentConfig::evaluate(const Value& number, const Map& names) {
   Names given;
   std::vector<const Value*> arguments;

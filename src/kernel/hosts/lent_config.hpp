@@ -17,8 +17,9 @@ class LentConfig {
   /// Before the host knows the resource. Any thread may call the rest.
   Value lend(const Config& config, Values& values);
 
-  /// These two throw ERR_HOST_PROTOCOL for a number that was not lent.
+  /// These throw ERR_HOST_PROTOCOL for a number that was not lent.
   const Ref& ref(const Value& number) const;
+  bool is_steps(const Value& number) const;
   Value evaluate(const Value& number, const Map& names);
 
  private:

@@ -13,7 +13,7 @@
 namespace ebb::kernel::hosts {
 namespace {
 
-/// Each may also have `resource` and `within`.
+/// Each may also have `resource`, `within` and `root`.
 using ParametersByMethod = std::map<std::string_view, std::vector<std::string_view>>;
 
 const ParametersByMethod& methods_like(const rpc::Request& message) {
@@ -58,7 +58,9 @@ void require_known_parameters(const rpc::Request& message) {
   }
   const std::vector<std::string_view>& known = methods_like(message).at(method.as_string());
   for (const auto& [name, value] : params.as_map()) {
-    if (name == "resource" || name == "within" || std::ranges::count(known, name.as_string()) > 0) continue;
+    if (name == "resource" || name == "within" || name == "root" ||
+        std::ranges::count(known, name.as_string()) > 0)
+      continue;
     throw Error{kProtocolBroken,
                 fmt::format("`{}` has no parameter `{}`", method.as_string(), name.as_string())};
   }

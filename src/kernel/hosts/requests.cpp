@@ -9,25 +9,41 @@
 namespace ebb::kernel::hosts {
 namespace {
 
-/// Counts in `group` until the last copy goes.
-std::shared_ptr<void> count_in(io::WaitGroup& group) {
-  group.add();
-  return {&group, [](void* counted) { static_cast<io::WaitGroup*>(counted)->done(); }};
+[[noreturn]] void refuse_ended_call() {
+  throw Error{"ERR_CALL_ENDED",
+              "the call that began this work has ended, and its zones and its boundary with it: wait for the "
+              "work before returning, or run it detached"};
+}
+
+bool is_journaled(const InvokeContext& context) { return context.durable_run() && !context.inside_change(); }
+
+/// Sets `is_taken` until the last copy goes.
+std::shared_ptr<void> take_the_turn(std::atomic<bool>& is_taken) {
+  if (is_taken.exchange(true)) {
+    throw Error{
+        "ERR_DURABLE_CONCURRENT_CALLS",
+        "a controller made two calls at once inside a durable run, which could not be replayed: wait for "
+        "each in turn, or use the `concurrency` of a Run.Iteration"};
+  }
+  return {&is_taken, [](void* taken) { *static_cast<std::atomic<bool>*>(taken) = false; }};
 }
 
 }  // namespace
 
 struct Connection::Incoming {
-  // These keep the call, the resource or the connection from ending, so they are the last to go.
+  // These keep the connection, the call and the resource from ending, so they are the last to go.
+  std::shared_ptr<Connection> connection;
   std::shared_ptr<void> waiter{};
   std::shared_ptr<void> use_of_resource{};
 
   rpc::Request request;
-  /// Null for the read of a stream.
+  /// Null if it is for a stream.
   HostedResource* resource = nullptr;
   /// Nothing, for detached work of the resource.
   std::optional<InvokeContext> context{};
+  std::size_t loop = 0;
   std::shared_ptr<Failures> failures{};
+  std::shared_ptr<void> turn{};
   /// The host's own `cancel`.
   CancellationSource cancellation{};
 };
@@ -81,67 +97,92 @@ void Connection::hear(const rpc::Request& notification) {
 }
 
 void Connection::admit(rpc::Request request) {
-  const auto incoming = std::make_shared<Incoming>(Incoming{.request = std::move(request)});
-  const Value& params = incoming->request.params;
-  const bool is_for_a_stream = incoming->request.method.as_string().starts_with("stream.");
-  std::size_t loop = is_for_a_stream ? values_.loop_of_stream(params["stream"].as_int()) : io::loop_index();
+  const std::int64_t id = request.id.as_int();
+  const auto incoming =
+      std::make_shared<Incoming>(Incoming{.connection = shared_from_this(), .request = std::move(request)});
+  place(*incoming);
+  const auto work = [incoming] { incoming->connection->answer(*incoming); };
+  try {
+    incoming->context ? loops_.spawn(incoming->loop, work).detach() : incoming->resource->run_inbound(work);
+  } catch (...) {
+    forget_request(id);
+    throw;
+  }
+}
 
-  std::unique_lock lock{mutex_};
+void Connection::place(Incoming& incoming) {
+  const std::string_view method = incoming.request.method.as_string();
+  const Value& params = incoming.request.params;
+  const bool is_for_a_stream = method.starts_with("stream.");
+  if (is_for_a_stream) incoming.loop = values_.loop_of_stream(params["stream"].as_int());
+
+  const std::lock_guard lock{mutex_};
   const auto within = params["within"].is_int() ? calls_.find(params["within"].as_int()) : calls_.end();
   OpenCall* call = within == calls_.end() ? nullptr : within->second;
-  if (call && !call->failures) call->failures = std::make_shared<Failures>();
-  if (call) incoming->failures = call->failures;
-  if (is_for_a_stream && !(call && is_bound(call->context))) {
-    // It may be a read ahead for a stream that the call returns, so the call does not wait for it.
-    incoming->context = call ? call->context : InvokeContext::root();
-    incoming->waiter = count_in(loose_requests_);
-  } else if (call) {
-    incoming->context = call->context;
-    incoming->waiter = count_in(call->requests);
-    if (!is_for_a_stream) loop = call->loop;
-  } else if (!params["within"].is_null()) {
-    throw Error{
-        "ERR_CALL_ENDED",
-        "the call that began this work has ended, and its zones and its boundary with it: wait for the "
-        "work before returning, or run it detached"};
+  if (call) {
+    if (!call->failures) call->failures = std::make_shared<Failures>();
+    incoming.failures = call->failures;
+    incoming.context = call->context;
   }
-  if (!is_for_a_stream) {
-    incoming->resource = &resource_numbered(params["resource"]);
-    incoming->use_of_resource = count_in(incoming->resource->uses());
+  if (is_for_a_stream) {
+    // It may be a read ahead for a stream that the call returns, so a call waits for it only if it must.
+    incoming.waiter = count_in(call && is_bound(call->context) ? call->requests : loose_requests_);
+    if (!call) incoming.context = InvokeContext::root();
+  } else {
+    if (!call && !params["within"].is_null()) refuse_ended_call();
+    incoming.resource = &resource_numbered(params["resource"]);
+    if (call) {
+      incoming.waiter = count_in(call->requests);
+      incoming.loop = call->loop;
+      if (is_journaled(call->context) && incoming.resource->is_dispatch(method, params))
+        incoming.turn = take_the_turn(call->is_dispatching);
+    } else {
+      incoming.resource->require_context(method, params);
+    }
+    incoming.use_of_resource = count_in(incoming.resource->uses());
   }
-  requests_[incoming->request.id.as_int()] = incoming->cancellation;
-  lock.unlock();
-
-  const auto work = [self = shared_from_this(), incoming] { self->answer(*incoming); };
-  incoming->context ? loops_.spawn(loop, work).detach() : incoming->resource->run_inbound(work);
+  requests_[incoming.request.id.as_int()] = incoming.cancellation;
 }
 
 void Connection::answer(Incoming& incoming) {
-  const auto& [id, method, params] = incoming.request;
+  const std::int64_t id = incoming.request.id.as_int();
+  rpc::Answer answer;
   try {
-    const InvokeContext& base = incoming.context ? *incoming.context : InvokeContext::current();
-    const CancellationSource cancellation{base.cancellation()};
-    const CancellationToken& by_host = incoming.cancellation.token();
-    const CancellationCallback on_cancel{by_host, [&] { cancellation.cancel(by_host.reason()); }};
-    const ContextScope scope{base.with_cancellation(cancellation.token())};
-    process_->forward_output();
-    Value result;
-    if (incoming.resource) {
-      result = incoming.resource->answer(method.as_string(), params, incoming.failures);
-    } else if (method == "stream.next") {
-      result = values_.next_of_stream(params["stream"].as_int());
-    } else {
-      values_.close_stream(params["stream"].as_int());
-    }
-    peer_.answer(id, result);
+    answer.result = result_of(incoming);
   } catch (...) {
-    if (incoming.failures) incoming.failures->add_request(id.as_int(), std::current_exception());
-    peer_.fail(id, fault_from(std::current_exception(),
-                              {[this](const Value& data) { return values_.write_plain(data); },
-                               incoming.failures.get()}));
+    if (incoming.failures) incoming.failures->add_request(id, std::current_exception());
+    answer.fault = fault_from(std::current_exception(), {Values::write_plain, incoming.failures.get()});
   }
+  // Before the answer, upon which the host may ask again.
+  incoming.turn.reset();
+  forget_request(id);
+  answer.fault ? peer_.fail(id, *answer.fault) : peer_.answer(id, answer.result);
+}
+
+Value Connection::result_of(const Incoming& incoming) {
+  const auto& [id, method, params] = incoming.request;
+  const InvokeContext& base = incoming.context ? *incoming.context : InvokeContext::current();
+  const CancellationSource cancellation{base.cancellation()};
+  const CancellationToken& by_host = incoming.cancellation.token();
+  const CancellationCallback on_cancel{by_host, [&] { cancellation.cancel(by_host.reason()); }};
+  const ContextScope scope{base.with_cancellation(cancellation.token())};
+  process_->forward_output();
+  if (incoming.resource) return incoming.resource->answer(method.as_string(), params, incoming.failures);
+  if (method == "stream.next") return values_.next_of_stream(params["stream"].as_int());
+  values_.close_stream(params["stream"].as_int());
+  return {};
+}
+
+void Connection::forget_request(std::int64_t id) {
   const std::lock_guard lock{mutex_};
-  requests_.erase(id.as_int());
+  requests_.erase(id);
+}
+
+void Connection::cancel_requests() {
+  std::unique_lock lock{mutex_};
+  const auto requests = std::exchange(requests_, {});
+  lock.unlock();
+  for (const auto& [id, request] : requests) request.cancel("The host that asked for this has gone");
 }
 
 InvokeContext Connection::context_of(const Value& within) {

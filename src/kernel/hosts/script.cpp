@@ -62,7 +62,7 @@ class Script final : public Controller {
         instance_.kernel().hosts().host_of(std::string{interpreter_.language},
                                            instance_.scope().module().log(),
                                            std::bind_front(&Interpreter::launch, &interpreter_)),
-        text_);
+        CallOptions{.script = text_, .only_reads = reach_ == ScriptReach::Nothing});
     try {
       resource->create({});
     } catch (const Error& error) {
