@@ -32,7 +32,7 @@ schema:
 kind: Telo.Definition
 metadata:
   name: Command
-  description: Runs a command to its end. An exit code other than 0 is a result, not an error.
+  description: Runs a command to its end. An exit code is a result, except that inside a change one outside `success` throws.
 capability: Telo.Invocable
 schema:
   type: object
@@ -61,6 +61,11 @@ inputType:
         description: Variables to set over the host's. Null removes one.
       stdin: { type: string, description: All of its standard input. }
       timeoutMs: { type: integer, minimum: 1, description: It is killed after this many milliseconds. }
+      success:
+        type: array
+        items: { type: integer }
+        default: [0]
+        description: Inside an action's `execute` or `recover`, the exit codes that do not throw ERR_COMMAND_FAILED.
 outputType:
   kind: Telo.JsonSchema
   schema:

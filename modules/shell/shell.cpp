@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 
 #include <fmt/format.h>
@@ -50,13 +51,24 @@ Value gather(Execution& execution) {
   return Map{{"stdout", output}, {"stderr", errors}, {"exitCode", exit.code}};
 }
 
+// Otherwise an undo that failed would be recorded as done.
+void require_success(const Value& result, const List& success) {
+  const Value& code = result["exitCode"];
+  if (std::ranges::find(success, code) != success.end()) return;
+  throw Error{
+      "ERR_COMMAND_FAILED", fmt::format("The command exited with {}", code.as_int()), {.data = result}};
+}
+
 class Command final : public Controller {
  public:
   explicit Command(ResourceContext& ctx) : host_{ctx.config()["host"].ref().as<LocalHost>()} {}
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     Value result;
-    attempt_change([&] { result = gather(*start(host_, inputs, ctx.log())); });
+    attempt_change([&] {
+      result = gather(*start(host_, inputs, ctx.log()));
+      if (InvokeContext::current().inside_change()) require_success(result, inputs["success"].as_list());
+    });
     return result;
   }
 

@@ -137,12 +137,15 @@ class InsideAnAction(CallTest):
                       [start(command="sleep 1000", timeoutMs=50), COLLECT, throw]]:
             with self.subTest(steps):
                 self.assertEqual(self.code_of_change(*steps), UNKNOWN)
-        self.assertEqual(self.code_of_change(run(command="exit 1"), throw), "MINE")
+        self.assertEqual(self.code_of_change(run(command="exit 1", success=[0, 1]), throw), "MINE")
 
     def test_a_failure_after_one_has_run_is_unknown(self):
-        self.assertIsNone(self.code_of_change(run(command="exit 1")))
-        for call in run(command="exit 1"), start(command="true"):
+        for call in run(command="true"), start(command="true"):
             self.assertEqual(self.code_of_change(call, FAULT), UNKNOWN)
+
+    def test_so_is_an_exit_code_that_is_no_success(self):
+        self.assertEqual(self.code_of_change(run(command="exit 1")), UNKNOWN)
+        self.assertIsNone(self.code_of_change(run(command="exit 1", success=[1])))
 
 
 if __name__ == "__main__":
