@@ -162,10 +162,12 @@ Value journaled_call(std::string_view target, const Journal::Work& execute) {
 
 bool journaled_backoff(std::string_view step, std::chrono::milliseconds delay, bool may_park) {
   if (JournalPlace* place = JournalPlace::current()) {
-    // Before the clock is read: a replay, which finds the wait over, must be refused all the same.
-    if (may_park) place->journal.require_leave_to_park(step);
-    const Value pinned = place->pin(
-        "~backoff", [&] { return (place->journal.time().now + delay).time_since_epoch().count(); });
+    const std::string path = place->next("~backoff");
+    // A refusal comes before the record, so a replay is refused too. A backoff that is recorded had its
+    // leave.
+    if (may_park && !place->journal.recorded(path)) place->journal.require_leave_to_park(step);
+    const Value pinned = place->journal.decide(
+        *place, path, [&] { return (place->journal.time().now + delay).time_since_epoch().count(); }, {});
     const WallTime until{std::chrono::milliseconds{pinned.as_int()}};
     delay = until - place->journal.time().now;
     // An interruption is for the next attempt to record.

@@ -121,6 +121,7 @@ class Execution final : public kernel::Journal {
   void forget_steps_here();
   bool is_in_joined_transaction() const;
   bool begins_per_step_region(std::string_view path);
+  bool was_begun_step_by_step(const std::string& path);
 
   const Site& site_;
   Store& store_;
@@ -140,6 +141,8 @@ class Execution final : public kernel::Journal {
   /// How often retries have repeated each finished call.
   std::map<std::string, int> repeats_;
   std::set<std::string, std::less<>> per_step_regions_;
+  /// Kept, since one call may run several bodies at its place.
+  std::set<std::string> begun_step_by_step_;
   io::Deadline next_look_for_deliveries_{};
 
   io::Mutex write_mutex_;

@@ -239,6 +239,16 @@ bool Execution::begins_per_step_region(std::string_view path) {
   return per_step_regions_.emplace(path).second;
 }
 
+// A region is noted before anything inside it is recorded. So steps with no such note come from an Ebb that
+// did not open the zones of templates and heirs, and to collapse them now would be to repeat them. An
+// override may have put another body there.
+bool Execution::was_begun_step_by_step(const std::string& path) {
+  if (is_overridden_ || was_collapsed(history(), path)) return false;
+  const bool has_checkpoint = history().contains(path + "/~turn") || history().contains(path + "/~done");
+  if (has_checkpoint || has_unreached_inside(path)) begun_step_by_step_.insert(path);
+  return begun_step_by_step_.contains(path);
+}
+
 bool Execution::collapses(const kernel::JournalPlace& place) {
   for (const auto& [zone, attributes] : InvokeContext::current().zone_attributes()) {
     const std::string_view attribute = attributes.contains("idempotent") ? "idempotent" : "atomic";
@@ -246,6 +256,7 @@ bool Execution::collapses(const kernel::JournalPlace& place) {
     if (!reason) continue;
     const bool per_step = attribute == "atomic" && store_.tables().database().can_join(*zone);
     if (per_step && !begins_per_step_region(place.path)) continue;
+    if (!per_step && was_begun_step_by_step(place.path)) return false;
     Map mode{{"durable.run", run_.id},
              {"durable.zone", zone->kind},
              {"durable.zone.attribute", attribute},
