@@ -47,10 +47,14 @@ class ZoneCheck(EbbTest):
         targets = "targets: [{ invoke: !ref main }]\n" if "name: main }" in resources else ""
         return self.write("app.yaml", APPLICATION + IMPORTS + imports + targets + resources)
 
+    def diagnostics(self, path):
+        """These kinds are only checked, so they need no controllers."""
+        found = json.loads(self.ebb("check", path, "--json").stdout)["diagnostics"]
+        return [each for each in found if each["code"] != "ERR_CONTROLLER_NOT_FOUND"]
+
     def expect(self, path, *codes):
         """Return the messages, joined."""
-        done = self.ebb("check", path, "--json")
-        found = json.loads(done.stdout)["diagnostics"]
+        found = self.diagnostics(path)
         self.assertEqual([each["code"] for each in found], list(codes), found)
         return "\n".join(each["message"] for each in found)
 

@@ -75,6 +75,31 @@ class Inheritance(ZoneCheck):
                    + resource("Self.Child", "main"), UNSATISFIED)
 
 
+class WhatACrashCouldDo(ZoneCheck):
+    FRESH = "{ kind: Run.Value, value: !cel uuidv4() }"
+
+    def finds(self, resources, code, exit_code):
+        self.check(resources, code, imports="  Durable: ebb:durable\n")
+        self.assertEqual(self.ebb("check", "app.yaml").returncode, exit_code)
+
+    def test_it_is_a_warning_in_the_zone_of_a_template(self):
+        rest = resource("Probe.Part", "part")
+        self.finds(rest + guard("{ idempotent: why }")
+                   + resource("Self.Guard", "main", f"body: {self.FRESH}", "after: !ref part"),
+                   "DURABLE_NONDETERMINISM", 0)
+        self.finds(rest + guard("{ replayed: why }")
+                   + resource("Self.Guard", "main", "body: { kind: Run.Detach, invoke: !ref part }", "after: !ref part"),
+                   "DURABLE_DETACH_FORBIDDEN", 0)
+
+    def test_it_is_a_warning_behind_a_base_and_otherwise_an_error(self):
+        rest = (resource("Run.Value", "fresh", "value: !cel uuidv4()")
+                + kind("Child", "extends: Probe.Fan", "base: { calls: [{ kind: Probe.Fan, calls: [!ref fresh] }] }"))
+        for target, exit_code in [("{ kind: Self.Child }", 0), ("!ref fresh", 1)]:
+            self.finds(rest + resource("Durable.Idempotent", "main", "reason: why",
+                                       f"steps: [{{ name: s, invoke: {target} }}]"),
+                       "DURABLE_NONDETERMINISM", exit_code)
+
+
 class Declarations(ZoneCheck):
     def test_an_annotations_name_may_be_data_or_a_property(self):
         for name in ["x-telo-requires-zone", "x-telo-provides-zone", "x-telo-violates-zone",

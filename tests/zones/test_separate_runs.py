@@ -1,5 +1,4 @@
 """A durable run is detached from whatever starts it, and `ebb check` knows."""
-import json
 import unittest
 
 from test_check import IMPORTS, LIBRARY, UNSATISFIED, WRITE, ZoneCheck, holder, main_tx, resource
@@ -46,8 +45,7 @@ def ways_to_start(steps):
 
 class SeparateRuns(ZoneCheck):
     def findings(self, resources, imports=""):
-        done = self.ebb("check", self.application(JOURNAL + resources, DURABLE + imports), "--json")
-        return json.loads(done.stdout)["diagnostics"]
+        return self.diagnostics(self.application(JOURNAL + resources, DURABLE + imports))
 
     def gives(self, resources, *expected, imports=""):
         found = self.findings(resources, imports)

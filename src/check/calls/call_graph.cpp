@@ -67,6 +67,10 @@ const Containment::Inside* Containment::find(const Vertex& vertex) const {
   return places_[vertex.id] == 0 ? nullptr : &contents_[places_[vertex.id] - 1];
 }
 
+const Containment::Inside* Containment::caller_of(const Inside& inside) const {
+  return inside.hops > 1 ? find(*inside.edge->caller) : nullptr;
+}
+
 void Containment::add_path(manifest::Diagnostic& diagnostic, const Inside& inside) const {
   std::vector<const Edge*> upwards{inside.edge};
   while (upwards.size() < std::min(inside.hops, kMaxShownHops)) {

@@ -33,6 +33,8 @@ struct Region {
   const Vertex* key = nullptr;
   /// A slot that the same call has entered before this one.
   const Region* outer = nullptr;
+  /// True if no controller is given the slot itself: a template or a `base` passes it on.
+  bool is_passed_on = false;
 };
 
 /// A zone that one instance must be reached through.
@@ -52,6 +54,8 @@ struct Vertex {
   /// The instance for one run of which it exists: the nearest whose `with:` holds it, or holds its template.
   /// Null if it lasts as long as the application.
   const Vertex* with_owner = nullptr;
+  /// True if a `base` declares it in place, or declares what makes it.
+  bool comes_from_base = false;
   std::vector<const Edge*> callees;
   std::vector<const Edge*> callers;
   std::vector<Need> needs;
@@ -132,6 +136,8 @@ class Containment {
   const std::vector<Inside>& contents() const { return contents_; }
   /// Null if `vertex` is not inside.
   const Inside* find(const Vertex& vertex) const;
+  /// The hop before `inside` on its way. Null at the first.
+  const Inside* caller_of(const Inside& inside) const;
   /// Adds a note for each hop from the region down to `inside`. A long way is cut short.
   void add_path(manifest::Diagnostic& diagnostic, const Inside& inside) const;
 

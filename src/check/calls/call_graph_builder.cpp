@@ -57,6 +57,7 @@ class CallGraphBuilder {
   void read_instance(const Instance& instance) {
     Vertex& vertex = *vertex_of(&instance);
     vertex.with_owner = vertex_of(instances_.with_owner_of(instance));
+    vertex.comes_from_base = Instances::comes_from_base(instance);
     read_annotations(instance, vertex);
     // No controller reads a template's config: its references count where `self` forwards them.
     if (!instance.implementation->body) return read(start_of(*instance.layers.back()), vertex, {});
@@ -75,7 +76,8 @@ class CallGraphBuilder {
         manifest::resolve_zones(*instance.resource->kind, *instance.implementation, *instance.layers.front());
     for (auto& provision : provisions) {
       const Vertex* key = vertex_of(instances_.follow_keys(instance, provision.keys));
-      const Region& slot = slots_.emplace_back(Region{&vertex, provision.node, std::move(provision), key});
+      Region& slot = slots_.emplace_back(Region{&vertex, provision.node, std::move(provision), key});
+      slot.is_passed_on = instance.body || slot.zone.slot.layer + 1 < instance.layers.size();
       trails_[instance.layers[slot.zone.slot.layer]].add(slot, slot.zone.slot.path);
     }
     for (auto& requirement : requirements) {

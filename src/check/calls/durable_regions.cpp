@@ -17,6 +17,21 @@ Containment inside_attribute(const CallGraph& calls, std::string_view attribute)
   return {calls, [attribute](const Region& region) { return region.zone.attributes.contains(attribute); }};
 }
 
+// These findings tell of what a crash could do, and the manifest runs rightly until then. Ebb has accepted
+// such manifests where a template or a `base` hid the zone or the way into it, so there they are warnings.
+
+manifest::Severity severity_in(const Region& region) {
+  const bool is_hidden = region.is_passed_on || region.provider->comes_from_base;
+  return is_hidden ? manifest::Severity::Warning : manifest::Severity::Error;
+}
+
+manifest::Severity severity_at(const Containment& zones, const Containment::Inside& inside) {
+  for (const Containment::Inside* hop = &inside; hop; hop = zones.caller_of(*hop)) {
+    if (hop->vertex->comes_from_base) return manifest::Severity::Warning;
+  }
+  return severity_in(*inside.region);
+}
+
 /// A resource that needs a replayed zone records its own result there, which pins it.
 bool records_itself(const Vertex& vertex) {
   return std::ranges::any_of(vertex.needs, [](const Need& need) {
@@ -56,14 +71,19 @@ void check_determinism(const CallGraph& calls, manifest::Diagnostics& diagnostic
   for (const auto& edge : calls.edges()) {
     for (const Region* region = edge.region; region; region = region->outer) {
       if (!region->zone.attributes.contains(kIdempotent) || !seen.insert(region->slot).second) continue;
-      report_nondeterminism(calls, *region->slot, *region, diagnostics, [](manifest::Diagnostic&) {});
+      report_nondeterminism(
+          calls, *region->slot, *region, diagnostics,
+          [&](manifest::Diagnostic& diagnostic) { diagnostic.severity = severity_in(*region); });
     }
   }
   const auto zones = inside_attribute(calls, kIdempotent);
   for (const auto& inside : zones.contents()) {
     if (records_itself(*inside.vertex)) continue;
     report_nondeterminism(calls, *inside.vertex->resource->config, *inside.region, diagnostics,
-                          [&](manifest::Diagnostic& diagnostic) { zones.add_path(diagnostic, inside); });
+                          [&](manifest::Diagnostic& diagnostic) {
+                            diagnostic.severity = severity_at(zones, inside);
+                            zones.add_path(diagnostic, inside);
+                          });
   }
 }
 
@@ -94,6 +114,8 @@ void check_replay(const CallGraph& calls, manifest::Diagnostics& diagnostics) {
               "{} detaches {} inside the durable region of {}: the step would be recorded as done while "
               "its work could still be lost",
               inside.vertex->describe(), edge->callee->describe(), run));
+      diagnostic.severity =
+          edge->callee->comes_from_base ? manifest::Severity::Warning : severity_at(zones, inside);
       zones.add_path(diagnostic.with_help("start another durable run for that work"), inside);
     }
     const auto* output = inside.vertex->resource->output_type;

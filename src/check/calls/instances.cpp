@@ -122,6 +122,13 @@ const Instances::Instance* Instances::with_owner_of(const Instance& instance) {
   return nullptr;
 }
 
+bool Instances::comes_from_base(const Instance& instance) {
+  for (const Place* place = instance.place; place; place = place->user) {
+    if (place->scope->kind && place->scope->kind->base_scope == place->scope) return true;
+  }
+  return false;
+}
+
 const Instances::Instance* Instances::follow_keys(const Instance& instance,
                                                   const std::vector<manifest::LayerPath>& keys) {
   for (const auto& [layer, path] : keys) {

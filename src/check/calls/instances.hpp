@@ -67,6 +67,8 @@ class Instances {
   const Instance* target_of(Part part);
   /// The nearest instance whose `with:` holds `instance`, or the template that makes it.
   const Instance* with_owner_of(const Instance& instance);
+  /// True if a `base` declares it in place, or declares what makes it.
+  static bool comes_from_base(const Instance& instance);
   /// The first of `keys` that leads to an instance.
   const Instance* follow_keys(const Instance& instance, const std::vector<manifest::LayerPath>& keys);
 
