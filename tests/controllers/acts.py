@@ -64,6 +64,11 @@ def pause(milliseconds):
     return act("pause", milliseconds=milliseconds)
 
 
+def queued(*script, meanwhile=()):
+    """Gives what the script gives on a worker that is older than the call. Only hosts have this act."""
+    return act("queued", script=script, meanwhile=meanwhile)
+
+
 def first_time(*script):
     return unless("been here", signal("been here"), *script)
 
@@ -180,9 +185,9 @@ def detach(*script):
 # Zones
 
 
-def zone(field, *script):
+def zone(field, *script, on=None):
     """Opens the field's zone. The script takes its entry, and gives the result."""
-    return act("zone", field=field, script=script)
+    return act("zone", field=field, script=script, on=on)
 
 
 def require(field="", on=None):

@@ -1,7 +1,8 @@
 """The ledger's boundaries and durable runs, which reach through a controller as zones do."""
-from acts import call, caught, ensure, fail, give, inside_change, mark_applied, note, pick, signal, wait_for
+from acts import (call, caught, ensure, fail, give, inside_change, mark_applied, note, open_zones, pick, queued,
+                  run_steps, signal, wait_for, zone)
 from languages import CPP
-from manifests import Cel, Part, Resource, Sequence, Tx, invoke
+from manifests import Cel, Flow, Part, Resource, Sequence, Tx, invoke
 from stage import Case
 
 REFUSE = {"name": "refuse", "throw": {"code": "SOLD_OUT", "message": "no seat is left"}}
@@ -44,6 +45,21 @@ class Attempts(Case):
         error = self.error_seen_by_a_manifest(action("charge", mark_applied(), fail("a garbled answer")))
         self.assertEqual(error["code"], "INTERNAL_ERROR" if self.language is CPP else "EFFECT_OUTCOME_AMBIGUOUS")
 
+    def test_any_error_after_a_cancellation_is_an_unknown_outcome(self):
+        self.only_in_a_host()
+        hotel = Part("hotel", invoke=[caught(wait_for("never")), fail("the hotel did not answer", "NO_ROOM")])
+        change = Resource("Effect.Action", "change", execute={"invoke": Sequence("book", steps=[
+            invoke(hotel, timeout=1000)])})
+        self.assertEqual(self.error_seen_by_a_manifest(change)["code"], "EFFECT_OUTCOME_AMBIGUOUS")
+
+    def test_an_error_whose_data_has_a_doubtful_status_is_an_unknown_outcome(self):
+        self.only_in_a_host()
+        for data, code in [({"status": 503}, "EFFECT_OUTCOME_AMBIGUOUS"), ({"status": 402}, "DECLINED"),
+                           ({"cause": {"statusCode": 408}}, "EFFECT_OUTCOME_AMBIGUOUS"), ([503], "DECLINED")]:
+            with self.subTest(data):
+                error = self.error_seen_by_a_manifest(action("charge", fail("declined", "DECLINED", data)))
+                self.assertEqual(error["code"], code)
+
     def test_a_mark_outside_a_change_does_nothing(self):
         error = self.error_seen_by_a_manifest(Part("part", invoke=[mark_applied(), fail("declined", "DECLINED")]))
         self.assertEqual(error["code"], "DECLINED")
@@ -59,6 +75,40 @@ class Boundaries(Case):
         steps = [invoke(action("seat"), name="seat"), invoke(relay(action("charge"), on="root")), REFUSE]
         notes = self.flop(Resource("Effect.Boundary", "boundary", steps=steps), saying=["SOLD_OUT"])
         self.assertEqual(notes, ["+seat", "+charge", "-seat"])
+
+
+class Workers(Case):
+    """A thread pool or a queue does not carry the ambient context."""
+
+    def setUp(self):
+        self.only_in_a_host()
+        super().setUp()
+
+    def notes_of_a_failed_boundary(self, *script):
+        worker = Part("worker", peer=action("charge"), invoke=[queued(*script), give({})])
+        return self.flop(Resource("Effect.Boundary", "boundary", steps=[invoke(worker), REFUSE]), saying=["SOLD_OUT"])
+
+    def test_a_call_that_is_given_its_context_joins_the_boundary(self):
+        self.assertEqual(self.notes_of_a_failed_boundary(call("peer", on="invoke")), ["+charge", "-charge"])
+
+    def test_one_that_is_given_a_root_context_does_not(self):
+        self.assertEqual(self.notes_of_a_failed_boundary(call("peer", on="root")), ["+charge"])
+
+    def test_one_that_is_given_none_is_refused(self):
+        notes = self.notes_of_a_failed_boundary(caught(call("peer")), pick("code"), note())
+        self.assertEqual(notes, ["ERR_CONTEXT_MISSING"])
+
+    def test_so_are_steps_and_zones(self):
+        mistakes = [run_steps("steps"), zone("steps", note("entered")), open_zones()]
+        script = [act for mistake in mistakes for act in (give({}), caught(mistake), pick("code"), note())]
+        flow = Flow("flow", steps=[invoke(Part("part", invoke=[note("ran")]))], invoke=[queued(*script)])
+        self.assertEqual(self.play(flow), ["ERR_CONTEXT_MISSING"] * 3)
+
+    def test_a_zone_that_is_given_the_context_opens_inside_the_callers(self):
+        look = Part("look", invoke=[open_zones(), note()])
+        inner = Tx("inner", body=look, invoke=[queued(zone("body", call("body"), on="invoke"))])
+        [zones] = self.play(Tx("outer", body=inner))
+        self.assertEqual([each["entry"]["provider"]["ref"]["name"] for each in zones], ["inner", "outer"])
 
 
 class DurableRuns(Case):
@@ -92,6 +142,14 @@ class DurableRuns(Case):
         careless = Part("careless", peer=self.APPROVAL, invoke=script)
         *notes, ended = self.run_workflow(invoke(careless), invoke(Part("next", invoke=[note("next")]), name="next"))
         self.assertEqual((notes, ended["error"]["code"]), (["returned"], "ERR_DURABLE_SUSPENSION_SWALLOWED"))
+
+    def test_a_second_call_while_one_is_under_way_is_refused(self):
+        self.only_in_a_host()
+        slow = Part("slow", invoke=[signal("begun"), wait_for("asked")])
+        second = [wait_for("begun"), caught(call("peer")), pick("code"), note(), signal("asked")]
+        hasty = Part("hasty", peer=slow, invoke=[queued(call("peer", on="invoke"), meanwhile=second)])
+        *notes, _ = self.run_workflow(invoke(hasty))
+        self.assertEqual(notes, ["ERR_DURABLE_CONCURRENT_CALLS"])
 
     def test_a_wait_inside_a_controllers_zone_is_refused_in_the_words_of_its_attribute(self):
         gate = Part("gate", unchecked=self.APPROVAL, invoke=[ensure(call("unchecked"), always=[signal("asked")])])

@@ -69,6 +69,10 @@ class Case(ebb_support.EbbTest):
     flags = ()
     maxDiff = None
 
+    def only_in_a_host(self):
+        if self.language is CPP:
+            self.skipTest("it is about controllers in other processes")
+
     def begin(self, *targets, resources=(), flags=(), **fields):
         """A target is a step, or a resource to run or invoke. `resources` are declared first."""
         languages = {self.language, *self.exceptions.values()}

@@ -1,6 +1,7 @@
 """The Actor in Python: it plays the scripts and chains of its config. ../acts.py says what each act means."""
 import json
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -48,6 +49,7 @@ class Scene:
     disposals: dict = field(default_factory=dict)
     sessions: dict = field(default_factory=dict)
     contexts: dict = field(default_factory=dict)
+    pool: ThreadPoolExecutor = field(default_factory=ThreadPoolExecutor)
 
     def knowing(self, **contexts):
         return replace(self, contexts={**self.contexts, **contexts})
@@ -160,6 +162,12 @@ def unless(cue):
         cue.play_script()
 
 
+def queued(cue):
+    job = cue.scene.pool.submit(cue.play_script)
+    cue.scene.play(cue.act["meanwhile"], cue.value)
+    return job.result()
+
+
 def call_until(cue):
     root = cue.ctx.root_context()
 
@@ -185,7 +193,7 @@ def zone(cue):
     def body(context, entry):
         return cue.scene.knowing(zone=context).play(cue.act["script"], describe(entry))
 
-    return cue.ctx.with_zone(cue.act["field"], body)
+    return cue.ctx.with_zone(cue.act["field"], body, cue.context)
 
 
 def own_zone(cue):
@@ -216,6 +224,7 @@ VERBS_THAT_GIVE = {
     "pick": pick,
     "caught": caught,
     "ensure": ensure,
+    "queued": queued,
     "config": lambda cue: cue.field,
     "evaluate": lambda cue: cue.field({"inputs": cue.value}),
     "runSteps": lambda cue: cue.field({"inputs": cue.value}),

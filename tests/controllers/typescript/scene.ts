@@ -1,5 +1,6 @@
 import type { Chain, EffectBody, Inverse, InvokeContext, ResourceContext } from "ebb-sdk/controller";
 
+import { Queue } from "./queue.js";
 import { type Script, playAct } from "./verbs.js";
 
 export interface Step {
@@ -37,10 +38,11 @@ export class Scene {
     readonly ctx: ResourceContext,
     readonly memory = { disposals: new Map<string, Inverse>(), sessions: new Map<string, unknown>() },
     readonly contexts: Contexts = {},
+    readonly queue = new Queue(),
   ) {}
 
   knowing(contexts: Contexts): Scene {
-    return new Scene(this.config, this.ctx, this.memory, { ...this.contexts, ...contexts });
+    return new Scene(this.config, this.ctx, this.memory, { ...this.contexts, ...contexts }, this.queue);
   }
 
   async play(script: Script = [], value: unknown = null): Promise<unknown> {

@@ -20,6 +20,7 @@ interface Act {
   items: unknown[];
   level: LogLevel;
   limit?: number;
+  meanwhile: Script;
   message: string;
   milliseconds: number;
   name: string;
@@ -92,6 +93,12 @@ async function waitFor({ ctx, signalFile }: Cue): Promise<void> {
   }
 }
 
+async function queued(cue: Cue): Promise<unknown> {
+  const { scene, act, value } = cue;
+  const [result] = await Promise.all([scene.queue.add(() => cue.playScript()), scene.play(act.meanwhile, value)]);
+  return result;
+}
+
 function callUntil(cue: Cue): Promise<unknown> {
   const source = new AbortController();
   cue.ctx.runDetached(async () => {
@@ -107,8 +114,8 @@ async function perform({ scene, act }: Cue): Promise<unknown> {
   return result;
 }
 
-function zone({ ctx, scene, act }: Cue): Promise<unknown> {
-  return ctx.withZone(act.field, (context, entry) => scene.knowing({ zone: context }).play(act.script, entry));
+function zone({ ctx, scene, act, context }: Cue): Promise<unknown> {
+  return ctx.withZone(act.field, (inside, entry) => scene.knowing({ zone: inside }).play(act.script, entry), context);
 }
 
 async function ownZone({ ctx }: Cue): Promise<string> {
@@ -137,6 +144,7 @@ const verbsThatGive: Record<string, (cue: Cue) => unknown> = {
   pick,
   caught,
   ensure: (cue) => cue.playScript().finally(() => cue.scene.play(cue.act.always)),
+  queued,
   config: ({ field }) => field,
   evaluate: ({ field, value }) => (field as Field)({ inputs: value }),
   runSteps: ({ field, value }) => (field as Field)({ inputs: value }),

@@ -73,8 +73,10 @@ class Peer:
         context = AMBIENT.get() if context is None else context
         if not isinstance(context, Context):
             raise TypeError(f"`context` must be a Context, not {type(context).__name__}")
-        if isinstance(context, RootContext) and context._reason is not None:
-            raise InvokeError(CANCELLED, context._reason)
+        if isinstance(context, RootContext):
+            if context._reason is not None:
+                raise InvokeError(CANCELLED, context._reason)
+            params = {**params, "root": True}
         number, request = self.new_number(), Request(subject)
         self._requests[number] = request
         if subject is not None:

@@ -42,7 +42,7 @@ class ResourceContext:
 
     @property
     def context(self) -> Context:
-        """That of the running call. A thread that you start has the root context."""
+        """That of the running call. A thread that you start has none, so hand it this one."""
         return AMBIENT.get()
 
     def root_context(self) -> RootContext:
@@ -66,12 +66,12 @@ class ResourceContext:
         """Runs `function(context)` later, outside every zone and boundary."""
         self._notify("detach", body=self._peer.keep(Body(function, "detached work")))
 
-    def with_zone(self, slot: str, function: Function) -> Any:
+    def with_zone(self, slot: str, function: Function, context: Context | None = None) -> Any:
         """Runs `function(context, entry)` on this thread, in the zone that `slot` provides."""
         body = Body(function, "the body of a zone")
         number = self._peer.keep(body)
         try:
-            self._peer.request("zone.open", {"resource": self._resource, "slot": slot, "body": number}, subject=number)
+            self._peer.request("zone.open", {"resource": self._resource, "slot": slot, "body": number}, context, number)
         finally:
             self._peer.kept.pop(number, None)
         return body.result

@@ -19,9 +19,10 @@ const bodies = new Table("body");
  * @param {number} resource
  * @param {string} slot
  * @param {(context: InvokeContext, entry: ZoneEntry) => unknown} work
+ * @param {InvokeContext} [context]
  * @returns {Promise<any>}
  */
-async function withZone(resource, slot, work) {
+async function withZone(resource, slot, work, context) {
   if (typeof work !== "function") throw new TypeError("withZone takes the name of a field, and then a function");
   const asCaller = AsyncLocalStorage.snapshot();
   let result;
@@ -29,7 +30,7 @@ async function withZone(resource, slot, work) {
     result = await asCaller(() => call.enter(() => work(Context.of(call), entry)));
   });
   try {
-    await request("zone.open", { resource, slot, body });
+    await request("zone.open", { resource, slot, body }, context);
     return result;
   } finally {
     bodies.delete(body);

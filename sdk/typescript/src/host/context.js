@@ -5,20 +5,29 @@ const { notify } = require("./connection.js");
 /** @import { InvokeContext } from "../types/controller.js" */
 
 /**
- * What the user's code sees of a call. Without one, it is a root context.
+ * What the user's code sees of a call, or of code that no call has reached.
  * @implements {InvokeContext}
  */
 class Context {
   #call;
+  /** @type {AbortSignal | undefined} */
   #signal;
+  #isRoot = false;
+
+  /** @param {Call | undefined} call */
+  constructor(call) {
+    this.#call = call;
+  }
 
   /**
-   * @param {Call | undefined} call
-   * @param {AbortSignal} [signal] cancels a root context
+   * One that inherits nothing on purpose, which Ebb tells from one that was lost on the way.
+   * @param {AbortSignal} [signal] cancels it
    */
-  constructor(call, signal) {
-    this.#call = call;
-    this.#signal = signal;
+  static root(signal) {
+    const context = new Context(undefined);
+    context.#signal = signal;
+    context.#isRoot = true;
+    return context;
   }
 
   /** @param {Call | undefined} call */
@@ -29,11 +38,11 @@ class Context {
   /**
    * What a request needs of the context that it was given, or else of the ambient one.
    * @param {unknown} context
-   * @returns {{ call: Call | undefined, signal?: AbortSignal }}
+   * @returns {{ call: Call | undefined, signal?: AbortSignal, isRoot?: boolean }}
    */
   static resolve(context) {
     if (context === undefined || context === null) return { call: Call.current() };
-    if (context instanceof Context) return { call: context.#call, signal: context.#signal };
+    if (context instanceof Context) return { call: context.#call, signal: context.#signal, isRoot: context.#isRoot };
     throw new TypeError("a context must be one that Ebb gave, or one from ctx.rootContext()");
   }
 

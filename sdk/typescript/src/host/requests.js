@@ -25,9 +25,9 @@ let lastId = 0;
  * @returns {Promise<any>}
  */
 async function request(method, params, context) {
-  const { call, signal } = Context.resolve(context);
+  const { call, signal, isRoot } = Context.resolve(context);
   if (signal?.aborted) throw new InvokeError(CANCELLED, summarize(signal.reason).message);
-  const id = sendRequest(method, params, call);
+  const id = sendRequest(method, isRoot ? { ...params, root: true } : params, call);
   if (!signal) return await resultOf(id, call);
   const cancel = () => notify("cancel", { id, reason: summarize(signal.reason).message });
   signal.addEventListener("abort", cancel);

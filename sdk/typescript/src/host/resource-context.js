@@ -37,9 +37,9 @@ function makeResourceContext({ resource, self, directory }) {
     effect: (reason, body) => new Chain(resource).effect(reason, body),
     acquireHold: () => acquireHold(resource),
     runDetached: (work) => runDetached(resource, work),
-    rootContext: (options) => new Context(undefined, options?.signal),
+    rootContext: (options) => Context.root(options?.signal),
 
-    withZone: async (slot, body) => await withZone(resource, text("a slot", slot), body),
+    withZone: async (slot, body, context) => await withZone(resource, text("a slot", slot), body, context),
     async requireZone(field = "", context) {
       return frozen(await request("zone.require", { resource, field: text("a field", field) }, context));
     },

@@ -127,7 +127,11 @@ export interface ResourceContext {
   rootContext(options?: { signal?: AbortSignal }): InvokeContext;
 
   /** Runs `body` inside the zone that the field `slot` provides. */
-  withZone<Result>(slot: string, body: (context: InvokeContext, entry: ZoneEntry) => Result): Promise<Awaited<Result>>;
+  withZone<Result>(
+    slot: string,
+    body: (context: InvokeContext, entry: ZoneEntry) => Result,
+    context?: InvokeContext,
+  ): Promise<Awaited<Result>>;
   /** The zone that `field` requires, or without one the kind itself. Throws ERR_ZONE_REQUIRED if none is open. */
   requireZone(field?: string, context?: InvokeContext): Promise<ZoneEntry>;
   findZone(field?: string, context?: InvokeContext): Promise<ZoneEntry | undefined>;
