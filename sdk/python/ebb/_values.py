@@ -21,6 +21,7 @@ from ._errors import EffectError, invalid
 from ._lines import SURROGATE
 from ._records import ReceiptRef, ScopeRef
 from ._tags import TAG, Json, tagged, to_base64
+from ._walk import Walk
 
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _local_numbers = itertools.count(1)
@@ -89,7 +90,6 @@ def _encode_datetime(value: datetime) -> Json:
     return _tags.encode_time(value) if value.tzinfo is UTC else _encode_clock("datetime", value)
 
 
-# A subclass is stored as the first of its bases that is here.
 _SCALARS: dict[type, Callable[[Any], Json]] = {
     type(None): lambda value: None,
     bool: lambda value: value,
@@ -111,27 +111,17 @@ _SCALARS: dict[type, Callable[[Any], Json]] = {
 }
 
 
-class _Encoder:
-    """A depth counts the levels of the JSON, of which a tagged container takes two or three."""
+class _Encoder(Walk):
+    """A tagged container takes two or three levels."""
 
     def __init__(self) -> None:
-        self._enclosing: set[int] = set()
-        self._parts = 0
+        super().__init__(_SCALARS)
 
-    def encode(self, value: Any, depth: int) -> Json:
-        self._parts += 1
-        _tags.check_limits(depth, self._parts)
-        if isinstance(value, enum.Enum):
-            return tagged("enum", [self._name(value), value.value if isinstance(value, enum.Flag) else value.name])
-        for base in type(value).__mro__:
-            if base in _SCALARS:
-                return _SCALARS[base](value)
-        if id(value) in self._enclosing:
-            raise _Unstorable("a cycle")
-        self._enclosing.add(id(value))
-        encoded = self._container(value, depth)
-        self._enclosing.remove(id(value))
-        return encoded
+    def _refusal_of_a_cycle(self) -> Exception:
+        return _Unstorable("a cycle")
+
+    def _enum(self, member: enum.Enum, depth: int) -> Json:
+        return tagged("enum", [self._name(member), member.value if isinstance(member, enum.Flag) else member.name])
 
     def _container(self, value: Any, depth: int) -> Json:
         if dataclasses.is_dataclass(type(value)):

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
 import threading
+import weakref
 from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
 from ._contexts import AMBIENT
 from ._functions import settled
+from ._streams import STREAMS_READ, Stream
 
 
 class Source:
@@ -35,3 +38,25 @@ class Source:
         with self._turn:
             self._variables.run(AMBIENT.set, AMBIENT.get())
             return self._variables.run(step)
+
+
+class StreamSource(Source):
+    """If it is closed early, so are the streams that it has been reading, which Python's `for` would leave open."""
+
+    def __init__(self, iterator: Iterator[Any] | AsyncIterator[Any]) -> None:
+        super().__init__(iterator)
+        self._inputs: weakref.WeakSet[Stream] = weakref.WeakSet()
+        self._variables.run(STREAMS_READ.set, self._inputs)
+
+    def advance(self) -> Any:
+        try:
+            return super().advance()
+        except BaseException:  # It ended by itself, and leaves the rest to a later step.
+            self._inputs.clear()
+            raise
+
+    def close(self) -> None:
+        with contextlib.ExitStack() as afterwards:
+            for stream in self._resume(lambda: list(self._inputs)):
+                afterwards.callback(stream.close)
+            super().close()

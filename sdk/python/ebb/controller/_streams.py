@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import contextvars
 import weakref
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ._peer import Peer
+
+# Where the stream that is making an item notes those that it reads.
+STREAMS_READ: contextvars.ContextVar[weakref.WeakSet[Stream]] = contextvars.ContextVar("ebb.controller.streams_read")
 
 
 class Stream:
@@ -24,6 +28,8 @@ class Stream:
     def __next__(self) -> Any:
         if not self._release.alive:
             raise StopIteration
+        if (read := STREAMS_READ.get(None)) is not None:
+            read.add(self)
         answer = self._peer.request("stream.next", {"stream": self._number})
         if "item" not in answer:
             self._release.detach()

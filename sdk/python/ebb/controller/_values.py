@@ -10,7 +10,8 @@ from typing import Any
 
 from .. import _classes, _tags
 from .._tags import TAG, Json, tagged
-from ._sources import Source
+from .._walk import Walk
+from ._sources import Source, StreamSource
 
 # By name, so that their modules are not imported.
 _AS_TEXT = {"decimal.Decimal", "uuid.UUID", "pathlib.PurePath"}
@@ -25,7 +26,7 @@ class Values:
         encoder = _Encoder()
         encoded = encoder.encode(value, 0)
         for stream in encoder.streams:  # Only now, so that a value that is refused leaves none behind.
-            stream["v"] = self._keep(Source(stream["v"]))
+            stream["v"] = self._keep(StreamSource(stream["v"]))
         return encoded
 
     def encode_attributes(self, attributes: Mapping[str, Any]) -> Json:
@@ -66,7 +67,6 @@ def _encode_datetime(instant: datetime) -> Json:
     return _tags.encode_time(instant)
 
 
-# A subclass crosses as the first of its bases that is here.
 _SCALARS: dict[type, Callable[[Any], Json]] = {
     **dict.fromkeys([type(None), bool, str], lambda value: value),
     **dict.fromkeys([bytes, bytearray, memoryview], _tags.encode_bytes),
@@ -78,30 +78,18 @@ _SCALARS: dict[type, Callable[[Any], Json]] = {
 }
 
 
-class _Encoder:
-    """A depth counts the levels of the JSON."""
-
+class _Encoder(Walk):
     def __init__(self) -> None:
+        super().__init__(_SCALARS)
         self.streams: list[Json] = []
-        self._enclosing: set[int] = set()
-        self._parts = 0
 
-    def encode(self, value: Any, depth: int) -> Json:
-        self._parts += 1
-        _tags.check_limits(depth, self._parts)
-        if isinstance(value, enum.Enum):
-            return self.encode(value.value, depth)
-        for base in type(value).__mro__:
-            if base in _SCALARS:
-                return _SCALARS[base](value)
-        if id(value) in self._enclosing:
-            raise _refusal("a cycle")
-        self._enclosing.add(id(value))
-        encoded = self._composite(value, depth)
-        self._enclosing.remove(id(value))
-        return encoded
+    def _refusal_of_a_cycle(self) -> Exception:
+        return _refusal("a cycle")
 
-    def _composite(self, value: Any, depth: int) -> Json:
+    def _enum(self, member: enum.Enum, depth: int) -> Json:
+        return self.encode(member.value, depth)
+
+    def _container(self, value: Any, depth: int) -> Json:
         cls = type(value)
         if isinstance(value, Mapping):
             return self._mapping(value, depth)
