@@ -55,6 +55,7 @@ _LIBPQ_NOT_CONNECTED = re.compile(r"connection (to server .* )?failed|connection
 _MYSQL_ERRORS = {"pymysql.MySQLError", "MySQLdb.MySQLError", "mysql.Error"}
 # CR_SERVER_GONE_ERROR, CR_SERVER_LOST and CR_SERVER_LOST_EXTENDED
 _MYSQL_LOST = (2006, 2013, 2055)
+_STATUS_FIELDS = ("status", "status_code", "statusCode", "http_status")
 _GRPC_CODES = ("CANCELLED", "DEADLINE_EXCEEDED", "INTERNAL", "UNAVAILABLE")
 
 # These lose a connection, unless they come while it is being made.
@@ -69,6 +70,17 @@ def leaves_doubt(error: BaseException, handled: BaseException | None) -> bool:
         if evidence is _Evidence.DOUBT or _may_follow_a_send(cause):
             return True
         if evidence is _Evidence.CONNECTION and _Evidence.NOT_SENT not in map(_evidence, causes(cause, handled)):
+            return True
+    return False
+
+
+def data_leaves_doubt(data: Any, handled: BaseException | None) -> bool:
+    """For what an error was given to carry: a dict, a response or an exception, or a dict with one as its `cause`."""
+    for carried in (data, data.get("cause") if isinstance(data, Mapping) else None):
+        if isinstance(carried, BaseException) and leaves_doubt(carried, handled):
+            return True
+        statuses = map(carried.get, _STATUS_FIELDS) if isinstance(carried, Mapping) else _statuses(carried)
+        if any(map(_is_doubtful_status, statuses)):
             return True
     return False
 
@@ -112,20 +124,22 @@ def _evidence(error: BaseException) -> _Evidence:
 
 def _has_doubtful_code(error: Exception) -> bool:
     bases = set(map(short_name, type(error).__mro__))
+    if "subprocess.CalledProcessError" in bases:  # A signal ended the child midway.
+        return isinstance(status := attribute(error, "returncode"), int) and status < 0
     if "grpc.RpcError" in bases and callable(code := attribute(error, "code")):
         return attribute(code(), "name") in _GRPC_CODES
     return bool(bases & _MYSQL_ERRORS and error.args) and error.args[0] in _MYSQL_LOST
 
 
-def _aws_metadata(error: BaseException) -> Mapping[str, Any]:
+def _aws_metadata(error: object) -> Mapping[str, Any]:
     response = attribute(error, "response")
     metadata = response.get("ResponseMetadata") if isinstance(response, Mapping) else None
     return metadata if isinstance(metadata, Mapping) else {}
 
 
-def _statuses(error: BaseException) -> Iterator[Any]:
+def _statuses(error: Any) -> Iterator[Any]:
     for holder in (error, attribute(error, "response")):
-        for name in ("status", "status_code", "http_status"):
+        for name in _STATUS_FIELDS:
             yield attribute(holder, name)
     yield _aws_metadata(error).get("HTTPStatusCode")
     if isinstance(code := own_code(error), HTTPStatus):

@@ -7,6 +7,7 @@ import os
 import socket
 import socketserver
 import struct
+import subprocess
 import threading
 import unittest
 import unittest.mock
@@ -246,6 +247,12 @@ class Rule(OutcomeTest):
             self.assertEqual((self.outcome_of(raising(error)), self.error.__cause__), ("unknown", error))
         for error in (looped, socket.gaierror(), FileNotFoundError(), StopIteration()):
             self.assertEqual((self.outcome_of(raising(error)), self.error), ("failed", error))
+
+    def test_a_child_process_that_is_killed(self):
+        for command, timeout, outcome in [("exec sleep 60", 0.01, "unknown"), ("kill $$", None, "unknown"),
+                                          ("exit 1", None, "failed")]:
+            found = self.outcome_of(lambda: subprocess.run(command, shell=True, check=True, timeout=timeout))
+            self.assertEqual(found, outcome, command)
 
     def test_a_refusal_speaks_only_for_its_own_try(self):
         class APIConnectionError(Exception):

@@ -1,5 +1,6 @@
 // Which exceptions leave it unknown whether a change happened.
 "use strict";
+const { InvokeError } = require("./host/invoke-error.js");
 
 /** @import { ErrorShape } from "./types/error-shape.js" */
 
@@ -14,6 +15,7 @@ const CODES = new Set([
   "ECONNRESET",
   "ENETRESET",
   "EPIPE",
+  "ERR_CHILD_PROCESS_STDIO_MAXBUFFER",
   "ERR_HTTP2_SESSION_ERROR",
   "ERR_HTTP2_STREAM_CANCEL",
   "ERR_HTTP2_STREAM_ERROR",
@@ -97,12 +99,21 @@ function statusesOf(error) {
   return [...own, error.response?.status, error.response?.statusCode, error.$metadata?.httpStatusCode];
 }
 
+/**
+ * Whether it tells of a child process that its timeout or a signal ended midway.
+ * @param {ErrorShape} error
+ */
+function wasKilled({ killed, signal }) {
+  return killed === true || (typeof signal === "string" && signal.startsWith("SIG"));
+}
+
 /** @param {ErrorShape} error */
 function isDoubtful(error) {
   // AWS's clients retry inside, so an earlier try may have been lost.
   const wasRetried = Number(error.$metadata?.attempts) > 1;
   return (
     wasRetried ||
+    wasKilled(error) ||
     hasDoubtfulCode(error) ||
     [error.name, error.constructor?.name].some(isDoubtfulName) ||
     statusesOf(error).some(isDoubtfulStatus) ||
@@ -122,6 +133,7 @@ function isUnknownByDefault(thrown, inDoubt) {
     if (error.code === "EFFECT_REFUSED") continue; // its author has vouched for its causes
     if (isDoubtful(error) || inDoubt?.has(error) || found.size > MAX_CAUSES) return true;
     found.add(error.cause).add(error.original).add(error.originalError);
+    if (candidate instanceof InvokeError) found.add(candidate.data);
     if (Array.isArray(error.errors)) for (const member of error.errors) found.add(member);
   }
   return false;

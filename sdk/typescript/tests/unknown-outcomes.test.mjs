@@ -1,10 +1,12 @@
 // The errors of real clients, against servers on loopback.
 import assert from "node:assert/strict";
+import { exec, execSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer, get } from "node:http";
 import { connect, createServer as createHttp2Server } from "node:http2";
 import { createServer as createTcpServer } from "node:net";
 import { after, test } from "node:test";
+import { promisify } from "node:util";
 import axios from "axios";
 import { close, drain, EffectOutcomeUnknownError, getReceipt, listScopes, recover } from "ebb-sdk";
 import pg from "pg";
@@ -120,6 +122,15 @@ test("a stream of HTTP/2 that is reset is unknown", async (t) => {
   const client = connect(`http://127.0.0.1:${server.address().port}`);
   t.after(() => client.destroy());
   assert.equal(await outcomeOf(() => once(client.request({ ":path": "/" }), "response")), "unknown");
+});
+
+test("a child process that is killed is unknown, and one that exits a failure", async () => {
+  for (const run of [promisify(exec), execSync]) {
+    assert.equal(await outcomeOf(() => run("exec sleep 60", { timeout: 10 })), "unknown");
+    assert.equal(await outcomeOf(() => run("kill $$")), "unknown");
+    assert.equal(await outcomeOf(() => run("exec yes", { maxBuffer: 10 })), "unknown");
+    assert.equal(await outcomeOf(() => run("exit 1")), "failed");
+  }
 });
 
 const POSTGRES = process.env.EBB_TEST_POSTGRES;

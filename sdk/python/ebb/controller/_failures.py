@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from .._causes import attribute, causes
-from .._doubt import leaves_doubt
+from .._doubt import data_leaves_doubt, leaves_doubt
 from .._errors import EffectError
 from .._tags import Json
 from ._errors import InvokeError
@@ -19,7 +19,8 @@ _ORIGIN = "_ebb_origin"
 def is_unknown(error: BaseException, handled: BaseException | None) -> bool:
     """`handled` was being handled when the call began."""
     return leaves_doubt(error, handled) or any(
-        _is_invoke_error(cause) and attribute(cause, "unknown") is True for cause in causes(error, handled))
+        attribute(cause, "unknown") is True or data_leaves_doubt(attribute(cause, "data"), handled)
+        for cause in causes(error, handled) if _is_invoke_error(cause))
 
 
 def describe(error: BaseException, call: int, encode: Callable[[Any], Json], depth: int = 0) -> dict[str, Json]:

@@ -4,6 +4,8 @@ export interface ErrorShape {
   name?: unknown;
   message?: unknown;
   syscall?: unknown;
+  killed?: unknown;
+  signal?: unknown;
   details?: unknown;
   metadata?: unknown;
   constructor?: { name?: unknown };
