@@ -240,6 +240,11 @@ def produce(items, each=(), always=()):
     return act("produce", items=items, each=each, always=always)
 
 
+def forward():
+    """Gives `{output}`, a generator that loops over the value's `input`. Only hosts have this act."""
+    return act("forward")
+
+
 def consume(*each, limit=None):
     """Plays the script on each item of the value's `input`, and lets go of that stream after `limit` items."""
     return act("consume", each=each, limit=limit)

@@ -21,6 +21,18 @@ class Chains(Case):
         part = Part("part", create=[describe(allocate("dropped"))], init=[allocate("returned")])
         self.assertEqual(self.play(part), ["+returned", "-returned"])
 
+    def test_1_a_host_refuses_a_chain_that_init_or_run_forgets(self):
+        self.only_in_a_host()
+        for method, before in [("init", "beforeInit"), ("run", "beforeRun")]:
+            job = Job("job", **{method: [allocate("returned")], before: [describe(allocate("port"))]})
+            with self.subTest(method):
+                self.assertEqual(self.flop(job, saying=['"allocate port" would never run', method]), [])
+
+    def test_1_one_that_it_performs_is_not_forgotten(self):
+        self.only_in_a_host()
+        part = Part("part", beforeInit=[perform(allocate("a"), allocate("b"))], init=[allocate("c")])
+        self.assertEqual(self.play(part), ["+a", "+b", "+c", "-c", "-b", "-a"])
+
     def test_1_awaiting_a_chain_does_not_run_it(self):
         part = Part("part", invoke=[describe(allocate("awaited")), note("done")])
         self.assertEqual(self.play(part), ["done"])

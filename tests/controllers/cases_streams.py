@@ -1,5 +1,6 @@
 """Streams, which a controller gives to Ebb and takes from it."""
-from acts import call, call_until, caught, consume, ensure, evaluate, fail, give, note, pause, produce, signal, wait_for
+from acts import (call, call_until, caught, consume, ensure, evaluate, fail, forward, give, note, pause, produce,
+                  signal, wait_for)
 from manifests import Cel, Part, Resource, Sequence, invoke
 from stage import Case
 
@@ -53,6 +54,12 @@ class Streams(Case):
         letters = source(list("abcd"), note(), always=[note("closed"), signal("closed")])
         notes = self.play(pipeline(letters, Part("reader", invoke=[consume(*READ, limit=2), wait_for("closed")])))
         self.assertEqual(notes, ["a", "read", "b", "read", "closed"])
+
+    def test_it_does_so_through_a_generator(self):
+        self.only_in_a_host()
+        letters = source(list("abcd"), note(), always=[note("closed"), signal("closed")])
+        taker = Part("reader", invoke=[consume(limit=2), wait_for("closed"), give({})])
+        self.assertEqual(self.play(pipeline(letters, Part("middle", invoke=[forward()]), taker)), ["a", "b", "closed"])
 
     def test_a_sources_error_reaches_the_reader_with_its_code_and_data(self):
         torn = source([1], note(), fail("it tore", "TORN", {"at": 1}))

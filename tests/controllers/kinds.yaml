@@ -1,6 +1,7 @@
 # The kinds that the cases use. languages.py replaces each controller's URL, and nothing else.
 # Any of them may have `create`, `invoke` and `provide`, which are scripts, and `init` and `run`, which are
 # chains: see acts.py. `published` is its snapshot, and `priority` its teardown priority.
+# In a host, `init` and `run` themselves play the scripts `beforeInit` and `beforeRun`.
 kind: Telo.Library
 metadata: { name: Cast, version: 1.0.0 }
 ---

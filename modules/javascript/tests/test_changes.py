@@ -2,8 +2,10 @@
 import json
 import unittest
 
+import yaml
+
 from ebb_changes import FAULT, HANG, UNKNOWN, ChangeTest
-from ebb_support import free_port, skip_without_node
+from ebb_support import ROOT, free_port, skip_without_node
 
 FAILED = "INTERNAL_ERROR"
 POST = """
@@ -33,11 +35,26 @@ class Changes(ChangeTest):
         self.assertEqual(self.code_of_change(self.script(wrapping), pay=[503]), UNKNOWN)
         self.assertEqual(self.code_of_change(self.script(f"throw new InvokeError('{UNKNOWN}', 'perhaps')")), UNKNOWN)
 
+    def test_so_is_one_whose_data_has_the_status_or_the_cause(self):
+        for data in ("{ status: error.cause.status }", "{ cause: error }", "{ cause: error.cause }"):
+            carrying = self.script(f"try {{ {POST} }} catch (error) {{ throw new InvokeError('MINE', 'no', {data}) }}")
+            with self.subTest(data):
+                self.assertEqual(self.code_of_change(carrying, pay=[503]), UNKNOWN)
+                self.assertEqual(self.code_of_change(carrying, pay=[402]), "MINE")
+
     def test_so_is_a_result_that_is_no_value(self):
         self.assertEqual(self.code_of_change(self.script("return { main }")), UNKNOWN)
 
     def test_so_is_an_error_after_the_script_said_that_it_had_applied_something(self):
         self.assertEqual(self.code_of_change(self.script("context.markApplied(); null.field")), UNKNOWN)
+
+    def test_the_manuals_example_loses_no_change(self):
+        booking = yaml.safe_load((ROOT / "docs/scripts.md").read_text().split("```yaml")[1].split("```")[0])
+        inputs = json.dumps({"url": f"{self.partner.url}/pay", "room": 7})
+        del booking["metadata"]
+        step = f"{{ name: script, invoke: {json.dumps(booking)}, inputs: {inputs} }}"
+        for answer, code in [(409, "NO_ROOM"), (503, UNKNOWN), ((200, {}, b"not JSON"), UNKNOWN)]:
+            self.assertEqual(self.code_of_change(step, pay=[answer]), code)
 
     def test_a_script_that_returned_has_changed_something(self):
         self.assertEqual(self.code_of_change(self.script("return 1"), FAULT), UNKNOWN)

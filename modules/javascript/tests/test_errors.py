@@ -33,6 +33,9 @@ class Errors(AppTest):
             "throw new (class InvokeError extends Error { code = 'COPY' })('no')": ("COPY", "no"),
             "throw Object.assign(new Error('no'), { code: 'ENOENT' })": ("INTERNAL_ERROR", "no"),
             "throw 'text'": ("INTERNAL_ERROR", "text"),
+            "throw { status: 404, key: 'secret' }":
+                ("INTERNAL_ERROR", "an object without a message was thrown, with the fields status, key"),
+            "throw Object.create(null)": ("INTERNAL_ERROR", "an object without a message was thrown"),
             "throw null": ("INTERNAL_ERROR", "null"),
             "throw { get message() { throw 1 } }": ("INTERNAL_ERROR", "the exception cannot be read"),
             "const e = new Error('loop'); throw (e.cause = e)": ("INTERNAL_ERROR", "loop"),
@@ -66,8 +69,8 @@ class Errors(AppTest):
                 ("INTERNAL_ERROR", "the result is larger than 256 MiB"),
         })
 
-    def test_code_without_a_main(self):
-        [error] = self.errors_of(script("function handler() {}"))
+    def test_a_main_that_is_no_function(self):
+        [error] = self.errors_of(script("const main = 1"))
         self.assertIn("must define a function main(input)", error["message"])
 
     def test_a_streams_error_reaches_its_reader(self):
@@ -98,6 +101,23 @@ class Lines(AppTest):
     def test_a_syntax_error_stops_the_start(self):
         self.fails(self.app("function main() {", "  return 1 +;", "}"), "Unexpected token ';'",
                    "telo.yaml:10: return 1 +;")
+
+    def test_code_that_cannot_have_a_main_stops_the_start(self):
+        for code, hint in [("function handler() {}", "top level"), ("exports.main = () => 1;", "its exports")]:
+            app = self.app("console.log('it ran');", code)
+            with self.subTest(code):
+                self.assertEqual(self.fails(app, "must define a function main(input)", hint).stdout, "")
+
+    def test_any_other_missing_main_has_a_line(self):
+        self.fails(self.app("const one = 1;", "module.exports = { main: () => one };"),
+                   "nothing reads its exports", "telo.yaml:10: module.exports")
+
+    def test_the_syntax_of_a_module_gets_a_hint(self):
+        for code, hint in [("import fs from 'node:fs';", "use require()"), ("export const a = 1;", "exports nothing"),
+                           ("const fs = await import('node:fs');", "move that into main"),
+                           ("console.log(await 1);", "move that into main")]:
+            with self.subTest(code):
+                self.fails(self.app("function main() {}", code), hint, f"telo.yaml:10: {code}")
 
     def test_a_stray_bracket_is_a_syntax_error(self):
         self.fails(self.app("function main() {}", "}; () => {"), "Unexpected token '}'", "telo.yaml:10: };")

@@ -13,7 +13,7 @@ from ebb_support import EbbTest  # noqa: E402
 MANIFEST = """\
 kind: Telo.Application
 metadata: { name: Subject }
-imports: { Console: "ebb:console", Run: "ebb:run" }
+imports: { Console: "ebb:console", Effect: "ebb:effect", Run: "ebb:run" }
 targets: [!ref main]
 ---
 kind: Telo.Definition
@@ -35,7 +35,7 @@ kind: Run.Sequence
 metadata: { name: main }
 steps:
   - name: call
-    invoke: !ref subject
+    invoke: CALLEE
     inputs: INPUTS
     timeout: TIMEOUT
   - name: show  # in Base64, which the console's markup leaves alone
@@ -56,9 +56,9 @@ class ControllerTest(EbbTest):
     def controller(self, source, name="app/subject.py"):
         return self.write(name, textwrap.dedent(source) + ADAPTER)
 
-    def run_app(self, url="python?path=./subject.py", inputs="{}", timeout=60_000, env=None):
+    def run_app(self, url="python?path=./subject.py", inputs="{}", timeout=60_000, env=None, callee="!ref subject"):
         manifest = MANIFEST
-        for name, text in {"URL": url, "INPUTS": inputs, "TIMEOUT": timeout}.items():
+        for name, text in {"URL": url, "INPUTS": inputs, "TIMEOUT": timeout, "CALLEE": callee}.items():
             manifest = manifest.replace(name, str(text))
         environment = {"EBB_LEDGER": "memory", "EBB_PYTHON": sys.executable, "PYTHONPATH": "", **(env or {})}
         return self.ebb("run", self.write("app/telo.yaml", manifest), env=environment)

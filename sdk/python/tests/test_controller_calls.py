@@ -61,6 +61,39 @@ class Threads(ControllerTest):
             """)
         self.assertEqual(self.result(), [-15, -15])
 
+    def test_multiprocessing_starts_workers_in_every_way(self):
+        self.controller("""
+            import multiprocessing
+
+            def double(number):
+                return 2 * number
+
+            def double_in_a_worker(method):
+                with multiprocessing.get_context(method).Pool(1) as pool:
+                    return pool.apply_async(double, [21]).get(30)
+
+            def invoke(inputs):
+                return [double_in_a_worker(method) for method in ("fork", "spawn", "forkserver")]
+            """)
+        self.assertEqual(self.result(), [42] * 3)
+
+
+class Doubt(ControllerTest):
+    def test_the_data_of_an_error_may_have_a_doubtful_cause(self):
+        unknown = "EFFECT_OUTCOME_AMBIGUOUS"
+        cases = {"{'cause': TimeoutError()}": unknown, "{'cause': ConnectionRefusedError()}": "MINE",
+                 "{'cause': Response(status_code=502)}": unknown, "Response(status_code=404)": "MINE"}
+        for data, code in cases.items():
+            self.controller(f"""
+                from types import SimpleNamespace as Response
+                from ebb.controller import InvokeError
+
+                def invoke(inputs):
+                    raise InvokeError("MINE", "no", {data})
+                """)
+            with self.subTest(data):
+                self.assert_fails(f"error[{code}]", callee="{ kind: Effect.Action, execute: { invoke: !ref subject } }")
+
 
 class Coroutines(ControllerTest):
     def test_methods_bodies_and_inverses_are_awaited_on_one_loop(self):
@@ -146,9 +179,10 @@ class Bodies(ControllerTest):
             def invoke(inputs):
                 return [refusal(body) for body in (
                     lambda: print, lambda: ctx.effect("inner", print), lambda: Done(inverse="close"),
-                    lambda: Done(inverse=generator), generator)]
+                    lambda: Done(inverse=generator), generator, lambda: {"inverse": print})]
             """)
-        causes = ["Done(inverse=...)", "returned a chain", "must be a function", "is a generator", "yields is"]
+        causes = ["Done(inverse=...)", "returned a chain", "must be a function", "is a generator", "yields is",
+                  "a dict with an `inverse`"]
         for cause, refusal in zip(causes, self.result(), strict=True):
             self.assertIn(cause, refusal)
 

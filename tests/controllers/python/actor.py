@@ -17,9 +17,11 @@ class Actor:
         self.scene.play(config.get("create", []))
 
     def init(self, ctx):
+        self.scene.play(self.config.get("beforeInit", []))
         return self.scene.chain(self.config.get("init", []))
 
     def run(self, ctx):
+        self.scene.play(self.config.get("beforeRun", []))
         return self.scene.chain(self.config.get("run", []))
 
     def invoke(self, inputs, context):
@@ -212,6 +214,11 @@ def produce(cue):
         cue.scene.play(cue.act["always"])
 
 
+def forward(cue):
+    for item in cue.value["input"]:
+        yield item
+
+
 def consume(cue):
     stream = cue.value["input"]
     for item in islice(stream, cue.act.get("limit")):
@@ -244,6 +251,7 @@ VERBS_THAT_GIVE = {
     "recall": lambda cue: cue.scene.sessions[own_zone(cue)],
     "insideChange": lambda cue: cue.ctx.context.inside_change,
     "produce": lambda cue: {"output": produce(cue)},
+    "forward": lambda cue: {"output": forward(cue)},
 }
 
 OTHER_VERBS = {

@@ -9,9 +9,9 @@ export const Actor: ControllerExport<Config> = {
     await scene.play(config.create);
     return {
       teardownPriority: config.priority,
-      // Async, so that a chain that was a thenable would never reach Ebb.
-      init: async () => scene.chain(config.init),
-      run: () => scene.chain(config.run),
+      // Promises, so that a chain that was a thenable would never reach Ebb.
+      init: () => scene.play(config.beforeInit).then(() => scene.chain(config.init)),
+      run: () => scene.play(config.beforeRun).then(() => scene.chain(config.run)),
       invoke: (inputs, context) => scene.knowing({ invoke: context }).play(config.invoke, inputs),
       provide: () => scene.play(config.provide),
       snapshot: () => config.published ?? {},

@@ -19,7 +19,9 @@ export type Steps = (Step | IteratorStep)[];
 
 export interface Config {
   create?: Script;
+  beforeInit?: Script;
   init?: Steps;
+  beforeRun?: Script;
   run?: Steps;
   invoke?: Script;
   provide?: Script;

@@ -131,6 +131,10 @@ async function* produce({ scene, act }: Cue): AsyncGenerator {
   }
 }
 
+async function* forward({ value }: Cue): AsyncGenerator {
+  for await (const item of (value as { input: AsyncIterable<unknown> }).input) yield item;
+}
+
 async function consume({ scene, act, value }: Cue): Promise<void> {
   let count = 0;
   for await (const item of (value as { input: AsyncIterable<unknown> }).input) {
@@ -163,6 +167,7 @@ const verbsThatGive: Record<string, (cue: Cue) => unknown> = {
   recall: async (cue) => cue.scene.memory.sessions.get(await ownZone(cue)),
   insideChange: ({ ctx }) => ctx.context.insideChange,
   produce: (cue) => ({ output: produce(cue) }),
+  forward: (cue) => ({ output: forward(cue) }),
 };
 
 const otherVerbs: Record<string, (cue: Cue) => unknown> = {

@@ -72,6 +72,7 @@ def spec(name: str, loader: object, origin: str | None, is_package: bool) -> Mod
 
 
 def start(sources: dict[str, str]) -> None:
+    vars(sys.modules["__main__"]).pop("__file__", None)  # Or multiprocessing's workers would look for `<stdin>`.
     sys.modules[EMBEDDED] = Package(EMBEDDED)
     sys.meta_path.insert(0, EmbeddedImporter(sources))
     sys.meta_path.insert(0, Alias("ebb.controller", import_module(f"{EMBEDDED}.controller")))

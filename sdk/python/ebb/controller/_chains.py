@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import AsyncGenerator, Callable, Generator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from .._tags import Json
 from ._calls import Call
+from ._contexts import AMBIENT, Context
 from ._functions import Function, as_body, check_action, check_function
 from ._peer import Peer
 from ._sources import Source
@@ -37,6 +38,10 @@ class _Step(NamedTuple):
     body: Function
 
 
+# The chains that each running `init` or `run` has made.
+_made_by: dict[Context, list[Chain]] = {}
+
+
 class Chain:
     """Nothing runs until `init` or `run` returns it, or it is performed."""
 
@@ -44,12 +49,15 @@ class Chain:
         self._peer = peer
         self._resource = resource
         self._steps = steps
+        self._is_used = False
+        _made_by.get(AMBIENT.get(), []).append(self)
 
     def effect(self, reason: str, body: Function) -> Chain:
         """A longer chain. This one stays as it is."""
         if not isinstance(reason, str):
             raise TypeError(f"the reason of an effect must be text, not {type(reason).__name__}")
         check_function(body, f'the body of "{reason}"')
+        self._is_used = True
         return Chain(self._peer, self._resource, (*self._steps, _Step(reason, body)))
 
     def perform(self) -> Performed:
@@ -68,10 +76,27 @@ class Chain:
         return Performed(run.result, dispose)
 
 
+def hand_over(method: str, call: Call, describe: Callable[[], object]) -> Json:
+    """The answer to `controller.init` or `controller.run`, which `describe` calls."""
+    made = _made_by[call] = []
+    try:
+        returned = describe()
+    finally:
+        del _made_by[call]
+    if returned is not None and not isinstance(returned, Chain):
+        raise TypeError(f"`{method}` must return a chain from ctx.effect() or nothing, not {type(returned).__name__}")
+    for chain in made:
+        if chain._steps and not chain._is_used and chain is not returned:
+            raise TypeError(f'the effect "{chain._steps[-1].reason}" would never run: '
+                            f"`{method}` must return its chain, or perform it")
+    return None if returned is None else ChainRun(returned).described
+
+
 class ChainRun:
     """How far one execution of a chain has come."""
 
     def __init__(self, chain: Chain) -> None:
+        chain._is_used = True
         self._peer = chain._peer
         self._steps = iter(chain._steps)
         self._reason = ""
@@ -110,6 +135,9 @@ class ChainRun:
         if callable(outcome):
             raise TypeError(f'the body of "{self._reason}" returned something that can be called: '
                             "return Done(inverse=...) if it undoes the step, or else Done(result=...)")
+        if isinstance(outcome, Mapping) and callable(outcome.get("inverse")):
+            raise TypeError(f'the body of "{self._reason}" returned a dict with an `inverse`, which nothing would run: '
+                            "return Done(result=..., inverse=...)")
         if isinstance(outcome, Chain):
             raise TypeError(f'the body of "{self._reason}" returned a chain, which nothing would run: '
                             "call its perform(), or add its steps with effect()")

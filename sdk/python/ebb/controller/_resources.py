@@ -7,7 +7,7 @@ from typing import Any
 
 from .._tags import Json
 from ._calls import Call
-from ._chains import Chain, ChainRun
+from ._chains import hand_over
 from ._functions import Function, as_method
 from ._peer import Peer
 from ._refs import Field, Ref
@@ -55,12 +55,7 @@ class Resource:
         return call.encode_result(snapshot)
 
     def _chain_of(self, method: str, call: Call) -> Json:
-        chain = self._call(method, call, self._ctx)
-        if chain is None:
-            return None
-        if not isinstance(chain, Chain):
-            raise TypeError(f"`{method}` must return a chain from ctx.effect() or nothing, not {type(chain).__name__}")
-        return ChainRun(chain).described
+        return hand_over(method, call, lambda: self._call(method, call, self._ctx))
 
     def _call(self, method: str, call: Call, *arguments: Any) -> Any:
         call.code = getattr(self._instance, method)

@@ -1,6 +1,7 @@
 // Lifecycle effects. The bodies and inverses are here, and Ebb decides when each runs.
 "use strict";
 const { types } = require("node:util");
+const { Call } = require("./call.js");
 const { request } = require("./requests.js");
 const { Table } = require("./table.js");
 
@@ -14,9 +15,16 @@ const executions = new Table("chain");
 /** @type {Table<Inverse>} */
 const inverses = new Table("inverse");
 
+/**
+ * The chains that each running `init` or `run` has made.
+ * @type {Map<Call | undefined, Chain[]>}
+ */
+const madeBy = new Map();
+
 class Chain {
   #resource;
   #steps;
+  #isUsed = false;
 
   /**
    * @param {number} resource
@@ -25,6 +33,16 @@ class Chain {
   constructor(resource, steps = []) {
     this.#resource = resource;
     this.#steps = steps;
+    madeBy.get(Call.current())?.push(this);
+  }
+
+  /**
+   * The last reason of the first chain that was neither begun nor extended.
+   * @param {readonly Chain[]} chains
+   */
+  static findForgotten(chains) {
+    const forgotten = chains.find((chain) => !chain.#isUsed);
+    return forgotten && forgotten.#steps.at(-1)?.reason;
   }
 
   /**
@@ -33,6 +51,7 @@ class Chain {
    */
   static begin(chain) {
     const steps = chain.#steps;
+    chain.#isUsed = true;
     return { chain: executions.add(new Execution(steps)), reasons: steps.map(({ reason }) => reason) };
   }
 
@@ -44,6 +63,7 @@ class Chain {
     if (typeof reason !== "string" || typeof body !== "function") {
       throw new TypeError("an effect takes a reason, which is text, and then a function");
     }
+    this.#isUsed = true;
     return new Chain(this.#resource, [...this.#steps, { reason: reason.toWellFormed(), body }]);
   }
 
@@ -142,14 +162,28 @@ function isDone(outcome) {
 }
 
 /**
- * The answer to `controller.init` or `controller.run`.
- * @param {unknown} returned
+ * The answer to `controller.init` or `controller.run`, which `describe` calls.
  * @param {string} method
+ * @param {Call} call
+ * @param {() => unknown} describe
  */
-function handOver(returned, method) {
-  if (returned === undefined || returned === null) return null;
-  if (returned instanceof Chain) return Chain.begin(returned);
-  throw new TypeError(`${method}() must return a chain from ctx.effect, or nothing`);
+async function handOver(method, call, describe) {
+  /** @type {Chain[]} */
+  const made = [];
+  madeBy.set(call, made);
+  try {
+    const returned = (await describe()) ?? null;
+    if (returned !== null && !(returned instanceof Chain)) {
+      throw new TypeError(`${method}() must return a chain from ctx.effect, or nothing`);
+    }
+    const reason = Chain.findForgotten(made.filter((chain) => chain !== returned));
+    if (reason !== undefined) {
+      throw new TypeError(`the effect "${reason}" would never run: ${method}() must return its chain, or perform it`);
+    }
+    return returned && Chain.begin(returned);
+  } finally {
+    madeBy.delete(call);
+  }
 }
 
 /** @type {Handler} */

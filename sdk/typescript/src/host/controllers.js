@@ -42,9 +42,9 @@ async function create(exported, params) {
  * @returns {Handler}
  */
 function lifecycle(method) {
-  return async ({ resource }) => {
+  return ({ resource }, call) => {
     const { controller, ctx } = resources.get(resource);
-    return handOver(await controller[method](ctx), method);
+    return handOver(method, call, () => controller[method](ctx));
   };
 }
 

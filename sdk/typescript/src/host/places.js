@@ -16,6 +16,19 @@ const MAX_CAUSES = 8;
 /** A script's `code` starts on the line after its wrapper's first. */
 const LINES_BEFORE_SCRIPT = 1;
 
+/** @type {WeakMap<object, Place>} */
+const givenPlaces = new WeakMap();
+
+/**
+ * Gives `error`, an error of the host's about that line of the call's script.
+ * @param {Error} error
+ * @param {number} line
+ */
+function atLine(error, line) {
+  givenPlaces.set(error, { line });
+  return error;
+}
+
 /**
  * The name that a script has in stack traces. No such file exists.
  * @param {string} directory
@@ -31,6 +44,8 @@ function scriptFile(directory, resource) {
  * @returns {Place | undefined}
  */
 function placeOf(error, script) {
+  const given = givenPlaces.get(Object(error));
+  if (given) return given;
   const frame = findFrame(error, (candidate) => candidate.script === undefined || candidate.script === script);
   return frame && { file: frame.script === undefined ? frame.file : undefined, line: frame.line, column: frame.column };
 }
@@ -82,4 +97,4 @@ function isOwn({ file, script }) {
   return script !== undefined || !(file.includes("/node_modules/") || file.startsWith(SDK_FOLDER));
 }
 
-module.exports = { LINES_BEFORE_SCRIPT, findFrame, placeOf, scriptFile };
+module.exports = { LINES_BEFORE_SCRIPT, atLine, findFrame, placeOf, scriptFile };
