@@ -20,6 +20,8 @@ targets:
         }
   - invoke: !ref Assert.equals
     inputs: { actual: !cel steps.other.result, expected: [2, undefined, Stream, mine, undefined, []] }
+  - { name: alias, invoke: { kind: JS.Script, code: "const main = () => telo.Stream === Stream;" } }
+  - { invoke: !ref Assert.equals, inputs: { actual: !cel steps.alias.result, expected: true } }
 ---
 kind: JS.Script
 metadata: { name: count }

@@ -22,9 +22,10 @@ function compileScript(code, directory, resource) {
   checkSyntax(code, filename);
   if (!MENTION_OF_MAIN.test(code)) throw missingMain(code);
   const wrapped =
-    "module.exports = (require, Stream, InvokeError) => function () {\n" +
+    "module.exports = (require, Stream, InvokeError, telo) => function () {\n" +
     `${code}\n;return typeof main === "function" ? main : undefined; };`;
-  const runTopLevel = evaluateAsFile(wrapped, filename)(Module.createRequire(filename), Stream, InvokeError);
+  const withNames = evaluateAsFile(wrapped, filename);
+  const runTopLevel = withNames(Module.createRequire(filename), Stream, InvokeError, { Stream });
   return (input, context) => {
     const main = runTopLevel();
     if (typeof main !== "function") throw missingMain(code);
