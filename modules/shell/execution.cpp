@@ -92,7 +92,8 @@ io::Exit Execution::finish() {
   const std::optional<io::Exit> exit = child_->wait(deadline_, InvokeContext::current().cancellation());
   if (!exit || is_overdue_ || (exit->signal == SIGKILL && io::Clock::now() >= deadline_)) {
     throw Error{"ERR_COMMAND_TIMEOUT",
-                fmt::format("The command timed out after {}ms, and was killed", timeout_.count())};
+                fmt::format("The command timed out after {}ms, and was killed", timeout_.count()),
+                {.data = Map{{"errno", "ETIMEDOUT"}}}};
   }
   if (exit->code != 0) {
     log_.info("a command exited with a failure",

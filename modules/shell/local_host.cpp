@@ -1,10 +1,12 @@
 #include "modules/shell/local_host.hpp"
 
+#include <cerrno>
 #include <filesystem>
 #include <span>
 #include <sstream>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "kernel/application.hpp"
 #include "kernel/host.hpp"
@@ -47,11 +49,21 @@ io::Command LocalHost::command_for(const Value& inputs) const {
     command.name = words[0].as_string();
     for (const Value& word : std::span{words}.subspan(1)) command.arguments.emplace_back(word.as_string());
   }
-  command.program = find(command.name, command.environment);
+  const std::optional<std::string> program = find(command.name, command.environment);
+  if (!program) {
+    throw Error{"ERR_SPAWN_FAILED",
+                fmt::format("Cannot start '{}': {} not found (ENOENT)", command.name,
+                            inputs["args"].is_null() ? "interpreter" : "program"),
+                {.data = Map{{"errno", "ENOENT"}}}};
+  }
+  command.program = *program;
   return command;
 }
 
-std::string LocalHost::find(const std::string& program, const io::Environment& environment) const {
+std::optional<std::string> LocalHost::find(const std::string& program,
+                                           const io::Environment& environment) const {
+  // The start itself gives the better reason for any other fault, such as a missing `cwd`.
+  if (program.starts_with('/') && access(program.c_str(), F_OK) < 0 && errno == ENOENT) return std::nullopt;
   if (program.empty() || program.find('/') != std::string::npos) return program;
   const auto path = environment.find("PATH");
   std::istringstream folders{path == environment.end() ? "/usr/bin:/bin" : path->second};
@@ -60,8 +72,7 @@ std::string LocalHost::find(const std::string& program, const io::Environment& e
     const std::filesystem::path candidate = std::filesystem::path{directory_} / folder / program;
     if (auto found = io::find_program(std::filesystem::absolute(candidate).native(), {})) return *found;
   }
-  throw Error{"ERR_SPAWN_FAILED",
-              fmt::format("Cannot start '{}': no folder of PATH has it (ENOENT)", program)};
+  return std::nullopt;
 }
 
 }  // namespace ebb::modules::shell

@@ -24,6 +24,9 @@ std::unique_ptr<Execution> start(const LocalHost& host, const Value& inputs, con
       if (context.cancellation().is_cancelled() || !may_send(context)) return;
       execution = std::make_unique<Execution>(host, inputs, log);
     });
+  } catch (const Error& failure) {
+    throw NothingChangedError{
+        "ERR_SPAWN_FAILED", redact_secrets(failure.message()), {.data = failure.data()}};
   } catch (const std::exception& failure) {
     throw NothingChangedError{"ERR_SPAWN_FAILED", redact_secrets(failure.what())};
   }
@@ -45,7 +48,7 @@ Value gather(Execution& execution) {
   const io::Exit exit = execution.finish();
   if (exit.signal != 0) {
     throw Error{"ERR_COMMAND_KILLED",
-                "The command " + exit.describe(),
+                "The command was terminated by signal " + exit.signal_name(),
                 {.data = Map{{"signal", exit.signal_name()}}}};
   }
   return Map{{"stdout", output}, {"stderr", errors}, {"exitCode", exit.code}};
@@ -76,13 +79,18 @@ class Command final : public Controller {
   const LocalHost& host_;
 };
 
+/// Readers that were written for Telo expect the system's name for the failure as its code.
 Value error_record(const Error& error) {
-  return Map{{"type", "error"}, {"error", Map{{"code", error.code()}, {"message", error.message()}}}};
+  const Value code = error.data()["errno"].is_null() ? Value{error.code()} : error.data()["errno"];
+  return Map{{"type", "error"}, {"error", Map{{"code", code}, {"message", error.message()}}}};
 }
 
 class Records final : public Stream {
  public:
-  explicit Records(std::unique_ptr<Execution> execution) : execution_{std::move(execution)} {}
+  explicit Records(std::unique_ptr<Execution> execution) : execution_{std::move(execution)} {
+    if (const Evidence* evidence = evidence_of(InvokeContext::current())) evidence_ = *evidence;
+  }
+  ~Records() override { close(); }
 
   std::optional<Value> next() override {
     if (!execution_) return std::nullopt;
@@ -100,16 +108,22 @@ class Records final : public Stream {
     }
   }
 
-  void close() override { execution_.reset(); }
+  /// Nobody has learnt how far the command got.
+  void close() override {
+    if (execution_ && evidence_) evidence_->add_answer(Mark::InDoubt);
+    execution_.reset();
+  }
 
  private:
   static Value exit_record(const io::Exit& exit) {
+    if (exit.signal != 0 || exit.code != 0) report_answer(Mark::InDoubt);
     if (exit.signal == 0) return Map{{"type", "exit"}, {"exitCode", exit.code}, {"signal", nullptr}};
-    report_answer(Mark::InDoubt);
     return Map{{"type", "exit"}, {"exitCode", nullptr}, {"signal", exit.signal_name()}};
   }
 
   std::unique_ptr<Execution> execution_;
+  /// Of the change that started the command, since any context may drop the stream.
+  std::optional<Evidence> evidence_;
 };
 
 class CommandStream final : public Controller {

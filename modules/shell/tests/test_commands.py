@@ -58,10 +58,11 @@ class Commands(CallTest):
 
     def test_failures(self):
         for call, code, phrase in [
-                (run(args=["no-such-program"]), SPAWN, "no-such-program"),
+                (run(args=["no-such-program"]), SPAWN, "'no-such-program': program not found"),
+                (run("shell: /no/such/sh", command="true"), SPAWN, "interpreter not found"),
                 (run("cwd: nowhere", command="true"), SPAWN, "nowhere"),
                 (run(args=["echo", "a\0b"]), SPAWN, "NUL"),
-                (run(command="kill $$"), "ERR_COMMAND_KILLED", "SIGTERM"),
+                (run(command="kill $$"), "ERR_COMMAND_KILLED", "signal SIGTERM"),
                 (run(command="sleep 1000 & exit", timeoutMs=50), TIMEOUT, "timed out after 50ms"),
                 (run(command="exec sleep 1000 >&- 2>&-", timeoutMs=50), TIMEOUT, "timed out"),
                 (run(args=["yes"]), "ERR_COMMAND_OUTPUT_TOO_LARGE", "64 MiB")]:
@@ -86,14 +87,15 @@ class Streams(CallTest):
     def test_the_last_record_tells_the_end(self):
         self.assertEqual(self.records(start(command="kill $$")),
                          [{"type": "exit", "exitCode": None, "signal": "SIGTERM"}])
-        for call, code in (start(args=["no-such"]), SPAWN), (start(command="sleep 1000", timeoutMs=50), TIMEOUT):
+        for call, code in [(start(args=["no-such"]), "ENOENT"), (start(args=["/"]), SPAWN),
+                           (start(command="sleep 1000", timeoutMs=50), "ETIMEDOUT")]:
             self.assertEqual([(each["type"], each["error"]["code"]) for each in self.records(call)], [("error", code)])
 
     def test_a_command_waits_for_its_reader_but_its_timeout_does_not(self):
         flood = start(command="head -c 1000000 /dev/zero; touch finished", timeoutMs=200)
         until_killed = 'until grep -qs ") Z $PPID " /proc/[0-9]*/stat; do sleep 0.01; done'
         self.assertEqual(self.records(flood, run(command=until_killed).replace("last", "wait"))[-1]["error"]["code"],
-                         TIMEOUT)
+                         "ETIMEDOUT")
         self.assertFalse((self.folder / "finished").exists())
 
     def test_a_command_that_ended_in_time_may_be_read_late(self):
@@ -134,10 +136,12 @@ class InsideAnAction(CallTest):
         throw = "{ name: stop, throw: { code: MINE } }"
         for steps in [[run(command="sleep 1000", timeoutMs=50)], [run(fields="timeout: 50", command="sleep 1000")],
                       [run(command="kill $$")], [start(command="kill $$"), COLLECT, throw],
-                      [start(command="sleep 1000", timeoutMs=50), COLLECT, throw]]:
+                      [start(command="sleep 1000", timeoutMs=50), COLLECT, throw],
+                      [start(command="sleep 1000"), throw], [start(command="exit 1"), COLLECT, throw]]:
             with self.subTest(steps):
                 self.assertEqual(self.code_of_change(*steps), UNKNOWN)
         self.assertEqual(self.code_of_change(run(command="exit 1", success=[0, 1]), throw), "MINE")
+        self.assertEqual(self.code_of_change(start(command="true"), COLLECT, throw), "MINE")
 
     def test_a_failure_after_one_has_run_is_unknown(self):
         for call in run(command="true"), start(command="true"):
