@@ -1,6 +1,8 @@
 #include "modules/fs/location.hpp"
 
 #include <array>
+#include <cctype>
+#include <cerrno>
 #include <cstring>
 #include <system_error>
 
@@ -20,6 +22,13 @@ std::filesystem::path normalised(const std::filesystem::path& path) {
 
 bool holds_nul(std::string_view text) { return text.find('\0') != std::string_view::npos; }
 
+std::string describe_errno(int number) {
+  if (number == EEXIST) return "it already exists";  // the system says "File exists" of a directory too
+  std::string words = std::generic_category().message(number);
+  words.front() = static_cast<char>(std::tolower(static_cast<unsigned char>(words.front())));
+  return words;
+}
+
 }  // namespace
 
 Location Location::child(const std::string& name) const {
@@ -37,7 +46,7 @@ Error Location::error(std::string code, std::string_view verb, std::string_view 
 Error Location::system_error(std::string_view verb, int number) const {
   const char* known = strerrorname_np(number);
   const std::string name = known ? known : std::to_string(number);
-  return error("ERR_FILE_SYSTEM", verb, fmt::format("{} ({})", std::generic_category().message(number), name),
+  return error("ERR_FILE_SYSTEM", verb, fmt::format("{} ({})", describe_errno(number), name),
                Map{{"errno", name}});
 }
 

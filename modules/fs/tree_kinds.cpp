@@ -1,4 +1,5 @@
 // The kinds that work on directories and whole trees.
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <mutex>
@@ -104,8 +105,10 @@ class TreeSnapshot final : public Operation {
     const Location root = cwd_.locate(inputs["path"]);
     Walk walk{.recursive = true};
     for (const Value& name : list_or_empty(inputs["exclude"])) walk.excluded.emplace(name.as_string());
+    std::vector<Entry> entries = entries_of(root, walk);
+    std::ranges::sort(entries, {}, &Entry::path);
     List files;
-    for (const Entry& entry : entries_of(root, walk)) {
+    for (const Entry& entry : entries) {
       throw_if_cancelled();
       if (entry.type != Entry::Type::File) continue;
       const Location file = root.child(entry.path);

@@ -34,6 +34,11 @@ void add_entries(const Location& directory, const std::string& prefix, const Wal
   });
 }
 
+bool precedes_in_tree(std::string_view left, std::string_view right) {
+  const auto rank = [](unsigned char byte) { return byte == '/' ? 0 : byte; };
+  return std::ranges::lexicographical_compare(left, right, {}, rank, rank);
+}
+
 }  // namespace
 
 std::vector<Entry> entries_of(const Location& root, const Walk& walk) {
@@ -44,7 +49,7 @@ std::vector<Entry> entries_of(const Location& root, const Walk& walk) {
     if (entries[next].type != Entry::Type::Directory) continue;
     add_entries(root.child(entries[next].path), entries[next].path + "/", walk, entries);
   }
-  std::ranges::sort(entries, {}, &Entry::path);
+  std::ranges::sort(entries, precedes_in_tree, &Entry::path);
   return entries;
 }
 

@@ -26,7 +26,8 @@ struct Walk {
   std::set<std::string, std::less<>> excluded{};
 };
 
-/// Sorted by the bytes of their paths. A link is of the type Other, and is not followed.
+/// Sorted by the bytes of their names, with what a directory holds straight after it.
+/// A link is of the type Other, and is not followed.
 /// Throws ERR_TOO_MANY_FILES past a million entries.
 std::vector<Entry> entries_of(const Location& root, const Walk& walk);
 

@@ -100,6 +100,8 @@ class Content(FilesTest):
                 error = self.outcome(call)
                 self.assert_error(error, SYSTEM, "'data/", errno)
                 self.assertEqual(error["data"], {"errno": errno})
+        self.assert_error(self.outcome(fs("File", path="no")), SYSTEM, "no such file or directory")
+        self.assert_error(self.outcome(fs("DirectoryCreation", path="d")), SYSTEM, "already exists")
 
     def test_no_secret_or_content_reaches_an_error_or_the_log(self):
         error = self.outcome(fs("FileWrite", "first", path=SECRET, content="confidential"),
@@ -119,6 +121,12 @@ class Trees(FilesTest):
             ("a", "t/a", "directory"), ("c", "t/a/c", "file"), ("b", "t/b", "file"), ("loop", "t/loop", "other")])
         self.assertEqual(entries[2]["size"], 2)
         self.assertEqual([each["path"] for each in self.outcome(fs("DirectoryListing"))["entries"]], ["t"])
+
+    def test_a_listing_keeps_a_directory_with_its_entries_and_a_snapshot_sorts_whole_paths(self):
+        self.seed({"a/z": b"", "a.txt": b""})
+        entries = self.outcome(fs("DirectoryListing", recursive=True))["entries"]
+        self.assertEqual([each["path"] for each in entries], ["a", "a/z", "a.txt"])
+        self.assertEqual([each["path"] for each in self.outcome(fs("TreeSnapshot"))["files"]], ["a.txt", "a/z"])
 
     def test_a_snapshot_hashes_the_regular_files_that_are_not_excluded(self):
         kept = {"a": b"", "d/b": os.urandom(200_000)}
