@@ -53,7 +53,7 @@ inputType:
     op: { type: string, enum: [reserve, settle], description: Which of the two to do. }
     key: { type: string, description: Whose budget it is. An empty one is refused. }
     amount: { type: integer, minimum: 0, description: "What to reserve, or the cost to settle for." }
-    reserved: { type: integer, minimum: 0, description: "For `settle`: what `reserve` gave. By default 0." }
+    reserved: { type: integer, minimum: 0, description: "What `reserve` gave, which `settle` must be given." }
 outputType:
   type: object
   additionalProperties: false

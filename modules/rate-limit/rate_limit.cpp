@@ -41,6 +41,7 @@ class Limiter : public Controller {
   cache::Quota quota_;
 };
 
+/// It leaves no mark in an action: an attempt counts whether or not it succeeds.
 class Guard final : public Limiter {
  public:
   using Limiter::Limiter;
@@ -62,7 +63,10 @@ class Budget final : public Limiter {
  private:
   Map reserve(const ResourceContext& ctx, const Value& inputs) const {
     const std::int64_t amount = inputs["amount"].as_int();
-    const cache::Tally spent = add(ctx, inputs["key"], amount, quota_);
+    return reservation(add(ctx, inputs["key"], amount, quota_), amount);
+  }
+
+  Map reservation(const cache::Tally& spent, std::int64_t amount) const {
     Map result = verdict(spent);
     result.set("reserved", spent.is_counted ? amount : 0);
     return result;
@@ -70,15 +74,26 @@ class Budget final : public Limiter {
 
   /// The work is done, so its cost counts even past the limit.
   Map settle(const ResourceContext& ctx, const Value& inputs) const {
-    const std::int64_t reserved = inputs["reserved"].is_null() ? 0 : inputs["reserved"].as_int();
+    if (inputs["reserved"].is_null()) {
+      throw Error{
+          "ERR_INVALID_INPUT",
+          fmt::format("RateLimit.Budget '{}': 'settle' needs 'reserved', which 'reserve' gave", ctx.name())};
+    }
+    const std::int64_t reserved = inputs["reserved"].as_int();
     const cache::Quota unlimited{std::numeric_limits<std::int64_t>::max(), quota_.window};
     const cache::Tally spent = add(ctx, inputs["key"], inputs["amount"].as_int() - reserved, unlimited);
-    return {{"settled", spent.is_counted}, {"total", spent.total}};
+    if (spent.is_counted) return {{"settled", true}, {"total", spent.total}};
+    Map refusal = reservation(spent, 0);
+    refusal.set("settled", false);
+    return refusal;
   }
 
   cache::Tally add(const ResourceContext& ctx, const Value& key, std::int64_t amount,
                    cache::Quota quota) const {
-    return tally(ctx, key, [&](const std::string& own) { return counters_.add_amount(own, amount, quota); });
+    const cache::Tally spent =
+        tally(ctx, key, [&](const std::string& own) { return counters_.add_amount(own, amount, quota); });
+    if (spent.is_counted) InvokeContext::current().mark_applied();
+    return spent;
   }
 };
 

@@ -21,7 +21,8 @@ imports: { Effect: "ebb:effect", Http: "ebb:http-client", Run: "ebb:run", Consol
   Timer: "ebb:timer", Cache: "ebb:cache", CacheMemory: "ebb:cache-memory", Sql: "ebb:sql", SQLite: "ebb:sqlite",
   Postgres: "ebb:postgres", Lease: "ebb:lease", Once: "ebb:idempotency", KvSql: "ebb:kv-store-sql",
   Local: "ebb:durable-local", Journal: "ebb:durable-journal-file", Repo: "ebb:sql-repository",
-  RecordStream: "ebb:record-stream", Stream: "ebb:stream", JavaScript: "ebb:javascript" }
+  RecordStream: "ebb:record-stream", Stream: "ebb:stream", JavaScript: "ebb:javascript",
+  RateLimit: "ebb:rate-limit" }
 secrets: { key: { env: KEY, type: string, default: open-sesame } }
 targets: [!ref main]
 ---

@@ -3,6 +3,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from ebb_apps import AppTest
+from ebb_changes import FAULT, UNKNOWN, ChangeTest
 from ebb_support import wait_for
 
 SERVER = """
@@ -84,7 +85,8 @@ class Guard(RateLimitTest):
         self.limit(5)
         self.assertFalse(self.guard("")["allowed"])
         self.assertFalse(self.budget("reserve", 1, key="")["allowed"])
-        self.assertFalse(self.budget("settle", 1, key="", reserved=1)["settled"])
+        refusal = self.budget("settle", 1, key="", reserved=1)
+        self.assertEqual((refusal["settled"], refusal["allowed"]), (False, False))
         wait_for(lambda: "its key is empty" in self.server.log)
 
     def test_a_window_of_zero_is_refused(self):
@@ -107,6 +109,13 @@ class Budget(RateLimitTest):
         self.assertEqual(self.budget("settle", 150, reserved=0)["total"], 150)
         self.assertFalse(self.budget("reserve", 2**63 - 1)["allowed"])
 
+    def test_settling_without_the_reservation_charges_nothing_twice(self):
+        self.limit(100)
+        self.budget("reserve", 40)
+        self.budget("settle", 40)
+        wait_for(lambda: "'settle' needs 'reserved'" in self.server.log)
+        self.assertEqual(self.budget("reserve", 0)["remaining"], 60)
+
     def test_reservations_at_once_never_pass_the_limit(self):
         self.limit(1000)
         verdicts = self.at_once(lambda: self.budget("reserve", 7), 300)
@@ -116,6 +125,20 @@ class Budget(RateLimitTest):
         self.limit(1, "300ms")
         wait_for(lambda: not self.budget("reserve", 1)["allowed"])
         wait_for(lambda: self.budget("reserve", 1)["allowed"])
+
+
+class InChange(ChangeTest):
+    def code_after(self, kind, inputs):
+        limiter = f"{{ kind: RateLimit.{kind}, store: {{ kind: CacheMemory.Store }}, limit: 5, window: 1h }}"
+        return self.code_of_change(f"{{ name: limit, invoke: {limiter}, inputs: {{ key: ann, {inputs} }} }}", FAULT)
+
+    def test_a_failure_after_spending_leaves_the_outcome_unknown(self):
+        self.assertEqual(self.code_after("Budget", "op: reserve, amount: 5"), UNKNOWN)
+        self.assertEqual(self.code_after("Budget", "op: settle, amount: 1, reserved: 0"), UNKNOWN)
+
+    def test_a_refusal_or_a_counted_attempt_leaves_no_doubt(self):
+        self.assertEqual(self.code_after("Budget", "op: reserve, amount: 6"), "INTERNAL_ERROR")
+        self.assertEqual(self.code_after("Guard", ""), "INTERNAL_ERROR")
 
 
 if __name__ == "__main__":
