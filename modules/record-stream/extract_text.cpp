@@ -45,7 +45,10 @@ class TextRules {
 
   const Rule& rule_for(const stream::Input& input, const Value& record) const {
     if (!record.is_map()) throw input.invalid(fmt::format("items must be maps, got {}", record.type_name()));
-    const std::string type = to_text(record[discriminator_]);
+    if (!record[discriminator_].is_string()) {
+      throw input.invalid(fmt::format("an item has no string in its discriminator '{}'", discriminator_));
+    }
+    const std::string type{record[discriminator_].as_string()};
     if (const auto found = by_type_.find(type); found != by_type_.end()) return found->second;
     throw input.failure("ERR_UNKNOWN_RECORD",
                         fmt::format("'records' has no entry for the {} '{}'", discriminator_, type));

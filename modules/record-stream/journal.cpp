@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "modules/record-stream/controllers.hpp"
 #include "modules/record-stream/recordings.hpp"
 
@@ -16,15 +18,19 @@ Recordings& recordings_of(const ResourceContext& ctx) {
   return ctx.config()["journal"].ref().as<Journal>().recordings();
 }
 
+/// An empty key would put all the callers that lack one on a single recording.
+std::string key_of(const ResourceContext& ctx, const Value& inputs) {
+  if (!inputs["key"].as_string().empty()) return std::string{inputs["key"].as_string()};
+  throw Error{"ERR_INVALID_INPUT", fmt::format("{} '{}': 'key' is empty", ctx.self().kind(), ctx.name())};
+}
+
 class JournalSink final : public Controller {
  public:
   explicit JournalSink(ResourceContext& ctx) : recordings_{recordings_of(ctx)} {}
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     const stream::Input input{"RecordStream.JournalSink", ctx, inputs};
-    // Readers see even a recording that fails.
-    InvokeContext::current().mark_applied();
-    const std::size_t count = recordings_.record(std::string{inputs["key"].as_string()}, input);
+    const std::size_t count = recordings_.record(key_of(ctx, inputs), input);
     return Map{{"key", inputs["key"]}, {"count", count}};
   }
 
@@ -36,9 +42,8 @@ class JournalSource final : public Controller {
  public:
   explicit JournalSource(ResourceContext& ctx) : recordings_{recordings_of(ctx)} {}
 
-  Value invoke(ResourceContext&, const Value& inputs) override {
-    const std::string key{inputs["key"].as_string()};
-    return Map{{"output", recordings_.read(key, inputs["fromId"].as_uint())}};
+  Value invoke(ResourceContext& ctx, const Value& inputs) override {
+    return Map{{"output", recordings_.read(key_of(ctx, inputs), inputs["fromId"].as_uint())}};
   }
 
  private:

@@ -109,7 +109,7 @@ inputType:
   required: [key, input]
   additionalProperties: false
   properties:
-    key: { type: string, description: Where to record. Items follow any that are already there. }
+    key: { type: string, description: "Where to record. It cannot be empty, nor the key of a recording that has ended." }
     input: { x-telo-type: Telo.Stream, description: The items. }
 outputType:
   type: object

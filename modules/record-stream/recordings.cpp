@@ -12,8 +12,8 @@ struct Recordings::Recording {
   std::size_t bytes = 0;
   std::size_t writers = 0;
   std::size_t readers = 0;
-  /// Its place in `ended_`, from when its last writer left. Meaningless once it is forgotten.
-  std::optional<Ended::iterator> ended;
+  /// Its last writer has left.
+  bool has_ended = false;
   std::exception_ptr failure;
   io::ConditionVariable changed;
 };
@@ -30,7 +30,7 @@ class Recordings::Reader final : public Stream {
   /// Asking for a key that is never written leaves nothing behind.
   ~Reader() override {
     const std::lock_guard lock{all_->mutex_};
-    const bool was_written = recording_->writers > 0 || recording_->ended;
+    const bool was_written = recording_->writers > 0 || recording_->has_ended;
     if (--recording_->readers == 0 && !was_written) all_->by_key_.erase(recording_->key);
   }
 
@@ -38,7 +38,7 @@ class Recordings::Reader final : public Stream {
     const auto has_item = [this] { return last_id_ < recording_->items.size(); };
     std::unique_lock lock{all_->mutex_};
     recording_->changed.wait(
-        lock, [&] { return has_item() || recording_->ended; }, InvokeContext::current().cancellation());
+        lock, [&] { return has_item() || recording_->has_ended; }, InvokeContext::current().cancellation());
     if (has_item()) {
       const Value& item = recording_->items[last_id_++];
       return Map{{"id", last_id_}, {"data", item}};
@@ -55,6 +55,10 @@ class Recordings::Reader final : public Stream {
 
 std::size_t Recordings::record(const std::string& key, const stream::Input& input) {
   const std::shared_ptr<Recording> recording = begin_writing(key);
+  if (!recording) {
+    throw input.failure("ERR_RECORDING_FINISHED", "the recording under this key is already finished");
+  }
+  InvokeContext::current().mark_applied();  // readers see even a recording that fails
   std::size_t count = 0;
   try {
     for (; const std::optional<Value> item = input.next(); ++count) {
@@ -75,15 +79,12 @@ Value Recordings::read(const std::string& key, std::size_t last_id) {
 std::shared_ptr<Recordings::Recording> Recordings::begin_writing(const std::string& key) {
   Ended forgotten;
   const std::lock_guard lock{mutex_};
-  const std::size_t overhead = sizeof(Recording) + 2 * key.size();
-  forgotten = make_room(overhead);
   std::shared_ptr<Recording> recording = find_or_add(key);
-  if (recording->ended) ended_.erase(*recording->ended);
-  recording->ended.reset();
-  if (recording->writers++ == 0) recording->failure = nullptr;
-  if (recording->bytes == 0) {
-    recording->bytes = overhead;
-    bytes_ += overhead;
+  if (recording->has_ended) return nullptr;
+  if (recording->writers++ == 0) {
+    recording->bytes = sizeof(Recording) + 2 * key.size();
+    forgotten = make_room(recording->bytes);
+    bytes_ += recording->bytes;
   }
   return recording;
 }
@@ -105,7 +106,8 @@ void Recordings::end_writing(const std::shared_ptr<Recording>& recording, std::e
   const std::lock_guard lock{mutex_};
   if (failure) recording->failure = std::move(failure);
   if (--recording->writers > 0) return;
-  recording->ended = ended_.insert(ended_.end(), recording);
+  recording->has_ended = true;
+  ended_.push_back(recording);
   recording->changed.notify_all();
 }
 

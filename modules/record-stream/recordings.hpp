@@ -18,6 +18,7 @@ namespace ebb::modules::record_stream {
 class Recordings : public std::enable_shared_from_this<Recordings> {
  public:
   /// Reads `input` to its end, and returns how many items that was. Readers get its failure too.
+  /// Throws ERR_RECORDING_FINISHED for a key whose readers may have seen its end, and would miss the rest.
   std::size_t record(const std::string& key, const stream::Input& input);
   /// A stream of `{id, data}` after `last_id`. It waits for a recording that has not begun or not ended.
   Value read(const std::string& key, std::size_t last_id);
@@ -27,6 +28,7 @@ class Recordings : public std::enable_shared_from_this<Recordings> {
   class Reader;
   using Ended = std::list<std::shared_ptr<Recording>>;
 
+  /// Null if that recording has ended.
   std::shared_ptr<Recording> begin_writing(const std::string& key);
   /// False if there is no room.
   bool append(Recording& recording, const Value& item);

@@ -18,7 +18,7 @@ std::string take_field(const stream::Input& input, Map& record, std::string_view
   constexpr std::string_view kForbidden{"\r\n\0", 3};
   std::string text = to_text(*record.find(name));
   if (text.find_first_of(kForbidden) != std::string::npos) {
-    throw input.invalid(fmt::format("an event's '{}' cannot hold a line break or a NUL", name));
+    throw input.invalid(fmt::format("an event's '{}' cannot hold a newline or a NUL", name));
   }
   record.erase(name);
   return text;

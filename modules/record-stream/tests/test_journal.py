@@ -6,7 +6,7 @@ import unittest
 
 from ebb_apps import AppTest
 from ebb_changes import FAULT, UNKNOWN, ChangeTest
-from ebb_support import PATIENCE
+from ebb_support import PATIENCE, wait_for
 
 SERVER = """
     ports: {http: {env: PORT}}
@@ -83,10 +83,19 @@ class Journal(AppTest):
         self.assertEqual(self.events("/turn/1"), [(2, b"b")])
         self.assertEqual(self.events("/turn/9"), [])
 
-    def test_a_later_recording_goes_on_counting_under_its_own_key(self):
-        for key, body in [("one", b"a"), ("two", b"b"), ("one", b"c")]:
+    def test_a_recording_that_has_ended_stays_as_its_readers_saw_it(self):
+        for key, body in [("one", b"a"), ("two", b"b")]:
             self.assertEqual(self.server.request("POST", f"/{key}", body, BYTES).json["count"], 1)
-        self.assertEqual(self.events("/one/0"), [(1, b"a"), (2, b"c")])
+        self.assertEqual(self.server.request("POST", "/one", b"c", BYTES).status, 500)
+        wait_for(lambda: "ERR_RECORDING_FINISHED" in self.server.log)
+        self.assertEqual(self.events("/one/0"), [(1, b"a")])
+
+    def test_an_empty_key_is_refused(self):
+        journal = "journal: {kind: RecordStream.Journal}"
+        source = "targets:\n  - {name: items, invoke: {kind: Stream.Of, items: [a]}}\n"
+        for kind, inputs in ("JournalSink", "input: !cel steps.items.result.output"), ("JournalSource", "fromId: 0"):
+            call = f"  - {{invoke: {{kind: RecordStream.{kind}, {journal}}}, inputs: {{key: '', {inputs}}}}}\n"
+            self.fails(source + call, "ERR_INVALID_INPUT", "'key' is empty")
 
     def test_readers_learn_that_the_recording_failed(self):
         writer = self.begin("POST", "/turn", {**BYTES, "transfer-encoding": "chunked"})

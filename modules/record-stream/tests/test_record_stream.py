@@ -29,6 +29,7 @@ class ExtractText(AppTest):
         self.fails(pipeline("[{is: song}]", TEXT, COLLECT), "ERR_UNKNOWN_RECORD", "song")
         self.fails(pipeline("[{is: word, text: 1}]", TEXT, COLLECT), "ERR_INVALID_INPUT", "must be a string")
         self.fails(pipeline("[word]", TEXT, COLLECT), "ERR_INVALID_INPUT", "must be maps")
+        self.fails(pipeline("[{text: a}]", TEXT, COLLECT), "ERR_INVALID_INPUT", "discriminator 'is'")
 
     def test_emit_needs_a_field(self):
         self.fails(pipeline("[]", "{kind: RecordStream.ExtractText, records: {a: {do: emit}}}"), "needs a 'field'")

@@ -20,7 +20,7 @@ class Sse(AppTest):
     def test_a_line_break_forges_no_event(self):
         for item in ({"type": "a\ndata: forged"}, {"id": "1\revent: forged"}, {"id": "\0"}):
             text = self.encoded(item, "later")
-            self.assertRegex(text, r'\Aevent: error\ndata: \{"message":".*line break.*"\}\n\n\Z')
+            self.assertRegex(text, r'\Aevent: error\ndata: \{"message":".*newline.*"\}\n\n\Z')
             self.assertNotIn("forged", text)
 
 
