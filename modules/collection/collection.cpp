@@ -16,7 +16,7 @@ constexpr std::size_t kMaxJoinedRows = 10'000'000;
 
 Error wrong_value(std::string code, const ResourceContext& ctx, std::string_view field,
                   std::string_view wanted, const Value& found) {
-  return {std::move(code), fmt::format("{} '{}': '{}' did not resolve to {}, but to a value of type {}",
+  return {std::move(code), fmt::format("{} '{}': {} did not resolve to {}, but to a value of type {}",
                                        ctx.self().kind(), ctx.name(), field, wanted, found.type_name())};
 }
 
@@ -221,7 +221,9 @@ class Chunk final : public Controller {
     const Value size = size_(inputs);
     const double number = size.is_number() ? size.as_double() : 0;
     if (number >= 1 && std::trunc(number) == number) return size.as_uint();
-    throw wrong_value("ERR_INVALID_INPUT", ctx, "size", "a positive integer", size);
+    const std::string found = size.is_number() ? to_json(size) : fmt::format("a {}", size.type_name());
+    throw Error{"INVALID_CHUNK_SIZE", fmt::format("{} '{}': size must be a positive integer, not {}",
+                                                  ctx.self().kind(), ctx.name(), found)};
   }
 
   ListField collection_;

@@ -106,9 +106,9 @@ class Chunking(CollectionTest):
         self.assertEqual(self.result(over_given("Chunk", "size: 2"), [])["chunks"], [])
 
     def test_a_computed_size_must_be_a_positive_integer(self):
-        for size in ("0", "1.5", '"2"'):
+        for size, shown in ("0", "0"), ("1.5", "1.5"), ('"2"', "a string"):
             resource = over_given("Chunk", "size: !cel 'inputs.given[0]'")
-            self.fails(calling(resource, f"[{size}]"), "ERR_INVALID_INPUT", "a positive integer")
+            self.fails(calling(resource, f"[{size}]"), "INVALID_CHUNK_SIZE", f"a positive integer, not {shown}")
 
 
 class Joining(CollectionTest):
