@@ -54,8 +54,8 @@ class CompletionHandler {
 
 class WatchedStream final : public Stream {
  public:
-  WatchedStream(stream::Input input, Value context, std::shared_ptr<CompletionHandler> handler)
-      : input_{std::move(input)}, context_{std::move(context)}, handler_{std::move(handler)} {}
+  WatchedStream(stream::Input input, Map for_handler, std::shared_ptr<CompletionHandler> handler)
+      : input_{std::move(input)}, for_handler_{std::move(for_handler)}, handler_{std::move(handler)} {}
 
   std::optional<Value> next() override {
     // Put back only with an item, so that the handler runs at most once, and never after a failure.
@@ -63,7 +63,8 @@ class WatchedStream final : public Stream {
     if (!handler) return std::nullopt;
     std::optional<Value> item = input_.next();
     if (!item) {
-      handler->call(input_, Map{{"records", std::move(records_)}, {"context", context_}});
+      for_handler_.set("records", std::move(records_));
+      handler->call(input_, std::move(for_handler_));
       return std::nullopt;
     }
     bytes_ += stream::footprint(*item);
@@ -81,7 +82,7 @@ class WatchedStream final : public Stream {
 
  private:
   stream::Input input_;
-  Value context_;
+  Map for_handler_;
   std::shared_ptr<CompletionHandler> handler_;
   List records_;
   std::size_t bytes_ = 0;
@@ -99,8 +100,10 @@ class OnComplete final : public Controller {
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
     const stream::Input input{"RecordStream.OnComplete", ctx, inputs};
-    return Map{
-        {"output", Value::object(std::make_shared<WatchedStream>(input, inputs["context"], handler_))}};
+    // No `context` stays none, as null would break a handler's contract for an optional one.
+    Map for_handler = inputs.as_map();
+    for_handler.erase("input");
+    return Map{{"output", Value::object(std::make_shared<WatchedStream>(input, for_handler, handler_))}};
   }
 
  private:

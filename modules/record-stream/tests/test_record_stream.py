@@ -69,6 +69,10 @@ class OnComplete(AppTest):
                            "inputs: {input: !cel steps.start.result.output, context: '='}}\n" + read * 2)
         self.assertEqual(done.stdout, 'ab=["a","b"]\n')
 
+    def test_the_handler_gets_no_context_if_the_call_had_none(self):
+        done = self.passes(pipeline("[a]", on_complete(printing('keys(inputs).join(" ")')), COLLECT))
+        self.assertEqual(done.stdout, "records\n")
+
     def test_it_does_not_run_after_a_failure(self):
         done = self.fails(pipeline(FAILING, TEXT, on_complete(printing('"ended"')), PRINT), "out of ink")
         self.assertEqual(done.stdout, "a")
