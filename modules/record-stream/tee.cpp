@@ -3,6 +3,7 @@
 #include <memory>
 #include <mutex>
 
+#include "io/fiber.hpp"
 #include "io/sync.hpp"
 #include "modules/record-stream/controllers.hpp"
 #include "modules/stream/input.hpp"
@@ -10,21 +11,25 @@
 namespace ebb::modules::record_stream {
 namespace {
 
-/// One source with two readers, 0 and 1, which may be on different threads. The one in front reads the
-/// source, and leaves each item in the other's backlog. It cannot wait for the other, which may be a later
-/// step.
+/// One source with two readers, 0 and 1, which may be on different threads. The one in front asks for
+/// each item, which stays in the other's backlog. It cannot wait for the other, which may be a later step.
+///
+/// A task of its own reads the source, so that cancelling one reader does not end the other's stream.
 class SharedSource {
  public:
   explicit SharedSource(stream::Input input) : input_{std::move(input)} {}
+  ~SharedSource() { abandon(); }
 
   std::optional<Value> next(std::size_t reader) {
     const CancellationToken& cancellation = InvokeContext::current().cancellation();
     cancellation.throw_if_cancelled();
     Backlog& own = backlogs_[reader];
+    const auto has_answer = [&] { return !own.items.empty() || has_ended_; };
+    io::Task earlier_pull;
     std::unique_lock lock{mutex_};
     if (!own.is_wanted) return std::nullopt;
-    pulled_.wait(lock, [&] { return !own.items.empty() || !is_pulling_; }, cancellation);
-    if (own.items.empty() && !has_ended_) pull(lock);
+    if (!has_answer() && !is_pulling_) earlier_pull = start_pulling();
+    pulled_.wait(lock, has_answer, cancellation);
     if (!own.items.empty()) return own.take();
     if (failure_) std::rethrow_exception(failure_);
     return std::nullopt;
@@ -38,9 +43,16 @@ class SharedSource {
     return dropped.is_wanted && !backlogs_[1 - reader].is_wanted;
   }
 
-  void close() const { input_.close(); }
+  /// Only once both readers have left.
+  void close() {
+    abandon();
+    pulling_ = {};
+    input_.close();
+  }
 
  private:
+  void abandon() const { abandoned_.cancel("Nobody reads the stream any more"); }
+
   struct Backlog {
     std::deque<Value> items{};
     std::size_t bytes = 0;
@@ -60,11 +72,19 @@ class SharedSource {
     }
   };
 
-  /// Releases `lock` while it waits for the source.
-  void pull(std::unique_lock<std::mutex>& lock) {
+  /// Needs the mutex. Gives the task of the pull before, for the caller to destroy outside it.
+  io::Task start_pulling() {
     if (backlogs_[0].bytes + backlogs_[1].bytes > stream::kMaxGatheredBytes) throw input_.too_large();
+    io::Task task =
+        io::spawn([this, context = InvokeContext::current().with_cancellation(abandoned_.token())] {
+          const ContextScope scope{context};
+          pull();
+        });
     is_pulling_ = true;
-    lock.unlock();
+    return std::exchange(pulling_, std::move(task));
+  }
+
+  void pull() {
     std::optional<Value> item;
     std::exception_ptr failure;
     try {
@@ -72,7 +92,7 @@ class SharedSource {
     } catch (...) {
       failure = std::current_exception();
     }
-    lock.lock();
+    const std::lock_guard lock{mutex_};
     is_pulling_ = false;
     has_ended_ = !item;
     failure_ = failure;
@@ -89,6 +109,8 @@ class SharedSource {
   bool is_pulling_ = false;
   bool has_ended_ = false;
   std::exception_ptr failure_;
+  CancellationSource abandoned_;
+  io::Task pulling_;  // last, so that it ends before the members that it uses
 };
 
 class Branch final : public Stream {

@@ -56,6 +56,22 @@ class Tee(AppTest):
         done = self.passes(pipeline(FAILING, TEXT, TEE) + self.reading_both(1, read))
         self.assertEqual(done.stdout, "aout of ink\n" * 2)
 
+    @staticmethod
+    def giving_up_on_a(pause):
+        """Reads outputA of a source that pauses before its end, with a timeout."""
+        slow = on_complete(f"{{name: pause, invoke: {{kind: Timer.Delay}}, inputs: {{duration: {pause}}}}}")
+        read = f"{{name: a, invoke: {COLLECT}, inputs: {{input: !cel inputs.input}}, timeout: 20}}"
+        attempt = f"{{name: attempt, try: [{read}], catch: [{{name: late, value: 0}}]}}"
+        return (pipeline("[x]", slow, TEE) + f"  - invoke: {{kind: Run.Sequence, steps: [{attempt}]}}\n"
+                "    inputs: {input: !cel steps.end.result.outputA}\n")
+
+    def test_a_cancelled_reader_leaves_the_other_its_whole_stream(self):
+        read = f"  - {{name: b, invoke: {COLLECT}, inputs: {{input: !cel steps.end.result.outputB}}}}\n"
+        self.passes(self.giving_up_on_a("200ms") + read + expecting("steps.b.result.items", "[x]"))
+
+    def test_a_source_that_nobody_waits_for_is_cancelled(self):
+        self.passes(self.giving_up_on_a("1h"))
+
     def test_nothing_is_read_until_a_reader_asks(self):
         self.assertEqual(self.passes(pipeline("[]", on_complete(printing('"ended"')), TEE)).stdout, "")
 
