@@ -228,8 +228,8 @@ def inside_change():
     return act("insideChange")
 
 
-def mark_applied():
-    return act("markApplied")
+def mark_applied(on=None):
+    return act("markApplied", on=on)
 
 
 # Streams

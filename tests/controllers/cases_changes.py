@@ -104,6 +104,13 @@ class Workers(Case):
         flow = Flow("flow", steps=[invoke(Part("part", invoke=[note("ran")]))], invoke=[queued(*script)])
         self.assertEqual(self.play(flow), ["ERR_CONTEXT_MISSING"] * 3)
 
+    def test_a_mark_that_is_given_no_context_is_refused_and_leaves_doubt(self):
+        script = [caught(mark_applied()), pick("code"), note(), mark_applied(on="root")]
+        self.assertEqual(self.play(Part("part", invoke=[queued(*script)])), ["ERR_CONTEXT_MISSING"])
+        for on in (None, "invoke"):
+            error = self.error_seen_by_a_manifest(action("charge", queued(mark_applied(on)), fail("no", "GARBLED")))
+            self.assertEqual(error["code"], "EFFECT_OUTCOME_AMBIGUOUS")
+
     def test_a_zone_that_is_given_the_context_opens_inside_the_callers(self):
         look = Part("look", invoke=[open_zones(), note()])
         inner = Tx("inner", body=look, invoke=[queued(zone("body", call("body"), on="invoke"))])

@@ -270,6 +270,6 @@ OTHER_VERBS = {
     "dispose": lambda cue: cue.scene.disposals[cue.act["name"]](),
     "detach": lambda cue: cue.ctx.run_detached(cue.play_script),
     "remember": remember,
-    "markApplied": lambda cue: cue.ctx.context.mark_applied(),
+    "markApplied": lambda cue: (cue.context or cue.ctx.context).mark_applied(),
     "consume": consume,
 }

@@ -186,7 +186,7 @@ const otherVerbs: Record<string, (cue: Cue) => unknown> = {
   dispose: ({ scene, act }) => scene.memory.disposals.get(act.name)!(),
   detach: (cue) => cue.ctx.runDetached(() => cue.playScript()),
   remember: async (cue) => cue.scene.memory.sessions.set(await ownZone(cue), cue.value),
-  markApplied: ({ ctx }) => ctx.context.markApplied(),
+  markApplied: ({ ctx, context }) => (context ?? ctx.context).markApplied(),
   consume,
 };
 

@@ -39,6 +39,10 @@ class Context:
 
     def mark_applied(self) -> None:
         """Says that this call has changed the outside world, so that a later error does not deny it."""
+        error = InvokeError("ERR_CONTEXT_MISSING",
+                            "mark_applied() is outside any call: pass on the context that `invoke` was given")
+        error.unknown = True
+        raise error
 
     def _within(self) -> int | None:
         """The call that a request in this context names."""
@@ -70,6 +74,9 @@ class Context:
 
 class RootContext(Context):
     """Has no zone and no boundary, whatever surrounds the code that made it."""
+
+    def mark_applied(self) -> None:
+        """It is part of no change."""
 
     def cancel(self, reason: str | None = None) -> None:
         self._cancel(reason and str(reason))

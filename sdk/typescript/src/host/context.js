@@ -1,6 +1,8 @@
 "use strict";
 const { Call } = require("./call.js");
 const { notify } = require("./connection.js");
+const { doubted } = require("./exceptions.js");
+const { InvokeError } = require("./invoke-error.js");
 
 /** @import { InvokeContext } from "../types/controller.js" */
 
@@ -35,6 +37,12 @@ class Context {
     return call ? (call.context ??= new Context(call)) : new Context(undefined);
   }
 
+  /** A queue keeps the call that began it, which is no context once it is over. A cancelled one keeps its signal. */
+  static ambient() {
+    const call = Call.current();
+    return Context.of(call?.within !== undefined || call?.cancellation ? call : undefined);
+  }
+
   /**
    * What a request needs of the context that it was given, or else of the ambient one.
    * @param {unknown} context
@@ -57,6 +65,10 @@ class Context {
   /** A getter, so that it can be destructured like the others. */
   get markApplied() {
     return () => {
+      if (!this.#call && !this.#isRoot) {
+        const message = "markApplied() is outside any call: pass on the context that invoke was given";
+        throw doubted(new InvokeError("ERR_CONTEXT_MISSING", message));
+      }
       const within = this.#call?.within;
       if (within !== undefined) notify("applied", { within });
     };

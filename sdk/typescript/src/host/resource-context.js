@@ -31,7 +31,7 @@ function makeResourceContext({ resource, self, directory }) {
     InvokeError,
     Stream,
     get context() {
-      return Context.of(Call.current());
+      return Context.ambient();
     },
 
     effect: (reason, body) => new Chain(resource).effect(reason, body),
