@@ -70,7 +70,7 @@ std::optional<std::string> LocalHost::find(const std::string& program,
   for (std::string folder; std::getline(folders, folder, ':');) {
     // A relative folder, such as node_modules/.bin, starts where the command does.
     const std::filesystem::path candidate = std::filesystem::path{directory_} / folder / program;
-    if (auto found = io::find_program(std::filesystem::absolute(candidate).native(), {})) return *found;
+    if (auto found = io::find_program(std::filesystem::absolute(candidate).native(), {})) return found;
   }
   return std::nullopt;
 }
