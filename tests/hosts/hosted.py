@@ -7,7 +7,8 @@ from ebb_support import EbbTest, wait_for
 APPLICATION = """\
 kind: Telo.Application
 metadata: { name: Hosted }
-imports: { Http: "ebb:http-server", Run: "ebb:run", JS: "ebb:javascript", Effect: "ebb:effect", Timer: "ebb:timer" }
+imports: { Http: "ebb:http-server", Run: "ebb:run", JS: "ebb:javascript", Effect: "ebb:effect", Timer: "ebb:timer",
+  Stream: "ebb:stream" }
 ports: { http: { env: PORT } }
 targets: [!ref server]
 ---

@@ -34,7 +34,7 @@ class Reports(HostedTest):
         reply = app.request("GET", "/fail")
         self.assertEqual(reply.status, 500)
         self.assertNotIn(b"throw", reply.body)
-        wait_for(lambda: '"at":"telo.yaml:22: throw new Error' in app.log, "the line in the log")
+        wait_for(lambda: '"at":"telo.yaml:23: throw new Error' in app.log, "the line in the log")
 
 
 if __name__ == "__main__":

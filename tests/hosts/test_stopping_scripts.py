@@ -21,10 +21,17 @@ code: |
     if (what === "own") await new Promise((_, reject) => (signal.onabort = () => reject(new InvokeError("OWN", "no"))));
     if (what === "late") await new Promise((resolve) => (signal.onabort = resolve));
     if (what === "slow") while (!fs.existsSync("go")) await sleep(10);
+    if (what === "stream") {
+      while (!fs.existsSync("go")) await sleep(10);
+      return { input: new Stream([1, 2]) };
+    }
     if (what === "exit") process.exit(3);
     return process.pid;
   }
 """
+COLLECT = """{ kind: Run.Sequence, outputs: !cel steps.read.result, steps: [
+            { name: make, invoke: !ref script, inputs: { what: stream } },
+            { name: read, invoke: { kind: Stream.Collect }, inputs: { input: !cel steps.make.result.input } }] }"""
 
 
 def script(what, fields="", name="script"):
@@ -44,6 +51,7 @@ class StoppingScripts(HostedTest):
         steps |= {"change-hang": change(steps["hang"]), "change-exit": change(steps["exit"]),
                   "change-own": change(script("own", "timeout: 200")),
                   "read-hang": change(script("hang", "timeout: 200", "reader"))}
+        steps["stream"] = f"invoke: {COLLECT}"
         self.serve_steps(steps, SCRIPT % ("script", "false"), SCRIPT % ("reader", "true"))
         self.host = self.get("pid")
 
@@ -71,6 +79,14 @@ class StoppingScripts(HostedTest):
         self.assertNotEqual(self.get("pid"), self.host)
         self.write("go", "")
         self.assertEqual(slow(), self.host)
+        self.wait_for_end_of(self.host)
+
+    def test_so_does_a_stream_that_the_last_of_them_returns(self):
+        stream = self.get_later("stream")
+        self.wait_for_file("stream")
+        self.assertEqual(self.get("hang")["code"], "ERR_STEP_TIMEOUT")
+        self.write("go", "")
+        self.assertEqual(stream(), {"items": [1, 2]})
         self.wait_for_end_of(self.host)
 
     def test_a_change_is_unknown_and_is_stopped_before_it_says_so(self):

@@ -1,4 +1,6 @@
 // Ebb's calls of a host, and what becomes of one whose caller is cancelled.
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "context/reporting.hpp"
@@ -12,6 +14,17 @@ constexpr std::chrono::milliseconds kTimeToHeedCancellation{500};
 constexpr std::chrono::seconds kTimeBetweenPings{5};
 /// Code that goes on inside a change could send it after the ledger has asked what became of it.
 constexpr std::chrono::seconds kTimeToEndAChange{5};
+constexpr std::chrono::seconds kTimeWithoutADeadline{5};
+
+/// A caller that has only lost interest, as a client that hangs up, can wait: most calls then end by
+/// themselves.
+io::Deadline end_of_patience(const InvokeContext& cancelled) {
+  const io::Deadline now = io::Clock::now();
+  const io::Deadline due =
+      may_send(cancelled) ? cancelled.cancellation().deadline().value_or(io::kNoDeadline) : now;
+  return std::clamp(due, now, now + kTimeWithoutADeadline - kTimeToHeedCancellation) +
+         kTimeToHeedCancellation;
+}
 
 }  // namespace
 
@@ -41,7 +54,6 @@ class Connection::Registration {
       connection_.calls_.erase(id_);
     }
     call_.requests.wait();
-    connection_.kill_if_retired_and_idle();
   }
 
  private:
@@ -61,17 +73,20 @@ Value Connection::call(std::string_view method, Map params, const CallOptions& o
 
   OpenCall call{context, io::loop_index(), options.failures};
   auto sent = std::make_unique<rpc::Peer::Call>(peer_);
+  std::optional<Use> use{*this};
   bool is_answered = false;
   {
     const Registration registration{*this, sent->id(), call, options.must_end};
     if (options.inputs) params.set("inputs", values_.write(*options.inputs));
     sent->send(method, params);
     is_answered = await_answer(*sent, call, options.must_end);
-    // Before the registration ends, which is when an idle host that is retired is killed.
-    if (!is_answered && launch_.is_replaceable) is_retired_ = true;
   }
   const bool may_change = context.inside_change() && !options.only_reads;
-  if (!is_answered) abandon(std::move(sent), may_change);
+  if (!is_answered) {
+    if (launch_.is_replaceable) is_retired_ = true;
+    use.reset();
+    abandon(std::move(sent), may_change);
+  }
   process_->forward_output();
   const rpc::Answer answer = sent->wait();
   // Code that was cut short cannot know what became of its sends, whatever it throws.
@@ -94,7 +109,7 @@ bool Connection::await_answer(rpc::Peer::Call& sent, OpenCall& call, bool must_e
   } catch (const Error& cancelled) {
     peer_.notify("cancel", Map{{"id", sent.id()}, {"reason", cancelled.message()}});
   }
-  if (sent.is_answered_by(io::after(kTimeToHeedCancellation))) return true;
+  if (sent.is_answered_by(end_of_patience(call.context))) return true;
   if (call.requests.count() > 0) {  // it may be waiting for us, as for a rollback
     call.requests.wait();
     if (sent.is_answered_by(io::after(kTimeToHeedCancellation))) return true;
@@ -150,7 +165,7 @@ void Connection::hear_late_answer(rpc::Peer::Call& sent, const std::string& rece
 
 Value Connection::outcome_of(std::int64_t id, const rpc::Answer& answer, const CallOptions& options) {
   if (answer.is_lost) throw death(true);
-  if (!answer.fault) return answer.result;
+  if (!answer.fault) return values_.read(answer.result, options.script);
   const std::exception_ptr error =
       error_from(*answer.fault, {[&](const Value& data) { return values_.read(data, options.script); },
                                  options.failures.get(), options.script.get()});

@@ -137,11 +137,10 @@ void Connection::kill(std::string cause) {
   ending_.cancel();
 }
 
-void Connection::kill_if_retired_and_idle() {
-  if (!is_retired_ || values_.holds_streams_of_host()) return;
+void Connection::kill_if_idle() {
   {
     const std::lock_guard lock{mutex_};
-    if (!calls_.empty() || !cause_of_end_.empty()) return;
+    if (uses_ > 0 || !cause_of_end_.empty()) return;
     cause_of_end_ = "was killed, to stop a script that went on after it was cancelled";
   }
   ending_.cancel();

@@ -52,6 +52,20 @@ struct CallOptions {
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
+  /// A call, or a stream of the host's. A retired host is killed when the last one goes.
+  class Use {
+   public:
+    explicit Use(Connection& connection) : connection_{connection} { ++connection.uses_; }
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+    ~Use() {
+      if (--connection_.uses_ == 0 && connection_.is_retired_) connection_.kill_if_idle();
+    }
+
+   private:
+    Connection& connection_;
+  };
+
   Connection(Launch launch, Surroundings surroundings, io::LoopGroup& loops, Logger log);
 
   /// Returns at once: the first call waits for the host.
@@ -64,8 +78,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool is_hopeless() const { return !launch_.is_replaceable && started_.is_set() && failure_to_start_; }
   bool has_ended() const { return ended_.is_set(); }
 
-  /// In the current context. Its values keep their tags. Throws the host's error, ERR_INVOKE_CANCELLED or
-  /// ERR_HOST_DIED; the last two are in doubt if the call was sent.
+  /// In the current context. `params` have their tags, and the result has none. Throws the host's error,
+  /// ERR_INVOKE_CANCELLED or ERR_HOST_DIED; the last two are in doubt if the call was sent.
   Value call(std::string_view method, Map params, const CallOptions& options = {});
   /// Tells the host to forget one `thing`, such as a chain.
   void release(std::string_view thing, const Value& number);
@@ -88,7 +102,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void clear_up();
   /// Both return at once. Only the first `cause` counts, which reads as "was killed, because ...".
   void kill(std::string cause);
-  void kill_if_retired_and_idle();
+  void kill_if_idle();
   Error death(bool in_doubt) const;
 
   void await_start(const CancellationToken& cancellation);
@@ -125,6 +139,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::exception_ptr failure_to_start_;
   /// Set when a cancelled call is not answered.
   io::Event suspected_;
+  std::atomic<std::size_t> uses_ = 0;
   std::atomic<bool> is_retired_ = false;
   std::atomic<bool> is_stopped_ = false;
   CancellationSource ending_;

@@ -56,6 +56,12 @@ Map write_error(const std::exception_ptr& thrown, const ErrorSetting& setting, i
 void Failures::add_request(std::int64_t id, const std::exception_ptr& error) {
   const std::lock_guard lock{mutex_};
   keep_latest(requests_, id, error);
+  if (is_suspension(Error::from(error))) parking_ = error;
+}
+
+void Failures::throw_if_parked() const {
+  const std::lock_guard lock{mutex_};
+  if (parking_) std::rethrow_exception(parking_);
 }
 
 std::exception_ptr Failures::of_request(std::int64_t id) const {

@@ -30,9 +30,12 @@ class Failures {
   void add_call(std::int64_t id, const std::exception_ptr& error);
   /// Null unless `error` is that of a call.
   Value call_that_threw(const std::exception_ptr& error) const;
+  /// Throws the signal by which a durable run parks, if a request has ended in that.
+  void throw_if_parked() const;
 
  private:
   mutable std::mutex mutex_;
+  std::exception_ptr parking_;
   std::map<std::int64_t, std::exception_ptr> requests_;
   std::map<std::int64_t, std::exception_ptr> calls_;
 };

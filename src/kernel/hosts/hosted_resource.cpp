@@ -5,6 +5,7 @@
 #include "kernel/host.hpp"
 #include "kernel/hosts/chains.hpp"
 #include "kernel/hosts/messages.hpp"
+#include "kernel/hosts/replayed_calls.hpp"
 #include "value/text.hpp"
 
 namespace ebb::kernel::hosts {
@@ -33,14 +34,13 @@ Value HostedResource::create(const Value& export_name) {
 
 Value HostedResource::call(std::string_view method, Map params) {
   params.set("resource", number_);
-  return values().read(connection_->call(method, std::move(params), options_), options_.script);
+  return connection_->call(method, std::move(params), options_);
 }
 
 Value HostedResource::invoke(const Value& inputs) {
   CallOptions options = options_;
   options.inputs = &inputs;
-  return values().read(connection_->call("controller.invoke", {{"resource", number_}}, options),
-                       options.script);
+  return connection_->call("controller.invoke", {{"resource", number_}}, options);
 }
 
 void HostedResource::close() {
@@ -71,6 +71,7 @@ Value HostedResource::answer(std::string_view method, const Value& params,
   if (method.starts_with("ref.")) return use_ref(method, params);
   if (method == "field.evaluate") {
     const Value names = values().read(params["names"]);
+    if (config_.is_steps(params["field"])) require_same_steps(params["field"], names);
     return values().write(config_.evaluate(params["field"], names.is_null() ? Map{} : names.as_map()));
   }
   // A body's own exception must find its way back, also where no call is around it.
@@ -90,10 +91,12 @@ Value HostedResource::answer(std::string_view method, const Value& params,
 
 Value HostedResource::use_ref(std::string_view method, const Value& params) {
   const Ref& target = config_.ref(params["ref"]);
-  if (method == "ref.invoke") return values().write(target.invoke(values().read(params["inputs"])));
   if (method == "ref.provide") return values().write(target.provide());
   if (method == "ref.snapshot") return values().write(target.snapshot());
   if (method == "ref.handle") return handle_record(target.handle());
+  const Value inputs = values().read(params["inputs"]);
+  require_same_call(target, inputs);
+  if (method == "ref.invoke") return values().write(target.invoke(inputs));
   target.run();
   return {};
 }

@@ -24,7 +24,7 @@ class HostedResource {
   const std::shared_ptr<Connection>& connection() const { return connection_; }
   /// Makes its controller, and returns the answer to `controller.create`.
   Value create(const Value& export_name);
-  /// `method` is one of `controller.*`. The result has its tags removed.
+  /// `method` is one of `controller.*`.
   Value call(std::string_view method, Map params = {});
   Value invoke(const Value& inputs);
   /// Once its frames have unwound: the host may begin nothing new for it.

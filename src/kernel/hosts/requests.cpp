@@ -167,6 +167,7 @@ Value Connection::result_of(const Incoming& incoming) {
   const CancellationCallback on_cancel{by_host, [&] { cancellation.cancel(by_host.reason()); }};
   const ContextScope scope{base.with_cancellation(cancellation.token())};
   process_->forward_output();
+  if (incoming.turn) incoming.failures->throw_if_parked();
   if (incoming.resource) return incoming.resource->answer(method.as_string(), params, incoming.failures);
   if (method == "stream.next") return values_.next_of_stream(params["stream"].as_int());
   values_.close_stream(params["stream"].as_int());

@@ -47,9 +47,7 @@ struct Values::LentStream {
 class Values::HostsStream final : public Stream {
  public:
   HostsStream(Connection& connection, std::int64_t number, std::shared_ptr<const ScriptText> script)
-      : connection_{connection.shared_from_this()}, number_{number}, script_{std::move(script)} {
-    ++connection_->values().hosts_streams_;
-  }
+      : connection_{connection.shared_from_this()}, number_{number}, script_{std::move(script)} {}
   HostsStream(const HostsStream&) = delete;
   HostsStream& operator=(const HostsStream&) = delete;
   ~HostsStream() override { close(); }
@@ -59,7 +57,7 @@ class Values::HostsStream final : public Stream {
     if (!connection_) return std::nullopt;
     try {
       const Value answer = connection_->call("stream.next", {{"stream", number_}}, {.script = script_});
-      if (answer.as_map().contains("item")) return connection_->values().read(answer["item"], script_);
+      if (answer.as_map().contains("item")) return answer["item"];
     } catch (...) {
       failure_ = std::current_exception();  // an item may be lost, so what follows is not the stream
       close();
@@ -73,12 +71,12 @@ class Values::HostsStream final : public Stream {
     const std::shared_ptr<Connection> connection = std::move(connection_);
     if (!connection) return;
     connection->release("stream", number_);
-    --connection->values().hosts_streams_;
-    connection->kill_if_retired_and_idle();
+    use_.reset();
   }
 
  private:
   std::shared_ptr<Connection> connection_;
+  std::optional<Connection::Use> use_{*connection_};
   std::int64_t number_;
   std::shared_ptr<const ScriptText> script_;
   std::exception_ptr failure_;

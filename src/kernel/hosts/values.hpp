@@ -2,7 +2,6 @@
 // number, one item at a time. Any thread may use this.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -29,7 +28,6 @@ class Values {
   static Value write_plain(const Value& value);
   /// The errors of its streams have their lines in `script`. Throws ERR_HOST_PROTOCOL, which is in doubt.
   Value read(const Value& written, const std::shared_ptr<const ScriptText>& script = {});
-  bool holds_streams_of_host() const { return hosts_streams_ > 0; }
 
   /// Where a lent stream came from, and so where it must be read.
   std::size_t loop_of_stream(std::int64_t number);
@@ -50,7 +48,6 @@ class Values {
   std::optional<Value> read_tag(const Value& written, const std::shared_ptr<const ScriptText>& script);
 
   Connection& connection_;
-  std::atomic<std::size_t> hosts_streams_ = 0;
   std::mutex mutex_;  // guards the rest
   std::int64_t last_lent_ = 0;
   std::unordered_map<std::int64_t, std::shared_ptr<LentStream>> lent_;
