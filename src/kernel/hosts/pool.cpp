@@ -27,6 +27,6 @@ std::shared_ptr<Connection> Pool::host_of(const std::string& subject, const Logg
   return started_.emplace(subject, effects_.effect("start a host", start).perform())->second.result;
 }
 
-void Pool::stop() { throw_if_refused("the hosts", effects_.close()); }
+void Pool::stop() { throw_if_refused("the application", effects_.close()); }
 
 }  // namespace ebb::kernel::hosts

@@ -30,7 +30,7 @@ class Pool {
  private:
   Surroundings surroundings_;
   io::LoopGroup& loops_ = io::LoopGroup::current();
-  EffectScope effects_{"the hosts"};
+  EffectScope effects_{"the application"};
   io::Mutex mutex_;
   /// The latest of a subject is the last. Those before it are retired or dead.
   std::multimap<std::string, Performed<std::shared_ptr<Connection>>> started_;

@@ -36,7 +36,8 @@ class Call(Context):
     def encode_result(self, result: Any) -> Json:
         """From here on an error is no proof that nothing happened."""
         self._has_worked = True
-        return self._peer.values.encode(result)
+        # Only that can wake a generator that waits on this context, although nobody reads it any more.
+        return self._peer.values.encode(result, lambda: self._cancel("the streams that the call returned have ended"))
 
     def serve(self, handler: Callable[[Call], Json]) -> None:
         """Sets the ambient context, so run it in a copy of the context variables."""

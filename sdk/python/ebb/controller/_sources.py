@@ -43,8 +43,9 @@ class Source:
 class StreamSource(Source):
     """If it is closed early, so are the streams that it has been reading, which Python's `for` would leave open."""
 
-    def __init__(self, iterator: Iterator[Any] | AsyncIterator[Any]) -> None:
+    def __init__(self, iterator: Iterator[Any] | AsyncIterator[Any], on_close: Callable[[], None]) -> None:
         super().__init__(iterator)
+        self._on_close = on_close
         self._inputs: weakref.WeakSet[Stream] = weakref.WeakSet()
         self._variables.run(STREAMS_READ.set, self._inputs)
 
@@ -56,6 +57,7 @@ class StreamSource(Source):
             raise
 
     def close(self) -> None:
+        self._on_close()
         with contextlib.ExitStack() as afterwards:
             for stream in self._resume(lambda: list(self._inputs)):
                 afterwards.callback(stream.close)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import enum
+import itertools
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, MappingView, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -22,11 +23,18 @@ class Values:
         self._keep = keep
         self._readers = {**_tags.READERS, "stream": read_stream}
 
-    def encode(self, value: Any) -> Json:
+    def encode(self, value: Any, after_last_stream: Callable[[], None] = lambda: None) -> Json:
         encoder = _Encoder()
         encoded = encoder.encode(value, 0)
+        closings = itertools.count(1)
+        count = len(encoder.streams)
+
+        def on_close() -> None:
+            if next(closings) == count:
+                after_last_stream()
+
         for stream in encoder.streams:  # Only now, so that a value that is refused leaves none behind.
-            stream["v"] = self._keep(StreamSource(stream["v"]))
+            stream["v"] = self._keep(StreamSource(stream["v"], on_close))
         return encoded
 
     def encode_attributes(self, attributes: Mapping[str, Any]) -> Json:

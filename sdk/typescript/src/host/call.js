@@ -38,6 +38,7 @@ class Call {
   #controller;
   #isBound;
   #hasEnded = false;
+  #openStreams = 0;
 
   /**
    * @param {number} id
@@ -80,6 +81,15 @@ class Call {
     this.cancellation ??= new InvokeError(CANCELLED, reason || "the call was cancelled");
     this.#controller?.abort(this.cancellation);
     this.onCancel?.();
+  }
+
+  addStream() {
+    this.#openStreams++;
+  }
+
+  /** Only its signal can wake a generator that it returned, and that waits although nobody reads any more. */
+  removeStream() {
+    if (--this.#openStreams === 0 && this.#hasEnded) this.cancel("the streams that the call returned have ended");
   }
 
   end() {

@@ -9,7 +9,7 @@ class InvokeError extends Error {
    * @param {{ cause?: unknown }} [options]
    */
   constructor(code, message, data, options) {
-    super(message, options);
+    super(message ?? code, options);
     this.name = "InvokeError";
     /** @readonly */
     this.code = code;

@@ -10,7 +10,7 @@ const { Table } = require("./table.js");
 /** @import { Call } from "./call.js" */
 /** @import { Loan } from "./loan.js" */
 
-/** @type {Table<{ iterator: AsyncIterator<unknown>, script?: number, loan?: Loan }>} */
+/** @type {Table<{ iterator: AsyncIterator<unknown>, maker?: Call, loan?: Loan }>} */
 const streams = new Table("stream");
 
 /**
@@ -25,7 +25,8 @@ function pack(value, name, call) {
   try {
     return encode(value, name, (source) => {
       const iterator = new Stream(source)[Symbol.asyncIterator]();
-      const number = streams.add({ iterator, script: call?.script, loan: call?.loan?.share() });
+      const number = streams.add({ iterator, maker: call, loan: call?.loan?.share() });
+      call?.addStream();
       opened.push(number);
       return number;
     });
@@ -53,8 +54,8 @@ function packResult(result, call) {
  * @type {AsyncHandler}
  */
 async function nextItem({ stream: number }, call) {
-  const { iterator, script, loan } = streams.get(number);
-  call.script = script;
+  const { iterator, maker, loan } = streams.get(number);
+  call.script = maker?.script;
   call.loan = loan?.share();
   try {
     /** @type {IteratorResult<unknown>} */
@@ -63,7 +64,7 @@ async function nextItem({ stream: number }, call) {
       Promise.resolve(call.enter(() => iterator.next())).then(resolve, reject);
     });
     if (!done) return { item: pack(value, "an item of the stream", call) };
-    streams.delete(number)?.loan?.letGo();
+    forget(number)?.loan?.letGo();
     return {};
   } catch (error) {
     closeStream(number);
@@ -72,8 +73,15 @@ async function nextItem({ stream: number }, call) {
 }
 
 /** @param {number} number */
-async function closeStream(number) {
+function forget(number) {
   const stream = streams.delete(number);
+  stream?.maker?.removeStream();
+  return stream;
+}
+
+/** @param {number} number */
+async function closeStream(number) {
+  const stream = forget(number);
   if (!stream) return;
   try {
     await stream.iterator.return?.();
