@@ -88,7 +88,8 @@ class WhatACrashCouldDo(ZoneCheck):
                    + resource("Self.Guard", "main", f"body: {self.FRESH}", "after: !ref part"),
                    "DURABLE_NONDETERMINISM", 0)
         self.finds(rest + guard("{ replayed: why }")
-                   + resource("Self.Guard", "main", "body: { kind: Run.Detach, invoke: !ref part }", "after: !ref part"),
+                   + resource("Self.Guard", "main", "body: { kind: Run.Detach, invoke: !ref part }",
+                              "after: !ref part"),
                    "DURABLE_DETACH_FORBIDDEN", 0)
 
     def test_it_is_a_warning_behind_a_base_and_otherwise_an_error(self):
