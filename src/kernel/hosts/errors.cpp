@@ -77,8 +77,8 @@ void Failures::add_call(std::int64_t id, const std::exception_ptr& error) {
 
 Value Failures::call_that_threw(const std::exception_ptr& error) const {
   const std::lock_guard lock{mutex_};
-  for (auto call = calls_.rbegin(); call != calls_.rend(); ++call) {
-    if (call->second == error) return call->first;
+  for (const auto& [id, thrown] : calls_) {
+    if (thrown == error) return id;
   }
   return {};
 }
