@@ -199,7 +199,8 @@ test("a receipt is a frozen snapshot, with a summary of the error", async () => 
     [Object.assign(new Error("lone \ud800"), { code: "E_OWN" }), { code: "E_OWN", message: "lone \ufffd" }],
     ["only text", { code: "UnknownError", message: "only text" }],
     [undefined, { code: "UnknownError", message: "undefined" }],
-    [Object.create(null), { code: "UnknownError", message: "the exception cannot be read" }],
+    [Object.create(null), { code: "UnknownError", message: "an object without a message was thrown" }],
+    [{ toString: assert.fail }, { code: "UnknownError", message: "the exception cannot be read" }],
   ];
   for (const [thrown, summary] of cases) {
     let id;
