@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "context/log_config.hpp"
 #include "context/span.hpp"
 #include "kernel/failure.hpp"
 #include "modules/http-dispatch/error_body.hpp"
@@ -13,13 +14,6 @@ namespace {
 std::string normal_prefix(std::string path) {
   while (path.ends_with('/')) path.pop_back();
   return path.empty() || path.starts_with('/') ? path : '/' + path;
-}
-
-LogLevel level_named(const std::string& name) {
-  const std::map<std::string, LogLevel> levels{{"trace", LogLevel::Trace}, {"debug", LogLevel::Debug},
-                                               {"info", LogLevel::Info},   {"warn", LogLevel::Warn},
-                                               {"error", LogLevel::Error}, {"fatal", LogLevel::Fatal}};
-  return levels.at(name);
 }
 
 InvokeContext inbound_context(const Visit& visit) {
@@ -43,8 +37,9 @@ void describe_request(telemetry::Span& span, const Visit& visit, std::string_vie
 MountPoint::MountPoint(Site& site, const Config& entry)
     : site_{site},
       prefix_{normal_prefix(entry["path"].text())},
-      log_{entry["logging"]["level"] ? site.log_.with_level(level_named(entry["logging"]["level"].text()))
-                                     : site.log_} {}
+      log_{entry["logging"]["level"]
+               ? site.log_.with_level(logging::level_named(entry["logging"]["level"].text()).value())
+               : site.log_} {}
 
 void MountPoint::add(std::string_view method, std::string_view path, Serve serve, const Value& operation) {
   const PathPattern pattern = PathPattern::parse(path);

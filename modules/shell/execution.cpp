@@ -3,25 +3,11 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "io/fiber.hpp"
 
 namespace ebb::modules::shell {
 namespace {
-
-/// A file in memory rather than a pipe, so that no write of ours waits for the command or meets SIGPIPE.
-io::Descriptor standard_input_of(const Value& text) {
-  if (text.is_null()) return {};
-  io::Descriptor file{io::check_system_call(memfd_create("stdin", MFD_CLOEXEC), "memfd_create")};
-  for (std::string_view left = text.as_string(); !left.empty();) {
-    const ssize_t count = write(file.get(), left.data(), left.size());
-    left.remove_prefix(io::check_system_call(static_cast<int>(count), "write a command's input"));
-  }
-  lseek(file.get(), 0, SEEK_SET);
-  return file;
-}
 
 std::string command_line_of(const Value& inputs) {
   if (inputs["args"].is_null()) return std::string{inputs["command"].as_string()};
@@ -39,7 +25,8 @@ Execution::Execution(const LocalHost& host, const Value& inputs, Logger log)
     : log_{std::move(log)}, command_line_{command_line_of(inputs)} {
   log_.debug("running a command", {{"process.command_line", command_line_}});
   io::Command command = host.command_for(inputs);
-  const io::Descriptor input = standard_input_of(inputs["stdin"]);
+  const Value& text = inputs["stdin"];
+  const io::Descriptor input = text.is_null() ? io::Descriptor{} : io::memory_file_of(text.as_string());
   command.descriptors = {input.get(), pipes_[0].write_end(), pipes_[1].write_end()};
   child_.emplace(command);
   for (OutputPipe& pipe : pipes_) pipe.close_write_end();

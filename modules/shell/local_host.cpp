@@ -8,7 +8,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "kernel/application.hpp"
 #include "kernel/host.hpp"
 
 namespace ebb::modules::shell {
@@ -27,17 +26,12 @@ io::Environment overlaid(io::Environment environment, const Value& overlay) {
   return environment;
 }
 
-io::Environment application_environment(ResourceContext& ctx) {
-  const kernel::Host& host = kernel::Host::of(ctx);
-  return kernel::environment_for(*host.graph().root, host.options());
-}
-
 }  // namespace
 
 LocalHost::LocalHost(ResourceContext& ctx)
     : directory_{ctx.config()["cwd"].text()},
       shell_{ctx.config()["shell"].text()},
-      environment_{overlaid(application_environment(ctx), ctx.config()["env"].value())} {}
+      environment_{overlaid(kernel::Host::of(ctx).environment(), ctx.config()["env"].value())} {}
 
 io::Command LocalHost::command_for(const Value& inputs) const {
   io::Command command{.environment = overlaid(environment_, inputs["env"]), .directory = directory_};

@@ -17,6 +17,9 @@ namespace {
 using Words = std::initializer_list<std::string_view>;
 
 constexpr std::size_t kFileBufferRecords = 8192;
+constexpr std::array<std::string_view, 6> kLevelNames{"trace", "debug", "info", "warn", "error", "fatal"};
+constexpr std::array kLevels{LogLevel::Trace, LogLevel::Debug, LogLevel::Info,
+                             LogLevel::Warn,  LogLevel::Error, LogLevel::Fatal};
 
 [[noreturn]] void refuse(std::string_view field, std::string_view problem) {
   throw Error{"ERR_LOGGING_INVALID", fmt::format("`{}` {}", field, problem)};
@@ -34,7 +37,8 @@ void expect_fields(const Value& value, const std::string& field, Words supported
 }
 
 /// The position of `value` among `choices`; the first is the default.
-std::size_t read_choice(const Value& value, const std::string& field, Words choices) {
+template <class Choices = Words>
+std::size_t read_choice(const Value& value, const std::string& field, const Choices& choices) {
   if (value.is_null()) return 0;
   const auto* chosen = std::ranges::find(choices, to_text(value));
   if (chosen == choices.end()) {
@@ -44,10 +48,8 @@ std::size_t read_choice(const Value& value, const std::string& field, Words choi
 }
 
 std::optional<LogLevel> read_level(const Value& value, const std::string& field) {
-  static constexpr std::array kLevels{LogLevel::Trace, LogLevel::Debug, LogLevel::Info,
-                                      LogLevel::Warn,  LogLevel::Error, LogLevel::Fatal};
   if (value.is_null()) return std::nullopt;
-  return kLevels[read_choice(value, field, {"trace", "debug", "info", "warn", "error", "fatal"})];
+  return kLevels[read_choice(value, field, kLevelNames)];
 }
 
 List read_list(const Value& value, std::string_view field) {
@@ -124,6 +126,12 @@ void read_overrides(Config& config, const Value& logging) {
 }
 
 }  // namespace
+
+std::optional<LogLevel> level_named(std::string_view name) {
+  const auto* found = std::ranges::find(kLevelNames, name);
+  if (found == kLevelNames.end()) return std::nullopt;
+  return kLevels[found - kLevelNames.begin()];
+}
 
 Redaction read_redaction(const Value& redact) {
   expect_fields(redact, "logging.redact", {"paths", "censor", "remove"});

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "context/redaction.hpp"
@@ -25,6 +26,9 @@ struct Config {
   Redaction redaction;
   std::vector<Sink> sinks;
 };
+
+/// As a manifest spells it: "warn".
+std::optional<LogLevel> level_named(std::string_view name);
 
 // These throw ERR_LOGGING_INVALID.
 Redaction read_redaction(const Value& redact);

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -171,6 +172,16 @@ Pipe make_pipe() {
   std::array<int, 2> ends{};
   check_system_call(pipe2(ends.data(), O_CLOEXEC), "pipe2");
   return {Descriptor{ends[0]}, Descriptor{ends[1]}};
+}
+
+Descriptor memory_file_of(std::string_view text) {
+  Descriptor file{check_system_call(memfd_create("stdin", MFD_CLOEXEC), "memfd_create")};
+  while (!text.empty()) {
+    const ssize_t count = write(file.get(), text.data(), text.size());
+    text.remove_prefix(check_system_call(static_cast<int>(count), "write a command's input"));
+  }
+  lseek(file.get(), 0, SEEK_SET);
+  return file;
 }
 
 Child::Child(const Command& command) {

@@ -51,6 +51,9 @@ struct Pipe {
 /// Both ends block, and are closed on exec.
 Pipe make_pipe();
 
+/// For a child's standard input. Unlike with a pipe, no write of ours waits for the child or meets SIGPIPE.
+Descriptor memory_file_of(std::string_view text);
+
 /// Leads a session and a process group of its own, so no terminal's signals or job control reach it. It
 /// starts with the default action for every signal, and none blocked. Nothing in its group outlives this
 /// object, nor this process, however that ends.
@@ -63,7 +66,6 @@ class Child {
   /// Kills the group, and waits for the child.
   ~Child();
 
-  int pid() const { return pid_; }
   /// Signals the whole group. Any thread may call it, also after the exit.
   void kill(int signal = SIGKILL);
   /// Nothing if the deadline came first. Any number of fibers may call it, any number of times.

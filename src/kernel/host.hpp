@@ -8,6 +8,7 @@
 
 #include "ebb/runtime.hpp"
 #include "kernel/modules.hpp"
+#include "manifest/environment.hpp"
 
 namespace ebb::kernel {
 
@@ -19,6 +20,7 @@ class Host : public Application {
   virtual const manifest::Graph& graph() const = 0;
   virtual const RunOptions& options() const = 0;
   /// From the options, the process or the .env files.
+  virtual const manifest::Environment& environment() const = 0;
   virtual std::optional<std::string> environment(std::string_view name) const = 0;
   /// A resource of the built-in module `module`. Empty if nothing imports that.
   virtual Ref builtin_resource(std::string_view module, std::string_view name) = 0;

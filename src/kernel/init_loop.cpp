@@ -80,6 +80,7 @@ std::string describe_cycle(const std::vector<Candidate>& waiting) {
     const Error& error = *candidate.error;
     lines.push_back(fmt::format("{} could not be initialised: {} [{}]", candidate.instance->locate(),
                                 error.message(), error.code()));
+    // The first failure becomes the cause, and its place is reported through that.
     if (const std::string place = error.place(); cause && !place.empty()) lines.back() += " at " + place;
     if (!cause) cause = std::make_exception_ptr(error);
   }

@@ -34,6 +34,7 @@ class Kernel final : public Host {
   const Modules& modules() const override { return modules_; }
   const manifest::Graph& graph() const override { return graph_; }
   const RunOptions& options() const override { return options_; }
+  const manifest::Environment& environment() const override { return environment_; }
   std::optional<std::string> environment(std::string_view name) const override;
   Ref builtin_resource(std::string_view module, std::string_view name) override;
   Inverse hold_for_work() override;

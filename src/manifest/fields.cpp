@@ -1,11 +1,11 @@
 #include "manifest/fields.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <unordered_set>
 
 #include "manifest/schemas.hpp"
 #include "schema/pattern.hpp"
+#include "value/parse_number.hpp"
 
 namespace ebb::manifest {
 namespace {
@@ -107,10 +107,9 @@ Field completed(Field field) {
 Field root_field(const Node& schema) { return completed({.schemas = {&schema}}); }
 
 Field inner_field(const Field& outer, std::string_view name) {
-  std::size_t index = 0;
-  const auto [end, error] = std::from_chars(name.begin(), name.end(), index);
-  const bool is_item = error == std::errc{} && end == name.end() && outer.keyword("items");
-  return completed(is_item ? written_for_item(outer, index) : written_for_member(outer, name));
+  const std::optional<std::size_t> index = parse_number<std::size_t>(name);
+  if (index && outer.keyword("items")) return completed(written_for_item(outer, *index));
+  return completed(written_for_member(outer, name));
 }
 
 const Field& FieldIndex::member(const Field& map, std::string_view key) {

@@ -20,6 +20,9 @@
 
 namespace ebb::rpc {
 
+/// Of docs/protocol.md and docs/host-protocol.md alike.
+inline constexpr int kProtocolVersion = 1;
+
 inline constexpr int kParseError = -32700;
 inline constexpr int kInvalidRequest = -32600;
 inline constexpr int kMethodNotFound = -32601;

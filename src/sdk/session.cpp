@@ -79,7 +79,7 @@ void Session::take(rpc::Request request) {
   const std::string_view name = request.method.as_string();
   if (name == "initialize") {
     const std::string identity = initialize(request.params);
-    return peer_.answer(request.id, Map{{"protocol", kProtocol}, {"identity", identity}});
+    return peer_.answer(request.id, Map{{"protocol", rpc::kProtocolVersion}, {"identity", identity}});
   }
   if (!requests_) std::rethrow_exception(unusable_);
   vigil_->note_sign_of_life();
@@ -104,10 +104,10 @@ void Session::take(rpc::Request request) {
 std::string Session::initialize(const Value& given) {
   if (core_) throw InvalidParams{"the ledger is initialised already"};
   try {
-    if (given["protocol"] != kProtocol) {
+    if (given["protocol"] != rpc::kProtocolVersion) {
       throw InvalidParams{
           fmt::format("the SDK speaks protocol {}, and this ebb speaks {}; use the ebb that came with it",
-                      to_json(given["protocol"]), kProtocol)};
+                      to_json(given["protocol"]), rpc::kProtocolVersion)};
     }
     return open_ledger({given,
                         {"protocol", "identity", "ledger", "namespace", "lease", "retention", "history",

@@ -14,8 +14,6 @@
 
 namespace ebb::sdk {
 
-inline constexpr int kProtocol = 1;
-
 /// Make and use it on a fiber, in a group of one loop.
 class Session {
  public:

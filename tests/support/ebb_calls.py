@@ -4,9 +4,7 @@ import json
 
 from ebb_support import EbbTest
 
-UNKNOWN = "EFFECT_OUTCOME_AMBIGUOUS"
 SECRET = "open-sesame"
-FAULT = '{ name: fault, value: !cel "1 / 0" }'
 APPLICATION = """\
 kind: Telo.Application
 metadata: { name: Calls }

@@ -4,7 +4,8 @@ import hashlib
 import os
 import unittest
 
-from ebb_calls import FAULT, SECRET, UNKNOWN, CallTest, step
+from ebb_calls import SECRET, CallTest, step
+from ebb_changes import FAULT, UNKNOWN
 
 SYSTEM = "ERR_FILE_SYSTEM"
 

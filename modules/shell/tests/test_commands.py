@@ -2,7 +2,8 @@
 import unittest
 from pathlib import Path
 
-from ebb_calls import FAULT, SECRET, UNKNOWN, CallTest, step
+from ebb_calls import SECRET, CallTest, step
+from ebb_changes import FAULT, UNKNOWN
 from ebb_support import wait_for
 
 SPAWN = "ERR_SPAWN_FAILED"

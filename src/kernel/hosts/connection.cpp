@@ -11,7 +11,6 @@
 namespace ebb::kernel::hosts {
 namespace {
 
-constexpr int kProtocolVersion = 1;
 constexpr std::chrono::seconds kTimeToStart{60};
 constexpr std::chrono::seconds kTimeToAnswerPing{5};
 
@@ -86,7 +85,7 @@ void Connection::serve() {
 }
 
 void Connection::greet() {
-  Map params{{"protocol", kProtocolVersion}};
+  Map params{{"protocol", rpc::kProtocolVersion}};
   if (!launch_.file.empty()) params.set("file", launch_.file);
   rpc::Peer::Call greeting{peer_, "initialize", params};
   if (!greeting.is_answered_by(io::after(kTimeToStart), ending_.token())) {
@@ -94,9 +93,9 @@ void Connection::greet() {
                 fmt::format("it did not answer `initialize` within {} s", kTimeToStart.count())};
   }
   const Value version = outcome_of(greeting.id(), greeting.wait(), {})["protocol"];
-  if (version != kProtocolVersion) {
+  if (version != rpc::kProtocolVersion) {
     throw Error{kProtocolBroken, fmt::format("it speaks version {} of the protocol, and Ebb speaks {}",
-                                             to_text(version), kProtocolVersion)};
+                                             to_text(version), rpc::kProtocolVersion)};
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "context/log_config.hpp"
 #include "context/zone_serial.hpp"
 #include "kernel/hosts/errors.hpp"
 #include "value/text.hpp"
@@ -79,14 +80,12 @@ Value entry_record(const ZoneEntry& entry) {
 }
 
 void write_record(const Logger& log, const Value& params, Values& values) {
-  static const std::map<std::string_view, LogLevel> levels{
-      {"trace", LogLevel::Trace}, {"debug", LogLevel::Debug}, {"info", LogLevel::Info},
-      {"warn", LogLevel::Warn},   {"error", LogLevel::Error}, {"fatal", LogLevel::Fatal}};
-  const std::string level = to_text(params["level"]);
-  if (!levels.contains(level)) throw Error{kProtocolBroken, fmt::format("there is no level `{}`", level)};
+  const std::string name = to_text(params["level"]);
+  const std::optional<LogLevel> level = logging::level_named(name);
+  if (!level) throw Error{kProtocolBroken, fmt::format("there is no level `{}`", name)};
   const Value attributes = values.read(params["attributes"]);
-  if (log.enabled(levels.at(level)))
-    log.log(levels.at(level), to_text(params["message"]), attributes.is_null() ? Map{} : attributes.as_map());
+  if (log.enabled(*level))
+    log.log(*level, to_text(params["message"]), attributes.is_null() ? Map{} : attributes.as_map());
 }
 
 }  // namespace ebb::kernel::hosts

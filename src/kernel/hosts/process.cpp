@@ -3,7 +3,6 @@
 #include <array>
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "ebb/log.hpp"
@@ -14,12 +13,6 @@ namespace {
 constexpr std::chrono::seconds kTimeToExit{1};
 constexpr std::size_t kBytesInAPipe = std::size_t{64} << 10;
 constexpr std::size_t kLongestErrorLine = std::size_t{64} << 10;
-
-io::Descriptor file_that_holds(std::string_view text) {
-  io::Descriptor file{io::check_system_call(memfd_create("ebb-host", MFD_CLOEXEC), "memfd_create")};
-  io::check_system_call(static_cast<int>(pwrite(file.get(), text.data(), text.size(), 0)), "pwrite");
-  return file;
-}
 
 }  // namespace
 
@@ -62,7 +55,7 @@ Process::Process(const Launch& launch, const Surroundings& surroundings, io::Des
     : write_errors_{surroundings.errors},
       output_{surroundings.output},
       errors_{[this](std::string_view text) { write_error_lines(text); }} {
-  const io::Descriptor input = file_that_holds(launch.standard_input);
+  const io::Descriptor input = io::memory_file_of(launch.standard_input);
   child_.emplace(
       io::Command{.program = launch.program,
                   .arguments = launch.arguments,

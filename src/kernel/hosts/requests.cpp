@@ -15,6 +15,13 @@ namespace {
               "work before returning, or run it detached"};
 }
 
+/// Null also if `number` is no integer.
+template <class Entry>
+Entry* find_numbered(const std::unordered_map<std::int64_t, Entry*>& entries, const Value& number) {
+  const auto found = number.is_int() ? entries.find(number.as_int()) : entries.end();
+  return found == entries.end() ? nullptr : found->second;
+}
+
 bool is_journaled(const InvokeContext& context) { return context.durable_run() && !context.inside_change(); }
 
 /// Sets `is_taken` until the last copy goes.
@@ -82,18 +89,16 @@ void Connection::hear(const rpc::Request& notification) {
     lock.unlock();
     return params["reason"].is_null() ? request.cancel() : request.cancel(to_text(params["reason"]));
   }
-  const auto found =
-      params["resource"].is_int() ? resources_.find(params["resource"].as_int()) : resources_.end();
-  if (found == resources_.end()) {
+  HostedResource* resource = find_numbered(resources_, params["resource"]);
+  if (!resource) {
     lock.unlock();
     if (method == "log") write_record(log_, params, values_);
     if (method == "detach") release("body", params["body"]);
     return;
   }
-  HostedResource& resource = *found->second;
-  const std::shared_ptr<void> use = count_in(resource.uses());
+  const std::shared_ptr<void> use = count_in(resource->uses());
   lock.unlock();
-  resource.hear(method.as_string(), params);
+  resource->hear(method.as_string(), params);
 }
 
 void Connection::admit(rpc::Request request) {
@@ -117,8 +122,7 @@ void Connection::place(Incoming& incoming) {
   if (is_for_a_stream) incoming.loop = values_.loop_of_stream(params["stream"].as_int());
 
   const std::lock_guard lock{mutex_};
-  const auto within = params["within"].is_int() ? calls_.find(params["within"].as_int()) : calls_.end();
-  OpenCall* call = within == calls_.end() ? nullptr : within->second;
+  OpenCall* call = find_numbered(calls_, params["within"]);
   if (call) {
     if (!call->failures) call->failures = std::make_shared<Failures>();
     incoming.failures = call->failures;
@@ -188,8 +192,8 @@ void Connection::cancel_requests() {
 
 InvokeContext Connection::context_of(const Value& within) {
   const std::lock_guard lock{mutex_};
-  const auto found = within.is_int() ? calls_.find(within.as_int()) : calls_.end();
-  return found == calls_.end() ? InvokeContext::root() : found->second->context;
+  const OpenCall* call = find_numbered(calls_, within);
+  return call ? call->context : InvokeContext::root();
 }
 
 HostedResource& Connection::resource_numbered(const Value& number) {

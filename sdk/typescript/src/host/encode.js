@@ -1,8 +1,15 @@
 // JavaScript's values as Ebb's. docs/scripts.md has the table.
 "use strict";
 const { types } = require("node:util");
-const { MAX_SIZE, SIZE_OF_A_VALUE, isOrdinaryKey, tagged } = require("../tags.js");
-const { encodeBytes, encodeNumber, encodeTime } = require("../tags.js");
+const {
+  MAX_SIZE,
+  SIZE_OF_A_VALUE,
+  encodeBytes,
+  encodeNumber,
+  encodeTime,
+  isOrdinaryKey,
+  tagged,
+} = require("../tags.js");
 const { MAX_DEPTH } = require("../wire.js");
 const { Duration } = require("./duration.js");
 
