@@ -44,6 +44,7 @@ typescript-tests:
 typescript-example: typescript
 	$(NPM_INSTALL) --prefix examples/checkout-typescript
 	$(NPM_INSTALL) --prefix examples/stripe
+	$(NPM_INSTALL) --prefix tests/mcp
 
 test: typescript-tests
 	@tools/install-packages.sh build portable starlark demo test

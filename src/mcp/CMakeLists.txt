@@ -1,0 +1,1 @@
+ebb_library(mcp ebb::rpc ebb::http)

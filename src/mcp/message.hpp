@@ -1,0 +1,45 @@
+// One JSON-RPC message of MCP, kept as it was written so that it can be passed on unchanged.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "ebb/value.hpp"
+#include "rpc/peer.hpp"
+
+namespace ebb::mcp {
+
+inline constexpr std::size_t kLongestMessage = std::size_t{64} << 20;
+
+class Message {
+ public:
+  /// Throws ERR_INVALID_JSON, or ERR_INVALID_MESSAGE for JSON that is no request, notification or answer.
+  static Message parse(std::string text);
+  static Message of(Value value);
+  static Message request(Value id, Value method, Value params);
+  static Message notification(Value method, Value params);
+  static Message answer(Value id, Value result);
+  static Message failure(Value id, const rpc::Fault& fault);
+
+  /// One line, without its end.
+  const std::string& text() const { return text_; }
+  const Value& value() const { return value_; }
+
+  /// Each is null where the message has none.
+  const Value& id() const { return value_["id"]; }
+  const Value& method() const { return value_["method"]; }
+  const Value& params() const { return value_["params"]; }
+  const Value& result() const { return value_["result"]; }
+  const Value& error() const { return value_["error"]; }
+
+  bool is_answer() const { return method().is_null(); }
+  bool is_request() const { return !is_answer() && !id().is_null(); }
+
+ private:
+  Message(std::string text, Value value) : text_{std::move(text)}, value_{std::move(value)} {}
+
+  std::string text_;
+  Value value_;
+};
+
+}  // namespace ebb::mcp
