@@ -1,0 +1,1 @@
+ebb_module(ebb::mcp PRIVILEGED "it drives MCP's transports")
