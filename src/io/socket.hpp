@@ -1,4 +1,4 @@
-// A connected stream socket, for the fibers of one loop.
+// A connected stream socket, for the fibers of one loop. A pipe, a terminal or a file may stand in for it.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,8 @@
 #include <optional>
 #include <span>
 #include <string_view>
+
+#include <sys/types.h>
 
 #include "ebb/cancellation.hpp"
 #include "io/loop.hpp"
@@ -28,12 +30,15 @@ class Socket final : EventSink {
   std::optional<std::size_t> read(std::span<char> buffer, Deadline deadline,
                                   const CancellationToken& cancellation);
   /// Sends `first`, then `second`. False if the peer is gone, or takes nothing for as long as `patience`.
+  /// Only a pipe raises SIGPIPE.
   bool write(std::string_view first, std::string_view second, Clock::duration patience,
              const CancellationToken& cancellation);
   void stop_writing();
   bool has_hung_up() const { return hung_up_; }
 
  private:
+  ssize_t read_some(std::span<char> buffer);
+  ssize_t write_some(std::string_view first, std::string_view second);
   void on_events(std::uint32_t events) override;
   bool wait(Waiter*& slot, Deadline deadline, const CancellationToken& cancellation);
   void share_the_loop();
@@ -43,6 +48,8 @@ class Socket final : EventSink {
   Loop& loop_;
   Waiter* reader_ = nullptr;
   Waiter* writer_ = nullptr;
+  /// Until a call finds otherwise: asking would cost each connection a system call.
+  bool is_socket_ = true;
   bool readable_ = true;
   bool hung_up_ = false;
   int calls_without_waiting_ = 0;
