@@ -40,6 +40,7 @@ typescript:
 # Without Node.js 20, the tests that need it are reported as skipped.
 typescript-tests:
 	@if tools/install-node.sh $(NODE_FOLDER); then $(MAKE) --no-print-directory typescript-example; fi
+	@tools/install-node.sh $(abspath $(BUILD))/node22 22 || echo "MCP's conformance suite will be skipped."
 
 typescript-example: typescript
 	$(NPM_INSTALL) --prefix examples/checkout-typescript

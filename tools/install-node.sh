@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
-# usage: install-node.sh FOLDER
-# The TypeScript SDK needs Node.js 20, and Debian 12 has 18. Unless PATH has one that is new enough, this installs
-# conda-forge's into FOLDER with micromamba, for FOLDER/bin on PATH. It fails if there is no micromamba either.
+# usage: install-node.sh FOLDER [LEAST_VERSION]
+# The TypeScript SDK needs Node.js 20, MCP's conformance suite needs 22, and Debian 12 has 18. Unless PATH or FOLDER/bin
+# has one that is new enough, this installs conda-forge's into FOLDER with micromamba, and fails if that is absent too.
 set -euo pipefail
 
-version=$(node --version 2> /dev/null || echo v0)
+least=${2:-20}
+version=$(PATH="$1/bin:$PATH" node --version 2> /dev/null || echo v0)
 major=${version%%.*}
-if ((${major#v} >= 20)) && command -v npm > /dev/null; then exit 0; fi
+if ((${major#v} >= least)) && command -v npm > /dev/null; then exit 0; fi
 
 if ! command -v micromamba > /dev/null; then
-  echo "There is no Node.js 20 or later with npm, and no micromamba to install it." >&2
+  echo "There is no Node.js $least or later with npm, and no micromamba to install it." >&2
   exit 1
 fi
 
