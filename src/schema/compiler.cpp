@@ -52,10 +52,13 @@ class Compiler {
       if (reading) {
         read(*node, std::move(site));
       } else {
-        node->ref = resolve(site);
+        node->ref = resolve(*node, site);
       }
     }
     for (auto& node : nodes_) shorten_ref(node);
+    for (const auto& [node, reference] : refs_with_siblings_) {
+      if (!node->default_value) node->default_value = reference->default_value;
+    }
     return std::move(nodes_);
   }
 
@@ -136,13 +139,14 @@ class Compiler {
     if (!schema.is_map()) refuse_schema(site.path, "must be a schema: a map, true or false");
 
     const bool refers = keyword(site, "$ref", kString) != nullptr;
-    if (!refers) read_id(site);
+    if (!refers || is_2020()) read_id(site);
+    if (is_2020()) read_anchors(site);
     for (const auto* name : {"definitions", "$defs"}) {
       for (auto& member : members(site, name)) node_at(std::move(member.second));
     }
     if (const Value* value = keyword(site, "default")) node.default_value = *value;
     node.takes_objects = schema.as_map().contains("x-telo-ref");
-    if (refers) {
+    if (refers && (!is_2020() || schema.as_map().size() == 1)) {
       unresolved_.emplace_back(&node, std::move(site));
       return;
     }
@@ -152,6 +156,44 @@ class Compiler {
     read_string(node.string, site);
     read_list(node.list, site);
     read_map(node.map, site);
+    if (is_2020()) read_additions_of_2020(node, site);
+    if (refers) add_ref_beside_siblings(node, std::move(site));
+  }
+
+  bool is_2020() const { return options_.dialect == Dialect::Draft2020; }
+
+  /// Unlike in draft 7, the other keywords count too: the reference is one more part of `allOf`.
+  void add_ref_beside_siblings(Node& node, Site site) {
+    Node& reference = nodes_.emplace_back();
+    node.all_of.push_back(&reference);
+    refs_with_siblings_.emplace_back(&node, &reference);
+    unresolved_.emplace_back(&reference, std::move(site));
+  }
+
+  void read_anchors(const Site& site) {
+    for (const auto* name : {"$anchor", "$dynamicAnchor"}) {
+      if (const Value* anchor = keyword(site, name, kString)) {
+        by_uri_.try_emplace(fmt::format("{}#{}", site.base, anchor->as_string()), site);
+      }
+    }
+  }
+
+  void read_additions_of_2020(Node& node, const Site& site) {
+    for (const auto* name : {"$dynamicRef", "$recursiveRef"}) {
+      if (keyword(site, name))
+        refuse_schema(site.path + pointer_step(name), "is not implemented; use `$ref`");
+    }
+    if ((*site.schema)["items"].is_list()) {
+      refuse_schema(site.path + "/items",
+                    "must be one schema; in JSON Schema 2020-12, a list is `prefixItems`");
+    }
+    node.list.leading_items = subschema_list(site, "prefixItems");
+    node.list.contained = read_range(site, "minContains", "maxContains", node.list.contained);
+    node.list.unevaluated = subschema(site, "unevaluatedItems");
+    node.map.unevaluated = subschema(site, "unevaluatedProperties");
+    for (const auto& [name, member] : members(site, "dependentSchemas")) {
+      node.map.dependencies.push_back({name, {}, node_at(member)});
+    }
   }
 
   void read_object(Node& node, const Site& site) {
@@ -235,14 +277,14 @@ class Compiler {
     }
   }
 
-  SizeRange read_range(const Site& site, std::string_view min_name, std::string_view max_name) const {
+  SizeRange read_range(const Site& site, std::string_view min_name, std::string_view max_name,
+                       SizeRange range = {}) const {
     const auto read_size = [&](std::string_view name, std::size_t& size) {
       const Value* value = keyword(site, name, kInteger);
       if (!value) return;
       if (value->as_double() < 0) refuse_schema(site.path + pointer_step(name), "must be >= 0");
       size = static_cast<std::size_t>(std::min(value->as_double(), 1e18));
     };
-    SizeRange range;
     read_size(min_name, range.min);
     read_size(max_name, range.max);
     return range;
@@ -306,13 +348,13 @@ class Compiler {
   }
 
   /// Null if the reference has to wait for a document that was only now fetched.
-  const Node* resolve(const Site& site) {
+  const Node* resolve(Node& node, const Site& site) {
     const auto reference = (*site.schema)["$ref"].as_string();
     const auto [document, fragment] = locate(site.base, reference);
     if (!by_uri_.contains(document) && options_.resolve_uri) {
       if (const auto fetched = options_.resolve_uri(document)) {
         add_document(document, *fetched);
-        unresolved_.emplace_back(by_address_.at(site.schema), site);
+        unresolved_.emplace_back(&node, site);
         return nullptr;
       }
     }
@@ -345,9 +387,19 @@ class Compiler {
   std::map<std::string, Site> by_uri_;
   std::deque<std::pair<Node*, Site>> unread_;
   std::deque<std::pair<Node*, Site>> unresolved_;
+  std::vector<std::pair<Node*, const Node*>> refs_with_siblings_;
 };
 
 }  // namespace
+
+Dialect declared_dialect(const Value& document) {
+  const Value& declared = document["$schema"];
+  if (declared.is_null()) return Dialect::Draft2020;
+  const std::string uri = locate("", to_text(declared)).document;
+  if (uri.ends_with("://json-schema.org/draft/2020-12/schema")) return Dialect::Draft2020;
+  if (uri.ends_with("://json-schema.org/draft-07/schema")) return Dialect::Draft7;
+  refuse_schema("/$schema", fmt::format("names '{}', but only 2020-12 and draft-07 are implemented", uri));
+}
 
 std::deque<Node> compile_nodes(const Value& document, const CompileOptions& options) {
   return Compiler{options}.compile(document);

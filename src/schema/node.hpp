@@ -48,6 +48,8 @@ struct ListRules {
   Nodes leading_items;
   const Node* other_items = nullptr;
   const Node* contains = nullptr;
+  SizeRange contained{.min = 1};
+  const Node* unevaluated = nullptr;
   bool unique = false;
 
   const Node* item(std::size_t index) const {
@@ -77,6 +79,7 @@ struct MapRules {
   Map property_index;
   std::vector<PatternProperty> pattern_properties;
   const Node* additional = nullptr;
+  const Node* unevaluated = nullptr;
   const Node* names = nullptr;
   std::vector<Dependency> dependencies;
 

@@ -1,4 +1,4 @@
-// JSON Schema draft 7 with `dependentRequired` and Telo's value types, compiled once and run on Values.
+// JSON Schema, draft 7 with `dependentRequired` or 2020-12, compiled once and run on Values.
 //
 // Beyond the draft: `x-telo-type: Telo.Bytes` takes only bytes; a node of type `Telo.Stream` is live and
 // takes anything unread; a node with `x-telo-ref` takes any Object unread; `type: object` takes an Object.
@@ -44,6 +44,12 @@ std::vector<std::string> split_pointer(std::string_view pointer);
 /// True for an Object that stands for a value not known yet, such as an unevaluated expression.
 using IsPlaceholder = bool (*)(const Object& object);
 
+enum class Dialect { Draft7, Draft2020 };
+
+/// The one that the document's `$schema` names; without that, 2020-12, as for the tools of MCP.
+/// Throws ERR_SCHEMA_INVALID for any other.
+Dialect declared_dialect(const Value& document);
+
 struct CompileOptions {
   /// The document that a `$ref` outside this one names, given the URI without its fragment. It is asked
   /// once for each URI, and only during compile().
@@ -52,6 +58,8 @@ struct CompileOptions {
   std::function<std::optional<Value>(const Value& object)> resolve_object{};
   /// A keyword or subschema that is such a placeholder constrains nothing.
   IsPlaceholder is_placeholder = nullptr;
+  /// In 2020-12, `$dynamicRef` is refused.
+  Dialect dialect = Dialect::Draft7;
 };
 
 struct Preparation {

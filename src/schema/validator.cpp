@@ -59,7 +59,8 @@ bool Budget::enter() {
 /// The verdict so far on one value against one node.
 class Validator::Tally {
  public:
-  Tally(std::vector<Issue>* issues, const Trail& trail) : issues_{issues}, trail_{trail} {}
+  Tally(std::vector<Issue>* issues, const Trail& trail, Evaluated* marks)
+      : evaluated{marks}, issues_{issues}, trail_{trail} {}
 
   Verdict verdict() const { return verdict_; }
   const Trail& trail() const { return trail_; }
@@ -76,6 +77,13 @@ class Validator::Tally {
     if (wants_issues()) record(keyword, words(), property);
   }
 
+  void mark_evaluated(std::size_t index) const {
+    if (evaluated) (*evaluated)[index] = true;
+  }
+
+  /// Null unless an `unevaluated` keyword will ask.
+  Evaluated* evaluated;
+
  private:
   void record(std::string_view keyword, std::string message, const Value* property) {
     issues_->push_back(
@@ -87,10 +95,10 @@ class Validator::Tally {
   Verdict verdict_ = Verdict::Yes;
 };
 
-Verdict Validator::check(const Node& written, const Value& value, const Trail& trail) {
+Verdict Validator::check(const Node& written, const Value& value, const Trail& trail, Evaluated* evaluated) {
   const Node& node = written.resolved();
   if (node.unknown) return Verdict::Maybe;
-  Tally tally{issues_, trail};
+  Tally tally{issues_, trail, evaluated};
   if (node.never) {
     tally.fail("false", [] { return "is not allowed"; });
     return Verdict::No;
@@ -105,6 +113,19 @@ Verdict Validator::check(const Node& written, const Value& value, const Trail& t
     return Verdict::No;
   }
   if (!budget_.enter()) return Verdict::No;
+  const Node* rest = value.is_map()    ? node.map.unevaluated
+                     : value.is_list() ? node.list.unevaluated
+                                       : nullptr;
+  if (rest) {
+    check_with_unevaluated(node, *rest, value, tally);
+  } else {
+    check_keywords(node, value, tally);
+  }
+  budget_.leave();
+  return tally.verdict();
+}
+
+void Validator::check_keywords(const Node& node, const Value& value, Tally& tally) {
   if (node.constant || node.allowed) check_general(node, value, tally);
   if (value.is_string()) {
     check_string(node.string, value.as_string(), tally);
@@ -116,8 +137,32 @@ Verdict Validator::check(const Node& written, const Value& value, const Trail& t
     check_list(node.list, value, tally);
   }
   if (node.has_combinations() && !tally.settled()) check_combinations(node, value, tally);
-  budget_.leave();
-  return tally.verdict();
+}
+
+// It sees only what its own node evaluated, and leaves nothing unevaluated for the nodes around.
+void Validator::check_with_unevaluated(const Node& node, const Node& rest, const Value& value, Tally& tally) {
+  Evaluated own(value.is_map() ? value.as_map().size() : value.as_list().size());
+  Evaluated* const outer = std::exchange(tally.evaluated, &own);
+  check_keywords(node, value, tally);
+  tally.evaluated = outer;
+  for (std::size_t i = 0; i < own.size() && !tally.settled(); ++i) {
+    tally.mark_evaluated(i);
+    if (own[i]) continue;
+    if (value.is_list()) {
+      tally.add(check(rest, value.as_list()[i], {&tally.trail(), nullptr, i}));
+    } else {
+      const auto& [key, member] = value.as_map().begin()[i];
+      tally.add(check(rest, member, {&tally.trail(), &key}));
+    }
+  }
+}
+
+Verdict Validator::try_branch(const Node& branch, const Value& value, Tally& tally) const {
+  if (!tally.evaluated) return quietly(branch, value);
+  Evaluated with_branch = *tally.evaluated;
+  const Verdict verdict = Validator{budget_, is_placeholder_}.check(branch, value, {}, &with_branch);
+  if (verdict != Verdict::No) tally.evaluated->swap(with_branch);
+  return verdict;
 }
 
 Verdict Validator::quietly(const Node& node, const Value& value) const {
@@ -187,15 +232,9 @@ void Validator::check_list(const ListRules& rules, const Value& value, Tally& ta
   check_size(rules.size, list.size(), "Items", "items", tally);
   for (std::size_t i = 0; i < list.size() && rules.item(i) && !tally.settled(); ++i) {
     tally.add(check(*rules.item(i), list[i], {&tally.trail(), nullptr, i}));
+    tally.mark_evaluated(i);
   }
-  if (rules.contains && !tally.settled()) {
-    auto best = Verdict::No;
-    for (std::size_t i = 0; i < list.size() && best != Verdict::Yes; ++i) {
-      best = std::max(best, quietly(*rules.contains, list[i]));
-    }
-    tally.add(best);
-    if (best == Verdict::No) tally.fail("contains", [] { return "must contain at least 1 valid item"; });
-  }
+  if (rules.contains && !tally.settled()) check_contains(rules, list, tally);
   if (!rules.unique || tally.settled()) return;
   if (holds_placeholder(value)) return tally.add(Verdict::Maybe);
   if (const auto twins = find_duplicate(list)) {
@@ -203,6 +242,31 @@ void Validator::check_list(const ListRules& rules, const Value& value, Tally& ta
       return fmt::format("must NOT have duplicate items (items {} and {} are identical)", twins->first,
                          twins->second);
     });
+  }
+}
+
+void Validator::check_contains(const ListRules& rules, const List& list, Tally& tally) const {
+  const std::size_t least = rules.contained.min;
+  const std::size_t most = rules.contained.max;
+  const bool needs_every_item = tally.evaluated || most < list.size();
+  std::size_t certain = 0;
+  std::size_t possible = 0;
+  for (std::size_t i = 0; i < list.size() && (needs_every_item || certain < least); ++i) {
+    const Verdict verdict = quietly(*rules.contains, list[i]);
+    if (verdict == Verdict::No) continue;
+    tally.mark_evaluated(i);
+    ++possible;
+    if (verdict == Verdict::Yes) ++certain;
+  }
+  const auto words = [](std::string_view bound, std::size_t count) {
+    return fmt::format("must contain at {} {} valid item{}", bound, count, count == 1 ? "" : "s");
+  };
+  if (possible < least) {
+    tally.fail("contains", [&] { return words("least", least); });
+  } else if (certain > most) {
+    tally.fail("maxContains", [&] { return words("most", most); });
+  } else if (certain < least || possible > most) {
+    tally.add(Verdict::Maybe);
   }
 }
 
@@ -217,7 +281,7 @@ void Validator::check_map(const MapRules& rules, const Value& value, Tally& tall
   }
   for (const auto& dependency : rules.dependencies) {
     if (tally.settled() || !map.find_key(dependency.trigger)) continue;
-    if (dependency.schema) tally.add(check(*dependency.schema, value, tally.trail()));
+    if (dependency.schema) tally.add(check(*dependency.schema, value, tally.trail(), tally.evaluated));
     for (const auto& name : dependency.required) {
       const auto words = [&] {
         return fmt::format("must have property '{}' when property '{}' is present", name.as_string(),
@@ -230,11 +294,11 @@ void Validator::check_map(const MapRules& rules, const Value& value, Tally& tall
     return;
   for (const auto& member : map) {
     if (tally.settled()) return;
-    check_member(rules, member, tally);
+    if (check_member(rules, member, tally)) tally.mark_evaluated(&member - map.begin());
   }
 }
 
-void Validator::check_member(const MapRules& rules, const Map::Entry& member, Tally& tally) {
+bool Validator::check_member(const MapRules& rules, const Map::Entry& member, Tally& tally) {
   const Value& key = member.key;
   if (rules.names && quietly(*rules.names, key) == Verdict::No) {
     tally.fail(
@@ -243,17 +307,22 @@ void Validator::check_member(const MapRules& rules, const Map::Entry& member, Ta
   }
   const Trail trail{&tally.trail(), &key};
   const auto apply = [&](const Node& node) { tally.add(check(node, member.value, trail)); };
-  if (rules.visit_declared(key, apply) || !rules.additional) return;
-  if (!rules.additional->resolved().never) return apply(*rules.additional);
+  if (rules.visit_declared(key, apply)) return true;
+  if (!rules.additional) return false;
   const auto words = [&] {
     return fmt::format("must NOT have additional properties ('{}' is not allowed)", to_text(key));
   };
-  tally.fail("additionalProperties", words, &key);
+  if (rules.additional->resolved().never) {
+    tally.fail("additionalProperties", words, &key);
+  } else {
+    apply(*rules.additional);
+  }
+  return true;
 }
 
 void Validator::check_combinations(const Node& node, const Value& value, Tally& tally) {
   for (const auto* part : node.all_of) {
-    if (!tally.settled()) tally.add(check(*part, value, tally.trail()));
+    if (!tally.settled()) tally.add(check(*part, value, tally.trail(), tally.evaluated));
   }
   if (!node.any_of.empty() && !tally.settled()) check_branches(node.any_of, false, value, tally);
   if (!node.one_of.empty() && !tally.settled()) check_branches(node.one_of, true, value, tally);
@@ -263,10 +332,10 @@ void Validator::check_combinations(const Node& node, const Value& value, Tally& 
     if (verdict == Verdict::Yes) tally.fail("not", [] { return "must NOT match the schema under `not`"; });
   }
   if (node.condition && !tally.settled()) {
-    const auto verdict = quietly(*node.condition, value);
+    const auto verdict = try_branch(*node.condition, value, tally);
     if (verdict == Verdict::Maybe) return tally.add(verdict);
     const Node* branch = verdict == Verdict::Yes ? node.then : node.otherwise;
-    if (branch) tally.add(check(*branch, value, tally.trail()));
+    if (branch) tally.add(check(*branch, value, tally.trail(), tally.evaluated));
   }
 }
 
@@ -274,11 +343,12 @@ void Validator::check_branches(const Nodes& branches, bool exactly_one, const Va
   int matches = 0;
   bool doubtful = false;
   for (const auto* branch : branches) {
-    const auto verdict = quietly(*branch, value);
-    if (verdict == Verdict::Yes && !exactly_one) return;
+    const auto verdict = try_branch(*branch, value, tally);
+    if (verdict == Verdict::Yes && !exactly_one && !tally.evaluated) return;
     matches += verdict == Verdict::Yes ? 1 : 0;
     doubtful = doubtful || verdict == Verdict::Maybe;
   }
+  if (matches > 0 && !exactly_one) return;
   if (matches > 1) {
     tally.fail("oneOf",
                [&] { return fmt::format("must match exactly one schema in oneOf, not {}", matches); });
@@ -315,7 +385,7 @@ void Validator::explain_mismatch(const Nodes& branches, std::string_view keyword
     best = std::max(best, score);
     if (score == best) closest.push_back(branch);
   }
-  if (closest.size() == 1) return tally.add(check(*closest.front(), value, tally.trail()));
+  if (closest.size() == 1) return tally.add(check(*closest.front(), value, tally.trail(), tally.evaluated));
 
   std::vector<std::string> reasons;
   for (const auto* branch : explains_unions_ ? closest : Nodes{}) {

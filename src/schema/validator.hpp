@@ -35,6 +35,9 @@ class Budget {
   bool spent_ = false;
 };
 
+/// For each member of a map or item of a list, in order: whether a keyword has looked at it.
+using Evaluated = std::vector<bool>;
+
 class Validator {
  public:
   explicit Validator(Budget& budget, IsPlaceholder is_placeholder = nullptr,
@@ -42,18 +45,25 @@ class Validator {
       : budget_{budget}, is_placeholder_{is_placeholder}, issues_{issues} {}
 
   /// The verdict means nothing if the budget is spent afterwards.
-  Verdict check(const Node& node, const Value& value, const Trail& trail = {});
+  Verdict check(const Node& node, const Value& value, const Trail& trail = {},
+                Evaluated* evaluated = nullptr);
 
  private:
   class Tally;
 
   Verdict quietly(const Node& node, const Value& value) const;
+  /// The same for a branch that may fail by itself. What it evaluated counts only if it does not.
+  Verdict try_branch(const Node& branch, const Value& value, Tally& tally) const;
   bool holds_placeholder(const Value& value) const;
 
+  void check_keywords(const Node& node, const Value& value, Tally& tally);
+  void check_with_unevaluated(const Node& node, const Node& rest, const Value& value, Tally& tally);
+  void check_contains(const ListRules& rules, const List& list, Tally& tally) const;
   void check_general(const Node& node, const Value& value, Tally& tally) const;
   void check_list(const ListRules& rules, const Value& value, Tally& tally);
   void check_map(const MapRules& rules, const Value& value, Tally& tally);
-  void check_member(const MapRules& rules, const Map::Entry& member, Tally& tally);
+  /// False if no keyword governs it.
+  bool check_member(const MapRules& rules, const Map::Entry& member, Tally& tally);
   void check_combinations(const Node& node, const Value& value, Tally& tally);
   void check_branches(const Nodes& branches, bool exactly_one, const Value& value, Tally& tally);
   void explain_mismatch(const Nodes& branches, std::string_view keyword, const Value& value, Tally& tally);
