@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <vector>
 
 #include "ebb/value.hpp"
 #include "rpc/peer.hpp"
@@ -14,12 +15,17 @@ inline constexpr std::size_t kLongestMessage = std::size_t{64} << 20;
 class Message {
  public:
   /// Throws ERR_INVALID_JSON, or ERR_INVALID_MESSAGE for JSON that is no request, notification or answer.
+  /// Half of a surrogate pair, or a byte that is not UTF-8, is U+FFFD in the value and stays in the text.
   static Message parse(std::string text);
+  /// The same, but it also takes a batch, which revision 2025-03-26 allowed.
+  static std::vector<Message> parse_all(std::string text);
   static Message of(Value value);
   static Message request(Value id, Value method, Value params);
   static Message notification(Value method, Value params);
   static Message answer(Value id, Value result);
   static Message failure(Value id, const rpc::Fault& fault);
+  /// The error that came with an HTTP status by which a server turns a request away.
+  static Message refusal(Value id, const rpc::Fault& fault);
 
   /// One line, without its end.
   const std::string& text() const { return text_; }
@@ -34,12 +40,16 @@ class Message {
 
   bool is_answer() const { return method().is_null(); }
   bool is_request() const { return !is_answer() && !id().is_null(); }
+  /// No other error shows that nothing was done: a tool may fail with any code, after any amount of work.
+  bool is_refusal() const { return is_refusal_; }
 
  private:
+  static Message checked(std::string text, Value value);
   Message(std::string text, Value value) : text_{std::move(text)}, value_{std::move(value)} {}
 
   std::string text_;
   Value value_;
+  bool is_refusal_ = false;
 };
 
 }  // namespace ebb::mcp
