@@ -10,8 +10,8 @@ kind: Telo.Abstract
 metadata:
   name: Client
   description: >-
-    Sends one request to a server, and returns its result as the server wrote it, also one with `isError`.
-    A `tools/list` without a `cursor` gives the tools of all pages.
+    Sends one request to a server, and returns its result as the server wrote it. Only inside a change does a
+    result with `isError` throw. A `tools/list` without a `cursor` gives the tools of all pages.
 capability: Telo.Invocable
 inputType:
   kind: Telo.JsonSchema
@@ -70,6 +70,11 @@ schema:
     protocolVersion:
       type: string
       description: The revision of MCP to ask for, such as `2025-11-25`. By default, the newest that the server speaks.
+    timeoutMs:
+      type: integer
+      minimum: 1
+      default: 60000
+      description: How many milliseconds to wait for each answer.
 ---
 kind: Telo.Definition
 metadata:
@@ -96,6 +101,11 @@ schema:
       properties:
         name: { type: string }
         version: { type: string }
+    timeoutMs:
+      type: integer
+      minimum: 1
+      default: 60000
+      description: How many milliseconds to wait for each answer.
     shutdownGraceMs:
       type: integer
       minimum: 0

@@ -17,6 +17,14 @@ std::string header_value_of(const Value& value) {
   return is_plain ? text : fmt::format("=?base64?{}?=", encode_base64(text));
 }
 
+/// What Mcp-Name repeats, or null. Tasks and events are extensions.
+Value subject_of(std::string_view method, const Value& params) {
+  if (method == "tools/call" || method == "prompts/get" || method.starts_with("events/"))
+    return params["name"];
+  if (method == "resources/read") return params["uri"];
+  return method.starts_with("tasks/") ? params["taskId"] : Value{};
+}
+
 /// One that may also be null will do, since null is left out.
 bool is_type_for_header(const Value& type) {
   if (!type.is_list()) return type == "string" || type == "integer" || type == "boolean";
@@ -115,9 +123,7 @@ http::Headers MirroredHeaders::of(const Message& message) const {
   const Value& params = message.params();
   headers.add(header::kMethod, method.as_string());
 
-  const Value& name = method == "resources/read"                          ? params["uri"]
-                      : method == "tools/call" || method == "prompts/get" ? params["name"]
-                                                                          : params["taskId"];
+  const Value name = subject_of(method.as_string(), params);
   if (!name.is_string()) return headers;
   headers.add(header::kName, header_value_of(name));
 
