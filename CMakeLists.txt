@@ -40,7 +40,7 @@ endif()
 # A folder may use only those before it. cmake/layers.cmake refuses a build that does otherwise.
 set(EBB_LAYERS
   src/value src/io src/context src/lifecycle src/db src/ledger src/rpc src/sdk src/http src/mcp src/otlp
-  src/cel src/schema src/manifest src/check src/kernel modules src/runtime src/console src/cli)
+  src/cel src/schema src/manifest src/check src/kernel modules src/runtime src/proxy src/console src/cli)
 foreach(folder ${EBB_LAYERS})
   add_subdirectory(${folder} ${on_demand})
 endforeach()

@@ -53,7 +53,7 @@ Chain LedgerResource::init(ResourceContext& ctx) {
   const auto open = [this, &ctx, &host] {
     try {
       ledger::Options options = ledger::read_options(settings_of(host));
-      options.name_space = host.graph().root->name;
+      options.name_space = host.environment(kNamespaceInstead).value_or(host.graph().root->name);
       options.shutdown = out_of_grace_.token();
       options.log = ctx.log();
       core_ = std::make_unique<ledger::Core>(

@@ -12,6 +12,8 @@ namespace ebb::modules::effect {
 
 /// In RunOptions::environment: the ledger to use, while EBB_LEDGER stays what the manifest itself may read.
 inline constexpr const char* kLedgerInstead = "ledger instead of EBB_LEDGER";
+/// In the same place: the namespace to use.
+inline constexpr const char* kNamespaceInstead = "namespace instead of the application's name";
 
 /// EBB_HISTORY, which the journals follow too. Absent if it is off. Throws EFFECT_INVALID.
 std::optional<ledger::Millis> read_history(const kernel::Host& host);

@@ -3,7 +3,7 @@ find_package(CLI11 CONFIG REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ebb ${sources})
 ebb_configure(ebb)
-target_link_libraries(ebb PRIVATE ebb::runtime ebb::console ebb::sdk CLI11::CLI11 SQLite::SQLite3)
+target_link_libraries(ebb PRIVATE ebb::runtime ebb::proxy ebb::console ebb::sdk CLI11::CLI11 SQLite::SQLite3)
 # Only a program may choose its allocator, so the libraries do not. A sanitizer brings its own.
 if(NOT EBB_SANITIZERS AND PROJECT_IS_TOP_LEVEL)
   find_package(mimalloc CONFIG REQUIRED)

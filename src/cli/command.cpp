@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
 
+#include <algorithm>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -21,7 +23,7 @@ int report_failure(const Error& error) {
 
 Command Command::subcommand(const std::string& name, const std::string& summary) {
   app_.require_subcommand(1);
-  return {*app_.add_subcommand(name, summary), exit_code_};
+  return {*app_.add_subcommand(name, summary), line_, exit_code_};
 }
 
 Command& Command::flag(const std::string& name, bool& given, const std::string& help) {
@@ -56,6 +58,25 @@ Command& Command::required(const std::string& name, std::vector<std::string>& va
   return *this;
 }
 
+Command& Command::repeated(const std::string& name, std::vector<std::string>& values,
+                           const std::string& help) {
+  app_.add_option(name, values, help)->allow_extra_args(false);
+  return *this;
+}
+
+// CLI11 would read a word such as [a,b] as a list of two, so the words are taken from the line.
+Command& Command::after_dashes(const std::string& name, std::vector<std::string>& words,
+                               const std::string& help) {
+  const auto take = [name, line = line_, &words](const std::vector<std::string>& parsed) {
+    const auto dashes = std::ranges::find(line, std::string_view{"--"});
+    if (line.end() - dashes < 2 || parsed.front() != dashes[1])
+      throw CLI::ValidationError{name, "put all of it after --"};
+    words.assign(dashes + 1, line.end());
+  };
+  app_.add_option_function<std::vector<std::string>>(name, take, help);
+  return *this;
+}
+
 Command& Command::count(const std::string& name, std::size_t& value, const std::string& help) {
   app_.add_option(name, value, help)->check(CLI::Range(1, std::numeric_limits<int>::max()).description(""));
   return *this;
@@ -71,7 +92,7 @@ int parse_and_run(int argc, char** argv, const std::function<void(Command&)>& de
   CLI::App app{"Runs backends that undo what they started.", "ebb"};
   app.set_version_flag("--version", "ebb " EBB_VERSION);
   int exit_code = kDone;
-  Command root{app, exit_code};
+  Command root{app, {argv, argv + argc}, exit_code};
   declare(root);
   try {
     app.parse(argc, argv);

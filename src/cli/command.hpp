@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,8 @@ inline constexpr int kWrongUsage = 2;
 /// the parsing: let the action own them.
 class Command {
  public:
-  Command(CLI::App& app, int& exit_code) : app_{app}, exit_code_{exit_code} {}
+  Command(CLI::App& app, std::span<char*> line, int& exit_code)
+      : app_{app}, line_{line}, exit_code_{exit_code} {}
 
   /// A command that has subcommands needs one of them.
   Command subcommand(const std::string& name, const std::string& summary);
@@ -34,6 +36,10 @@ class Command {
   Command& required(const std::string& name, std::string& value, const std::string& help,
                     const std::vector<std::string>& choices = {});
   Command& required(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  /// An option that may be given many times, with one value each.
+  Command& repeated(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  /// The words after `--`, exactly as they were given.
+  Command& after_dashes(const std::string& name, std::vector<std::string>& words, const std::string& help);
   /// A whole number of 1 or more.
   Command& count(const std::string& name, std::size_t& value, const std::string& help);
 
@@ -43,6 +49,7 @@ class Command {
 
  private:
   CLI::App& app_;
+  std::span<char*> line_;
   int& exit_code_;
 };
 

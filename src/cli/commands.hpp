@@ -9,6 +9,7 @@ void add_cel(Command& ebb);
 void add_check(Command& ebb);
 void add_console(Command& ebb);
 void add_init(Command& ebb);
+void add_mcp(Command& ebb);
 void add_schema(Command& ebb);
 void add_sdk(Command& ebb);
 void add_run(Command& ebb);

@@ -45,6 +45,7 @@ int main(int argc, char** argv) {
     add_effects(ebb);
     add_runs(ebb);
     add_console(ebb);
+    add_mcp(ebb);
     add_init(ebb);
     add_schema(ebb);
     add_sdk(ebb);

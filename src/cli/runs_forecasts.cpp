@@ -8,6 +8,7 @@
 #include "cli/runs_arguments.hpp"
 #include "cli/runs_text.hpp"
 #include "ledger/operator/lost_handlers.hpp"
+#include "ledger/stores/open.hpp"
 #include "modules/durable-local/operator/forecast.hpp"
 #include "modules/durable-local/operator/steering.hpp"
 

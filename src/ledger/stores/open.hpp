@@ -28,6 +28,9 @@ struct OpenOptions {
   Millis patience = std::chrono::seconds{15};
 };
 
+/// False for a postgres:// URL and for `memory`.
+bool names_a_file(const std::string& location);
+
 /// `location` is a file's path, a postgres:// URL or `memory`. Throws one of the two codes above, or
 /// kStoreUnavailable.
 std::shared_ptr<Store> open_store(const std::string& location, const OpenOptions& options = {});

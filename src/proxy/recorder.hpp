@@ -1,0 +1,54 @@
+// Calls of the server's tools that may change something. Each has its receipt before it is sent.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "proxy/history.hpp"
+#include "proxy/keeper.hpp"
+#include "proxy/recipe.hpp"
+#include "proxy/turn.hpp"
+#include "proxy/upstream.hpp"
+
+namespace ebb::proxy {
+
+/// For the fibers of one loop.
+class Recorder {
+ public:
+  /// Starts the recipe. The server must have been identified.
+  Recorder(const Options& options, Upstream& server);
+
+  const Recipe& recipe() const { return recipe_; }
+  Turn& turn() { return turn_; }
+  Keeper& keeper() { return keeper_; }
+
+  /// Makes the client's `tools/call`, and gives the answer for it. The current context is the client's own.
+  mcp::Message call(const mcp::Message& request);
+
+ private:
+  struct ClientCall {
+    const mcp::Message& request;
+    std::string tool;
+    Value arguments;
+    CancellationToken cancellation;
+    bool was_sent = false;
+    std::optional<mcp::Message> answer{};
+  };
+
+  Value call_by_recipe(ClientCall& call, const ToolAction& action);
+  void call_irreversibly(ClientCall& call);
+  Value call_for_recipe(const std::string& tool, const Value& arguments);
+  const mcp::Message& send_on(ClientCall& call, const Value& arguments);
+  mcp::Message send(const mcp::Message& request, const CancellationToken& cancellation);
+
+  const Options& options_;
+  Upstream& server_;
+  Turn turn_;
+  Recipe recipe_;
+  History history_;
+  Keeper keeper_;
+  /// The call whose action is running.
+  ClientCall* in_turn_ = nullptr;
+};
+
+}  // namespace ebb::proxy
