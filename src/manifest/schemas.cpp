@@ -39,7 +39,7 @@ void add_lineage(const Node& body, std::vector<const Node*>& visited, std::vecto
 }  // namespace
 
 KeywordShape shape_of_keyword(std::string_view keyword) {
-  static constexpr std::array<std::string_view, 13> kSchemas{"items",
+  static constexpr std::array<std::string_view, 15> kSchemas{"items",
                                                              "additionalProperties",
                                                              "additionalItems",
                                                              "contains",
@@ -51,7 +51,9 @@ KeywordShape shape_of_keyword(std::string_view keyword) {
                                                              "allOf",
                                                              "anyOf",
                                                              "oneOf",
-                                                             "prefixItems"};
+                                                             "prefixItems",
+                                                             "unevaluatedItems",
+                                                             "unevaluatedProperties"};
   static constexpr std::array<std::string_view, 6> kMaps{
       "properties", "patternProperties", "$defs", "definitions", "dependencies", "dependentSchemas"};
   if (std::ranges::find(kMaps, keyword) != kMaps.end()) return KeywordShape::MapOfSchemas;

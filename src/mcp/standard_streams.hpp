@@ -21,6 +21,8 @@ class StandardStreams {
   /// Queues the line, and then waits while the client has much to read. Cancellation only ends that wait.
   /// Once the client has gone, lines are dropped. Any thread may call it.
   void send(std::string_view line, const CancellationToken& cancellation = {});
+  /// That wait alone, for a reader that should take no more work meanwhile.
+  void wait_for_room(const CancellationToken& cancellation) { lines_.wait_for_room(cancellation); }
   /// Waits until all is written, or the client has gone. False at the deadline. The destructor does not wait.
   bool flush(io::Deadline deadline, const CancellationToken& cancellation = {});
 

@@ -16,7 +16,12 @@ bool is_ambient_code(std::string_view code) {
          code == "ERR_SCHEMA_PROJECTION_UNRESOLVED" || code == "ERR_ZONE_REQUIRED";
 }
 
-bool is_catch_all(const manifest::Node* entry) { return entry->is_map() && !entry->find("when"); }
+/// Beside `when`, an entry of some kinds may name the one code that it takes.
+bool names_a_code(const manifest::Node* entry) { return entry->find("code") != nullptr; }
+
+bool is_catch_all(const manifest::Node* entry) {
+  return entry->is_map() && !entry->find("when") && !names_a_code(entry);
+}
 
 class CatchesChecker {
  public:
@@ -32,7 +37,12 @@ class CatchesChecker {
 
  private:
   manifest::Diagnostic& report(std::string code, manifest::Position position, std::string_view fault) {
-    return report_call_fault(diagnostics_, is_nested(body_->resource), std::move(code), position,
+    return report(is_nested(body_->resource), std::move(code), position, fault);
+  }
+
+  manifest::Diagnostic& report(bool only_warns, std::string code, manifest::Position position,
+                               std::string_view fault) {
+    return report_call_fault(diagnostics_, only_warns, std::move(code), position,
                              fmt::format("{}: {}", body_->subject, fault));
   }
 
@@ -63,6 +73,7 @@ class CatchesChecker {
     const auto entries = list ? list->children : std::vector<const manifest::Node*>{};
     auto uncovered = throws.codes;
     for (const auto* entry : entries) {
+      if (!entry->find("when")) uncovered.erase(std::string{entry->text_of("code")});
       for (const auto& code : codes_matched_by(*entry)) {
         uncovered.erase(code);
         if (is_ambient_code(code)) continue;
@@ -77,15 +88,17 @@ class CatchesChecker {
     if (std::ranges::any_of(entries, is_catch_all)) return;
 
     const auto position = list ? heading_of(*list) : handler.position;
+    // Telo takes an entry with a `code` for a catch-all, and what it accepts must run here.
+    const bool only_warns = is_nested(body_->resource) || std::ranges::any_of(entries, names_a_code);
     if (throws.is_unbounded) {
-      report("UNBOUNDED_UNION_NEEDS_CATCHALL", position,
+      report(only_warns, "UNBOUNDED_UNION_NEEDS_CATCHALL", position,
              fmt::format("the throw union of the handler '{}' is unbounded, since it computes a code",
                          handler.text()))
           .with_help("end `catches` with a catch-all entry: one with no `when`");
     }
     std::erase_if(uncovered, [](const auto& entry) { return !entry.second.must_be_caught; });
     if (uncovered.empty()) return;
-    auto& diagnostic = report("UNCOVERED_THROW_CODE", position,
+    auto& diagnostic = report(only_warns, "UNCOVERED_THROW_CODE", position,
                               fmt::format("the handler '{}' can throw what no catches: entry handles: '{}'",
                                           handler.text(), fmt::join(names_of(uncovered), "', '")));
     const auto& [first_code, first] = *uncovered.begin();
