@@ -30,8 +30,11 @@ ledger::Definition compile_action(ResourceContext& ctx) {
   const manifest::Resource& declared = kernel::declaration_of(ctx);
   const auto [id, version] = action_identity(config, declared, ctx.name());
   ledger::Definition definition{.id = id, .version = version};
-  if (const Formula resource = config["resource"].formula({"inputs"})) {
-    definition.resource = [resource](const ledger::Call& call) { return resource(call.input); };
+  if (const Formula resource = config["resource"].formula({"inputs", "captured"})) {
+    definition.resource = [resource](const ledger::Call& call) {
+      return resource(call.input, call.captured);
+    };
+    definition.resource_reads_capture = resource.reads("captured");
   }
   definition.capture = compile_capture(config["capture"]);
   definition.execute = compile_change(config["execute"], definition.id,

@@ -52,7 +52,7 @@ schema:
       description: What the result must be.
       x-telo-ref: { kind: Telo.Type, use: schema }
     resource:
-      description: What it changes, computed from `inputs`. One resource, or a list of them. Operators search by type and id.
+      description: What it changes, computed from `inputs` and `captured`. One resource, or a list of them. Operators search by type and id.
       type: [object, array]
       additionalProperties: false
       required: [type]
@@ -60,6 +60,8 @@ schema:
         type: object
         properties:
           inputs: &inputs { type: object, x-telo-context-from: inputType }
+          captured: &captured
+            x-ebb-value-from: { sources: [[/capture/output, /capture/invoke]] }
       properties: &resource-fields
         type: { description: "The sort of thing, as in `order`.", type: string }
         id: { description: Which one., type: [string, integer] }
@@ -70,13 +72,13 @@ schema:
           additionalProperties: { type: [string, number, boolean] }
       items: { type: object, additionalProperties: false, required: [type], properties: *resource-fields }
     capture:
-      description: A read that runs first. `recover` sees what it gives as `captured`.
+      description: A read that runs first. The other fields see what it gives as `captured`.
       type: object
       additionalProperties: false
       required: [invoke]
-      x-telo-context: &execute-context
+      x-telo-context:
         type: object
-        properties: &execute-names
+        properties: &capture-names
           inputs: *inputs
           effect:
             type: object
@@ -94,20 +96,22 @@ schema:
           description: What to call.
           x-telo-ref: { kind: Telo.Executable, use: call, inputs: /inputs }
         inputs: &call-inputs { description: The inputs of that call., type: object }
-        output: &output
+        output: &capture-output
           description: What to keep, computed from `result`. By default all of it.
-          x-telo-context: &execute-result
+          x-telo-context:
             type: object
             properties:
-              <<: *execute-names
+              <<: *capture-names
               result: &result
                 x-ebb-value-from: { sources: [[invoke]] }
     execute:
-      description: The change. Its expressions see `inputs` and `effect`, and its output is the action's result.
+      description: The change. Its expressions see `inputs`, `captured` and `effect`, and its output is the action's result.
       type: object
       additionalProperties: false
       required: [invoke]
-      x-telo-context: *execute-context
+      x-telo-context:
+        type: object
+        properties: &execute-names { <<: *capture-names, captured: *captured }
       properties: &change
         invoke: *call
         inputs: *call-inputs
@@ -115,7 +119,11 @@ schema:
           description: The milliseconds that one send may take. Past them, its outcome is unknown.
           type: integer
           minimum: 1
-        output: *output
+        output: &output
+          <<: *capture-output
+          x-telo-context: &execute-result
+            type: object
+            properties: { <<: *execute-names, result: *result }
         idempotent:
           description: Your reason why sending it again with the same key is harmless.
           type: string
@@ -161,8 +169,8 @@ schema:
       dependentRequired: &needs-idempotent { idempotentFor: [idempotent] }
     recover:
       description: >-
-        The change that undoes it, which needs an `invoke` unless it is `unneeded`. It also sees `output`, `captured`
-        and `resource`. Without it, the action is irreversible.
+        The change that undoes it, which needs an `invoke` unless it is `unneeded`. It also sees `output` and
+        `resource`. Without it, the action is irreversible.
       type: object
       additionalProperties: false
       if: { required: [unneeded] }
@@ -175,8 +183,6 @@ schema:
             x-ebb-value-from:
               sources: [[/execute/output, /execute/invoke], [/execute/verify/output, /execute/verify/invoke]]
               contract: outputType
-          captured:
-            x-ebb-value-from: { sources: [[/capture/output, /capture/invoke]] }
           resource:
             x-ebb-value-from: { sources: [[/resource]] }
       properties:

@@ -79,6 +79,8 @@ struct Definition {
   const void* declaration = nullptr;
   /// For such an instance, which ends before any scope that is older than it is.
   std::uint64_t generation = 0;
+  /// `resource` is computed after `capture`, and not before it.
+  bool resource_reads_capture = false;
 
   bool is_recoverable() const { return recover.send || !unneeded.empty(); }
 };

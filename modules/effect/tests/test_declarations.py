@@ -87,6 +87,9 @@ class Declarations(EbbTest):
         change = "{invoke: {kind: Run.Value, value: 1}, inputs: {seen: !cel '%s'}}"
         undo = change % "[output, captured, effect.conflict]"
         self.assertEqual(self.errors(action("a", f"recover: {undo}")), [])
+        reads = [f"capture: {change % 'inputs'}", "resource: {type: file, id: !cel 'string(captured)'}"]
+        self.assertEqual(self.errors(action("a", ", ".join(reads), execute=change % "captured")), [])
+        self.assertEqual(len(self.errors(action("a", f"capture: {change % 'captured'}"))), 1)
         for expression in "output", "effect.key":
             self.assertEqual(len(self.errors(action("a", execute=change % expression))), 1, expression)
 

@@ -161,10 +161,13 @@ class ActionCall {
     const ContextScope inside{context.inside_change() ? context.with_inside_change(false) : context};
     bool capturing = false;
     try {
-      if (definition_->resource) call.resource = storable_resource(definition_->resource(call));
+      if (definition_->resource && !definition_->resource_reads_capture)
+        call.resource = storable_resource(definition_->resource(call));
       capturing = true;
       if (definition_->capture) call.captured = definition_->capture(call);
       require_within_limits(call.captured, kMaxInputBytes, "the captured state");
+      capturing = false;
+      if (definition_->resource_reads_capture) call.resource = storable_resource(definition_->resource(call));
       return nullptr;
     } catch (...) {
       // The cause keeps its code and data, but a read that timed out puts no change in doubt.
