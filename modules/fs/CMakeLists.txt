@@ -1,1 +1,1 @@
-ebb_module(OpenSSL::Crypto)
+ebb_module(OpenSSL::Crypto ${re2_LINK_LIBRARIES})

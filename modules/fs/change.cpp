@@ -2,12 +2,14 @@
 
 #include <cerrno>
 #include <climits>
+#include <cstdio>
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "modules/fs/open_file.hpp"
+#include "modules/fs/sha256.hpp"
 
 namespace ebb::modules::fs {
 namespace {
@@ -21,6 +23,20 @@ bool means_absent(int number) { return number == ENOENT || number == ENOTDIR; }
 void reserve_space(const OpenFile& file, std::size_t size) {
   const int result = fallocate(file.fd(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size));
   if (errno == ENOSPC || errno == EDQUOT) file.check(result);
+}
+
+std::size_t write_some(const OpenFile& file, std::string_view bytes) {
+  const ssize_t count = TEMP_FAILURE_RETRY(write(file.fd(), bytes.data(), bytes.size()));
+  file.check(count);
+  return count;
+}
+
+/// Only root may give a file away. One that stays ours must not run with our rights instead of its owner's.
+void set_permissions(const OpenFile& file, const Permissions& permissions) {
+  mode_t mode = permissions.mode;
+  if (fchown(file.fd(), permissions.owner, -1) < 0) mode &= ~S_ISUID;
+  if (fchown(file.fd(), -1, permissions.group) < 0) mode &= ~S_ISGID;
+  file.check(fchmod(file.fd(), mode));
 }
 
 }  // namespace
@@ -47,10 +63,8 @@ void Change::write_file(const Location& file, std::string_view bytes) {
   if (bytes.size() > old_size) reserve_space(opened, bytes.size());
   // From here it is not cancelled: half a file is worse than a late answer.
   for (std::string_view left = bytes; !left.empty();) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(opened.fd(), left.data(), left.size()));
-    opened.check(count);
+    left.remove_prefix(write_some(opened, left));
     has_altered_ = true;
-    left.remove_prefix(count);
   }
   opened.check(ftruncate(opened.fd(), static_cast<off_t>(bytes.size())));
   has_altered_ = true;
@@ -114,6 +128,50 @@ void Change::empty_directory_at(int parent, const std::string& name, const Locat
   const OpenFile directory{openat(parent, name.c_str(), kAsDirectory | O_NOFOLLOW), root, "remove"};
   directory.read_names(
       [&](const std::string& inner) { remove_tree_at(directory.fd(), inner, root.child(inner)); });
+}
+
+void Change::replace_file(const Place& place, std::string_view bytes, const Permissions& permissions) {
+  // Always the same name, so that a repeat clears away the draft of a process that was killed.
+  const std::string draft = ".ebb-" + Sha256{}.add(place.name()).hex().substr(0, 32);
+  const int directory = place.directory();
+  unlinkat(directory, draft.c_str(), 0);
+  const OpenFile opened{openat(directory, draft.c_str(), kToWrite | O_CREAT | O_EXCL, 0600), place.location(),
+                        "write"};
+  try {
+    while (!bytes.empty()) bytes.remove_prefix(write_some(opened, bytes));
+    set_permissions(opened, permissions);
+    opened.check(fsync(opened.fd()));
+    opened.check(renameat(directory, draft.c_str(), directory, place.name()));
+  } catch (const Error&) {
+    unlinkat(directory, draft.c_str(), 0);
+    throw;
+  }
+  note_altered_entry(place.location());
+}
+
+void Change::make_directory(const Place& place, const Permissions& permissions) {
+  if (mkdirat(place.directory(), place.name(), 0700) < 0)
+    throw place.location().system_error("create", errno);
+  note_altered_entry(place.location());
+  set_permissions(place.open_to_read(), permissions);
+}
+
+void Change::move(const Place& from, const Place& to) {
+  int result = renameat2(from.directory(), from.name(), to.directory(), to.name(), RENAME_NOREPLACE);
+  // NFS and some others lack the flag.
+  if (result < 0 && errno == EINVAL && !to.status())
+    result = renameat(from.directory(), from.name(), to.directory(), to.name());
+  if (result < 0) throw from.location().system_error("move", errno);
+  note_altered_entry(from.location());
+  note_altered_entry(to.location());
+}
+
+void Change::remove(const Place& place) {
+  int result = unlinkat(place.directory(), place.name(), 0);
+  if (result < 0 && errno == EISDIR) result = unlinkat(place.directory(), place.name(), AT_REMOVEDIR);
+  if (result < 0 && errno == ENOENT) return;
+  if (result < 0) throw place.location().system_error("remove", errno);
+  note_altered_entry(place.location());
 }
 
 void Change::note_altered_entry(const Location& entry) {

@@ -7,8 +7,15 @@
 #include <string_view>
 
 #include "modules/fs/location.hpp"
+#include "modules/fs/place.hpp"
 
 namespace ebb::modules::fs {
+
+struct Permissions {
+  mode_t mode = 0;
+  uid_t owner = 0;
+  gid_t group = 0;
+};
 
 class Change {
  public:
@@ -24,6 +31,14 @@ class Change {
   /// These follow no link. They give false if nothing was there.
   bool remove_file(const Location& file);
   bool remove_tree(const Location& root);
+
+  /// At once: a reader finds what was there, or the whole new file.
+  void replace_file(const Place& place, std::string_view bytes, const Permissions& permissions);
+  void make_directory(const Place& place, const Permissions& permissions);
+  /// Replaces nothing.
+  void move(const Place& from, const Place& to);
+  /// A directory must be empty. There need be nothing there.
+  void remove(const Place& place);
 
  private:
   Change() = default;

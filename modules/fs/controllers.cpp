@@ -24,6 +24,7 @@ std::string content_of(const Value& write, const Location& file) {
 void install(Registry& registry) {
   install_file_kinds(registry);
   install_tree_kinds(registry);
+  install_undo_kinds(registry);
 }
 
 }  // namespace ebb::modules::fs

@@ -31,5 +31,6 @@ std::string content_of(const Value& write, const Location& file);
 
 void install_file_kinds(Registry& registry);
 void install_tree_kinds(Registry& registry);
+void install_undo_kinds(Registry& registry);
 
 }  // namespace ebb::modules::fs

@@ -31,6 +31,13 @@ std::string describe_errno(int number) {
 
 }  // namespace
 
+Location Location::of_absolute(const Value& path) {
+  const std::string_view text = path.as_string();
+  if (!text.starts_with('/') || holds_nul(text))
+    throw Error{"ERR_INVALID_INPUT", "A capture's paths must be absolute, and hold no NUL character"};
+  return {normalised(text), std::string{text}};
+}
+
 Location Location::child(const std::string& name) const {
   return {path / name, std::filesystem::path{written} / name};
 }

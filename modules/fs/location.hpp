@@ -16,6 +16,9 @@ struct Location {
   /// As its author spelled it, which is how a secret inside it is recognised.
   std::string written;
 
+  /// For a path that an earlier call gave. Throws ERR_INVALID_INPUT for any that is not absolute.
+  static Location of_absolute(const Value& path);
+
   Location child(const std::string& name) const;
   Location parent() const;
 

@@ -4,7 +4,8 @@ metadata:
   version: 0.9.4
   description: The files and directories of the machine that Ebb runs on.
 exports:
-  kinds: [File, FileWrite, FileEdit, DirectoryListing, DirectoryCreation, FileRemoval, TreeSnapshot, TreeSync]
+  kinds:
+    [File, FileWrite, FileEdit, DirectoryListing, DirectoryCreation, FileRemoval, TreeSnapshot, TreeSync, Capture, Comparison, Restore]
 ---
 kind: Telo.Definition
 metadata:
@@ -300,3 +301,112 @@ outputType:
     properties:
       written: { type: integer, description: The length of `write`. }
       deleted: { type: integer, description: The length of `delete`. }
+---
+kind: Telo.Definition
+metadata:
+  name: Capture
+  description: Records what is at a path, before another program writes it, makes it or moves something there.
+capability: Telo.Invocable
+schema:
+  type: object
+  additionalProperties: false
+  properties:
+    cwd:
+      type: string
+      x-telo-eval: compile
+      description: Where the relative paths of `within` start; by default, where Ebb was started.
+inputType:
+  kind: Telo.JsonSchema
+  schema:
+    type: object
+    required: [path, within]
+    additionalProperties: false
+    properties:
+      path: { type: string, description: "It may begin with `~`. If it is relative, it starts at the first of `within` that keeps it inside." }
+      source: { type: [string, "null"], description: "What will be moved to `path`, if this is a move. It must exist." }
+      within:
+        type: array
+        items: { type: string, minLength: 1 }
+        description: The directories that both paths must lead into, by their real paths.
+outputType:
+  kind: Telo.JsonSchema
+  schema:
+    type: object
+    required: [path, type, mode, hash, missing, time]
+    additionalProperties: false
+    properties:
+      path: { type: string, description: "Absolute, with its links resolved." }
+      type: { type: string, enum: [absent, file, directory], description: What is there. }
+      mode: { type: integer, description: Its 12 permission bits. }
+      hash: { type: string, description: "The SHA-256 of a file's content, in hex. Otherwise empty." }
+      content: { x-telo-type: Telo.Bytes, description: What a file holds. }
+      owner: { type: integer, description: The number of its user. }
+      group: { type: integer, description: The number of its group. }
+      missing:
+        type: array
+        items: { type: string }
+        description: The directories that lead to it and are absent, outermost first, and then itself if it is absent.
+      time: { type: integer, description: "When it was captured, in seconds since 1970." }
+      source:
+        type: object
+        description: Only for a move. Its content is not kept.
+        required: [path, fingerprint]
+        additionalProperties: false
+        properties:
+          path: { type: string, description: "Absolute, with its links resolved." }
+          fingerprint: { type: string, description: A hash of it and all inside it. }
+---
+kind: Telo.Definition
+metadata:
+  name: Comparison
+  description: Tells what has become of a captured path.
+capability: Telo.Invocable
+schema: { type: object, additionalProperties: false }
+inputType:
+  kind: Telo.JsonSchema
+  schema:
+    type: object
+    required: [captured]
+    additionalProperties: false
+    properties:
+      captured: { type: object, description: What `Capture` gave. }
+      drafts:
+        type: string
+        description: A regular expression for what the other program adds to a file's name while it writes a new version.
+outputType:
+  kind: Telo.JsonSchema
+  schema:
+    type: object
+    required: [changed, moved, type, mode, hash, extras]
+    additionalProperties: false
+    properties:
+      changed: { type: boolean, description: Whether there is anything to restore. }
+      moved: { type: boolean, description: "Whether `source` is gone, and something is at the path." }
+      type: { type: string, enum: [absent, file, directory, other], description: What is there now. A link is `other`. }
+      mode: { type: integer, description: Its 12 permission bits. }
+      hash: { type: string, description: "The SHA-256 of a file's content, in hex. Otherwise, and after a move, empty." }
+      extras:
+        type: array
+        items: { type: object }
+        description: The drafts that were left since the capture, and the missing directories that are there now.
+---
+kind: Telo.Definition
+metadata:
+  name: Restore
+  description: Takes back what a `Comparison` found, unless it has changed since. It follows no link.
+capability: Telo.Invocable
+schema: { type: object, additionalProperties: false }
+inputType:
+  kind: Telo.JsonSchema
+  schema:
+    type: object
+    required: [captured, changes]
+    additionalProperties: false
+    properties:
+      captured: { type: object, description: What `Capture` gave. }
+      changes: { type: object, description: What `Comparison` gave. }
+      force: { type: boolean, default: false, description: "Replace, remove or move back even what has changed since." }
+      dryRun: { type: boolean, default: false, description: "Throw if it would be refused, and change nothing." }
+outputType:
+  kind: Telo.JsonSchema
+  schema: { type: object, additionalProperties: false }

@@ -42,6 +42,19 @@ void OpenFile::read_blocks(const std::function<void(std::string_view)>& take) co
   }
 }
 
+std::string OpenFile::read_all(std::size_t limit) const {
+  const std::size_t size = require_regular();
+  if (size > limit) throw too_large(location_, verb_, limit);
+  std::string bytes;
+  bytes.reserve(size);
+  // It may grow meanwhile, and the files of /proc claim to be empty.
+  read_blocks([&](std::string_view block) {
+    if (bytes.size() + block.size() > limit) throw too_large(location_, verb_, limit);
+    bytes += block;
+  });
+  return bytes;
+}
+
 void OpenFile::read_names(const std::function<void(const std::string&)>& take) const {
   const auto close_stream = [](DIR* stream) { closedir(stream); };
   const int copy = fcntl(fd_, F_DUPFD_CLOEXEC, 0);
@@ -67,23 +80,11 @@ OpenFile open_to_read(const Location& file) {
   return {open(file.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY), file, "read"};
 }
 
-std::string read_file(const Location& file) {
-  const OpenFile opened = open_to_read(file);
-  const std::size_t size = opened.require_regular();
-  if (size > kMaxFileBytes) throw too_large(file, "read");
-  std::string bytes;
-  bytes.reserve(size);
-  // It may grow meanwhile, and the files of /proc claim to be empty.
-  opened.read_blocks([&](std::string_view block) {
-    if (bytes.size() + block.size() > kMaxFileBytes) throw too_large(file, "read");
-    bytes += block;
-  });
-  return bytes;
-}
+std::string read_file(const Location& file) { return open_to_read(file).read_all(kMaxFileBytes); }
 
-Error too_large(const Location& file, std::string_view verb) {
+Error too_large(const Location& file, std::string_view verb, std::size_t limit) {
   return file.error("ERR_FILE_TOO_LARGE", verb,
-                    fmt::format("more than {} MiB would be held in memory", kMaxFileBytes >> 20));
+                    fmt::format("it is too large; the limit is {} MiB", limit >> 20));
 }
 
 void throw_if_cancelled() { InvokeContext::current().cancellation().throw_if_cancelled(); }

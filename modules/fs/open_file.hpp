@@ -29,6 +29,8 @@ class OpenFile {
   std::size_t require_regular() const;
 
   void read_blocks(const std::function<void(std::string_view block)>& take) const;
+  /// Throws ERR_FILE_TOO_LARGE past `limit` bytes.
+  std::string read_all(std::size_t limit) const;
   /// Of a directory, without `.` and `..`.
   void read_names(const std::function<void(const std::string& name)>& take) const;
 
@@ -41,7 +43,7 @@ class OpenFile {
 OpenFile open_to_read(const Location& file);
 /// Throws ERR_FILE_TOO_LARGE past kMaxFileBytes.
 std::string read_file(const Location& file);
-Error too_large(const Location& file, std::string_view verb);
+Error too_large(const Location& file, std::string_view verb, std::size_t limit = kMaxFileBytes);
 
 void throw_if_cancelled();
 

@@ -1,17 +1,12 @@
 // The kinds that work on directories and whole trees.
 #include <algorithm>
-#include <array>
-#include <memory>
 #include <mutex>
-
-#include <fmt/format.h>
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 
 #include "ebb/text.hpp"
 #include "modules/fs/change.hpp"
 #include "modules/fs/controllers.hpp"
 #include "modules/fs/open_file.hpp"
+#include "modules/fs/sha256.hpp"
 #include "modules/fs/walk.hpp"
 
 namespace ebb::modules::fs {
@@ -82,18 +77,8 @@ class FileRemoval final : public Operation {
 };
 
 std::string sha256_of(const Location& file) {
-  const auto require = [](bool succeeded) {
-    if (!succeeded) throw Error{"INTERNAL_ERROR", "OpenSSL could not compute SHA-256"};
-  };
-  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> state{EVP_MD_CTX_new(), EVP_MD_CTX_free};
-  require(state && EVP_DigestInit_ex(state.get(), EVP_sha256(), nullptr) == 1);
   const std::lock_guard turn{turn_at(file)};
-  open_to_read(file).read_blocks([&](std::string_view block) {
-    require(EVP_DigestUpdate(state.get(), block.data(), block.size()) == 1);
-  });
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  require(EVP_DigestFinal_ex(state.get(), digest.data(), nullptr) == 1);
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return Sha256{}.add(open_to_read(file)).hex();
 }
 
 class TreeSnapshot final : public Operation {

@@ -11,8 +11,6 @@
 namespace ebb::modules::fs {
 namespace {
 
-constexpr std::size_t kMaxEntries = 1'000'000;
-
 Entry::Type type_of(const struct stat& status) {
   if (S_ISREG(status.st_mode)) return Entry::Type::File;
   return S_ISDIR(status.st_mode) ? Entry::Type::Directory : Entry::Type::Other;
@@ -27,9 +25,7 @@ void add_entries(const Location& directory, const std::string& prefix, const Wal
     const int result = fstatat(opened.fd(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW);
     if (result < 0 && errno == ENOENT) return;  // removed since it was named
     opened.check(result);
-    if (entries.size() == kMaxEntries) {
-      throw directory.error("ERR_TOO_MANY_FILES", "list", "one call takes at most a million entries");
-    }
+    if (entries.size() == kMaxEntries) throw too_many_entries(directory, "list");
     entries.push_back({prefix + name, type_of(status), status.st_size});
   });
 }
@@ -51,6 +47,10 @@ std::vector<Entry> entries_of(const Location& root, const Walk& walk) {
   }
   std::ranges::sort(entries, precedes_in_tree, &Entry::path);
   return entries;
+}
+
+Error too_many_entries(const Location& directory, std::string_view verb) {
+  return directory.error("ERR_TOO_MANY_FILES", verb, "one call takes at most a million entries");
 }
 
 }  // namespace ebb::modules::fs

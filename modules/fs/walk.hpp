@@ -11,6 +11,8 @@
 
 namespace ebb::modules::fs {
 
+inline constexpr std::size_t kMaxEntries = 1'000'000;
+
 struct Entry {
   enum class Type : std::uint8_t { File, Directory, Other };
 
@@ -28,7 +30,8 @@ struct Walk {
 
 /// Sorted by the bytes of their names, with what a directory holds straight after it.
 /// A link is of the type Other, and is not followed.
-/// Throws ERR_TOO_MANY_FILES past a million entries.
+/// Throws ERR_TOO_MANY_FILES past kMaxEntries.
 std::vector<Entry> entries_of(const Location& root, const Walk& walk);
+Error too_many_entries(const Location& directory, std::string_view verb);
 
 }  // namespace ebb::modules::fs
