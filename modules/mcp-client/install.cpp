@@ -197,11 +197,11 @@ class ToolsList final : public Controller {
 
 }  // namespace
 
-void install(kernel::Modules& registry) {
-  registry.add_controller<HttpClient>("mcp-client/HttpClient");
-  registry.add_controller<StdioClient>("mcp-client/StdioClient");
-  registry.add_controller<ToolsCall>("mcp-client/ToolsCall");
-  registry.add_controller<ToolsList>("mcp-client/ToolsList");
+void install(kernel::Modules& modules) {
+  modules.add_controller<HttpClient>("mcp-client/HttpClient");
+  modules.add_controller<StdioClient>("mcp-client/StdioClient");
+  modules.add_controller<ToolsCall>("mcp-client/ToolsCall");
+  modules.add_controller<ToolsList>("mcp-client/ToolsList");
 }
 
 }  // namespace ebb::modules::mcp_client

@@ -51,9 +51,10 @@ schema:
   required: [url]
   additionalProperties: false
   properties:
-    url: { type: string, description: The server's endpoint. }
+    url: { type: string, x-telo-eval: compile, description: The server's endpoint. }
     headers:
       type: object
+      x-telo-eval: compile
       additionalProperties: { type: string }
       description: Sent with every request.
     sessionProvider:
@@ -61,6 +62,7 @@ schema:
       x-telo-ref: { kind: Self.SessionProvider, use: call }
     clientInfo:
       type: object
+      x-telo-eval: compile
       required: [name, version]
       additionalProperties: false
       description: How the client introduces itself.
@@ -69,9 +71,11 @@ schema:
         version: { type: string }
     protocolVersion:
       type: string
+      x-telo-eval: compile
       description: The revision of MCP to ask for, such as `2025-11-25`. By default, the newest that the server speaks.
     timeoutMs:
       type: integer
+      x-telo-eval: compile
       minimum: 1
       default: 60000
       description: How many milliseconds to wait for each answer.
@@ -87,14 +91,20 @@ schema:
   required: [command]
   additionalProperties: false
   properties:
-    command: { type: string, description: "The program: a path, or a name to find on PATH." }
-    args: { type: array, items: { type: string }, description: Its arguments. No shell reads them. }
+    command: { type: string, x-telo-eval: compile, description: "The program: a path, or a name to find on PATH." }
+    args:
+      type: array
+      x-telo-eval: compile
+      items: { type: string }
+      description: Its arguments. No shell reads them.
     env:
       type: object
+      x-telo-eval: compile
       additionalProperties: { type: string }
       description: Variables to set over the application's.
     clientInfo:
       type: object
+      x-telo-eval: compile
       required: [name, version]
       additionalProperties: false
       description: How the client introduces itself.
@@ -103,11 +113,13 @@ schema:
         version: { type: string }
     timeoutMs:
       type: integer
+      x-telo-eval: compile
       minimum: 1
       default: 60000
       description: How many milliseconds to wait for each answer.
     shutdownGraceMs:
       type: integer
+      x-telo-eval: compile
       minimum: 0
       default: 5000
       description: How many milliseconds the server has to exit before it is killed.

@@ -1,1 +1,2 @@
 ebb_script_tests(mcp)
+ebb_unit_tests(mcp ebb::mcp)

@@ -1,0 +1,36 @@
+# The client that the official suite drives. It lists the tools, and calls each with what the scenario wants.
+kind: Telo.Application
+metadata: { name: ConformanceClient }
+imports: { Mcp: "ebb:mcp-client", Run: "ebb:run" }
+variables:
+  url: { env: URL, type: string }
+  context: { env: MCP_CONFORMANCE_CONTEXT, type: object, default: {} }
+targets: [!ref main]
+---
+kind: Mcp.HttpClient
+metadata: { name: client }
+url: !cel variables.url
+---
+kind: Run.Sequence
+metadata: { name: main }
+steps:
+  - name: list
+    invoke: { kind: Mcp.ToolsList, client: !ref client }
+    inputs: {}
+  - name: calls
+    invoke: !ref callEach
+    inputs:
+      calls: !cel >-
+        has(variables.context.toolCalls) ? variables.context.toolCalls : steps.list.result.tools.map(tool, {
+          'name': dyn(tool.name),
+          'arguments': dyn({'a': dyn(2), 'b': dyn(3), 'region': dyn('west'),
+                            'schema': dyn(steps.list.result.tools[0].inputSchema)})})
+---
+kind: Run.Iteration
+metadata: { name: callEach }
+inputType: { type: object, properties: { calls: { type: array } } }
+collection: !cel inputs.calls
+steps:
+  - name: call
+    invoke: { kind: Mcp.ToolsCall, client: !ref client }
+    inputs: { name: !cel item.name, arguments: !cel item.arguments }
