@@ -94,7 +94,9 @@ bench: typescript
 	@tools/install-packages.sh build portable bench
 	$(call build,$(BUILD),ebb portable ledger_bench,$(PORTABLE))
 	-$(NPM_INSTALL) --prefix bench/peers
-	EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/run.py $(WORK)
+	$(NPM_INSTALL) --prefix tests/mcp
+	$(if $(filter mcp,$(or $(WORK),mcp)),EBB=$(abspath $(BUILD))/ebb bench/mcp.py)
+	$(if $(filter-out mcp,$(or $(WORK),all)),EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/run.py $(filter-out mcp,$(WORK)))
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb tests/support/with_postgres.sh bench/scaling.py)
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb bench/growth.py)
 	$(if $(WORK),,EBB=$(abspath $(BUILD))/ebb bench/outage.py)

@@ -137,6 +137,7 @@ void Recipe::look_into(kernel::Host& host, modules::mcp_proxy::CallTool call_too
   if (const Ref call = host.builtin_resource("mcp-proxy", "call"))
     call.as<modules::mcp_proxy::Call>().connect(std::move(call_tool));
   ledger_ = &host.builtin_resource("effect", "ledger").as<modules::effect::LedgerResource>().core();
+  ledger_->definitions().add_fallback_for_irreversible();
 }
 
 const ToolAction* Recipe::action_for(std::string_view tool) const {

@@ -127,9 +127,10 @@ Value Recorder::call_for_recipe(const std::string& tool, const Value& arguments)
       context.inside_change() && (is_clients || !server_.is_read_only(tool, context.cancellation()));
   try {
     const Value result = result_of(
-        is_clients ? send_on(*in_turn_, arguments)
-                   : send(server_.own_request("tools/call", {{"name", tool}, {"arguments", arguments}}),
-                          context.cancellation()),
+        is_clients
+            ? send_on(*in_turn_, arguments)
+            : server_.exchange(server_.own_request("tools/call", {{"name", tool}, {"arguments", arguments}}),
+                               context.cancellation()),
         tool);
     if (is_task(result)) {
       throw Error{"ERR_MCP_UNFINISHED",
@@ -151,21 +152,15 @@ const mcp::Message& Recorder::send_on(ClientCall& call, const Value& arguments) 
   const bool is_repeat = std::exchange(call.was_sent, true);
   call.answer.reset();
   if (!is_repeat && arguments == call.arguments)
-    return call.answer.emplace(send(call.request, either.token()));
+    return call.answer.emplace(server_.exchange(call.request, either.token()));
 
   Map params = call.request.params().as_map();
   params.set("arguments", arguments);
   const mcp::Message request = is_repeat ? server_.own_request("tools/call", params)
                                          : mcp::Message::request(call.request.id(), "tools/call", params);
-  Map answer = send(request, either.token()).value().as_map();
+  Map answer = server_.exchange(request, either.token()).value().as_map();
   answer.set("id", call.request.id());
   return call.answer.emplace(mcp::Message::of(std::move(answer)));
-}
-
-mcp::Message Recorder::send(const mcp::Message& request, const CancellationToken& cancellation) {
-  if (cancellation.is_cancelled()) throw_unsent({std::string{kCancelledCode}, cancellation.reason()});
-  require_right_to_send(InvokeContext::current());
-  return server_.exchange(request, cancellation);
 }
 
 }  // namespace ebb::proxy

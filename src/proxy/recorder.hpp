@@ -39,7 +39,6 @@ class Recorder {
   void call_irreversibly(ClientCall& call);
   Value call_for_recipe(const std::string& tool, const Value& arguments);
   const mcp::Message& send_on(ClientCall& call, const Value& arguments);
-  mcp::Message send(const mcp::Message& request, const CancellationToken& cancellation);
 
   const Options& options_;
   Upstream& server_;

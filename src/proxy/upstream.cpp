@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "ebb/log.hpp"
+#include "context/reporting.hpp"
 #include "mcp/revisions.hpp"
 #include "value/random.hpp"
 #include "value/text.hpp"
@@ -51,11 +51,11 @@ mcp::Message Upstream::own_request(std::string_view method, Map params) {
 }
 
 mcp::Message Upstream::exchange(const mcp::Message& request, const CancellationToken& cancellation) {
-  cancellation.throw_if_cancelled();
+  if (cancellation.is_cancelled()) throw_unsent({std::string{kCancelledCode}, cancellation.reason()});
   if (has_ended_) throw Error{mcp::kTransportError, "the server has gone, so the request was not sent"};
   Awaited awaited;
   const auto entry = awaited_.emplace(to_json(request.id()), &awaited).first;
-  link_->send(request);
+  link_->send(request, {.may_send = [context = InvokeContext::current()] { return may_send(context); }});
   wait_for(awaited, request.id(), cancellation);
   awaited_.erase(entry);
   if (awaited.answer) return std::move(*awaited.answer);
@@ -80,13 +80,6 @@ void Upstream::wait_for(Awaited& awaited, const Value& id, const CancellationTok
 void Upstream::close(std::chrono::milliseconds grace) {
   has_ended_ = true;
   link_->close(grace);
-  const auto loss = std::make_exception_ptr(
-      Error{mcp::kTransportError, "the proxy was stopped before the server answered", {.in_doubt = true}});
-  for (const auto& [id, awaited] : awaited_) {
-    if (!awaited->loss) awaited->loss = loss;
-    awaited->has_ended.set();
-  }
-  is_greeted_.set();
 }
 
 void Upstream::receive(mcp::Message message) {

@@ -59,6 +59,11 @@ void Definitions::add_fallback(std::shared_ptr<const Definition> definition) {
   fallbacks_.emplace(std::move(key), std::move(definition));
 }
 
+void Definitions::add_fallback_for_irreversible() {
+  const std::lock_guard lock{mutex_};
+  for_irreversible_ = std::make_shared<const Definition>();
+}
+
 void Definitions::remove(const Definition& definition) {
   const std::lock_guard lock{mutex_};
   for (auto* table : {&by_key_, &fallbacks_}) {
@@ -78,7 +83,7 @@ std::shared_ptr<const Definition> Definitions::find(const Receipt& receipt) cons
     if (found != table->end() && (!receipt.identity().recoverable || found->second->is_recoverable()))
       return found->second;
   }
-  return nullptr;
+  return receipt.identity().recoverable ? nullptr : for_irreversible_;
 }
 
 std::vector<std::string> Definitions::keys() const {

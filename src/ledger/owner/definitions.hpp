@@ -19,6 +19,9 @@ class Definitions {
   void add(std::shared_ptr<const Definition> definition);
   /// The same for one of an earlier program. It collides with none, and is found only where no other is.
   void add_fallback(std::shared_ptr<const Definition> definition);
+  /// For a program that makes effects up as it goes. An irreversible receipt that has no definition then
+  /// finds one without safeguards, so a doubt about it goes to a person instead of waiting for a deploy.
+  void add_fallback_for_irreversible();
   void remove(const Definition& definition);
 
   /// The definition that made the receipt, or else one with exactly its id and version. Null if there is
@@ -36,6 +39,7 @@ class Definitions {
   mutable std::mutex mutex_;
   std::multimap<std::string, std::shared_ptr<const Definition>> by_key_;
   std::multimap<std::string, std::shared_ptr<const Definition>> fallbacks_;
+  std::shared_ptr<const Definition> for_irreversible_;
 };
 
 }  // namespace ebb::ledger
