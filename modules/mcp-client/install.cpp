@@ -67,7 +67,7 @@ class HttpClient final : public Controller {
     // No handshake tells the link.
     if (provider_ && !revision_.empty()) headers.set(mcp::header::kProtocolVersion, revision_);
     const auto open_link = [url = url_, headers](mcp::Listener listener) {
-      return mcp::link_to_url(url, headers, std::move(listener), mcp::Unprompted::Unheard);
+      return mcp::link_to_url(url, headers, std::move(listener));
     };
     return {.open_link = open_link,
             .log = ctx.log(),

@@ -65,17 +65,22 @@ std::string Session::negotiate() {
   if (found && offer_in(*found).is_list()) return choose_from(offer_in(*found));
   const mcp::Message greeting = greet(mcp::kLatestLegacyRevision);
   if (!found && greeting.error().is_map()) {
-    // A modern server that was slow to start.
-    found = probe();
+    // It may be modern, and have been slow to start. Or it wants credentials, and that is the error to
+    // report.
+    found = greeting.is_refusal() ? discover() : probe();
     if (found && offer_in(*found).is_list()) return choose_from(offer_in(*found));
   }
   return accept(greeting);
 }
 
+mcp::Message Session::discover() {
+  return connection_->ask("server/discover", with_modern_meta({}),
+                          std::min(route_.timeout, kTimeToAnswerProbe));
+}
+
 std::optional<mcp::Message> Session::probe() {
   try {
-    return connection_->ask("server/discover", with_modern_meta({}),
-                            std::min(route_.timeout, kTimeToAnswerProbe));
+    return discover();
   } catch (const Error& error) {
     if (error.code() == kCancelledCode) throw;
     return std::nullopt;

@@ -32,6 +32,8 @@ class Session {
 
  private:
   std::string negotiate();
+  mcp::Message discover();
+  /// Nothing if discover() gets no answer.
   std::optional<mcp::Message> probe();
   std::string choose_from(const Value& offered);
   mcp::Message greet(std::string_view revision);

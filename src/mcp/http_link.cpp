@@ -22,9 +22,8 @@ const Value& modern_revision_of(const Message& message) {
 
 class HttpLink final : public Link {
  public:
-  HttpLink(http::Url url, http::Headers headers, Listener listener, Unprompted unprompted)
+  HttpLink(http::Url url, http::Headers headers, Listener listener)
       : listener_{std::move(listener)},
-        unprompted_{unprompted},
         endpoint_{std::move(url), std::move(headers),
                   [this](Message message) { deliver(std::move(message)); }, listener_.log},
         dispatcher_{io::spawn([this] {
@@ -218,7 +217,6 @@ class HttpLink final : public Link {
   }
 
   void start_listening() {
-    if (unprompted_ == Unprompted::Unheard) return;
     std::exchange(listening_, CancellationSource{closing_.token()}).cancel();
     io::spawn([this, errand = Endpoint::Errand{session_headers(), listening_.token()}] {
       endpoint_.listen(errand);
@@ -286,7 +284,6 @@ class HttpLink final : public Link {
 
   Listener listener_;
   bool is_silent_ = false;
-  Unprompted unprompted_;
   Endpoint endpoint_;
   CancellationSource closing_;
   Mailbox<Outgoing> outbox_;
@@ -311,9 +308,8 @@ class HttpLink final : public Link {
 
 }  // namespace
 
-std::unique_ptr<Link> link_to_url(http::Url url, http::Headers headers, Listener listener,
-                                  Unprompted unprompted) {
-  return std::make_unique<HttpLink>(std::move(url), std::move(headers), std::move(listener), unprompted);
+std::unique_ptr<Link> link_to_url(http::Url url, http::Headers headers, Listener listener) {
+  return std::make_unique<HttpLink>(std::move(url), std::move(headers), std::move(listener));
 }
 
 }  // namespace ebb::mcp

@@ -59,13 +59,9 @@ class Link {
 /// Starts a server on stdio. `error_output` becomes its standard error. Throws ERR_SPAWN_FAILED.
 std::unique_ptr<Link> link_to_child(io::Command command, int error_output, Listener listener);
 
-/// What a legacy server says outside of any request. Hearing it holds a connection open.
-enum class Unprompted { Heard, Unheard };
-
 /// Streamable HTTP, in the revision that the messages show. It keeps the session's id and sets MCP's headers.
 /// It repeats `initialize` for a server that has forgotten the session, and drops from a list of tools those
 /// whose headers it could not set. It never ends by itself.
-std::unique_ptr<Link> link_to_url(http::Url url, http::Headers headers, Listener listener,
-                                  Unprompted unprompted = Unprompted::Heard);
+std::unique_ptr<Link> link_to_url(http::Url url, http::Headers headers, Listener listener);
 
 }  // namespace ebb::mcp

@@ -46,6 +46,8 @@ class Request(web.BaseHTTPRequestHandler):
     def answer(self):
         message = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
         method = message.get("method", self.command)
+        if method == "GET" and "last-event-id" not in self.headers:
+            return self.send_error(405)  # It has no stream of its own.
         self.server.last_id = message.get("id", self.server.last_id)
         self.server.requests.append({**message, "method": method, "headers": self.headers, "path": self.path})
         script = self.server.script.get(method, [(202, {}, "")])
@@ -147,6 +149,10 @@ class HttpClient(CallsTest):
         [error] = self.outcomes(client, call("a"))
         self.assertRegex(error["message"], "2099-01-01.*2026-07-28")
         self.assertEqual(self.heard("initialize"), [])
+
+    def test_a_modern_server_that_wants_credentials_is_not_taken_for_a_legacy_one(self):
+        client = self.server_with(initialize=[fault(400, -32020)], **{"server/discover": [(401, {}, "")]})
+        self.assertEqual(self.outcomes(client, call("a"))[0]["data"]["status"], 401)
 
     def test_a_server_that_changes_its_era_is_asked_again(self):
         client = self.server_with(fault(400, -32000), DONE, **{"server/discover": [*MODERN["server/discover"], CUT]})

@@ -10,6 +10,7 @@ targets: [!ref main]
 kind: Mcp.HttpClient
 metadata: { name: client }
 url: !cel variables.url
+timeoutMs: 20000
 ---
 kind: Run.Sequence
 metadata: { name: main }
@@ -31,6 +32,10 @@ metadata: { name: callEach }
 inputType: { type: object, properties: { calls: { type: array } } }
 collection: !cel inputs.calls
 steps:
-  - name: call
-    invoke: { kind: Mcp.ToolsCall, client: !ref client }
-    inputs: { name: !cel item.name, arguments: !cel item.arguments }
+  - name: attempt
+    try:
+      - name: call
+        invoke: { kind: Mcp.ToolsCall, client: !ref client }
+        inputs: { name: !cel item.name, arguments: !cel item.arguments }
+    # Some scenarios list a tool that cannot be called. The suite judges by what it receives.
+    catch: [{ name: failed, value: !cel error.code }]
