@@ -1,1 +1,1 @@
-ebb_module(PRIVILEGED "it is the face of the step engine")
+ebb_module(ebb::module_effect PRIVILEGED "it is the face of the step engine")

@@ -40,6 +40,11 @@ schema:
       type: object
       x-telo-context: { type: object, properties: { inputs: {} } }
       x-telo-value-schema-from: outputType
+    effects:
+      description: >-
+        Makes each run a passive scope, in an application that imports Effect. Its ref is `effects` in the result, or in
+        the data of an error.
+      type: boolean
 ---
 kind: Telo.Definition
 metadata:

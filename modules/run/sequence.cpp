@@ -2,6 +2,7 @@
 
 #include "kernel/host.hpp"
 #include "kernel/steps.hpp"
+#include "modules/effect/run_scopes.hpp"
 #include "modules/run/controllers.hpp"
 
 namespace ebb::modules::run {
@@ -11,16 +12,21 @@ class Sequence final : public InvokedRunnable {
  public:
   explicit Sequence(ResourceContext& ctx) : outputs_{ctx.config()["outputs"].formula({"inputs", "steps"})} {
     if (!kernel::declaration_of(ctx).inner_scope) body_.emplace(ctx.config());
+    if (ctx.config()["effects"].flag()) scopes_.emplace(ctx);
   }
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
+    return scopes_ ? scopes_->run([&] { return result_of(ctx, inputs); }) : result_of(ctx, inputs);
+  }
+
+ private:
+  Value result_of(ResourceContext& ctx, const Value& inputs) const {
     // With a `with:`, the references lead to new instances in each run.
     Value steps = body_ ? body_->run(inputs)
                         : ctx.with_scope([&](const Config& scoped) { return Body{scoped}.run(inputs); });
     return outputs_ ? outputs_(inputs, steps) : steps;
   }
 
- private:
   class Body {
    public:
     explicit Body(const Config& config) : steps_{config["steps"].steps({"inputs"})} {
@@ -39,6 +45,7 @@ class Sequence final : public InvokedRunnable {
 
   std::optional<Body> body_;
   Formula outputs_;
+  std::optional<effect::RunScopes> scopes_;
 };
 
 }  // namespace

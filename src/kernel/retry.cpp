@@ -15,12 +15,12 @@ using std::chrono::milliseconds;
 constexpr std::array<std::string_view, 5> kNeverRetried{kCancelledCode, kSuspendedCode, "ERR_INPUT_INVALID",
                                                         "ERR_OUTPUT_INVALID", "ERR_RESOURCE_NOT_INVOKABLE"};
 
+}  // namespace
+
 bool left_a_change_unsettled(const Error& error) {
   if (error.code() == "EFFECT_OUTCOME_AMBIGUOUS" || error.code() == "EFFECT_ROLLBACK_PARTIAL") return true;
   return error.cause() && left_a_change_unsettled(Error::from(error.cause()));
 }
-
-}  // namespace
 
 RetryPolicy::RetryPolicy(const Config& config)
     : retries_{config.is_map() ? config["attempts"].integer() : config.integer()},

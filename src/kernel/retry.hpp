@@ -36,4 +36,7 @@ class RetryPolicy {
   std::vector<std::string> non_retryable_;
 };
 
+/// True if another attempt could make an action's change twice.
+bool left_a_change_unsettled(const Error& error);
+
 }  // namespace ebb::kernel

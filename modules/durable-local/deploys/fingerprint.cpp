@@ -31,12 +31,17 @@ Value mappings_as_written(const ChainLink& link, const manifest::Node* manifest:
   return mappings;
 }
 
+/// The names of its receipts derive from that of the scope.
+bool is_sequence_with_scope(const ChainLink& link) {
+  return link.then() == Then::RunsSteps && link.implementation->config["effects"].value() == true;
+}
+
 /// As in "Effect.Action 'charge' (Shop.charge@1)". What a computed identity comes to is told by `kept_steps`.
 std::string describe_link(const ChainLink& link, std::string_view kept_steps) {
   const manifest::Resource& declared = *link.instance.declared;
   const std::string name = link.instance.name();
   std::string text = fmt::format("{} '{}'", declared.kind->canonical_name, name);
-  if (link.then() != Then::Acts) return text;
+  if (link.then() != Then::Acts) return is_sequence_with_scope(link) ? text + " (a scope)" : text;
   const auto field_or = [&](std::string_view key, const std::string& fallback) {
     const StaticConfig field = link.implementation->config[key];
     if (field.is_computed()) return fmt::format("computed in {}", kept_steps);
@@ -58,6 +63,7 @@ Value ending_as_written(const ChainLink& link) {
   List ending{declared.kind->canonical_name, link.instance.self || declared.origin ? "" : declared.name,
               contract_as_written(declared.output_type), mappings_as_written(link, &manifest::Kind::result)};
   if (!computes(link)) return ending;
+  if (is_sequence_with_scope(link)) ending.push_back("effects");
   for (const char* key : {"collection", "outputs", "catches", "bindings", "value", "choices", "default"})
     ending.push_back(link.implementation->config[key].as_written());
   return ending;

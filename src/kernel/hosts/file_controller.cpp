@@ -3,10 +3,12 @@
 
 #include <fmt/core.h>
 
+#include "context/reporting.hpp"
 #include "kernel/hosts/chains.hpp"
 #include "kernel/hosts/controller_file.hpp"
 #include "kernel/hosts/controllers.hpp"
 #include "kernel/hosts/hosted_resource.hpp"
+#include "kernel/hosts/named_methods.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/kernel.hpp"
 #include "kernel/live_module.hpp"
@@ -27,7 +29,7 @@ void close_resource(Instance& instance, const std::shared_ptr<HostedResource>& r
   if (resource->uses().count() > 0) instance.linger([resource] { resource->uses().wait(); });
 }
 
-class FileController final : public Controller {
+class FileController final : public Controller, public NamedMethods {
  public:
   FileController(ResourceContext& ctx, const ControllerFile& file) {
     Instance& instance = Instance::of(ctx);
@@ -71,9 +73,14 @@ class FileController final : public Controller {
 
   int teardown_priority() const override { return teardown_priority_; }
 
- private:
-  bool has(std::string_view method) const { return std::ranges::count(methods_, Value{method}) > 0; }
+  bool has(std::string_view method) const override { return std::ranges::count(methods_, Value{method}) > 0; }
 
+  Value call(std::string_view method, const Value& inputs) override {
+    if (Evidence* evidence = evidence_of(InvokeContext::current())) evidence->add_unreported_work();
+    return resource_->invoke(inputs, fmt::format("controller.{}", method));
+  }
+
+ private:
   Chain chain_from(std::string_view method, ResourceContext& ctx) {
     const Value chain = resource_->call(method);
     return chain.is_null() ? Chain{} : std::make_shared<HostsChain>(resource_->connection(), chain)->on(ctx);

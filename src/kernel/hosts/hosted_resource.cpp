@@ -37,10 +37,10 @@ Value HostedResource::call(std::string_view method, Map params) {
   return connection_->call(method, std::move(params), options_);
 }
 
-Value HostedResource::invoke(const Value& inputs) {
+Value HostedResource::invoke(const Value& inputs, std::string_view method) {
   CallOptions options = options_;
   options.inputs = &inputs;
-  return connection_->call("controller.invoke", {{"resource", number_}}, options);
+  return connection_->call(method, {{"resource", number_}}, options);
 }
 
 void HostedResource::close() {

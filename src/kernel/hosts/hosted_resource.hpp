@@ -26,7 +26,7 @@ class HostedResource {
   Value create(const Value& export_name);
   /// `method` is one of `controller.*`.
   Value call(std::string_view method, Map params = {});
-  Value invoke(const Value& inputs);
+  Value invoke(const Value& inputs, std::string_view method = "controller.invoke");
   /// Once its frames have unwound: the host may begin nothing new for it.
   void close();
   /// The host forgets it, and can make no more use of it.

@@ -97,7 +97,7 @@ class ActionCall {
  private:
   void admit() const {
     position_.require_open(definition_->id);
-    const Scope& nearest = *position_.scope;
+    const Scope& nearest = position_.governing_scope();
     if (nearest.identity().kind == ScopeKind::Required && !definition_->is_recoverable()) {
       throw EffectError{
           "EFFECT_RECOVERY_REQUIRED",

@@ -8,7 +8,12 @@
 namespace ebb::ledger {
 
 std::shared_ptr<Position> Position::nested(Scope& inner, std::string inner_key, bool in_action) const {
-  return std::make_shared<Position>(Position{owned, &inner, in_action, run, std::move(inner_key)});
+  return std::make_shared<Position>(Position{.owned = owned,
+                                             .scope = &inner,
+                                             .inside_action = in_action,
+                                             .run = run,
+                                             .key = std::move(inner_key),
+                                             .governor = &inner == scope ? governor : nullptr});
 }
 
 std::string Position::next_name(char prefix, std::string_view label) {

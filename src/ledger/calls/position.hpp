@@ -45,12 +45,18 @@ struct Position {
   std::string key{};
   std::map<std::string, int, std::less<>> occurrences{};
 
+  /// Set where `scope` has no say in which actions it admits: the nearest scope around it that has.
+  const Scope* governor = nullptr;
+
   /// Null outside any boundary.
   static Position* of(const InvokeContext& context) {
     return static_cast<Position*>(context.boundary().get());
   }
   /// A position in the same tree and run.
   std::shared_ptr<Position> nested(Scope& inner, std::string inner_key, bool in_action) const;
+
+  /// The scope that decides whether an irreversible action may run here.
+  const Scope& governing_scope() const { return governor ? *governor : *scope; }
 
   // These need the tree's lock.
 

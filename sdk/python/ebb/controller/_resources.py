@@ -13,7 +13,9 @@ from ._peer import Peer
 from ._refs import Field, Ref
 from ._resource_context import ResourceContext
 
-_METHODS = ("init", "run", "invoke", "provide", "snapshot")
+# By their names in the protocol.
+_METHODS = {"init": "init", "run": "run", "invoke": "invoke", "provide": "provide", "snapshot": "snapshot",
+            "stream": "stream", "listTools": "list_tools", "callTool": "call_tool"}
 
 
 class Resource:
@@ -27,8 +29,8 @@ class Resource:
         _refuse_teardown(controller)
         self._instance = as_method(controller)(config, self._ctx)
         _refuse_teardown(self._instance)
-        self._methods = {name: as_method(method) for name in _METHODS
-                         if callable(method := getattr(self._instance, name, None))}
+        self._methods = {name: as_method(method) for name, attribute in _METHODS.items()
+                         if callable(method := getattr(self._instance, attribute, None))}
 
     def describe(self) -> Json:
         priority = getattr(self._instance, "teardown_priority", None)
@@ -54,11 +56,21 @@ class Resource:
             raise TypeError(f"`snapshot` must return a dict, not {type(snapshot).__name__}")
         return call.encode_result(snapshot)
 
+    def stream(self, call: Call) -> Json:
+        return call.encode_result(self._call("stream", call, self._peer.values.decode(call.params["inputs"]), call))
+
+    def list_tools(self, call: Call) -> Json:
+        return call.encode_result(self._call("listTools", call))
+
+    def call_tool(self, call: Call) -> Json:
+        asked = self._peer.values.decode(call.params["inputs"])
+        return call.encode_result(self._call("callTool", call, asked["name"], asked["arguments"], call))
+
     def _chain_of(self, method: str, call: Call) -> Json:
         return hand_over(method, call, lambda: self._call(method, call, self._ctx))
 
     def _call(self, method: str, call: Call, *arguments: Any) -> Any:
-        call.code = getattr(self._instance, method)
+        call.code = getattr(self._instance, _METHODS[method])
         return self._methods[method](*arguments)
 
 

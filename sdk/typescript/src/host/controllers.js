@@ -8,12 +8,22 @@ const { findFactory } = require("./controller-file.js");
 const { packResult } = require("./outgoing-streams.js");
 const { unpack } = require("./requests.js");
 const { makeResourceContext } = require("./resource-context.js");
+const { Stream } = require("./stream.js");
 const { Table } = require("./table.js");
 
 /** @import { Controller, ResourceContext } from "../types/controller.js" */
 /** @import { AsyncHandler, Handler, Params, Service } from "../types/host.js" */
 
-const METHODS = /** @type {const} */ (["init", "run", "invoke", "provide", "snapshot"]);
+const METHODS = /** @type {const} */ ([
+  "init",
+  "run",
+  "invoke",
+  "provide",
+  "snapshot",
+  "stream",
+  "listTools",
+  "callTool",
+]);
 
 /** @type {Table<{ controller: Required<Controller>, ctx: ResourceContext }>} */
 const resources = new Table("resource");
@@ -63,6 +73,24 @@ async function snapshot({ resource }, call) {
   return packResult((await resources.get(resource).controller.snapshot()) ?? {}, call);
 }
 
+/** @type {AsyncHandler} */
+async function stream({ resource, inputs }, call) {
+  const parts = await resources.get(resource).controller.stream(unpack(inputs), Context.of(call));
+  return packResult(new Stream(parts), call);
+}
+
+/** @type {AsyncHandler} */
+async function listTools({ resource }, call) {
+  return packResult(await resources.get(resource).controller.listTools(), call);
+}
+
+/** @type {AsyncHandler} */
+async function callTool({ resource, inputs }, call) {
+  const asked = /** @type {{ name: string, arguments: Record<string, unknown> }} */ (unpack(inputs));
+  const { controller } = resources.get(resource);
+  return packResult(await controller.callTool(asked.name, asked.arguments, Context.of(call)), call);
+}
+
 /**
  * @param {Handler} handler
  * @returns {Handler}
@@ -84,6 +112,9 @@ function controllerService(exported) {
       "controller.invoke": ambient(invoke),
       "controller.provide": ambient(provide),
       "controller.snapshot": ambient(snapshot),
+      "controller.stream": ambient(stream),
+      "controller.listTools": ambient(listTools),
+      "controller.callTool": ambient(callTool),
       "chain.next": ambient(nextStep),
       "chain.stop": ambient(stopStep),
       "inverse.run": ambient(runInverse),

@@ -17,6 +17,11 @@ export interface Controller<Inputs = unknown, Result = unknown> {
   provide?(): unknown;
   /** What CEL sees of the resource. */
   snapshot?(): MaybePromise<object>;
+  /** Of a kind that extends `Ai.Model`: the answer of `invoke`, in parts. */
+  stream?(inputs: Inputs, context: InvokeContext): MaybePromise<AsyncIterable<unknown> | Iterable<unknown>>;
+  /** Of a kind that extends `Ai.ToolProvider`. */
+  listTools?(): MaybePromise<{ name: string; description?: string; parameters: object }[]>;
+  callTool?(name: string, args: Record<string, unknown>, context: InvokeContext): unknown;
 }
 
 /** What a file exports for a kind: a class, or an object with `create`. */

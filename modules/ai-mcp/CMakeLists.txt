@@ -1,0 +1,1 @@
+ebb_module(ebb::module_ai PRIVILEGED "it builds on `ai`")

@@ -1,0 +1,314 @@
+"""What becomes of the changes that an agent's tools make."""
+import http.client
+import json
+import unittest
+
+from ebb_durable import OPERATIONS, DurableTest, act, inline, wait
+from ebb_models import HANG, IMPORTS, KEY, MODEL, Models, as_json, says, wants
+from ebb_support import PATIENCE, wait_for
+
+ASK = "{ name: ask, invoke: !ref agent, inputs: { prompt: hi } }"
+START = "{ name: ask, invoke: !ref streamer, inputs: { prompt: hi } }"
+READ = "{ name: read, invoke: { kind: Stream.Collect }, inputs: { input: !cel steps.ask.result.output } }"
+FAIL = "{ name: fail, throw: { code: LATE } }"
+RESOURCES = f"""
+{MODEL}
+---
+kind: Effect.Action
+metadata: {{ name: blind }}
+execute: {{ invoke: !ref send, inputs: {{ method: POST, url: "/${{{{ inputs.what }}}}" }}, output: 0 }}
+recover: {{ invoke: !ref send, inputs: {{ method: POST, url: "/undo-${{{{ inputs.what }}}}" }} }}
+---
+kind: Ai.Tools
+metadata: {{ name: tools }}
+tools:
+  - {{ name: change, tool: !ref change, parameters: {{}} }}
+  - {{ name: blind, tool: !ref blind, parameters: {{}} }}
+  - {{ name: half, tool: {{ kind: Run.Sequence, steps: [{act("first")}, {FAIL}] }}, parameters: {{}} }}
+  - {{ name: whole, tool: {{ kind: Effect.Boundary, steps: [{act("first")}, {FAIL}] }}, parameters: {{}} }}
+  - name: leak
+    tool: {{ kind: Run.Sequence, steps: [{{ name: stop, throw: {{ code: NO, message: !cel secrets.key }} }}] }}
+    parameters: {{}}
+  # more tools
+---
+{{ kind: Ai.Agent, metadata: {{ name: agent }}, model: !ref model, toolProviders: [{{ provider: !ref tools }}] }}
+---
+{{ kind: Ai.AgentStream, metadata: {{ name: streamer }}, model: !ref model, toolProviders: [{{ provider: !ref tools }}] }}
+"""
+IRREVERSIBLE = "- { name: forGood, tool: !ref forGood, parameters: {} }"
+SSE_ROUTE = """routes:
+  - request: { method: POST, path: /events }
+    handler: !ref streamer
+    inputs: { prompt: hi }
+    returns: [{ status: 200, mode: stream, content: { text/event-stream: { encoder: { kind: Sse.Encoder } } } }]
+"""
+
+
+def change(*names, tool="change"):
+    return wants(*((tool, {"what": name}) for name in names))
+
+
+def steps(*items, kind="Run.Sequence", fields=""):
+    return f"{{ kind: {kind}, steps: [{', '.join(items)}], {fields} }}"
+
+
+def boundary(*items, fields=""):
+    return steps(*items, kind="Effect.Boundary", fields=fields)
+
+
+class AgentTest(DurableTest):
+    def setUp(self):
+        super().setUp()
+        self.models = Models.start_for(self)
+        self.env["OPENAI_BASE_URL"] = self.models.url
+        self.edits["imports: {"] = f'imports: {{ {IMPORTS}, Stream: "ebb:stream", Sse: "ebb:sse-codec",'
+
+    def add_tool(self, entry):
+        self.edits["# more tools"] = entry
+
+    def serve_handler(self, handler, *script, flow=("{ name: nothing, value: 0 }",)):
+        self.operations = {**OPERATIONS, "work": handler}
+        self.models.script = list(script)
+        self.deploy(flow, RESOURCES)
+
+    def work(self, handler, *script):
+        self.serve_handler(handler, *script)
+        return self.app.request("POST", "/work", {"prompt": "hi"}).json
+
+    def begin(self, path="/work"):
+        """Sends a request, and returns its connection without waiting."""
+        link = http.client.HTTPConnection("127.0.0.1", self.app.port, timeout=PATIENCE)
+        self.addCleanup(link.close)
+        link.request("POST", path, '{"prompt": "hi"}', {"content-type": "application/json"})
+        return link
+
+    def await_request(self, count):
+        wait_for(lambda: len(self.models.requests) == count, "the model's request")
+
+    def check(self, handler):
+        self.operations = {"work": handler}
+        return self.ebb("check", self.manifest(["{ name: nothing, value: 0 }"], RESOURCES))
+
+
+class PassiveRuns(AgentTest):
+    def test_a_run_is_undone_on_request_by_a_later_process(self):
+        effects = self.work("!ref agent", change("a", "b"), change("c"), says("done"))["effects"]
+        self.crash_and_restart()
+        self.assertEqual((self.partner.calls, self.scopes("--attention")), (["a", "b", "c"], []))
+        self.assertEqual(self.roll_back(effects)["status"], "completed")
+        self.assertEqual(self.partner.calls[3:], ["undo-c", "undo-b", "undo-a"])
+        self.assertNotIn(KEY.encode(), b"".join(file.read_bytes() for file in self.folder.glob("ledger.db*") if file.is_file()))
+
+    def test_a_run_that_changed_nothing_has_a_ref_too(self):
+        self.assertEqual(self.roll_back(self.work("!ref agent", says("no"))["effects"])["units"], [])
+
+    def test_a_failed_run_undoes_nothing_and_names_its_scope_in_the_error_and_the_log(self):
+        error = self.work("!ref agent", change("a"), as_json({}, 500))
+        self.assertEqual((error["code"], error["data"]["status"], self.partner.calls), ("ERR_HTTP_STATUS", 500, ["a"]))
+        wait_for(lambda: f"ebb effects show {error['data']['effects']['id']}" in self.app.log, "the warning")
+        self.roll_back(error["data"]["effects"])
+        self.assertEqual(self.partner.calls, ["a", "undo-a"])
+
+    def test_a_timeout_is_not_fed_back_and_its_cause_has_the_ref(self):
+        error = self.work(steps(ASK[:-1] + ", timeout: 2000 }"), change("a"), HANG)
+        self.assertEqual(error["code"], "ERR_STEP_TIMEOUT")
+        self.roll_back(error["cause"]["data"]["effects"])
+        self.assertEqual(self.partner.calls, ["a", "undo-a"])
+
+    def test_the_changes_of_a_killed_run_are_listed(self):
+        for handler in ("!ref agent", steps(START, READ)):
+            self.models.requests.clear()
+            earlier = len(self.scopes("--attention")) if self.app else 0
+            self.serve_handler(handler, change("a"), HANG)
+            self.begin()
+            self.await_request(2)
+            self.crash_and_restart()
+            wait_for(lambda: len(self.scopes("--attention")) > earlier, "the listing")
+        self.assertEqual(self.partner.calls, ["a", "a"])
+
+    def test_an_unknown_outcome_ends_the_run_before_the_model_can_ask_again(self):
+        self.partner.statuses["a"] = 500
+        error = self.work("!ref agent", change("a", "b", tool="blind"), change("a", tool="blind"))
+        self.assertEqual((error["code"], sorted(error["data"])), ("EFFECT_OUTCOME_AMBIGUOUS", ["attempt", "effects", "receipt"]))
+        self.assertEqual((self.partner.calls, len(self.models.requests)), (["a"], 1))
+        self.assertEqual([scope["id"] for scope in self.scopes("--attention")], [error["data"]["effects"]["id"]])
+
+    def test_so_does_a_tool_whose_rollback_is_partial(self):
+        self.partner.statuses["undo-first"] = 400
+        self.assertEqual(self.work("!ref agent", wants(("whole", {})), says(""))["code"], "EFFECT_ROLLBACK_PARTIAL")
+
+    def test_the_model_hears_what_a_failed_tool_left_behind_and_no_secret(self):
+        self.partner.statuses["refused"] = 400
+        turn = wants(("half", {}), ("whole", {}), ("change", {"what": "refused"}), ("leak", {}))
+        self.assertEqual(self.work("!ref agent", turn, says("sorry"))["text"], "sorry")
+        told = self.models.tool_results
+        self.assertEqual(["not undone: Runs.change" in text for text in told], [True, False, False, False])
+        self.assertEqual(told[3], "Error: [redacted]")
+
+    def test_a_failed_call_of_a_model_leaves_an_action_in_no_doubt(self):
+        for answer, timeout in ((as_json({}, 500), ""), (HANG, "timeout: 500")):
+            action = f"{{ kind: Effect.Action, execute: {{ invoke: !ref agent, inputs: {{ prompt: hi }}, {timeout} }} }}"
+            self.assertNotEqual(self.work(action, answer)["code"], "EFFECT_OUTCOME_AMBIGUOUS")
+            self.assertEqual(self.scopes("--attention"), [])
+
+
+class InsideBoundaries(AgentTest):
+    def test_a_later_failure_undoes_what_the_tools_did(self):
+        for asking in ([ASK], [START, READ]):
+            self.partner.calls.clear()
+            error = self.work(boundary(act("own"), *asking, FAIL), change("a"), change("b"), says("done"))
+            self.assertEqual(error["code"], "LATE")
+            self.assertEqual(self.partner.calls, ["own", "a", "b", "undo-b", "undo-a", "undo-own"])
+
+    def test_the_next_process_undoes_a_run_that_was_killed_between_tools(self):
+        for asking in ([ASK], [START, READ]):
+            self.partner.calls.clear()
+            self.models.requests.clear()
+            self.serve_handler(boundary(*asking), change("a", "b"), HANG)
+            self.begin()
+            self.await_request(2)
+            self.crash_and_restart()
+            self.has_called("undo-a")
+            wait_for(lambda: self.scopes("--attention") == [], "an empty list")
+            self.assertEqual(self.partner.calls, ["a", "b", "undo-b", "undo-a"])
+
+    def test_and_one_that_was_killed_inside_a_tool(self):
+        self.hold("b")
+        self.serve_handler(boundary(ASK), change("a", "b"))
+        self.begin()
+        self.has_called("b")
+        self.crash_and_restart()
+        wait_for(lambda: self.partner.counts == {"a": 1, "b": 1, "undo-a": 1, "undo-b": 1}, "both undos")
+
+    def test_the_check_follows_the_way_through_a_tool(self):
+        self.add_tool(IRREVERSIBLE)
+        for asking in (ASK, START):
+            checked = self.check(boundary(asking))
+            self.assertEqual(checked.returncode, 1)
+            self.assertIn("EFFECT_RECOVERY_REQUIRED", checked.stdout)
+            self.assertIn("Ai.Tools 'tools' calls Effect.Action 'forGood'", checked.stdout)
+        self.assertEqual(self.check(boundary(ASK, fields="recovery: best-effort")).returncode, 0)
+
+    def test_the_check_follows_zones_there_too(self):
+        atomic = ("{ kind: Sql.Transaction, connection: { kind: SQLite.Connection, file: ':memory:' }, "
+                  "steps: !ref agent, inputs: { prompt: hi } }")
+        checked = self.check(atomic)
+        self.assertIn("ZONE_ATTRIBUTE_VIOLATED", checked.stdout)
+        self.assertIn("Ai.Tools 'tools' calls Effect.Action 'change'", checked.stdout)
+
+    def test_the_ledger_refuses_an_irreversible_action_that_the_check_cannot_see(self):
+        hidden = ("---\n{ kind: Telo.Definition, metadata: { name: Hidden }, capability: Telo.Mount, extends: Ai.ToolProvider, "
+                  f"mount: inner, resources: [{{ kind: Ai.Tools, metadata: {{ name: inner }}, tools: [{IRREVERSIBLE[2:]}] }}] }}")
+        self.edits["  # more tools"] = hidden
+        self.edits["provider: !ref tools"] = "provider: { kind: Self.Hidden }"
+        for asking in ([ASK], [START, READ]):
+            self.work(boundary(*asking), change("a", tool="forGood"), says("sorry"))
+            self.assertIn("cannot be undone", self.models.tool_results[0])
+        self.assertEqual(self.partner.calls, [])
+
+
+class Streams(AgentTest):
+    def setUp(self):
+        super().setUp()
+        self.edits["routes:\n"] = SSE_ROUTE
+
+    def last_event(self):
+        return json.loads(self.app.request("POST", "/events").body.rpartition(b"data: ")[2])
+
+    def test_the_last_event_has_the_ref_whether_the_run_finished_or_failed(self):
+        self.serve_handler("!ref agent", change("a"), says("done"), change("b"), as_json({}, 500))
+        finished, failed = self.last_event(), self.last_event()
+        self.assertEqual((finished["finishReason"], failed["error"]["code"]), ("stop", "ERR_HTTP_STATUS"))
+        for event in (finished, failed):
+            self.assertEqual(self.roll_back(event["effects"])["status"], "completed")
+        self.assertEqual(self.partner.calls, ["a", "b", "undo-a", "undo-b"])
+
+    def test_an_unknown_outcome_ends_the_stream(self):
+        self.partner.statuses["a"] = 500
+        self.serve_handler("!ref agent", change("a", tool="blind"), change("a", tool="blind"))
+        self.assertEqual((self.last_event()["error"]["code"], self.partner.calls), ("EFFECT_OUTCOME_AMBIGUOUS", ["a"]))
+
+    def test_a_client_that_leaves_ends_the_run_and_its_scope(self):
+        self.serve_handler("!ref agent", change("a"), HANG)
+        link = self.begin("/events")
+        self.await_request(2)
+        link.close()
+        self.assertTrue(self.models.abandoned.wait(PATIENCE))
+        scope, = wait_for(lambda: self.scopes("--status", "closed"), "the scope's end")
+        wait_for(lambda: f"ebb effects show {scope['id']}" in self.app.log, "the warning")
+
+    def test_a_stream_that_is_never_read_calls_nothing_and_holds_up_no_boundary(self):
+        for kind in ("Run.Sequence", "Effect.Boundary"):
+            result = self.work(steps(START, kind=kind, fields="outputs: { effects: !cel steps.ask.result.effects }"))
+            self.assertEqual((self.roll_back(result["effects"])["status"], self.models.requests), ("completed", []))
+
+    def test_a_stream_that_is_read_after_its_boundary_has_ended_changes_nothing(self):
+        start = inline("ask", "Effect.Boundary", START, fields=", outputs: { output: !cel steps.ask.result.output }")
+        result = self.work(steps(start, READ, fields="outputs: { parts: !cel steps.read.result.items }"), change("a"))
+        self.assertEqual((result["parts"][-1]["error"]["code"], self.partner.calls), ("EFFECT_SCOPE_TERMINAL", []))
+
+
+class InsideDurableRuns(AgentTest):
+    def serve_flow(self, flow, *script):
+        self.serve_handler("!ref flow", *script, flow=flow)
+
+    def test_a_tool_may_park_the_run_and_nothing_is_asked_or_sent_again(self):
+        self.add_tool(f"- {{ name: approve, parameters: {{}}, tool: {steps(wait('go'))} }}")
+        self.serve_flow([ASK], change("a"), wants(("half", {}), ("approve", {})), change("b"), says("done"))
+        self.park()
+        self.crash_and_restart()
+        self.call("deliver", token="go")
+        effects = self.reaches("completed")["result"]["steps"]["ask"]["result"]["effects"]
+        self.assertEqual((self.partner.calls, len(self.models.requests)), (["a", "first", "b"], 4))
+        self.assertIn("not undone", self.models.tool_results[1])
+        self.roll_back(effects)
+        self.assertEqual(self.partner.calls[3:], ["undo-b", "undo-first", "undo-a"])
+
+    def test_an_action_that_was_cut_short_is_settled_and_not_sent_again(self):
+        self.serve_flow([ASK], change("a", "b", "c"), says("done"))
+        self.start_until_held("b")
+        self.crash_and_restart()
+        self.reaches("completed")
+        self.assertEqual((self.partner.calls, len(self.models.requests)), (["a", "b", "c"], 2))
+
+    def test_a_region_that_is_repeated_whole_keeps_the_models_answers(self):
+        region = inline("region", "Durable.Idempotent", ASK, fields=", reason: its tools are actions")
+        self.serve_flow([region], change("a"), HANG, says("done"))
+        self.call("start")
+        self.await_request(2)
+        self.crash_and_restart()
+        self.reaches("completed")
+        self.assertEqual((self.partner.calls, self.models.tool_results), (["a"], ["200"]))
+
+    def test_a_deploy_cannot_give_the_tool_in_hand_another_action(self):
+        self.serve_flow([ASK], change("a"), says("done"))
+        self.start_until_held("a")
+        self.edits["name: change, tool: !ref change"] = "name: change, tool: !ref blind"
+        self.crash_and_restart()
+        self.assertEqual((self.reaches("failed")["error"]["code"], self.partner.calls), ("ERR_DURABLE_CALLS_DIFFER", ["a"]))
+
+    def test_a_retry_goes_on_from_the_failed_call_of_the_model(self):
+        self.serve_flow([ASK], change("a"), as_json({}, 500), change("b"), says("done"))
+        self.call("start")
+        self.reaches("failed")
+        self.call("retry")
+        self.reaches("completed")
+        self.assertEqual(self.partner.calls, ["a", "b"])
+
+    def test_a_cancellation_is_not_fed_back_and_rolls_back_the_boundary(self):
+        self.add_tool(f"- {{ name: approve, parameters: {{}}, tool: {steps(wait('go'))} }}")
+        self.serve_flow([inline("all", "Effect.Boundary", ASK)], change("a"), wants(("approve", {})), change("b"))
+        self.park()
+        self.call("cancel")
+        self.reaches("cancelled")
+        self.has_called("undo-a")
+        self.assertEqual((self.partner.calls, len(self.models.requests)), (["a", "undo-a"], 2))
+
+    def test_a_stream_is_refused(self):
+        self.serve_flow([START])
+        self.call("start")
+        self.assertEqual(self.reaches("failed")["error"]["code"], "ERR_DURABLE_UNJOURNALABLE_VALUE")
+
+
+if __name__ == "__main__":
+    unittest.main()
