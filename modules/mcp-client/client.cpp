@@ -25,6 +25,12 @@ std::string text_in(const Value& content) {
   return text.empty() ? "it gave no reason" : std::string{cut_utf8(redact_secrets(text), kLongestQuote)};
 }
 
+/// The server behind a URL may have been replaced.
+bool may_be_of_other_era(const Error& error, const Session& session) {
+  if (!session.is_modern()) return error.code() == mcp::kSessionInvalid;
+  return error.code() == kJsonRpcError ? !error.in_doubt() : error.data()["status"] == 400;
+}
+
 /// Ends an invocation. Its error is in doubt exactly if a tool may have run, whatever a handshake said.
 [[noreturn]] void fail(const Error& error, bool tool_may_have_run) {
   const std::exception_ptr failure = std::make_exception_ptr(
@@ -87,7 +93,6 @@ std::shared_ptr<Session> Client::session() {
   return session_;
 }
 
-// The server behind a URL may have been replaced by one of another era.
 void Client::forget(const std::shared_ptr<Session>& session) {
   const std::lock_guard lock{mutex_};
   if (session_ == session) session_.reset();
@@ -140,10 +145,7 @@ Value Client::ask(Exchange& exchange, const Map& params) {
     if (!answer.result().is_map()) throw protocol_error("gave a result that is not an object");
     return answer.result();
   } catch (const Error& error) {
-    const bool is_turned_away =
-        !error.in_doubt() && !exchange.has_got_through && error.code() != kCancelledCode;
-    if (exchange.session->is_modern() ? is_turned_away : error.code() == mcp::kSessionInvalid)
-      forget(exchange.session);
+    if (may_be_of_other_era(error, *exchange.session)) forget(exchange.session);
     throw;
   }
 }

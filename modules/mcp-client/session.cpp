@@ -30,7 +30,7 @@ Error no_common_revision(const Value& offered) {
 
 Error error_of(const mcp::Message& answer, std::string_view method) {
   const rpc::Fault fault = rpc::Fault::from(answer.error());
-  return {"ERR_MCP_JSON_RPC_ERROR",
+  return {kJsonRpcError,
           fmt::format("The MCP server answered {} with error {}: {}", method, fault.code, fault.message),
           {.data = Map{{"code", fault.code}, {"message", fault.message}, {"data", fault.data}},
            .in_doubt = !answer.is_refusal()}};

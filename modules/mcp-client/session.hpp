@@ -7,7 +7,9 @@
 
 namespace ebb::modules::mcp_client {
 
-/// ERR_MCP_JSON_RPC_ERROR, for an answer that is an error.
+inline constexpr const char* kJsonRpcError = "ERR_MCP_JSON_RPC_ERROR";
+
+/// For an answer that is an error. It is in doubt unless that is a refusal.
 Error error_of(const mcp::Message& answer, std::string_view method);
 
 /// Any thread may use it. It throws as Connection::ask() does.

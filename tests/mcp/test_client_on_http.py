@@ -47,7 +47,8 @@ class Request(web.BaseHTTPRequestHandler):
         message = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
         method = message.get("method", self.command)
         if method == "GET" and "last-event-id" not in self.headers:
-            return self.send_error(405)  # It has no stream of its own.
+            self.send_response(405)  # It has no stream of its own.
+            return self.end_headers()
         self.server.last_id = message.get("id", self.server.last_id)
         self.server.requests.append({**message, "method": method, "headers": self.headers, "path": self.path})
         script = self.server.script.get(method, [(202, {}, "")])
