@@ -76,7 +76,6 @@ void HttpEndpoint::serve_messages(Visit& visit, const std::vector<mcp::Message>&
     if (!message.is_request()) continue;
     if (latest) response.send_ahead(latest->message);
     latest = answer(visit, *session, message, response);
-    if (!latest) visit.cancellation().throw_if_cancelled();
   }
   response.finish(latest);
 }

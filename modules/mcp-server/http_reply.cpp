@@ -23,7 +23,11 @@ void HttpReply::send_ahead(const mcp::Message& message) {
 
 void HttpReply::finish(const std::optional<Reply>& reply) {
   std::unique_lock lock{mutex_};
-  const bool is_stream = is_stream_ = is_stream_ || !reply;
+  if (!reply && !is_stream_) {
+    visit_.cancellation().throw_if_cancelled();
+    is_stream_ = true;
+  }
+  const bool is_stream = is_stream_;
   lock.unlock();
   if (!is_stream) return respond_with_json(visit_, *reply);
   if (reply) send_ahead(reply->message);

@@ -2,7 +2,6 @@
 #include "kernel/modules.hpp"
 #include "modules/mcp-server/http_endpoint.hpp"
 #include "modules/mcp-server/progress.hpp"
-#include "modules/mcp-server/schemas.hpp"
 #include "modules/mcp-server/stdio_server.hpp"
 
 namespace ebb::modules::mcp_server {
@@ -26,10 +25,9 @@ void check_field(const manifest::Node* field, manifest::Diagnostics& diagnostics
 
 void check_entry(const manifest::Node& entry, manifest::Diagnostics& diagnostics) {
   using manifest::Node;
-  check_field(entry.find("argumentsSchema"), diagnostics,
-              [](const Node& field) { return compile_arguments_schema(manifest::to_schema(field)); });
-  check_field(entry.find("outputSchema"), diagnostics,
-              [](const Node& field) { return compile_schema(manifest::to_schema(field)); });
+  for (const auto* name : {"argumentsSchema", "outputSchema"}) {
+    check_field(entry.find(name), diagnostics, [](const Node& field) { return compile_tool_schema(manifest::to_schema(field)); });
+  }
   check_field(entry.find("uriTemplate"), diagnostics,
               [](const Node& field) { return UriTemplate{field.text()}; });
 }

@@ -5,20 +5,25 @@
 namespace ebb::modules::mcp_server {
 namespace {
 
-Value tool_listing(const Config& entry, const schema::Schema& arguments) {
+std::optional<schema::Schema> output_schema_of(const Config& entry) {
+  if (!entry["outputSchema"]) return std::nullopt;
+  return compile_tool_schema(entry["outputSchema"].schema());
+}
+
+Value tool_listing(const Config& entry, const schema::Schema& arguments, const std::optional<schema::Schema>& output) {
   Map listing = listed_fields(entry, {"name", "title", "description", "annotations"});
   listing.set("inputSchema", arguments.document());
-  if (entry["outputSchema"]) listing.set("outputSchema", entry["outputSchema"].schema());
+  if (output) listing.set("outputSchema", output->document());
   return listing;
 }
 
 }  // namespace
 
 // Clients refuse the whole list of tools if one schema does not say that it is of an object.
-schema::Schema compile_arguments_schema(const Value& written) {
+schema::Schema compile_tool_schema(const Value& written) {
   if (!written["type"].is_null() && written["type"] != "object") {
     throw Error{"ERR_SCHEMA_INVALID",
-                "Invalid schema: /type must be 'object', since a tool's arguments are one"};
+                "Invalid schema: /type must be 'object' in a tool's schema"};
   }
   Map document = written.as_map();
   document.set("type", "object");
@@ -26,13 +31,11 @@ schema::Schema compile_arguments_schema(const Value& written) {
 }
 
 Tool::Tool(const Config& entry, const Logger& log)
-    : Tool{entry, log, compile_arguments_schema(entry["argumentsSchema"].schema())} {}
+    : Tool{entry, log, compile_tool_schema(entry["argumentsSchema"].schema()), output_schema_of(entry)} {}
 
-Tool::Tool(const Config& entry, const Logger& log, schema::Schema arguments)
-    : Entry{entry, log, entry["name"].text(), tool_listing(entry, arguments)},
-      arguments_{std::move(arguments)} {
-  if (entry["outputSchema"]) output_ = compile_schema(listing()["outputSchema"]);
-}
+Tool::Tool(const Config& entry, const Logger& log, schema::Schema arguments, std::optional<schema::Schema> output)
+    : Entry{entry, log, entry["name"].text(), tool_listing(entry, arguments, output)},
+      arguments_{std::move(arguments)}, output_{std::move(output)} {}
 
 Map Tool::call(const Call& call) const {
   const Value arguments = arguments_.prepare(call.arguments());

@@ -7,8 +7,8 @@
 
 namespace ebb::modules::mcp_server {
 
-/// Compiles a tool's `argumentsSchema`. Throws ERR_SCHEMA_INVALID.
-schema::Schema compile_arguments_schema(const Value& written);
+/// Compiles a tool's `argumentsSchema` or `outputSchema`. Throws ERR_SCHEMA_INVALID.
+schema::Schema compile_tool_schema(const Value& written);
 
 class Tool : public Entry {
  public:
@@ -17,7 +17,7 @@ class Tool : public Entry {
   Map call(const Call& call) const;
 
  private:
-  Tool(const Config& entry, const Logger& log, schema::Schema arguments);
+  Tool(const Config& entry, const Logger& log, schema::Schema arguments, std::optional<schema::Schema> output);
 
   schema::Schema arguments_;
   std::optional<schema::Schema> output_;

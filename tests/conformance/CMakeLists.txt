@@ -1,2 +1,2 @@
 ebb_script_tests(conformance)
-set_tests_properties(conformance.test_telo_script_cases PROPERTIES RUN_SERIAL TRUE)
+set_tests_properties(conformance.test_telo_script_cases conformance.test_telo_agent_cases PROPERTIES RUN_SERIAL TRUE)
