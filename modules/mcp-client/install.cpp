@@ -12,7 +12,8 @@ namespace {
 constexpr std::chrono::seconds kGraceOverHttp{1};
 
 Value client_info_of(const Config& config) {
-  return config["clientInfo"] ? config["clientInfo"].value() : Map{{"name", "ebb"}, {"version", EBB_VERSION}};
+  if (config["clientInfo"]) return config["clientInfo"].value();
+  return Map{{"name", "ebb"}, {"version", EBB_VERSION}};
 }
 
 class HttpClient final : public Controller {

@@ -107,7 +107,8 @@ class HttpClient(CallsTest):
 
     def test_a_borrowed_session_is_not_opened_renewed_or_ended(self):
         client = self.server_with(DONE, (404, {}, ""), fields="sessionProvider: { kind: Self.Borrowed }")
-        self.assertEqual(self.codes(client, call("a"), call("b"), resources=PROVIDER), [None, "ERR_MCP_SESSION_INVALID"])
+        codes = self.codes(client, call("a"), call("b"), resources=PROVIDER)
+        self.assertEqual(codes, [None, "ERR_MCP_SESSION_INVALID"])
         self.assertEqual(self.sessions(), [("tools/call", "borrowed")] * 2)
 
     def test_a_broken_stream_is_resumed(self):

@@ -99,6 +99,15 @@ class StdioClient(CallsTest):
         refused = """refused: !cel "error.code == 'ERR_MCP_TOOL_ERROR'" """
         self.assertEqual(self.codes(stand_in(), change(call("fail", refused))), ["EFFECT_REFUSED"])
 
+    def test_a_tool_can_undo_and_one_that_fails_has_not(self):
+        for undo, is_partial in (("unmake", False), ("fail", True)):
+            action = (f"invoke: {{ kind: Effect.Action, id: make, execute: {{ {call('make')} }}, "
+                      f"recover: {{ {call(undo)} }} }}")
+            [code] = self.codes(stand_in(), then_fail(action).replace("Run.Sequence", "Effect.Boundary"))
+            self.assertEqual(code == "EFFECT_ROLLBACK_PARTIAL", is_partial, code)
+        self.assertEqual([message["params"]["name"] for message in self.heard("tools/call")],
+                         ["make", "unmake", "make", "fail"])
+
     def test_a_list_leaves_no_mark(self):
         [error] = self.outcomes(stand_in(), change(then_fail(LIST)))
         self.assertIn("division by zero", error["message"])
