@@ -4,6 +4,8 @@ kind: Telo.Application
 metadata: { name: Memory }
 imports: { Effect: "ebb:effect", Proxy: "ebb:mcp-proxy", Run: "ebb:run" }
 ---
+# This action and the next two capture the entities `names` as they are `before` and `after` the call, the `relations`
+# that an undo must leave in place, and the `neighbours` that those lead to.
 kind: Effect.Action
 metadata: { name: createEntities }
 id: create_entities
@@ -68,28 +70,6 @@ recover:
   idempotent: the server passes over what is there already, or gone
 ---
 kind: Effect.Action
-metadata: { name: createRelations }
-id: create_relations
-capture:
-  invoke: !ref read
-  output: !cel |
-    inputs.relations.map(r, {'from': r.from, 'to': r.to, 'relationType': r.relationType}).filter(r, !(r in result.relations))
-resource: !cel "distinct(flatten(captured.map(r, [r.from, r.to]))).map(name, {'type': 'entity', 'id': name})"
-execute:
-  invoke: !ref Proxy.call
-  inputs: { name: create_relations, arguments: !cel inputs }
-  verify:
-    invoke: !ref read
-    succeeded: !cel captured.all(r, r in result.relations)
-    failed: !cel "!captured.exists(r, r in result.relations)"
-    output: {}
-    after: 200ms
-recover:
-  invoke: !ref Proxy.call
-  inputs: { name: delete_relations, arguments: { relations: !cel captured } }
-  idempotent: the server passes over what is gone
----
-kind: Effect.Action
 metadata: { name: deleteRelations }
 id: delete_relations
 capture:
@@ -119,6 +99,30 @@ recover:
   refused: !cel error.code == 'ERR_CHANGED_SINCE'
   idempotent: the server passes over what is there already, or gone
 ---
+# It captures the relations that are new. One has no content that could change since, so its undo is never refused.
+kind: Effect.Action
+metadata: { name: createRelations }
+id: create_relations
+capture:
+  invoke: !ref read
+  output: !cel |
+    inputs.relations.map(r, {'from': r.from, 'to': r.to, 'relationType': r.relationType}).filter(r, !(r in result.relations))
+resource: !cel "distinct(flatten(captured.map(r, [r.from, r.to]))).map(name, {'type': 'entity', 'id': name})"
+execute:
+  invoke: !ref Proxy.call
+  inputs: { name: create_relations, arguments: !cel inputs }
+  verify:
+    invoke: !ref read
+    succeeded: !cel captured.all(r, r in result.relations)
+    failed: !cel "!captured.exists(r, r in result.relations)"
+    output: {}
+    after: 200ms
+recover:
+  invoke: !ref Proxy.call
+  inputs: { name: delete_relations, arguments: { relations: !cel captured } }
+  idempotent: the server passes over what is gone
+---
+# This action and the next capture each `entity` that will change, and its observations `after` the call.
 kind: Effect.Action
 metadata: { name: addObservations }
 id: add_observations
@@ -194,7 +198,7 @@ steps:
 outputs:
   entities: !cel distinct(steps.all.result.map(e, e.name)).map(name, steps.all.result.filter(e, e.name == name)[0])
 ---
-# Turns the entities `names` from `after` into `before`, and gives back `relations`, which need their `neighbours`.
+# To delete an entity is to delete its relations, so one that someone has added since is a conflict too.
 # Without `force`, as a check calls it, this is a dry run.
 kind: Run.Sequence
 metadata: { name: restoreEntities }
@@ -279,6 +283,7 @@ steps:
           arguments:
             observations: !cel "inputs.captured.map(c, {'entityName': c.entity.name, 'contents': c.entity.observations})"
 ---
+# The checks, by which a dry run of ebb_undo foretells a refusal.
 { kind: Run.Sequence, metadata: { name: createEntitiesCheck }, steps: [{ name: dryRun, invoke: !ref restoreEntities, inputs: !cel inputs }] }
 ---
 { kind: Run.Sequence, metadata: { name: deleteEntitiesCheck }, steps: [{ name: dryRun, invoke: !ref restoreEntities, inputs: !cel inputs }] }

@@ -129,7 +129,8 @@ steps:
           message: ${{ steps.missing.result }} has other Unicode code points on the disk; copy its name from a listing
 outputs: !cel steps.disk.result
 ---
-# Sends the call, and finds what it changed. Even one that fails may leave something.
+# Sends the call, and finds what it changed. Even one that fails may leave something. If a success `mustChange` the
+# disk and did not, the server has changed what Ebb cannot see: that is recorded, and its undo is refused.
 kind: Run.Sequence
 metadata: { name: change }
 steps:
@@ -145,7 +146,8 @@ steps:
     then: [{ name: nothingToUndo, throw: { code: NOTHING_CHANGED, message: the call changed nothing } }]
 outputs: { changes: !cel steps.disk.result }
 ---
-# After a lost answer: is the file as the call would leave it, at its end or half-way? If not, someone else may have written it.
+# After a lost answer: is the file as the call would leave it, at its end or half-way, with an empty file or a draft?
+# If it has changed in any other way, someone else may have written it, and a person decides.
 kind: Run.Sequence
 metadata: { name: wasWritten }
 steps:
@@ -160,6 +162,7 @@ outputs:
       inputs.captured.type == 'absent' && now.hash == sha256('') ||
       inputs.captured.type == 'file' && now.hash == inputs.captured.hash && now.extras != []))
 ---
+# The same, for edits that match exactly. The server also takes some that differ in their indentation.
 kind: Run.Sequence
 metadata: { name: wasEdited }
 steps:
@@ -193,6 +196,7 @@ steps:
       force: !cel inputs.?force.orValue(false)
       dryRun: !cel "!has(inputs.force)"
 ---
+# The checks, by which a dry run of ebb_undo foretells a refusal.
 { kind: Run.Sequence, metadata: { name: writeFileCheck }, steps: [{ name: dryRun, invoke: !ref restore, inputs: !cel inputs }] }
 ---
 { kind: Run.Sequence, metadata: { name: editFileCheck }, steps: [{ name: dryRun, invoke: !ref restore, inputs: !cel inputs }] }

@@ -8,6 +8,13 @@
 #include "ebb/text.hpp"
 
 namespace ebb::modules::fs {
+namespace {
+
+bool holds(const std::filesystem::path& directory, const Location& location) {
+  return std::ranges::mismatch(directory, location.path).in1 == directory.end();
+}
+
+}  // namespace
 
 Confinement::Confinement(const WorkingDirectory& cwd, const List& directories) : cwd_{cwd} {
   for (const Value& directory : directories) directories_.push_back(cwd.locate(directory).path);
@@ -21,6 +28,7 @@ Location Confinement::resolve(std::string_view path) const {
   location.path = weakly_canonical(location.path, failure);
   if (failure) throw location.system_error("capture", failure.value());
   require_inside(location);
+  require_its_directory(location);
   if (repair_utf8(location.path.native()) != location.path.native())
     throw location.error("ERR_INVALID_INPUT", "capture", "it leads to a name that is not UTF-8");
   return location;
@@ -49,14 +57,22 @@ Location Confinement::locate(std::string_view path) const {
 }
 
 bool Confinement::admits(const Location& location) const {
-  return std::ranges::any_of(directories_, [&](const std::filesystem::path& directory) {
-    return std::ranges::mismatch(directory, location.path).in1 == directory.end();
-  });
+  return std::ranges::any_of(directories_, [&](const auto& directory) { return holds(directory, location); });
 }
 
 void Confinement::require_inside(const Location& location) const {
   if (!admits(location))
     throw location.error("ERR_PATH_OUTSIDE", "capture", "it leads outside the allowed directories");
+}
+
+// Otherwise what is missing, and would be removed again, could begin outside.
+void Confinement::require_its_directory(const Location& location) const {
+  std::error_code ignored;
+  for (const std::filesystem::path& directory : directories_) {
+    if (holds(directory, location) && is_directory(directory, ignored)) return;
+  }
+  throw location.error("ERR_FILE_SYSTEM", "capture", "its allowed directory is not on this machine (ENOENT)",
+                       Map{{"errno", "ENOENT"}});
 }
 
 }  // namespace ebb::modules::fs

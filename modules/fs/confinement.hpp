@@ -21,6 +21,7 @@ class Confinement {
   Location locate(std::string_view path) const;
   bool admits(const Location& location) const;
   void require_inside(const Location& location) const;
+  void require_its_directory(const Location& location) const;
 
   const WorkingDirectory& cwd_;
   std::vector<std::filesystem::path> directories_;

@@ -65,6 +65,7 @@ class Capturing(UndoTest):
             self.assert_error(self.outcome(self.capture(path)), OUTSIDE, path)
             self.assert_error(self.outcome(self.capture("b", source=path)), OUTSIDE, path)
         self.assert_error(self.outcome(self.capture("a", within=["data/out"])), OUTSIDE)
+        self.assert_error(self.outcome(self.capture("a", within=["none/root"])), "ERR_FILE_SYSTEM", "on this machine")
 
     def test_a_relative_path_with_two_meanings_is_refused(self):
         self.assert_error(self.outcome(self.capture("data/d/a")), "ERR_INVALID_INPUT", "give an absolute path")
@@ -98,14 +99,12 @@ class Restoring(UndoTest):
         self.assertTrue((self.data / "d/a.tmp").exists())
 
     def test_a_later_change_is_kept_unless_forced(self):
-        for since, phrase in ("echo x >> d/a", "content"), ("chmod 600 d/a", "mode"), ("rm d/a", "removed"), \
-                             ("ln -sf ../../data-outside/a d/a", "replaced"):
-            self.assert_undone("d/a", "printf new > d/a", since, "force: true")
-            error = self.undo("d/b", "printf new > d/b", since.replace(" d/a", " d/b"))
-            if phrase != "removed":  # which is as it was captured
-                self.assert_error(error, CHANGED, phrase)
-                (self.data / "d/b").unlink()
-        self.assert_error(self.undo("d/a", "printf new > d/a", "rm d/a"), CHANGED, "removed")
+        for since, phrase in [("echo x >> d/a", "content"), ("chmod 600 d/a", "mode"), ("rm d/a", "removed"),
+                              ("ln -sf ../../data-outside/a d/a", "replaced")]:
+            with self.subTest(since):
+                self.setUp()
+                self.assert_undone("d/a", "printf new > d/a", since, "force: true")
+                self.assert_error(self.undo("d/a", "printf new > d/a", since), CHANGED, phrase)
 
     def test_not_even_force_follows_a_link_or_empties_a_directory(self):
         self.assert_error(self.undo("x/y", "mkdir -p x/y", "touch x/kept", "force: true"), CHANGED, "'kept'")
