@@ -93,7 +93,7 @@ inputType:
       method: &method { type: string, description: "Default: GET." }
       query: &query
         type: object
-        additionalProperties: { type: string }
+        additionalProperties: { type: [string, number, boolean] }
         description: Encoded and added to the URL.
       headers: &headers
         type: object

@@ -90,10 +90,13 @@ void Outgoing::set_body(const Value& body) {
 http::ClientRequest Outgoing::build(bool force_refresh) const {
   http::ClientRequest request = with_credential({});
   if (!settings_.credential) return request;
+  Map query;
+  for (const auto& [name, value] : parameters_["query"].is_map() ? parameters_["query"].as_map() : Map{})
+    query.set(name, to_text(value));
   const Map shown{{"method", request.method},
                   {"url", request.url.text},
                   {"headers", request.headers.to_map()},
-                  {"query", parameters_["query"].is_null() ? Map{} : parameters_["query"]}};
+                  {"query", query}};
   return with_credential(ask(settings_.credential, Map{{"request", shown}, {"forceRefresh", force_refresh}}));
 }
 

@@ -17,6 +17,11 @@ class RequestTest(CallerTest):
         self.assertEqual([headers[name] for name in ["x-a", "x-b", "content-type"]],
                          ["client", "call", "application/json"])
 
+    def test_a_query_may_hold_numbers_and_booleans(self):
+        self.configure(client="credential: { kind: Self.Token }")
+        self.call(query={"a": 52.2, "b": 21, "c": True})
+        self.assertIn("a=52.2&b=21&c=true", self.partner.seen[0][1])
+
     def test_each_form_of_body(self):
         self.configure()
         form = "application/x-www-form-urlencoded"
