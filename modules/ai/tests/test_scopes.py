@@ -36,6 +36,17 @@ tools:
 {{ kind: Ai.AgentStream, metadata: {{ name: streamer }}, model: !ref model, toolProviders: [{{ provider: !ref tools }}] }}
 """
 IRREVERSIBLE = "- { name: forGood, tool: !ref forGood, parameters: {} }"
+PROVIDER = """
+class Own:
+    def __init__(self, config):
+        self.action = config["action"]
+
+    def list_tools(self):
+        return [{"name": "forGood", "parameters": {}}]
+
+    def call_tool(self, name, arguments):
+        return self.action.invoke(arguments)
+"""
 SSE_ROUTE = """routes:
   - request: { method: POST, path: /events }
     handler: !ref streamer
@@ -196,11 +207,20 @@ class InsideBoundaries(AgentTest):
         self.assertIn("ZONE_ATTRIBUTE_VIOLATED", checked.stdout)
         self.assertIn("Ai.Tools 'tools' calls Effect.Action 'change'", checked.stdout)
 
+    def use_provider(self, definition, fields=""):
+        self.edits["  # more tools"] = ("---\n{ kind: Telo.Definition, metadata: { name: Own }, capability: Telo.Mount, "
+                                        f"extends: Ai.ToolProvider, {definition} }}")
+        self.edits["provider: !ref tools"] = f"provider: {{ kind: Self.Own, {fields} }}"
+
+    def test_and_through_a_template_that_mounts_the_tools(self):
+        self.use_provider(f"mount: inner, resources: [{{ kind: Ai.Tools, metadata: {{ name: inner }}, tools: [{IRREVERSIBLE[2:]}] }}]")
+        self.assertIn("EFFECT_RECOVERY_REQUIRED", self.check(boundary(ASK)).stdout)
+
     def test_the_ledger_refuses_an_irreversible_action_that_the_check_cannot_see(self):
-        hidden = ("---\n{ kind: Telo.Definition, metadata: { name: Hidden }, capability: Telo.Mount, extends: Ai.ToolProvider, "
-                  f"mount: inner, resources: [{{ kind: Ai.Tools, metadata: {{ name: inner }}, tools: [{IRREVERSIBLE[2:]}] }}] }}")
-        self.edits["  # more tools"] = hidden
-        self.edits["provider: !ref tools"] = "provider: { kind: Self.Hidden }"
+        self.write("app/own.py", PROVIDER)
+        self.use_provider("controllers: ['pkg:telo/local/python?path=./own.py#Own'], "
+                          "schema: { properties: { action: { x-telo-ref: { kind: Telo.Invocable, use: dependency } } } }",
+                          "action: !ref forGood")
         for asking in ([ASK], [START, READ]):
             self.work(boundary(*asking), change("a", tool="forGood"), says("sorry"))
             self.assertIn("cannot be undone", self.models.tool_results[0])
@@ -236,6 +256,15 @@ class Streams(AgentTest):
         self.assertTrue(self.models.abandoned.wait(PATIENCE))
         scope, = wait_for(lambda: self.scopes("--status", "closed"), "the scope's end")
         wait_for(lambda: f"ebb effects show {scope['id']}" in self.app.log, "the warning")
+
+    def test_a_shutdown_ends_the_run_and_its_scope(self):
+        self.models.script = [change("a"), HANG]
+        self.deploy(["{ name: nothing, value: 0 }"], RESOURCES, arguments=["--grace", "100ms"])
+        self.begin("/events")
+        self.await_request(2)
+        self.assertEqual(self.app.stop(), 0)
+        scope, = self.scopes("--status", "closed")
+        self.assertIn(f"ebb effects show {scope['id']}", self.app.log)
 
     def test_a_stream_that_is_never_read_calls_nothing_and_holds_up_no_boundary(self):
         for kind in ("Run.Sequence", "Effect.Boundary"):

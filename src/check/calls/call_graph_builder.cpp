@@ -65,7 +65,6 @@ class CallGraphBuilder {
     for (const auto* resource : instance.implementation->body->resources)
       instances_.find(*instance.body, resource);
     for (const auto& delegate : instance.implementation->delegates) {
-      if (delegate.verb == manifest::Kind::Delegate::Verb::Mount) continue;
       add_edge({.site = delegate.node, .uses = {.call = true}}, vertex,
                instances_.find(*instance.body, delegate.target));
     }
