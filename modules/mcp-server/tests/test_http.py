@@ -42,7 +42,8 @@ class Endpoint(EbbTest):
 
     def test_only_this_machines_pages_and_names_are_let_in(self):
         self.listen()
-        self.assertEqual(self.statuses("origin", "http://localhost:5173", "https://127.0.0.1", "http://[::1]"), [200] * 3)
+        self.assertEqual(self.statuses("origin", "http://localhost:5173", "https://127.0.0.1", "http://[::1]"),
+                         [200] * 3)
         self.assertEqual(self.statuses("origin", "https://a.example", "null", "", "http://localhost.a.example",
                                        "http://localhost@a.example", "http://127.a.example"), [403] * 6)
         self.assertEqual(self.statuses("host", "LOCALHOST:1", "192.0.2.1", "a.example"), [200, 200, 403])
@@ -77,7 +78,8 @@ class Endpoint(EbbTest):
     def test_without_stateful_there_are_no_sessions(self):
         self.listen("", WHO)
         self.assertIsNone(self.open_session()["mcp-session-id"])
-        self.assertEqual(self.post(call("who"), {"mcp-session-id": "x"}).json["result"]["structuredContent"], {"id": ""})
+        reply = self.post(call("who"), {"mcp-session-id": "x"})
+        self.assertEqual(reply.json["result"]["structuredContent"], {"id": ""})
 
     def test_an_endpoint_whose_tools_need_sessions_sends_modern_clients_to_initialize(self):
         self.listen("stateful: true", WHO)
@@ -118,15 +120,17 @@ class Endpoint(EbbTest):
             self.assertEqual((waiting.result().status, waiting.result().body), (200, b""))
 
     def test_a_server_that_starts_inside_a_boundary_does_not_hand_it_to_its_tools(self):
-        undo = "- {name: undo, argumentsSchema: {}, handler: {kind: Effect.Rollback}, inputs: {}, result: {content: []}}"
+        undo = "- {name: undo, argumentsSchema: {}, handler: !ref undo, inputs: {}, result: {content: []}}"
         text = over_http("", undo, """
+            ---
+            {kind: Effect.Rollback, metadata: {name: undo}}
             ---
             kind: Effect.Boundary
             metadata: {name: around}
             steps:
               - {name: listen, invoke: {kind: Run.Sequence, targets: [!ref server], steps: []}}
               - {name: stay, invoke: {kind: Timer.Delay}, inputs: {duration: 1h}}
-            """).replace("[!ref server]", "[{invoke: !ref around}]")
+            """).replace("[!ref server]", "[{invoke: !ref around}]", 1)
         self.server = self.serve(self.write("telo.yaml", text), env={"EBB_LEDGER": "memory"})
         self.assertEqual(self.post(call("undo")).json["error"]["data"]["code"], "EFFECT_SCOPE_NOT_FOUND")
 
