@@ -45,9 +45,12 @@ void prepare_ledger(proxy::Options& options) {
   std::string& location = options.ledger;
   if (location.empty()) location = variable("EBB_LEDGER");
   if (location.empty()) location = ledger_of_the_user();
-  // Captures hold the contents of files, so a new one is for its owner alone.
-  if (ledger::names_a_file(location))
+  if (ledger::names_a_file(location)) {
+    // A person is told of it, who does not know which folder the client chose.
+    location = std::filesystem::absolute(location);
+    // Captures hold the contents of files, so a new one is for its owner alone.
     const io::Descriptor created{open(location.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)};
+  }
   ledger::Options settings = ledger::read_options(variable);
   settings.name_space = options.name;
   settings.background = false;

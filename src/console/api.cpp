@@ -45,7 +45,8 @@ Value Api::change(std::string_view name, const Value& body) const {
   if (name == "reconcile") return reconcile(body);
   if (name == "group") return change_group(body);
   if (name == "outputs") return split_outputs(body);
-  if (name == "dismiss" || name == "rollback") return change_scope(name, body);
+  if (name == "dismiss") return dismiss(body);
+  if (name == "rollback") return roll_back(body);
   if (name != "cancel" && name != "retry") refuse_unknown_call(name);
   allow_only(body, {"id", "reason"});
   if (name == "cancel") journals().cancel(text_of(body["id"]), text_of(body["reason"]));
@@ -53,18 +54,23 @@ Value Api::change(std::string_view name, const Value& body) const {
   return Map{};
 }
 
-Value Api::change_scope(std::string_view name, const Value& body) const {
+Value Api::dismiss(const Value& body) const {
   allow_only(body, {"id", "reason", "fingerprint"});
+  books().dismiss(text_of(body["id"]), text_of(body["reason"]), text_of(body["fingerprint"]));
+  return Map{};
+}
+
+Value Api::roll_back(const Value& body) const {
+  allow_only(body, {"id", "reason", "fingerprint", "conflict"});
   const std::string id = text_of(body["id"]);
   const std::string reason = text_of(body["reason"]);
   const std::string fingerprint = text_of(body["fingerprint"]);
-  if (name == "dismiss") {
-    books().dismiss(id, reason, fingerprint);
-    return Map{};
-  }
+  const std::string asked = text_of(body["conflict"]);
+  if (!asked.empty() && asked != "force") refuse_request("The conflict must be force, or be left out.");
+  const Conflict conflict = asked.empty() ? Conflict::Fail : Conflict::Force;
   const std::optional<RollbackResult> result =
-      has_handlers_ ? runs_.roll_back(id, reason, Conflict::Fail, fingerprint).result
-                    : books().request_rollback(id, reason, Conflict::Fail, fingerprint);
+      has_handlers_ ? runs_.roll_back(id, reason, conflict, fingerprint).result
+                    : books().request_rollback(id, reason, conflict, fingerprint);
   return Map{{"status", result ? to_string(result->status) : "left_to_worker"}};
 }
 

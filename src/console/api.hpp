@@ -41,7 +41,8 @@ class Api {
   std::vector<ledger::Head> search(const ledger::ListQuery& query, const std::string& text) const;
   Value payloads(const std::string& receipt) const;
   Value reconcile(const Value& body) const;
-  Value change_scope(std::string_view name, const Value& body) const;
+  Value dismiss(const Value& body) const;
+  Value roll_back(const Value& body) const;
   ledger::Core& core() const;
   ledger::Operator books() const { return ledger::Operator{core()}; }
   ledger::Overview& overview() const;

@@ -86,11 +86,11 @@ Map Report::result(const std::string& headline, Map data, bool is_error,
                    const std::string& ledger_name) const {
   std::string text = headline + lines_;
   if (lines_left_out_ > 0) text += fmt::format("\nAnd {} more.", lines_left_out_);
-  if (count(Status::Refused) + count(Status::Unknown) + count(Status::Failed) > 0) {
+  if (count(Status::Refused) + count(Status::Unknown) > 0) {
     text += fmt::format(
-        "\nOnly a person can force an undo or settle what is unknown. Tell the user of `ebb effects "
-        "show SCOPE --ledger {}`.",
-        ledger_name);
+        "\nOnly a person can force an undo or settle what is unknown. Tell the user, who can do so with "
+        "`ebb console` or `ebb effects`, and the ledger {}.",
+        to_json(ledger_name));
   }
   data.set("changes", changes_);
   if (!checkpoints_.empty()) data.set("checkpoints", checkpoints_);

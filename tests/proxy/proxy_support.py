@@ -68,7 +68,8 @@ class Client:
         return self.answer(self.begin(method, **params))
 
     def greet(self):
-        self.ask("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo={"name": "test"})
+        self.ask("initialize", protocolVersion="2025-11-25", capabilities={},
+                 clientInfo={"name": "test", "version": "1"})
         self.notify("notifications/initialized")
         return self
 

@@ -85,17 +85,24 @@ function drawPlan(steps) {
   return list;
 }
 
+function forceChoice() {
+  return element("label", { class: "choice" },
+    element("input", { id: "force", type: "checkbox", name: "conflict", value: "force" }),
+    "Force it: undo also what has been changed since, and lose that change");
+}
+
 /** @param {Report} report @param {boolean} hasHandlers */
 export function askToRollBack(report, hasHandlers) {
-  const { root: { id, name, kind }, scopes, fingerprint } = report;
+  const { root: { id, name, kind, attention }, scopes, fingerprint } = report;
   const ofLiveRun = kind === "run" && scopes.some((scope) => scope.id === id && scope.exitedAt === undefined);
   const [title, subject] = [`Roll back ${name || "this scope"}?`, nameOf(report)];
   readThenAsk(subject, readPlan(id), (steps) => {
     const who = hasHandlers ? "The undos run now" : "A worker that has the handlers runs the undos";
     const body = [element("p", {}, `${who}, in this order.`), drawPlan(steps),
+      attention.length > 0 && forceChoice(),
       ofLiveRun && element("p", {}, "Its run has not ended, and is cancelled too.")];
-    ask({ title, subject, verb: "Roll back", body, holds: isUnchanged(report) }, async ({ reason }) => {
-      const { status = "" } = await change("rollback", { id, reason, fingerprint });
+    ask({ title, subject, verb: "Roll back", body, holds: isUnchanged(report) }, async (fields) => {
+      const { status = "" } = await change("rollback", { id, fingerprint, ...fields });
       if (status === "left_to_worker") return "Recorded. A worker goes on with it.";
       return status === "completed" ? "Rolled back." : `${sentence(status)}: not everything was undone.`;
     });
