@@ -131,7 +131,9 @@ steps:
           - { name: outcome, value: !cel steps.read.result.items }
         else: [{ name: outcome, value: !cel steps.call.result }]
     catch: [{ name: outcome, value: !cel error }]
-  - { name: print, invoke: { kind: Console.WriteLine }, inputs: { output: !cel "base64Encode(json(steps.outcome.result))" } }
+  - name: print
+    invoke: { kind: Console.WriteLine }
+    inputs: { output: !cel "base64Encode(json(steps.outcome.result))" }  # or braces would be read as styles
 """
 
 
@@ -149,7 +151,8 @@ class ModelTest(EbbTest):
     def outcome(self, target, *script, env=None, **options):
         """What a call of `target` gives: its result, the items of its stream, or its error."""
         self.models.script, self.models.requests = list(script), []
-        done = self.ebb("run", self.write_app(target, **options), env={"OPENAI_BASE_URL": self.models.url, **(env or {})})
+        done = self.ebb("run", self.write_app(target, **options),
+                        env={"OPENAI_BASE_URL": self.models.url, **(env or {})})
         self.assertEqual(done.returncode, 0, done.stderr)
         self.log = done.stderr
         return json.loads(base64.b64decode(done.stdout))

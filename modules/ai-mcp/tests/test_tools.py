@@ -36,7 +36,8 @@ schema: { type: object, properties: { pages: { type: object } } }
 resources:
   - kind: Run.Value
     metadata: { name: answer }
-    value: !cel "inputs.method == 'tools/list' ? self.pages[inputs.params.?cursor.orValue('first')] : inputs.params.arguments"
+    value: !cel >-
+      inputs.method == 'tools/list' ? self.pages[inputs.params.?cursor.orValue('first')] : inputs.params.arguments
 invoke: answer
 """
 PAGES = "{ first: { tools: [{ name: a, inputSchema: {} }], nextCursor: next }, next: { tools: [{ name: b }] } }"
@@ -55,21 +56,25 @@ class Tools(ModelTest):
     resources = (MODEL, MIRROR)
 
     def test_a_servers_tools_are_offered_and_called_and_its_errors_fed_back(self):
-        client = f"{{ kind: Mcp.StdioClient, command: {json.dumps(EBB)}, args: [run, '{self.write('server.yaml', SERVER)}'] }}"
+        server = self.write("server.yaml", SERVER)
+        client = f"{{ kind: Mcp.StdioClient, command: '{EBB}', args: [run, '{server}'] }}"
         self.outcome(agent(client), wants(("mcp_greet", {"who": "Ada"}), ("mcp_greet", {})), says(""))
         offered, = (tool["function"] for tool in self.models.bodies[0]["tools"])
-        self.assertEqual((offered["name"], offered["description"], offered["parameters"]["required"]), ("mcp_greet", "Greets.", ["who"]))
+        self.assertEqual((offered["name"], offered["description"], offered["parameters"]["required"]),
+                         ("mcp_greet", "Greets.", ["who"]))
         self.assertEqual(self.models.tool_results[0], "hello Ada")
         self.assertRegex(self.models.tool_results[1], "^Error: .*who")
 
     def test_every_page_of_the_list_is_read_and_one_without_an_end_is_refused(self):
         self.outcome(agent(mirror()), says(""))
         self.assertEqual([tool["function"]["name"] for tool in self.models.bodies[0]["tools"]], ["mcp_a", "mcp_b"])
-        self.assertEqual(self.outcome(agent(mirror("{ first: { tools: [], nextCursor: first } }")))["code"], "ERR_MCP_PROTOCOL")
+        self.assertEqual(self.outcome(agent(mirror("{ first: { tools: [], nextCursor: first } }")))["code"],
+                         "ERR_MCP_PROTOCOL")
 
     def test_each_form_of_a_result(self):
         text, audio = {"type": "text", "text": "t"}, {"type": "audio", "data": "YQ=="}
-        results = ({"content": [text, {"type": "image", "data": "YQ==", "mimeType": "image/png"}]}, {"content": [text, audio]},
+        results = ({"content": [text, {"type": "image", "data": "YQ==", "mimeType": "image/png"}]},
+                   {"content": [text, audio]},
                    {"content": [text], "structuredContent": {"n": 1}})
         run = self.outcome(agent(mirror()), wants(*(("mcp_a", result) for result in results)), says(""))
         parts, blocks, structured = (result["content"] for result in run["steps"][0]["toolResults"])

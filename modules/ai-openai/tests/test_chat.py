@@ -10,12 +10,14 @@ TOKENS = {"promptTokens": 5, "completionTokens": 2, "totalTokens": 7}
 
 
 def text_with(model_fields, fields=""):
-    return f"{{ kind: Ai.Text, {fields} model: {{ kind: OpenAi.OpenaiModel, model: small, apiKey: k, {model_fields} }} }}"
+    model = f"{{ kind: OpenAi.OpenaiModel, model: small, apiKey: k, {model_fields} }}"
+    return f"{{ kind: Ai.Text, {fields} model: {model} }}"
 
 
 def agent(result, kind="Agent"):
-    tool = f"{{ tool: {{ kind: Run.Value, value: {result} }}, name: look, description: Looks., parameters: {{ type: object }} }}"
-    return f"{{ kind: Ai.{kind}, model: !ref model, toolProviders: [{{ provider: {{ kind: Ai.Tools, tools: [{tool}] }} }}] }}"
+    tool = f"{{ tool: {{ kind: Run.Value, value: {result} }}, name: look, description: Looks., parameters: {{}} }}"
+    provider = f"{{ kind: Ai.Tools, tools: [{tool}] }}"
+    return f"{{ kind: Ai.{kind}, model: !ref model, toolProviders: [{{ provider: {provider} }}] }}"
 
 
 class Requests(ModelTest):
@@ -23,7 +25,8 @@ class Requests(ModelTest):
         self.assertEqual(self.outcome(TEXT, says("héllo")), {
             "text": "héllo", "finishReason": "stop", "usage": {**TOKENS, "unit": "tokens", "total": 7}})
         request, = self.models.requests
-        self.assertEqual((request["path"], request["headers"]["authorization"]), ("/v1/chat/completions", f"Bearer {KEY}"))
+        self.assertEqual((request["path"], request["headers"]["authorization"]),
+                         ("/v1/chat/completions", f"Bearer {KEY}"))
         self.assertEqual(self.models.bodies, [{"model": "small", "messages": [{"role": "user", "content": "hi"}]}])
 
     def test_options_are_layered_and_only_their_own_names_are_converted(self):
@@ -45,9 +48,11 @@ class Requests(ModelTest):
 
     def test_only_a_users_message_holds_pictures(self):
         parts = "[{ type: text, text: see }, { type: image, mediaType: image/png, data: !cel \"b'abc'\" }]"
-        self.outcome(TEXT, says(""), inputs=f"{{ messages: [{{ role: system, content: {parts} }}, {{ role: user, content: {parts} }}] }}")
+        messages = f"[{{ role: system, content: {parts} }}, {{ role: user, content: {parts} }}]"
+        self.outcome(TEXT, says(""), inputs=f"{{ messages: {messages} }}")
         self.assertEqual([message["content"] for message in self.models.bodies[0]["messages"]], [
-            "see", [{"type": "text", "text": "see"}, {"type": "image_url", "image_url": {"url": "data:image/png;base64,YWJj"}}]])
+            "see", [{"type": "text", "text": "see"},
+                    {"type": "image_url", "image_url": {"url": "data:image/png;base64,YWJj"}}]])
 
     def test_calls_and_results_go_back_alike_whether_or_not_the_answer_was_streamed(self):
         turn = wants(("look", {"at": "a"}), ("look", {"at": "b"}))
@@ -55,19 +60,21 @@ class Requests(ModelTest):
             self.outcome(agent("{ type: image, mediaType: image/png, data: YWJj }", kind), turn, says("done"))
             body = self.models.bodies[1]
             self.assertEqual(body["tools"], [
-                {"type": "function", "function": {"name": "look", "description": "Looks.", "parameters": {"type": "object"}}}])
+                {"type": "function", "function": {"name": "look", "description": "Looks.", "parameters": {}}}])
             _, assistant, first, second, pictures = body["messages"]
             self.assertEqual(assistant["content"], None)
             self.assertEqual(assistant["tool_calls"][1], {
                 "id": "call_1", "type": "function", "function": {"name": "look", "arguments": '{"at":"b"}'}})
             self.assertEqual([(each["role"], each["tool_call_id"]) for each in (first, second)],
                              [("tool", "call_0"), ("tool", "call_1")])
-            self.assertEqual((pictures["role"], [part["type"] for part in pictures["content"]]), ("user", ["image_url"] * 2))
+            self.assertEqual((pictures["role"], [part["type"] for part in pictures["content"]]),
+                             ("user", ["image_url"] * 2))
 
 
 class Answers(ModelTest):
     def test_each_reason_to_finish(self):
-        for given, expected in {"length": "length", "content_filter": "content-filter", "new": "other", None: "other"}.items():
+        for given, expected in {"length": "length", "content_filter": "content-filter", "new": "other",
+                                None: "other"}.items():
             self.assertEqual(self.outcome(TEXT, says("", given))["finishReason"], expected)
 
     def test_a_refusal_is_the_text_and_no_usage_counts_as_none(self):
@@ -81,7 +88,8 @@ class Answers(ModelTest):
         self.assertEqual(self.models.bodies[0]["stream_options"], {"include_usage": True})
 
     def test_a_stream_that_breaks_off_keeps_its_text_and_ends_in_an_error(self):
-        for rest, phrase in (((), "ended before"), (("{",), "as JSON"), (({"error": {"message": "overloaded"}},), "overloaded")):
+        for rest, phrase in (((), "ended before"), (("{",), "as JSON"),
+                             (({"error": {"message": "overloaded"}},), "overloaded")):
             text, last = self.outcome(STREAM, events(chunk({"content": "so"}), *rest))
             self.assertEqual((text["delta"], last["error"]["code"]), ("so", "ERR_OPENAI_RESPONSE"))
             self.assertIn(phrase, last["error"]["message"])

@@ -22,13 +22,15 @@ class Images(ModelTest):
                                  for part in parts]
 
     def test_a_prompt_gives_pictures_with_their_size_and_cost(self):
-        answer = {"data": [{"b64_json": "YWJj", "revised_prompt": "a cat"}], "usage": {"total_tokens": 9, "input_tokens": 1}}
+        answer = {"data": [{"b64_json": "YWJj", "revised_prompt": "a cat"}],
+                  "usage": {"total_tokens": 9, "input_tokens": 1}}
         result = self.outcome(painter("options: { size: 2x3, outputFormat: webp }"), as_json(answer))
         self.assertEqual(result, {
             "images": [{"data": "YWJj", "mediaType": "image/webp", "width": 2, "height": 3}], "finishReason": "stop",
             "text": "a cat", "usage": {"unit": "tokens", "total": 9, "details": {"input_tokens": 1}}})
         self.assertEqual(self.models.requests[0]["path"], "/v1/images/generations")
-        self.assertEqual(self.models.bodies, [{"model": "gpt-image-1", "prompt": "hi", "size": "2x3", "output_format": "webp"}])
+        self.assertEqual(self.models.bodies,
+                         [{"model": "gpt-image-1", "prompt": "hi", "size": "2x3", "output_format": "webp"}])
 
     def test_a_link_is_fetched_without_the_key(self):
         result = self.outcome(painter("options: { size: auto }", "dall-e-3"),
@@ -42,7 +44,8 @@ class Images(ModelTest):
         model, prompt, data = ("model", b"gpt-image-1"), ("prompt", b"hi"), b"a\r\n\xff"
         for intent, inputs, path, parts in (
                 ("edit", f"images: [{PICTURE}, {PICTURE}]", "edits", [prompt, ("image[]", data), ("image[]", data)]),
-                ("inpaint", f"images: [{PICTURE}], mask: {PICTURE}", "edits", [prompt, ("image", data), ("mask", data)]),
+                ("inpaint", f"images: [{PICTURE}], mask: {PICTURE}", "edits",
+                 [prompt, ("image", data), ("mask", data)]),
                 ("variation", f"images: [{PICTURE}]", "variations", [("image", data)])):
             self.outcome(painter(f"intent: {intent}"), ONE, inputs=f"{{ prompt: hi, {inputs} }}")
             self.assertEqual(self.form(), (f"/v1/images/{path}", [model, *parts]))
@@ -53,17 +56,21 @@ class Images(ModelTest):
                                ("intent: edit", "prompt: hi"), ("intent: edit", f"images: [{PICTURE}]"),
                                ("intent: inpaint", f"prompt: hi, images: [{PICTURE}]"),
                                ("intent: edit", f"prompt: hi, images: [{broken}]")):
-            self.assertEqual(self.outcome(painter(fields), inputs=f"{{ {inputs} }}")["code"], "ERR_INVALID_INPUT", inputs)
+            self.assertEqual(self.outcome(painter(fields), inputs=f"{{ {inputs} }}")["code"], "ERR_INVALID_INPUT",
+                             inputs)
             self.assertEqual(self.models.requests, [])
 
     def test_the_check_refuses_an_intent_that_the_model_lacks(self):
         resource = painter("intent: style, metadata: { name: styled }")
-        self.assertIn("DEPENDENT_SCHEMA_MISMATCH", self.ebb("check", self.write_app("!ref styled", resources=[resource])).stdout)
+        self.assertIn("DEPENDENT_SCHEMA_MISMATCH",
+                      self.ebb("check", self.write_app("!ref styled", resources=[resource])).stdout)
 
     def test_only_a_refusal_of_the_content_is_a_result(self):
-        refused = self.outcome(painter(), as_json({"error": {"code": "moderation_blocked", "message": "Not that."}}, 400))
+        refused = self.outcome(painter(),
+                               as_json({"error": {"code": "moderation_blocked", "message": "Not that."}}, 400))
         self.assertEqual(refused, {"images": [], "finishReason": "content-filter", "text": "Not that."})
-        self.assertEqual(self.outcome(painter(), as_json({"error": {"code": "billing"}}, 400))["code"], "ERR_HTTP_STATUS")
+        self.assertEqual(self.outcome(painter(), as_json({"error": {"code": "billing"}}, 400))["code"],
+                         "ERR_HTTP_STATUS")
         for answer in ({}, {"data": [{}]}, {"data": [{"b64_json": "*"}]}):
             self.assertEqual(self.outcome(painter(), as_json(answer))["code"], "ERR_OPENAI_RESPONSE")
 

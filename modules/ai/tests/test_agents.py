@@ -36,7 +36,8 @@ class Prompts(ModelTest):
     def test_the_nearest_instructions_begin_the_conversation(self):
         inline = "messages: [{ role: system, content: inline }, { role: user, content: hi }]"
         for fields, inputs, expected in (("", inline, "inline"), ("system: own", inline, "own"),
-                                         ("system: own", "prompt: hi", "own"), ("system: own", "prompt: hi, system: call", "call")):
+                                         ("system: own", "prompt: hi", "own"),
+                                         ("system: own", "prompt: hi, system: call", "call")):
             self.outcome(f"{{ kind: Ai.Text, model: !ref model, {fields} }}", says(""), inputs=f"{{ {inputs} }}")
             self.assertEqual(self.models.bodies[0]["messages"],
                              [{"role": "system", "content": expected}, {"role": "user", "content": "hi"}])
@@ -68,7 +69,8 @@ class Turns(ModelTest):
             {"type": "tool-call", "toolCall": {"id": "call_0", "name": "greet", "arguments": {"who": "Ada"}}},
             {"type": "tool-result", "toolResult": {"toolCallId": "call_0", "name": "greet", "content": "hello Ada"}},
             {"type": "text-delta", "delta": "don"}, {"type": "text-delta", "delta": "e"},
-            {"type": "finish", "finishReason": "stop", "usage": {"promptTokens": 10, "completionTokens": 4, "totalTokens": 14}}])
+            {"type": "finish", "finishReason": "stop",
+             "usage": {"promptTokens": 10, "completionTokens": 4, "totalTokens": 14}}])
 
     def test_the_model_hears_of_each_failure_and_whether_the_tool_may_have_run(self):
         turn = wants(("fail", {}), ("absent", {}), ("misread", {}), ("post", {"url": self.models.url}))
@@ -93,7 +95,8 @@ class Turns(ModelTest):
         result = self.outcome(agent("maxSteps: 2, onMaxSteps: return"), *endless)
         self.assertEqual((result["finishReason"], len(result["steps"])), ("tool-calls", 2))
         self.assertEqual(self.outcome(streaming("maxSteps: 1"), *endless)[-1]["error"]["code"], "ERR_AGENT_MAX_STEPS")
-        self.assertEqual(self.outcome(streaming("maxSteps: 1, onMaxSteps: return"), *endless)[-1]["finishReason"], "tool-calls")
+        self.assertEqual(self.outcome(streaming("maxSteps: 1, onMaxSteps: return"), *endless)[-1]["finishReason"],
+                         "tool-calls")
 
     def test_only_the_tools_that_are_offered_can_be_called(self):
         providers = ("{ provider: !ref tools, include: [echo, greet], exclude: [greet] }, "

@@ -18,7 +18,9 @@ export class Tools {
   callTool(name, { n }) { return `${name} is ${2 * n}`; }
 }
 export class Painter {
-  invoke({ prompt }) { return { images: [{ data: Buffer.from(prompt), mediaType: "image/png" }], finishReason: "stop" }; }
+  invoke({ prompt }) {
+    return { images: [{ data: Buffer.from(prompt), mediaType: "image/png" }], finishReason: "stop" };
+  }
 }
 """
 PYTHON = """
@@ -97,8 +99,8 @@ class InPython(ModelTest):
         super().setUp()
         self.write(self.file, self.code)
         self.resources = [MODEL] + [
-            f"{{ kind: Telo.Definition, metadata: {{ name: {name} }}, capability: Telo.{capability}, extends: Ai.{parent}, "
-            f"controllers: ['pkg:telo/local/{self.runtime}?path=./{self.file}#{name}'] }}"
+            f"{{ kind: Telo.Definition, metadata: {{ name: {name} }}, capability: Telo.{capability}, "
+            f"extends: Ai.{parent}, controllers: ['pkg:telo/local/{self.runtime}?path=./{self.file}#{name}'] }}"
             for name, capability, parent in (("Model", "Provider", "Model"), ("Tools", "Mount", "ToolProvider"),
                                              ("Painter", "Provider", "ImageModel"))]
 
@@ -118,7 +120,8 @@ class InPython(ModelTest):
         self.assertEqual(self.models.tool_results, ["twice is 8"])
 
     def test_a_model_paints(self):
-        self.assertEqual(self.outcome(asking("Image", "Painter"))["images"], [{"data": "aGk=", "mediaType": "image/png"}])
+        self.assertEqual(self.outcome(asking("Image", "Painter"))["images"],
+                         [{"data": "aGk=", "mediaType": "image/png"}])
 
 
 class InJavaScript(InPython):

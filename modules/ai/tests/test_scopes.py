@@ -33,7 +33,10 @@ tools:
 ---
 {{ kind: Ai.Agent, metadata: {{ name: agent }}, model: !ref model, toolProviders: [{{ provider: !ref tools }}] }}
 ---
-{{ kind: Ai.AgentStream, metadata: {{ name: streamer }}, model: !ref model, toolProviders: [{{ provider: !ref tools }}] }}
+kind: Ai.AgentStream
+metadata: {{ name: streamer }}
+model: !ref model
+toolProviders: [{{ provider: !ref tools }}]
 """
 IRREVERSIBLE = "- { name: forGood, tool: !ref forGood, parameters: {} }"
 PROVIDER = """
@@ -78,7 +81,7 @@ class AgentTest(DurableTest):
         self.edits["# more tools"] = entry
 
     def serve_handler(self, handler, *script, flow=("{ name: nothing, value: 0 }",)):
-        self.operations = {**OPERATIONS, "work": handler}
+        self.operations = {**OPERATIONS, "work": handler, "reconcile": "{ kind: Effect.Reconcile }"}
         self.models.script = list(script)
         self.deploy(flow, RESOURCES)
 
@@ -108,7 +111,8 @@ class PassiveRuns(AgentTest):
         self.assertEqual((self.partner.calls, self.scopes("--attention")), (["a", "b", "c"], []))
         self.assertEqual(self.roll_back(effects)["status"], "completed")
         self.assertEqual(self.partner.calls[3:], ["undo-c", "undo-b", "undo-a"])
-        self.assertNotIn(KEY.encode(), b"".join(file.read_bytes() for file in self.folder.glob("ledger.db*") if file.is_file()))
+        self.assertNotIn(KEY.encode(),
+                         b"".join(file.read_bytes() for file in self.folder.glob("ledger.db*") if file.is_file()))
 
     def test_a_run_that_changed_nothing_has_a_ref_too(self):
         self.assertEqual(self.roll_back(self.work("!ref agent", says("no"))["effects"])["units"], [])
@@ -140,7 +144,8 @@ class PassiveRuns(AgentTest):
     def test_an_unknown_outcome_ends_the_run_before_the_model_can_ask_again(self):
         self.partner.statuses["a"] = 500
         error = self.work("!ref agent", change("a", "b", tool="blind"), change("a", tool="blind"))
-        self.assertEqual((error["code"], sorted(error["data"])), ("EFFECT_OUTCOME_AMBIGUOUS", ["attempt", "effects", "receipt"]))
+        self.assertEqual((error["code"], sorted(error["data"])),
+                         ("EFFECT_OUTCOME_AMBIGUOUS", ["attempt", "effects", "receipt"]))
         self.assertEqual((self.partner.calls, len(self.models.requests)), (["a"], 1))
         self.assertEqual([scope["id"] for scope in self.scopes("--attention")], [error["data"]["effects"]["id"]])
 
@@ -158,7 +163,8 @@ class PassiveRuns(AgentTest):
 
     def test_a_failed_call_of_a_model_leaves_an_action_in_no_doubt(self):
         for answer, timeout in ((as_json({}, 500), ""), (HANG, "timeout: 500")):
-            action = f"{{ kind: Effect.Action, execute: {{ invoke: !ref agent, inputs: {{ prompt: hi }}, {timeout} }} }}"
+            execute = f"{{ invoke: !ref agent, inputs: {{ prompt: hi }}, {timeout} }}"
+            action = f"{{ kind: Effect.Action, execute: {execute} }}"
             self.assertNotEqual(self.work(action, answer)["code"], "EFFECT_OUTCOME_AMBIGUOUS")
             self.assertEqual(self.scopes("--attention"), [])
 
@@ -208,18 +214,20 @@ class InsideBoundaries(AgentTest):
         self.assertIn("Ai.Tools 'tools' calls Effect.Action 'change'", checked.stdout)
 
     def use_provider(self, definition, fields=""):
-        self.edits["  # more tools"] = ("---\n{ kind: Telo.Definition, metadata: { name: Own }, capability: Telo.Mount, "
-                                        f"extends: Ai.ToolProvider, {definition} }}")
+        self.edits["  # more tools"] = ("---\n{ kind: Telo.Definition, metadata: { name: Own }, "
+                                        f"capability: Telo.Mount, extends: Ai.ToolProvider, {definition} }}")
         self.edits["provider: !ref tools"] = f"provider: {{ kind: Self.Own, {fields} }}"
 
-    def test_and_through_a_template_that_mounts_the_tools(self):
-        self.use_provider(f"mount: inner, resources: [{{ kind: Ai.Tools, metadata: {{ name: inner }}, tools: [{IRREVERSIBLE[2:]}] }}]")
+    def test_the_check_looks_into_a_template_that_mounts_the_tools(self):
+        inner = f"{{ kind: Ai.Tools, metadata: {{ name: inner }}, tools: [{IRREVERSIBLE[2:]}] }}"
+        self.use_provider(f"mount: inner, resources: [{inner}]")
         self.assertIn("EFFECT_RECOVERY_REQUIRED", self.check(boundary(ASK)).stdout)
 
     def test_the_ledger_refuses_an_irreversible_action_that_the_check_cannot_see(self):
         self.write("app/own.py", PROVIDER)
         self.use_provider("controllers: ['pkg:telo/local/python?path=./own.py#Own'], "
-                          "schema: { properties: { action: { x-telo-ref: { kind: Telo.Invocable, use: dependency } } } }",
+                          "schema: { properties: { action: "
+                          "{ x-telo-ref: { kind: Telo.Invocable, use: dependency } } } }",
                           "action: !ref forGood")
         for asking in ([ASK], [START, READ]):
             self.work(boundary(*asking), change("a", tool="forGood"), says("sorry"))
@@ -314,12 +322,25 @@ class InsideDurableRuns(AgentTest):
         self.start_until_held("a")
         self.edits["name: change, tool: !ref change"] = "name: change, tool: !ref blind"
         self.crash_and_restart()
-        self.assertEqual((self.reaches("failed")["error"]["code"], self.partner.calls), ("ERR_DURABLE_CALLS_DIFFER", ["a"]))
+        self.assertEqual((self.reaches("failed")["error"]["code"], self.partner.calls),
+                         ("ERR_DURABLE_CALLS_DIFFER", ["a"]))
 
     def test_a_retry_goes_on_from_the_failed_call_of_the_model(self):
         self.serve_flow([ASK], change("a"), as_json({}, 500), change("b"), says("done"))
         self.call("start")
         self.reaches("failed")
+        self.call("retry")
+        self.reaches("completed")
+        self.assertEqual(self.partner.calls, ["a", "b"])
+
+    def test_a_retry_does_not_send_again_what_a_person_has_found_made(self):
+        self.partner.statuses["a"] = 500
+        self.serve_flow([ASK], change("a", "b", tool="blind"), says("done"))
+        self.call("start")
+        receipt = self.reaches("failed")["error"]["data"]["receipt"]
+        settled = self.app.request("POST", "/reconcile", {
+            "receipt": receipt, "outcome": "succeeded", "output": 0, "reason": "looked"})
+        self.assertEqual(settled.status, 200, settled.body)
         self.call("retry")
         self.reaches("completed")
         self.assertEqual(self.partner.calls, ["a", "b"])
