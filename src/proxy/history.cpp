@@ -8,6 +8,7 @@
 #include "ledger/calls/boundary.hpp"
 #include "ledger/operator/operator.hpp"
 #include "ledger/operator/reading.hpp"
+#include "proxy/tool_result.hpp"
 #include "value/text.hpp"
 
 namespace ebb::proxy {
@@ -53,6 +54,7 @@ Standing outlook_of(ledger::Core& core, const ledger::Tree& tree, const Receipt&
 
 Standing standing_of(ledger::Core& core, const ledger::Tree& tree, const Receipt& receipt) {
   const ledger::ReceiptProgress& progress = receipt.progress();
+  if (progress.state == ReceiptState::Failed) return {Status::Errored, last_error_of(receipt)};
   if (progress.state == ReceiptState::Undone || progress.state == ReceiptState::Unneeded)
     return {Status::Undone};
   const ledger::Due due = tree.due(receipt);
@@ -75,6 +77,12 @@ Standing standing_of(ledger::Core& core, const ledger::Tree& tree, const Receipt
   }
 }
 
+bool has_certainly_failed(const Receipt& receipt) {
+  const ledger::Attempt& execution = receipt.progress().execution;
+  return receipt.state() == ReceiptState::Failed &&
+         (execution.doubted_at || !execution.error || !is_reported_failure(execution.error->code));
+}
+
 Value payloads_of(const Receipt& receipt) {
   const auto payload = [&](ledger::Slot slot) { return receipt.payloads()[slot].value_or(nullptr); };
   return Map{{"inputs", payload(ledger::Slot::Input)},
@@ -85,7 +93,7 @@ Value payloads_of(const Receipt& receipt) {
 }  // namespace
 
 std::string_view to_string(Status status) {
-  constexpr std::array<std::string_view, 11> kNames{"undone",       "dismissed", "undoable",    "waiting",
+  constexpr std::array<std::string_view, 12> kNames{"errored", "undone",       "dismissed", "undoable",    "waiting",
                                                     "irreversible", "expired",   "unavailable", "failed",
                                                     "refused",      "running",   "unknown"};
   return kNames.at(static_cast<std::size_t>(status));
@@ -134,14 +142,14 @@ std::optional<Change> History::change_in(const ledger::Head& head) const {
   try {
     const ledger::Reading reading{core_, head.id};
     for (const Receipt& receipt : reading.tree().receipts()) {
-      if (receipt.state() == ReceiptState::Failed) continue;
+      if (has_certainly_failed(receipt)) continue;
       if (change.receipt.name.empty()) {
         change.receipt = receipt.identity();
         change.payloads = payloads_of(receipt);
       }
       std::ranges::move(ledger::resource_names(receipt.identity().resource),
                         std::back_inserter(change.resources));
-      if (Standing standing = standing_of(core_, reading.tree(), receipt); standing.status > change.status) {
+      if (Standing standing = standing_of(core_, reading.tree(), receipt); standing.status >= change.status) {
         change.status = standing.status;
         change.reason = std::move(standing.reason);
       }

@@ -16,6 +16,8 @@ namespace ebb::proxy {
 
 /// Of a call with several receipts, the last of these that one has.
 enum class Status : std::uint8_t {
+  /// The server said that the call failed, so there should be nothing to undo.
+  Errored,
   Undone,
   /// A person has dealt with it.
   Dismissed,
@@ -38,7 +40,7 @@ struct Change {
   std::string scope;
   std::string tool;
   ledger::Time at;
-  Status status = Status::Undone;
+  Status status = Status::Errored;
   std::string reason{};
   /// The tool's own receipt, and `{inputs, captured, output}` of it.
   ledger::ReceiptIdentity receipt{};
@@ -66,7 +68,7 @@ class History {
 
   /// Gives `visit` each scope that is newer than `since`, newest first, for as long as it returns true.
   void walk(const std::string& since, const std::function<bool(const ledger::Head&)>& visit) const;
-  /// Nothing if the scope is no call, or the call changed nothing.
+  /// Nothing if the scope is no call, or the call certainly changed nothing.
   std::optional<Change> change_in(const ledger::Head& head) const;
   std::optional<Checkpoint> checkpoint_in(const ledger::Head& head) const;
 

@@ -78,7 +78,8 @@ class OwnCall {
       return true;
     });
 
-    const bool is_complete = report_.count(is_dry_run ? Status::Undoable : Status::Undone) == report_.count();
+    const Status aimed_at = is_dry_run ? Status::Undoable : Status::Undone;
+    const bool is_complete = report_.count(aimed_at) + report_.count(Status::Errored) == report_.count();
     const std::string_view verdict = is_dry_run    ? "A dry run, which changed nothing, back to"
                                      : is_complete ? "Went back to"
                                                    : "Could not go all the way back to";
@@ -94,7 +95,7 @@ class OwnCall {
     InvokeContext::current().cancellation().throw_if_cancelled();
     if (head.is_at_rest() && head.summary.status == ledger::ScopeStatus::Completed) return;
     std::optional<Change> change = history_.change_in(head);
-    if (!change || change->status <= Status::Dismissed) return;
+    if (!change || change->status == Status::Undone || change->status == Status::Dismissed) return;
     if (is_dry_run) {
       undo_.foresee(*change);
     } else {

@@ -6,25 +6,14 @@
 
 #include "context/reporting.hpp"
 #include "ledger/calls/action.hpp"
-#include "mcp/tool_result.hpp"
 #include "proxy/results.hpp"
+#include "proxy/tool_result.hpp"
 #include "value/text.hpp"
 
 namespace ebb::proxy {
 namespace {
 
 constexpr std::string_view kAmbiguous = "EFFECT_OUTCOME_AMBIGUOUS";
-
-/// The server goes on with it in the background, so what it changes comes after the answer.
-bool is_task(const Value& result) { return result["resultType"] == "task" || result["task"].is_map(); }
-
-/// Throws unless the tool has run to its end.
-Value result_of(const mcp::Message& answer, std::string_view tool) {
-  const Value result = mcp::tool_result_of(answer, tool);
-  if (result["resultType"] == "input_required")
-    throw Error{"ERR_MCP_UNFINISHED", fmt::format("{} asked for more input before it would run", tool)};
-  return result;
-}
 
 /// An error of the server's own stays as it is.
 mcp::Message answer_after_failure(const mcp::Message& request, const std::optional<mcp::Message>& answer,
@@ -105,7 +94,7 @@ Value Recorder::call_by_recipe(ClientCall& call, const ToolAction& action) {
 
 void Recorder::call_irreversibly(ClientCall& call) {
   const auto send = [this, &call](const ledger::Call&) {
-    result_of(send_on(call, call.arguments), call.tool);
+    tool_result_of(send_on(call, call.arguments), call.tool);
     return Value{};
   };
   const auto definition = std::make_shared<const ledger::Definition>(
@@ -126,7 +115,7 @@ Value Recorder::call_for_recipe(const std::string& tool, const Value& arguments)
   const bool may_change =
       context.inside_change() && (is_clients || !server_.is_read_only(tool, context.cancellation()));
   try {
-    const Value result = result_of(
+    const Value result = tool_result_of(
         is_clients
             ? send_on(*in_turn_, arguments)
             : server_.exchange(server_.own_request("tools/call", {{"name", tool}, {"arguments", arguments}}),
@@ -140,7 +129,10 @@ Value Recorder::call_for_recipe(const std::string& tool, const Value& arguments)
     report_answer(may_change ? Mark::Applied : Mark::None);
     return result;
   } catch (const Error& error) {
-    report_failure(std::current_exception(), may_change && error.in_doubt() ? Mark::InDoubt : Mark::None);
+    // An undo that has failed is sent again by itself, so there the server's word is not enough.
+    const bool is_in_doubt =
+        may_change && (error.in_doubt() || (context.sending()->is_undo && is_reported_failure(error.code())));
+    report_failure(std::current_exception(), is_in_doubt ? Mark::InDoubt : Mark::None);
     throw;
   }
 }

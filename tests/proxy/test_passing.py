@@ -68,16 +68,18 @@ class Passing(ProxyTest):
         client.call("harden")
         self.assertIn("irreversible", text_of(client.call("say")))
 
-    def test_a_tools_error_is_no_change_but_a_broken_server_leaves_doubt(self):
+    def test_a_tools_error_is_shown_and_a_broken_server_leaves_doubt(self):
         client = self.proxy()
         for tool in ("write_note", "send_mail"):
             self.assertEqual(client.call(tool, title="a", text="1", how="refuse"),
                              {"content": [{"type": "text", "text": "no"}], "isError": True})
-        self.assertEqual(statuses(client.call("ebb_changes")), [])
+        undo = client.call("ebb_undo")
+        self.assertEqual((statuses(undo), undo["structuredContent"]["complete"]), (["errored"] * 2, True))
+        self.assertEqual(self.effects("list", "--attention"), [])
         for tool in ("write_note", "send_mail"):
             answer = client.answer(client.begin_call(tool, title="a", text="1", how="crash"))
             self.assertEqual(answer["error"], {"code": -32603, "message": "broken"})
-        self.assertEqual(statuses(client.call("ebb_changes")), ["unknown", "unknown"])
+        self.assertEqual(statuses(client.call("ebb_changes")), ["unknown"] * 2 + ["errored"] * 2)
 
     def test_a_cancellation_passes_and_leaves_doubt(self):
         client = self.proxy()

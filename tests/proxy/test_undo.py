@@ -108,6 +108,14 @@ class Undoing(ProxyTest):
         [call], [change] = self.calls_of("write_note"), client.call("ebb_changes")["structuredContent"]["changes"]
         self.assertEqual((call["id"], call["params"]["arguments"]["key"]), (number, change["receipt"] + "-do"))
 
+    def test_an_undo_that_errs_is_not_sent_again(self):
+        erring = self.recipe_with('text: !cel "inputs.captured.text"', 'text: !cel "inputs.captured.text", how: refuse')
+        client = self.proxy(recipe=erring)
+        client.call("write_note", title="a", text="1")
+        for _ in range(2):
+            self.assertEqual(statuses(client.call("ebb_undo")), ["unknown"])
+        self.assertEqual(len(self.calls_of("write_note")), 2)
+
     def test_a_failed_capture_sends_nothing(self):
         result = self.proxy().call("write_note", text="1")
         self.assertTrue(result["isError"])
