@@ -93,9 +93,9 @@ Value payloads_of(const Receipt& receipt) {
 }  // namespace
 
 std::string_view to_string(Status status) {
-  constexpr std::array<std::string_view, 12> kNames{"errored", "undone",       "dismissed", "undoable",    "waiting",
-                                                    "irreversible", "expired",   "unavailable", "failed",
-                                                    "refused",      "running",   "unknown"};
+  constexpr std::array<std::string_view, 12> kNames{"errored", "undone",       "dismissed", "undoable",
+                                                    "waiting", "irreversible", "expired",   "unavailable",
+                                                    "failed",  "refused",      "running",   "unknown"};
   return kNames.at(static_cast<std::size_t>(status));
 }
 
