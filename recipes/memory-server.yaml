@@ -1,5 +1,6 @@
 # Undo for @modelcontextprotocol/server-memory, through its own tools. Its answers leave out what was there already
 # and what went with an entity, so each action first reads the part of the graph that its call will change.
+# It saves all of a call or none, so an error of its own proves that nothing has changed.
 kind: Telo.Application
 metadata: { name: Memory }
 imports: { Effect: "ebb:effect", Proxy: "ebb:mcp-proxy", Run: "ebb:run" }
@@ -24,6 +25,7 @@ resource: !cel "captured.names.map(name, {'type': 'entity', 'id': name})"
 execute:
   invoke: !ref Proxy.call
   inputs: { name: create_entities, arguments: !cel inputs }
+  refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref read
     succeeded: !cel result.entities.filter(e, e.name in captured.names) == captured.after
@@ -55,6 +57,7 @@ resource: !cel |
 execute:
   invoke: !ref Proxy.call
   inputs: { name: delete_entities, arguments: !cel inputs }
+  refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref read
     succeeded: !cel |
@@ -87,6 +90,7 @@ resource: !cel "distinct(flatten(captured.relations.map(r, [r.from, r.to]))).map
 execute:
   invoke: !ref Proxy.call
   inputs: { name: delete_relations, arguments: !cel inputs }
+  refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref read
     succeeded: !cel "!captured.relations.exists(r, r in result.relations)"
@@ -111,6 +115,7 @@ resource: !cel "distinct(flatten(captured.map(r, [r.from, r.to]))).map(name, {'t
 execute:
   invoke: !ref Proxy.call
   inputs: { name: create_relations, arguments: !cel inputs }
+  refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref read
     succeeded: !cel captured.all(r, r in result.relations)
@@ -138,6 +143,7 @@ resource: !cel "captured.map(c, {'type': 'entity', 'id': c.entity.name})"
 execute:
   invoke: !ref Proxy.call
   inputs: { name: add_observations, arguments: !cel inputs }
+  refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref compareObservations
     inputs: { captured: !cel captured }
@@ -166,6 +172,7 @@ resource: !cel "captured.map(c, {'type': 'entity', 'id': c.entity.name})"
 execute:
   invoke: !ref Proxy.call
   inputs: { name: delete_observations, arguments: !cel inputs }
+  refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref compareObservations
     inputs: { captured: !cel captured }

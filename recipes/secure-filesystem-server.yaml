@@ -138,7 +138,7 @@ steps:
     try: [{ name: answer, invoke: !ref Proxy.call, inputs: !cel inputs.call }]
     catch:
       - name: lost
-        if: !cel error.code != 'ERR_MCP_TOOL_ERROR'
+        if: !cel "!(error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR'])"
         then: [{ name: passOn, throw: { code: !cel error.code, message: !cel error.message } }]
   - { name: disk, invoke: { kind: Fs.Comparison }, inputs: { captured: !cel inputs.captured } }
   - name: unchanged
