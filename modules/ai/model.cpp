@@ -17,8 +17,8 @@ constexpr std::array kFinishReasons{"stop", "length", "content-filter", "error",
 constexpr double kMostTokens = 1e12;
 
 bool is_token_count(const Value& count) {
-  if (!count.is_number() || !(count.as_double() >= 0 && count.as_double() <= kMostTokens)) return false;
-  return count == static_cast<std::int64_t>(count.as_double());
+  const bool is_in_range = count.is_number() && count.as_double() >= 0 && count.as_double() <= kMostTokens;
+  return is_in_range && count == static_cast<std::int64_t>(count.as_double());
 }
 
 bool is_tool_call(const Value& call) {
