@@ -65,6 +65,13 @@ class Tools(ModelTest):
         self.assertEqual(self.models.tool_results[0], "hello Ada")
         self.assertRegex(self.models.tool_results[1], "^Error: .*who")
 
+    def test_behind_the_proxy_a_call_gets_a_receipt_in_the_proxys_history(self):
+        ledger, server = self.folder / "proxy.db", self.write("server.yaml", SERVER)
+        proxy = f"[mcp, --ledger, '{ledger}', --, '{EBB}', run, '{server}']"
+        self.outcome(agent(f"{{ kind: Mcp.StdioClient, command: '{EBB}', args: {proxy} }}"),
+                     wants(("mcp_greet", {"who": "Ada"}), ("mcp_ebb_changes", {})), says(""))
+        self.assertIn("greet", self.models.tool_results[1])
+
     def test_every_page_of_the_list_is_read_and_one_without_an_end_is_refused(self):
         self.outcome(agent(mirror()), says(""))
         self.assertEqual([tool["function"]["name"] for tool in self.models.bodies[0]["tools"]], ["mcp_a", "mcp_b"])
