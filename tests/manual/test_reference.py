@@ -8,7 +8,7 @@ from ebb_support import ROOT
 CODE = r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
 # Environment variables and an encoding are spelled like codes, and SQLite's own codes share one row.
 WITHOUT_A_ROW = re.compile(r"EBB_\w+|OTEL_\w+|NO_COLOR|FORCE_COLOR|CLICOLOR_FORCE|SSL_CERT_FILE|SQLITE_\w+|"
-                           r"OPENAI_BASE_URL|SQL_ASCII")
+                           r"OPENAI_BASE_URL|XDG_STATE_HOME|SQL_ASCII")
 
 
 def codes_in(pattern, *globs):
