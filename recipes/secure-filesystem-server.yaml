@@ -181,18 +181,21 @@ outputs: !cel steps.disk.result
 kind: Run.Sequence
 metadata: { name: restore }
 steps:
+  # A person who settles a lost answer gives no comparison. To force its undo is to take all that is there for the call's.
+  - name: now
+    when: !cel "!inputs.output.?changed.hasValue() && inputs.?force.orValue(false)"
+    invoke: { kind: Fs.Comparison }
+    inputs: { captured: !cel inputs.captured }
   - name: unseen
-    if: !cel "!inputs.output.changed"
+    if: !cel "!has(steps.now) && !inputs.output.?changed.orValue(false)"
     then:
       - name: refuse
-        throw:
-          code: ERR_CHANGED_SINCE
-          message: the server said that it changed ${{ inputs.captured.path }}, but Ebb saw no change there
+        throw: { code: ERR_CHANGED_SINCE, message: "Ebb did not see what the call did to ${{ inputs.captured.path }}" }
   - name: disk
     invoke: { kind: Fs.Restore }
     inputs:
       captured: !cel inputs.captured
-      changes: !cel inputs.output
+      changes: !cel "has(steps.now) ? steps.now.result : inputs.output"
       force: !cel inputs.?force.orValue(false)
       dryRun: !cel "!has(inputs.force)"
 ---

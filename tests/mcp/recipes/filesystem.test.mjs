@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { setTimeout } from "node:timers/promises";
 import { FilesystemStage } from "./stage.mjs";
 
 const stage = new FilesystemStage();
@@ -199,7 +200,7 @@ scene("a change on a disk that Ebb does not see is never called undone", {}, asy
   stage.plant({ call: "writeFile", then: "ignore" });
   await write("a");
   const [change] = await stage.undoes("refused");
-  assert.match(change.reason, /saw no change/);
+  assert.match(change.reason, /did not see/);
 });
 
 const DEATHS = [
@@ -240,4 +241,14 @@ scene("an edit by someone else after a lost answer is not taken for the call's",
   fs.writeFileSync(stage.path("a"), "theirs");
   await stage.undoes("unknown");
   assert.equal(read("a"), "theirs");
+});
+
+scene("an edit that only a person can settle is undone by force", { a: "  one\n  two\n" }, async (isAsItBegan) => {
+  await stage.dieIn("edit_file", editOf("a", "one\ntwo", "three"), { call: "rename", then: "dieAfter" });
+  const [change] = await stage.undoes("unknown");
+  stage.operate("reconcile", `${change.receipt}-a0`, "--outcome", "succeeded", "--output", "{}");
+  await stage.undoes("refused");
+  // An undo that fails on a person's output is tried again after a pause, which a forced one waits out too.
+  for (let tries = 0; (await stage.force(change)) !== "undone" && tries < 20; tries++) await setTimeout(500);
+  isAsItBegan();
 });

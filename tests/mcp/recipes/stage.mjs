@@ -92,10 +92,15 @@ class Stage {
     return report.changes;
   }
 
-  /** Asks for a forced undo as a person does, and gives the change's status once the proxy has tried it. */
+  /** Runs a command of `ebb effects`, as a person does. */
+  operate(...command) {
+    const all = ["effects", ...command, "--reason", "a test", "--ledger", this.ledger];
+    execFileSync(process.env.EBB, all, { cwd: this.folder, stdio: "pipe" });
+  }
+
+  /** Gives the change's status once the proxy has tried the undo. */
   async force(change) {
-    const command = ["effects", "rollback", change.scope, "--force", "--reason", "a test", "--ledger", this.ledger];
-    execFileSync(process.env.EBB, command, { cwd: this.folder, stdio: "pipe" });
+    this.operate("rollback", change.scope, "--force");
     const { changes } = (await this.call("ebb_changes")).structuredContent;
     return changes.find(({ scope }) => scope === change.scope).status;
   }
