@@ -45,7 +45,8 @@ void Keeper::keep_working() {
   do {
     try {
       core_.lease().announce_workers();
-      if (const std::unique_lock has_turn{turn_, std::try_to_lock}; has_turn) worker_.pass();
+      if (const std::unique_lock has_turn{turn_, std::try_to_lock}; has_turn && worker_.pass() > 0)
+        has_last_turn_ended_well_ = false;
       if (io::Clock::now() >= next_pruning && !worker_.prune()) next_pruning = io::after(kBetweenPrunings);
       is_failing = false;
     } catch (const Error& error) {
@@ -57,6 +58,7 @@ void Keeper::keep_working() {
 }
 
 void Keeper::settle() {
+  begin_turn();
   const ledger::DrainOptions one_at_a_time{.concurrency = 1};
   std::vector<ledger::Head> listed = ledger::drain(core_, one_at_a_time);
   if (const Millis wait = time_for_slow_sends(listed); wait > Millis::zero()) {
@@ -67,7 +69,13 @@ void Keeper::settle() {
   for (const ledger::Head& head : listed) left_listed_.insert(head.id);
 }
 
+bool Keeper::begin_turn() {
+  const bool was_elsewhere = turn_.may_have_been_elsewhere();
+  return !std::exchange(has_last_turn_ended_well_, false) || was_elsewhere;
+}
+
 void Keeper::settle_what_is_new() {
+  if (!begin_turn()) return;
   const auto is_new = [this](const ledger::Head& head) { return !left_listed_.contains(head.id); };
   if (std::ranges::any_of(ledger::Operator{core_}.heads({.attention = true, .limit = kNewestListed}), is_new))
     settle();

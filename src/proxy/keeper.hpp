@@ -18,15 +18,19 @@ class Keeper {
   /// Waits for the unit in hand.
   ~Keeper();
 
-  // The caller of these two has the turn.
+  // The caller of these has the turn.
 
   /// Does all that is due now, and waits for slow sends that may still land.
   void settle();
   /// The same, if anything has been listed since. A later change would hide what became of one in doubt.
   void settle_what_is_new();
+  /// Says that the turn leaves no doubt behind, which spares the next one a look at the ledger.
+  void end_turn_well() { has_last_turn_ended_well_ = true; }
 
  private:
   void keep_working();
+  /// True if the turn before may have left a doubt.
+  bool begin_turn();
   ledger::Millis time_for_slow_sends(const std::vector<ledger::Head>& listed) const;
 
   ledger::Core& core_;
@@ -34,6 +38,7 @@ class Keeper {
   ledger::Worker worker_{core_};
   /// The scopes that were still listed after the last settle().
   std::set<std::string> left_listed_;
+  bool has_last_turn_ended_well_ = false;
   CancellationSource ending_;
   io::Task working_;
   io::Task applying_history_;

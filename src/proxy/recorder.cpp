@@ -85,6 +85,7 @@ Value Recorder::call_by_recipe(ClientCall& call, const ToolAction& action) {
   try {
     const Value output = history_.record(call.tool, [&] { return action.action.invoke(call.arguments); });
     in_turn_ = nullptr;
+    keeper_.end_turn_well();
     return output;
   } catch (...) {
     in_turn_ = nullptr;

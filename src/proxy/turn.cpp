@@ -5,21 +5,26 @@
 #include <mutex>
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "ebb/context.hpp"
 #include "ebb/work.hpp"
 #include "ledger/stores/open.hpp"
 #include "ledger/tree/ids.hpp"
+#include "value/random.hpp"
 
 namespace ebb::proxy {
 namespace {
 
 constexpr std::chrono::milliseconds kBetweenTries{1};
+/// Two names that share one merely take turns too.
+constexpr std::uint64_t kPlaces = 4096;
 
 }  // namespace
 
 Turn::Turn(const std::string& ledger, const std::string& name)
-    : byte_{static_cast<std::int64_t>(ledger::number_from(name) >> 2)} {
+    : place_{static_cast<std::int64_t>(ledger::number_from(name) % kPlaces * sizeof mark_)},
+      mark_{random_uint64()} {
   if (!ledger::names_a_file(ledger)) return;
   const std::string path = std::filesystem::weakly_canonical(ledger).string() + "-turns";
   file_ = io::Descriptor{
@@ -45,9 +50,18 @@ void Turn::unlock() {
   among_fibers_.unlock();
 }
 
+bool Turn::may_have_been_elsewhere() {
+  if (!file_) return true;
+  std::uint64_t last = 0;
+  io::check_system_call(static_cast<int>(pread(file_.get(), &last, sizeof last, place_)), "pread");
+  if (last == mark_) return false;
+  io::check_system_call(static_cast<int>(pwrite(file_.get(), &mark_, sizeof mark_, place_)), "pwrite");
+  return true;
+}
+
 bool Turn::set_file_lock(short type) const {
   if (!file_) return true;
-  const struct flock range{.l_type = type, .l_whence = SEEK_SET, .l_start = byte_, .l_len = 1};
+  const struct flock range{.l_type = type, .l_whence = SEEK_SET, .l_start = place_, .l_len = 1};
   const int result = fcntl(file_.get(), F_OFD_SETLK, &range);
   if (result < 0 && (errno == EAGAIN || errno == EACCES)) return false;
   io::check_system_call(result, "fcntl");

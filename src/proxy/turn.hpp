@@ -20,13 +20,17 @@ class Turn {
   void lock();
   bool try_lock();
   void unlock();
+  /// For its holder: false if the last to ask this was certainly this process.
+  bool may_have_been_elsewhere();
 
  private:
   bool set_file_lock(short type) const;
 
   io::Mutex among_fibers_;
   io::Descriptor file_;
-  std::int64_t byte_;
+  /// Where in the file the name has its lock, and the mark of the last process to ask.
+  std::int64_t place_;
+  std::uint64_t mark_;
 };
 
 }  // namespace ebb::proxy

@@ -177,6 +177,17 @@ class LostAnswers(ProxyTest):
             self.assertEqual(self.effects("list", "--attention"), [])
             client.close()
 
+    def test_it_does_so_too_when_another_proxy_of_the_name_is_killed(self):
+        recipe = self.recipe_with(EXECUTE, EXECUTE + VERIFY)
+        survivor, other = self.proxy(recipe=recipe), self.proxy(recipe=recipe)
+        survivor.call("write_note", title="a", text="1")
+        other.begin_call("write_note", title="a", text="2", how="ignore")
+        wait_for(lambda: self.notes() == {"a": "2"})
+        number = survivor.begin_call("write_note", title="a", text="3")
+        other.kill()
+        survivor.answer(number)
+        self.assertEqual((statuses(survivor.call("ebb_undo")), self.notes()), (["undone"] * 3, {}))
+
 
 @unittest.skipUnless("EBB_TEST_POSTGRES" in os.environ, "there is no PostgreSQL")
 class OnPostgres(ProxyTest):
