@@ -165,10 +165,16 @@ std::optional<Change> History::change_in(const ledger::Head& head) const {
 
 std::optional<Checkpoint> History::checkpoint_in(const ledger::Head& head) const {
   if (!is_checkpoint(head)) return std::nullopt;
-  const ledger::Reading reading{core_, head.id};
-  if (reading.tree().receipts().empty()) return std::nullopt;
-  const Value& resource = reading.tree().receipts().front().identity().resource;
-  return Checkpoint{head.id, to_text(resource["id"]), head.origin.created_at};
+  // One that has lost its name still keeps an undo from going further back.
+  Checkpoint checkpoint{head.id, "(damaged)", head.origin.created_at};
+  try {
+    const ledger::Reading reading{core_, head.id};
+    if (reading.tree().receipts().empty()) return std::nullopt;
+    checkpoint.name = to_text(reading.tree().receipts().front().identity().resource["id"]);
+  } catch (const Error& error) {
+    if (error.code() != ledger::kStoreCorrupt) throw;
+  }
+  return checkpoint;
 }
 
 }  // namespace ebb::proxy

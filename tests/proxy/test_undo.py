@@ -1,5 +1,7 @@
 """ebb_changes, ebb_checkpoint and ebb_undo, with a recipe of our own."""
+import contextlib
 import os
+import sqlite3
 import unittest
 
 from ebb_postgres import fresh_database
@@ -132,6 +134,42 @@ class Undoing(ProxyTest):
         self.write("go", "")
         second.answer(later)
         self.assertEqual((statuses(first.call("ebb_undo")), self.notes()), (["undone", "undone"], {}))
+
+
+class ALedgerInTrouble(ProxyTest):
+    def alter_ledger(self, statement, *values):
+        with contextlib.closing(sqlite3.connect(self.folder / self.ledger)) as database, database:
+            database.execute(statement, values)
+
+    def test_damage_hides_no_other_change_and_moves_no_checkpoint(self):
+        client = self.proxy()
+        client.call("write_note", title="a", text="1")
+        client.call("ebb_checkpoint")
+        client.call("write_note", title="a", text="2")
+        client.call("write_note", title="b", text="1")
+        listed = client.call("ebb_changes")["structuredContent"]
+        client.close()
+        for row in (listed["changes"][0], listed["checkpoints"][0]):
+            self.alter_ledger("UPDATE entries SET records = x'ff00ff' WHERE tree = ?", row["scope"])
+        client = self.proxy()
+        self.assertEqual(statuses(client.call("ebb_changes")), ["unavailable", "undoable", "undoable"])
+        self.assertEqual(statuses(client.call("ebb_undo")), ["unavailable", "undone"])
+        self.assertEqual(self.notes(), {"a": "1", "b": "1"})
+
+    def test_while_it_cannot_be_written_only_reads_are_sent(self):
+        client = self.proxy()
+        number = client.begin_call("write_note", title="a", text="1", how="hold")
+        self.wait_for_call("write_note")
+        self.alter_ledger("CREATE TRIGGER full BEFORE INSERT ON entries BEGIN SELECT raise(FAIL, 'full'); END")
+        self.write("go", "")
+        self.assertIn("may be unable to undo", text_of(client.answer(number)["result"]))
+        for tool in ("write_note", "send_mail"):
+            self.assertIn("changed nothing", text_of(client.call(tool, title="b", text="1")))
+        self.assertEqual((self.calls_of("send_mail"), self.notes()), ([], {"a": "1"}))
+        self.assertEqual(text_of(client.call("say")), "done")
+        self.alter_ledger("DROP TRIGGER full")
+        wait_for(lambda: statuses(client.call("ebb_changes")) == ["undoable"], "the late record")
+        self.assertEqual((statuses(client.call("ebb_undo")), self.notes()), (["undone"], {}))
 
 
 class LostAnswers(ProxyTest):
