@@ -241,29 +241,37 @@ steps:
         invoke: !ref Proxy.call
         inputs: { name: create_relations, arguments: { relations: !cel inputs.captured.relations } }
 ---
+# The `marker` is an observation that an entity has only while its undo is half done.
 kind: Run.Sequence
 metadata: { name: compareObservations }
 steps:
+  - { name: marker, value: Ebb is putting these observations back in their order. }
   - { name: now, invoke: !ref open, inputs: { names: !cel "inputs.captured.map(c, c.entity.name)" } }
 outputs:
+  marker: !cel steps.marker.result
   each: !cel |
     inputs.captured.map(c,
       cel.bind(before, c.entity.observations,
       cel.bind(found, steps.now.result.entities.filter(e, e.name == c.entity.name),
-      cel.bind(now, flatten(found.map(e, e.observations)), {
+      cel.bind(now, flatten(found.map(e, e.observations)),
+      cel.bind(unmarked, now.filter(o, o != steps.marker.result),
+      cel.bind(isInOrder, now.filter(o, o in before) == before, {
         'entity': c.entity,
         'isPresent': found != [],
         'isAsBefore': found != [] && now == before,
         'isAsAfter': found != [] && distinct(now) == c.after,
-        'isHalfRestored': found != [] && now == [] && before.exists(o, !(o in c.after)),
-        'toDelete': now.filter(o, o in before) == before ? c.after.filter(o, !(o in before)) : before + c.after}))))
+        'isHalfRestored': now != unmarked && (unmarked in [[], before] || distinct(unmarked) == c.after),
+        'needsMarker': now != unmarked || !isInOrder,
+        'toDelete': isInOrder ? c.after.filter(o, !(o in before)) : before + c.after}))))))
 ---
 # The server only appends, so to give observations back in their order, all are deleted and then added again.
+# The marker tells an entity that was left empty in between from one that someone has emptied.
 # Without `force`, as a check calls it, this is a dry run.
 kind: Run.Sequence
 metadata: { name: restoreObservations }
 steps:
   - { name: now, invoke: !ref compareObservations, inputs: { captured: !cel inputs.captured } }
+  - { name: marked, value: !cel "steps.now.result.each.filter(c, c.needsMarker).map(c, c.entity.name)" }
   - { name: changed, value: !cel "steps.now.result.each.filter(c, !c.isAsBefore && !c.isAsAfter && !c.isHalfRestored)" }
   - name: conflict
     if: !cel steps.changed.result != [] && !inputs.?force.orValue(false)
@@ -277,6 +285,13 @@ steps:
         when: !cel steps.now.result.each.exists(c, !c.isPresent)
         invoke: !ref Proxy.call
         inputs: { name: create_entities, arguments: { entities: !cel "inputs.captured.map(c, c.entity)" } }
+      - name: mark
+        when: !cel steps.marked.result != []
+        invoke: !ref Proxy.call
+        inputs:
+          name: add_observations
+          arguments:
+            observations: !cel "steps.marked.result.map(name, {'entityName': name, 'contents': [steps.now.result.marker]})"
       - name: delete
         invoke: !ref Proxy.call
         inputs:
@@ -289,6 +304,13 @@ steps:
           name: add_observations
           arguments:
             observations: !cel "inputs.captured.map(c, {'entityName': c.entity.name, 'contents': c.entity.observations})"
+      - name: unmark
+        when: !cel steps.marked.result != []
+        invoke: !ref Proxy.call
+        inputs:
+          name: delete_observations
+          arguments:
+            deletions: !cel "steps.marked.result.map(name, {'entityName': name, 'observations': [steps.now.result.marker]})"
 ---
 # The checks, by which a dry run of ebb_undo foretells a refusal.
 { kind: Run.Sequence, metadata: { name: createEntitiesCheck }, steps: [{ name: dryRun, invoke: !ref restoreEntities, inputs: !cel inputs }] }

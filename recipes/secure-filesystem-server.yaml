@@ -102,17 +102,24 @@ recover:
   refused: !cel error.code == 'ERR_CHANGED_SINCE'
   idempotent: what is restored already is passed over
 ---
+# The client's roots decide them, so they may be others by the time of an undo.
+kind: Run.Sequence
+metadata: { name: allowed }
+steps: [{ name: call, invoke: !ref Proxy.call, inputs: { name: list_allowed_directories } }]
+outputs:
+  folders: !cel steps.call.result.content[0].text.split('\n').filter(line, line.startsWith('/'))
+---
 # Records what is at `path`, and at `source` for a move. If this fails, the call is not sent.
 kind: Run.Sequence
 metadata: { name: capture }
 steps:
-  - { name: allowed, invoke: !ref Proxy.call, inputs: { name: list_allowed_directories } }
+  - { name: allowed, invoke: !ref allowed }
   - name: disk
     invoke: { kind: Fs.Capture }
     inputs:
       path: !cel inputs.path
       source: !cel inputs.?source.orValue(null)
-      within: !cel steps.allowed.result.content[0].text.split('\n').filter(line, line.startsWith('/'))
+      within: !cel steps.allowed.result.folders
   # For a missing name the server takes one that Unicode counts as equal. In ASCII, only K ; and ` have such twins.
   - { name: missing, value: !cel "steps.disk.result.missing[?0].orValue('')" }
   - name: askServer
@@ -181,9 +188,20 @@ outputs: !cel steps.disk.result
 kind: Run.Sequence
 metadata: { name: restore }
 steps:
+  - { name: force, value: !cel inputs.?force.orValue(false) }
+  - { name: allowed, invoke: !ref allowed }
+  - name: outside
+    value: !cel |
+      cel.bind(c, inputs.captured, c.missing + [c.path, c.?source.path.orValue(c.path)]).filter(path,
+        !steps.allowed.result.folders.exists(folder, (path + '/').startsWith(trimSuffix(folder, '/') + '/')))
+  - name: outOfReach
+    if: !cel steps.outside.result != [] && !steps.force.result
+    then:
+      - name: refusePath
+        throw: { code: ERR_CHANGED_SINCE, message: "${{ steps.outside.result[0] }} is no longer in the server's allowed folders" }
   # A person who settles a lost answer gives no comparison. To force its undo is to take all that is there for the call's.
   - name: now
-    when: !cel "!inputs.output.?changed.hasValue() && inputs.?force.orValue(false)"
+    when: !cel "!inputs.output.?changed.hasValue() && steps.force.result"
     invoke: { kind: Fs.Comparison }
     inputs: { captured: !cel inputs.captured }
   - name: unseen
@@ -196,7 +214,7 @@ steps:
     inputs:
       captured: !cel inputs.captured
       changes: !cel "has(steps.now) ? steps.now.result : inputs.output"
-      force: !cel inputs.?force.orValue(false)
+      force: !cel steps.force.result
       dryRun: !cel "!has(inputs.force)"
 ---
 # The checks, by which a dry run of ebb_undo foretells a refusal.

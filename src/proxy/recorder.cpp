@@ -30,6 +30,16 @@ mcp::Message answer_after_failure(const mcp::Message& request, const std::option
   return answer_with(request, text_result(text, true));
 }
 
+/// False if it has half of a surrogate pair, or a byte that is not UTF-8, for which its value has U+FFFD.
+bool is_well_formed(const mcp::Message& message) {
+  try {
+    parse_json(message.text());
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Recorder::Recorder(const Options& options, Upstream& server)
@@ -77,6 +87,8 @@ mcp::Message Recorder::call(const mcp::Message& request) {
 }
 
 Value Recorder::call_by_recipe(ClientCall& call, const ToolAction& action) {
+  // The undo is true only if the server gets what the action has seen.
+  call.may_go_as_written = is_well_formed(call.request);
   const std::lock_guard has_turn{turn_};
   keeper_.settle_what_is_new();
   // Only the request itself can be cancelled. What the action does about it must run to its end.
@@ -144,7 +156,7 @@ const mcp::Message& Recorder::send_on(ClientCall& call, const Value& arguments) 
   const CancellationCallback on_cancel{call.cancellation, [&] { either.cancel(call.cancellation.reason()); }};
   const bool is_repeat = std::exchange(call.was_sent, true);
   call.answer.reset();
-  if (!is_repeat && arguments == call.arguments)
+  if (!is_repeat && call.may_go_as_written && arguments == call.arguments)
     return call.answer.emplace(server_.exchange(call.request, either.token()));
 
   Map params = call.request.params().as_map();

@@ -31,6 +31,7 @@ class Recorder {
     std::string tool;
     Value arguments;
     CancellationToken cancellation;
+    bool may_go_as_written = true;
     bool was_sent = false;
     std::optional<mcp::Message> answer{};
   };

@@ -10,7 +10,7 @@
 namespace ebb::proxy {
 namespace {
 
-constexpr std::chrono::seconds kPatienceAfterCancelling{1};
+constexpr std::chrono::milliseconds kTimeForALateAnswer{500};
 constexpr int kMostPagesOfTools = 1000;
 
 }  // namespace
@@ -73,7 +73,19 @@ void Upstream::wait_for(Awaited& awaited, const Value& id, const CancellationTok
       link_->send(mcp::Message::notification("notifications/cancelled",
                                              Map{{"requestId", id}, {"reason", cancellation.reason()}}));
     }
-    awaited.has_ended.wait_until(io::after(kPatienceAfterCancelling));
+    if (awaited.has_ended.wait_until(io::after(kTimeForALateAnswer))) return;
+    wait_while_busy();
+    awaited.has_ended.wait_until(io::after(kTimeForALateAnswer));
+  }
+}
+
+// A server that is deep in a computation sees no cancellation, and makes its change afterwards. A `verify`
+// before that would find that nothing had happened.
+void Upstream::wait_while_busy() {
+  try {
+    exchange(own_request("ping", {}), {});  // any answer will do: the modern revision has no such method
+  } catch (const Error&) {
+    // ignored: a server that has gone is at work no more
   }
 }
 

@@ -29,7 +29,8 @@ class Upstream {
   /// A request in the client's revision, with an id that no client uses.
   mcp::Message own_request(std::string_view method, Map params);
   /// Sends it once, and waits for its answer. If none comes, the Error is in doubt unless the server cannot
-  /// have acted. A cancellation is passed on, and the answer then has a moment more.
+  /// have acted. A cancellation is passed on, and the answer then has until the server is responsive, and a
+  /// moment more.
   mcp::Message exchange(const mcp::Message& request, const CancellationToken& cancellation);
   /// Whether exchange() waits for the answer to that id.
   bool awaits(const Value& id) const { return awaited_.contains(to_json(id)); }
@@ -57,6 +58,7 @@ class Upstream {
   void lose(const Value& id, const std::exception_ptr& error);
   void learn_from(const mcp::Message& message);
   void wait_for(Awaited& awaited, const Value& id, const CancellationToken& cancellation);
+  void wait_while_busy();
   bool is_own(const Value& id) const { return id.is_string() && id.as_string().starts_with(own_prefix_); }
   void list_tools(const CancellationToken& cancellation);
 

@@ -1,5 +1,5 @@
 // Loaded into a real server, so that a test can stop it at a chosen call of fs/promises. The file that FAULT names
-// says where, and is used once: {call, then: "die" | "dieAfter" | "dieEmpty" | "failEmpty" | "missing" | "ignore"}.
+// says where, and is used once: {call, then: a name in FAULTS, skip?: how many such calls come first}.
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import fs from "node:fs/promises";
 
@@ -21,12 +21,18 @@ const FAULTS = {
     throw systemError("ENOENT");
   },
   ignore() {},
+  /** As a long computation does, such as the diff of a large edit. */
+  stall(proceed) {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2000);
+    return proceed();
+  },
 };
 
 function takeFault(call) {
   const file = process.env.FAULT;
   const fault = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
   if (fault.call !== call) return undefined;
+  if (fault.skip > 0) return void writeFileSync(file, JSON.stringify({ ...fault, skip: fault.skip - 1 }));
   rmSync(file);
   return FAULTS[fault.then];
 }

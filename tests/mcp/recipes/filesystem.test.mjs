@@ -152,6 +152,18 @@ scene(
   },
 );
 
+scene("an undo stays inside the folders that are allowed by then", { "d/a": "old", dd: "old" }, async (isAsItBegan) => {
+  await write("dd");
+  await move("d/a", "a");
+  await write("d/b");
+  await stage.allow("d");
+  const [, change] = await stage.undoes("undone", "refused", "refused");
+  assert.match(change.reason, /no longer in the server's allowed folders/);
+  await stage.allow(".");
+  await stage.undoes("undone", "undone");
+  isAsItBegan();
+});
+
 scene(
   "a name that the server would take for another is refused",
   { "cafe\u0301/a": "old", "\u212a": "kelvin" },
@@ -201,6 +213,20 @@ scene("a change on a disk that Ebb does not see is never called undone", {}, asy
   await write("a");
   const [change] = await stage.undoes("refused");
   assert.match(change.reason, /did not see/);
+});
+
+scene("a write that a busy server makes long after it was cancelled is undone", {}, async (isAsItBegan) => {
+  const { client } = await stage.connect();
+  stage.plant({ call: "writeFile", then: "stall" });
+  const cancelling = new AbortController();
+  const call = { name: "write_file", arguments: { path: "a", content: "late" } };
+  const answer = client.callTool(call, undefined, { signal: cancelling.signal });
+  while (fs.existsSync(stage.faultFile)) await setTimeout(10);
+  cancelling.abort();
+  await assert.rejects(answer);
+  await stage.call("ebb_changes");
+  await stage.undoes("undone");
+  isAsItBegan();
 });
 
 const DEATHS = [

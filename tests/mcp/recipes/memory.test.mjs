@@ -85,6 +85,12 @@ scene("someone else's change to another entity stays", async () => {
   assert.deepEqual(stage.state(), stage.seed([...GRAPH, entity("Theirs")]));
 });
 
+scene("half of a surrogate pair is stored as the undo will look for it", async (isAsItBegan) => {
+  await create(entity("cut \ud83d"));
+  await stage.undoes("undone");
+  isAsItBegan();
+});
+
 const ADD = ["add_observations", { observations: [additionOf("Bob", "ours")] }];
 const DELETE = ["delete_observations", { deletions: [deletionOf("Ada", "one")] }];
 const RELATIONS = [KNOWS, KNOWS, DANGLING];
@@ -101,6 +107,7 @@ const CONFLICTS = [
   [["delete_relations", { relations: [KNOWS] }], [ADA, DANGLING], /Bob has been deleted/, [ADA, ...RELATIONS]],
   [ADD, [ADA, entity("Bob", "ours", "theirs")], /Bob has changed/, [ADA, entity("Bob", "theirs")]],
   [DELETE, [entity("Ada", "two", "theirs")], /Ada has changed/, [entity("Ada", "theirs", ...ADA.observations)]],
+  [DELETE, [entity("Ada")], /Ada has changed/, [ADA]],
   [DELETE, [BOB], /Ada has changed/, [BOB, ADA]],
 ];
 for (const [[tool, input], theirs, reason, forced] of CONFLICTS) {
@@ -114,6 +121,15 @@ for (const [[tool, input], theirs, reason, forced] of CONFLICTS) {
     assert.deepEqual(stage.state(), stage.seed(forced));
   });
 }
+
+scene("an undo that puts observations in order goes on after each of its steps", async (isAsItBegan) => {
+  for (const skip of [1, 2, 3]) {
+    await stage.call(...DELETE);
+    await stage.dieIn("ebb_undo", {}, { call: "rename", then: "die", skip });
+    assert.ok((await stage.undo()).complete);
+    isAsItBegan();
+  }
+});
 
 const CALLS = [
   ["create_entities", { entities: [entity("Ghost")] }],

@@ -14,18 +14,20 @@ const serverOf = (name) => beside(`../node_modules/@modelcontextprotocol/server-
 class Stage {
   folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "ebb-recipes-")));
   ledger = join(this.folder, "ledger.db");
+  faultFile = join(this.folder, "fault.json");
   #connection;
 
   /** Starts the proxy if it is not running, as a client does. */
   async connect() {
     if (this.#connection?.isOpen) return this.#connection;
     const pidFile = join(this.folder, "server.pid");
+    const notingItsPid = ["sh", "-c", 'echo $$ > "$0"; exec "$@"', pidFile];
     const server = [process.execPath, "--import", beside("faults.mjs"), ...this.serverArguments()];
     const transport = new StdioClientTransport({
       command: process.env.EBB,
-      args: ["mcp", "--ledger", this.ledger, "--", "sh", "-c", 'echo $$ > "$0"; exec "$@"', pidFile, ...server],
+      args: ["mcp", "--ledger", this.ledger, "--name", "stage", "--", ...notingItsPid, ...server],
       cwd: this.folder,
-      env: { HOME: this.folder, FAULT: join(this.folder, "fault.json"), ...this.serverEnvironment() },
+      env: { HOME: this.folder, FAULT: this.faultFile, ...this.serverEnvironment() },
       stderr: process.env.EBB_TEST_LOG ? "inherit" : "ignore",
     });
     const client = new Client({ name: "recipe-tests", version: "1" });
@@ -59,7 +61,7 @@ class Stage {
 
   /** See faults.mjs. */
   plant(fault) {
-    fs.writeFileSync(join(this.folder, "fault.json"), JSON.stringify(fault));
+    fs.writeFileSync(this.faultFile, JSON.stringify(fault));
   }
 
   /** Makes a call in which the server dies. */
@@ -113,9 +115,16 @@ class Stage {
 
 export class FilesystemStage extends Stage {
   root = join(this.folder, "root");
+  allowed = this.root;
 
   serverArguments() {
-    return [serverOf("filesystem"), this.root];
+    return [serverOf("filesystem"), this.allowed];
+  }
+
+  /** The next server is allowed only this folder. */
+  async allow(name) {
+    this.allowed = this.path(name);
+    await this.kill("proxy");
   }
 
   path(name) {
