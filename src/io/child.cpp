@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -171,6 +172,12 @@ std::string Exit::signal_name() const {
 Pipe make_pipe() {
   std::array<int, 2> ends{};
   check_system_call(pipe2(ends.data(), O_CLOEXEC), "pipe2");
+  return {Descriptor{ends[0]}, Descriptor{ends[1]}};
+}
+
+SocketPair make_socket_pair() {
+  std::array<int, 2> ends{};
+  check_system_call(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   return {Descriptor{ends[0]}, Descriptor{ends[1]}};
 }
 

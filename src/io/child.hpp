@@ -51,6 +51,15 @@ struct Pipe {
 /// Both ends block, and are closed on exec.
 Pipe make_pipe();
 
+struct SocketPair {
+  Descriptor ours;
+  Descriptor childs;
+};
+
+/// As make_pipe(). Unlike a pipe's, a socket's write raises no SIGPIPE, and it can be shut down under its
+/// reader.
+SocketPair make_socket_pair();
+
 /// For a child's standard input. Unlike with a pipe, no write of ours waits for the child or meets SIGPIPE.
 Descriptor memory_file_of(std::string_view text);
 

@@ -1,6 +1,5 @@
 // The stdio transport: one message to a line, on a child's standard input and output.
 #include <algorithm>
-#include <array>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -20,19 +19,6 @@ namespace {
 constexpr std::chrono::milliseconds kTimeToExit{1000};
 constexpr std::size_t kLongestLoggedLine = 200;
 
-/// Unlike a pipe's, a socket's write raises no SIGPIPE, and a socket can be shut down under its reader.
-struct SocketPair {
-  SocketPair() {
-    std::array<int, 2> ends{};
-    io::check_system_call(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
-    ours = io::Descriptor{ends[0]};
-    childs = io::Descriptor{ends[1]};
-  }
-
-  io::Descriptor ours;
-  io::Descriptor childs;
-};
-
 io::Command with_descriptors(io::Command command, std::vector<int> descriptors) {
   command.descriptors = std::move(descriptors);
   return command;
@@ -40,7 +26,8 @@ io::Command with_descriptors(io::Command command, std::vector<int> descriptors) 
 
 class ChildLink final : public Link {
  public:
-  ChildLink(io::Command command, SocketPair input, SocketPair output, int error_output, Listener listener)
+  ChildLink(io::Command command, io::SocketPair input, io::SocketPair output, int error_output,
+            Listener listener)
       : listener_{std::move(listener)},
         child_{with_descriptors(std::move(command), {input.childs.get(), output.childs.get(), error_output})},
         childs_input_{input.ours.get()},
@@ -57,9 +44,8 @@ class ChildLink final : public Link {
     watcher_ = io::spawn([this] { watch_exit(); });
     reader_ = io::spawn([this] { read_to_the_end(); });
     reporter_ = io::spawn([this] {
-      while (const std::optional<Value> id = unsent_.take()) {
-        report(*id,
-               {kTransportError, "The request was not sent: the MCP server, or its caller, has stopped"});
+      while (const std::optional<Unsent> request = unsent_.take()) {
+        report(request->id, {kTransportError, "The request was not sent: " + request->reason});
       }
     });
   }
@@ -84,11 +70,22 @@ class ChildLink final : public Link {
   }
 
  private:
+  struct Unsent {
+    Value id;
+    std::string reason;
+  };
+
   void carry(const Message& message, SendOptions options) override {
     const bool may_send = !options.may_send || options.may_send();
     const std::lock_guard lock{mutex_};
     if (!is_sending_ || !may_send) {
-      if (message.is_request()) unsent_.put(message.id());
+      if (message.is_request()) unsent_.put({message.id(), "the MCP server, or its caller, has stopped"});
+      return;
+    }
+    if (message.is_request() && lines_.backlog() > kLongestMessage) {
+      unsent_.put(
+          {message.id(), fmt::format("the MCP server has over {} MiB still to read, which is the limit",
+                                     kLongestMessage >> 20)});
       return;
     }
     if (message.is_request()) {
@@ -201,8 +198,7 @@ class ChildLink final : public Link {
   int childs_input_;
   int childs_output_;
   rpc::Lines lines_;
-  /// The ids of the requests that were not sent.
-  Mailbox<Value> unsent_;
+  Mailbox<Unsent> unsent_;
 
   std::mutex mutex_;  // guards the next four
   bool is_sending_ = true;
@@ -219,8 +215,8 @@ class ChildLink final : public Link {
 }  // namespace
 
 std::unique_ptr<Link> link_to_child(io::Command command, int error_output, Listener listener) {
-  auto link = std::make_unique<ChildLink>(std::move(command), SocketPair{}, SocketPair{}, error_output,
-                                          std::move(listener));
+  auto link = std::make_unique<ChildLink>(std::move(command), io::make_socket_pair(), io::make_socket_pair(),
+                                          error_output, std::move(listener));
   link->start();
   return link;
 }

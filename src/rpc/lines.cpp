@@ -83,6 +83,11 @@ void Lines::send(std::string_view line) {
   unsent_.append(line).push_back('\n');
 }
 
+std::size_t Lines::backlog() {
+  const std::lock_guard lock{unsent_mutex_};
+  return unsent_.size();
+}
+
 void Lines::wait_for_room(const CancellationToken& cancellation) {
   std::unique_lock lock{unsent_mutex_};
   if (unsent_.size() > kRoomForUnsent) waiting_for_room_.wait(lock, io::kNoDeadline, cancellation);

@@ -30,6 +30,8 @@ class Lines {
   std::string_view take_unfinished_line();
   /// It does not wait: the lines of one turn of the loop share a write. `line` has no line break.
   void send(std::string_view line);
+  /// The bytes that wait behind the write in hand.
+  std::size_t backlog();
   /// Waits while much is unsent. It returns, and does not throw, when the token is cancelled.
   void wait_for_room(const CancellationToken& cancellation);
   /// Waits until all is sent, or the other side has gone. False at the deadline.

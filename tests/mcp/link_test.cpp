@@ -98,6 +98,17 @@ TEST(ChildLink, ReportsEachRequestOfAServerThatHasGone) {
   });
 }
 
+TEST(ChildLink, QueuesOnlySoMuchForAServerThatDoesNotRead) {
+  on_a_loop([](Heard& heard) {
+    const auto link = link_to_script("exec sleep 100", heard);
+    const Message large = Message::notification("a", Map{{"text", std::string(std::size_t{1} << 20, 'x')}});
+    for (std::size_t sent = 0; sent < kLongestMessage; sent += large.text().size()) link->send(large);
+    link->send(legacy(1, "b"));
+    link->close(0s);
+    EXPECT_EQ(heard.next(), "unsent 1");
+  });
+}
+
 TEST(ChildLink, HearsAnswersWhileItCloses) {
   on_a_loop([](Heard& heard) {
     const auto link = link_to_script(R"(cat >/dev/null; echo '{"jsonrpc":"2.0","id":1,"result":1}')", heard);

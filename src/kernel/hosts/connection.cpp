@@ -1,10 +1,8 @@
 #include "kernel/hosts/connection.hpp"
 
-#include <array>
-
 #include <fmt/core.h>
-#include <sys/socket.h>
 
+#include "io/child.hpp"
 #include "kernel/hosts/hosted_resource.hpp"
 #include "value/text.hpp"
 
@@ -13,12 +11,6 @@ namespace {
 
 constexpr std::chrono::seconds kTimeToStart{60};
 constexpr std::chrono::seconds kTimeToAnswerPing{5};
-
-std::array<io::Descriptor, 2> make_socket_pair() {
-  std::array<int, 2> ends{};
-  io::check_system_call(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
-  return {io::Descriptor{ends[0]}, io::Descriptor{ends[1]}};
-}
 
 /// Starting it again would only repeat whatever its file does when it is loaded.
 std::exception_ptr as_final(const std::string& host, const Error& error) {
@@ -47,7 +39,7 @@ void Connection::stop() {
 
 void Connection::supervise() {
   try {
-    auto [ours, theirs] = make_socket_pair();
+    auto [ours, theirs] = io::make_socket_pair();
     peer_.open(std::move(ours));
     process_.emplace(launch_, surroundings_, std::move(theirs), [this] { ending_.cancel(); });
   } catch (...) {
