@@ -84,12 +84,23 @@ void Client::stop() {
   if (session_) std::exchange(session_, nullptr)->close();
 }
 
+// Those who waited for a handshake share its failure, or each in turn would wait as long again.
 std::shared_ptr<Session> Client::session() {
+  const io::Deadline arrival = io::Clock::now();
   mutex_.lock(InvokeContext::current().cancellation());
   const std::lock_guard lock{mutex_, std::adopt_lock};
   if (is_stopped_) throw Error{mcp::kTransportError, "The MCP client has stopped"};
   if (session_ && session_->has_ended()) session_.reset();
-  if (!session_) session_ = std::make_shared<Session>(route_, terms_);
+  if (session_) return session_;
+  if (failure_ && failed_at_ > arrival) throw Error{*failure_};
+  try {
+    session_ = std::make_shared<Session>(route_, terms_);
+  } catch (const Error& error) {
+    if (error.code() == kCancelledCode) throw;
+    failure_ = error;
+    failed_at_ = io::Clock::now();
+    throw;
+  }
   return session_;
 }
 
@@ -139,6 +150,12 @@ Value Client::ask(Exchange& exchange, const Map& params) {
   if (const auto& sending = InvokeContext::current().sending()) sending->evidence.count_requests();
   try {
     const mcp::Message answer = exchange.session->ask(exchange.method, params, exchange.session_id);
+    if (exchange.session->is_denied_by(answer, exchange.session_id)) {
+      // The session may have ended while the tool ran.
+      throw Error{mcp::kSessionInvalid,
+                  "The MCP server does not know the session",
+                  {.in_doubt = !answer.is_refusal()}};
+    }
     if (answer.error().is_map()) throw error_of(answer, exchange.method);
     exchange.has_got_through = true;
     exchange.bytes_received += answer.text().size();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "ebb/controller.hpp"
 #include "io/sync.hpp"
@@ -49,6 +50,9 @@ class Client {
   io::Mutex mutex_;  // guards the rest
   bool is_stopped_ = false;
   std::shared_ptr<Session> session_;
+  /// Of the latest handshake that failed.
+  std::optional<Error> failure_;
+  io::Deadline failed_at_;
 };
 
 }  // namespace ebb::modules::mcp_client

@@ -88,14 +88,18 @@ mcp::Message Connection::ask(std::string_view method, Value params, std::chrono:
   std::rethrow_exception(call->failure);
 }
 
+void Connection::notify(std::string_view method, Map params, std::string session_id) {
+  link_->send(mcp::Message::notification(method, std::move(params)),
+              {.session_id = std::move(session_id), .patience = route_.timeout});
+}
+
 Error Connection::give_up(const mcp::Message& request, Call& call, std::chrono::milliseconds timeout,
                           std::string session_id) {
   call.is_given_up = true;
   const bool in_doubt = call.may_have_left;
   // Nothing may come between a handshake's messages.
   if (request.method() != "initialize" && request.method() != "server/discover") {
-    link_->send(mcp::Message::notification("notifications/cancelled", Map{{"requestId", request.id()}}),
-                {.session_id = std::move(session_id)});
+    notify("notifications/cancelled", {{"requestId", request.id()}}, std::move(session_id));
   }
   const CancellationToken& cancellation = InvokeContext::current().cancellation();
   if (cancellation.is_cancelled())

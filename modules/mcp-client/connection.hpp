@@ -49,7 +49,7 @@ class Connection {
   /// acted.
   mcp::Message ask(std::string_view method, Value params, std::chrono::milliseconds timeout,
                    std::string session_id = {});
-  void notify(std::string_view method) { link_->send(mcp::Message::notification(method, Map{})); }
+  void notify(std::string_view method, Map params = {}, std::string session_id = {});
 
   /// The server has gone, unasked.
   bool has_ended() const { return has_ended_; }

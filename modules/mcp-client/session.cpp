@@ -60,6 +60,16 @@ mcp::Message Session::ask(std::string_view method, Map params, std::string sessi
   return connection_->ask(method, std::move(params), route_.timeout, std::move(session_id));
 }
 
+bool Session::is_denied_by(const mcp::Message& answer, std::string session_id) {
+  const Value& code = answer.error()["code"];
+  if (is_modern() || !mcp::may_mean_unknown_session(code)) return false;
+  try {
+    return ask("ping", {}, std::move(session_id)).error()["code"] == code;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::string Session::negotiate() {
   std::optional<mcp::Message> found = probe();
   if (found && offer_in(*found).is_list()) return choose_from(offer_in(*found));

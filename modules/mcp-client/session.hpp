@@ -28,6 +28,8 @@ class Session {
   Session(const Route& route, const Terms& terms);
 
   mcp::Message ask(std::string_view method, Map params, std::string session_id);
+  /// Some servers deny a session with an error that a tool may give as well. This tells the two apart.
+  bool is_denied_by(const mcp::Message& answer, std::string session_id);
   bool is_modern() const;
   bool has_ended() const { return connection_->has_ended(); }
   void close() { connection_->close(); }

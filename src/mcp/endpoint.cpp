@@ -30,7 +30,7 @@ bool is_event_stream(const http::ClientResponse& response) {
 /// The specification says 404. Servers that follow the official examples say 400, with an error of their own.
 bool shows_unknown_session(int status, const Value& error) {
   const Value& code = error["code"];
-  if (status == 400) return code == -32000 || code == -32001 || code == -32002;
+  if (status == 400) return code == rpc::kServerError || may_mean_unknown_session(code);
   return (status == 404 || status == 410) && code != rpc::kMethodNotFound;
 }
 
@@ -51,6 +51,8 @@ bool is_final(const Error& error) {
 }
 
 }  // namespace
+
+bool may_mean_unknown_session(const Value& code) { return code == kSessionNotFound || code == -32002; }
 
 void Endpoint::Reply::finish(const CancellationToken& cancellation) {
   const io::Deadline deadline = io::after(kTimeToEndStream);

@@ -151,6 +151,7 @@ class HttpLink final : public Link {
 
   void tell(const Outgoing& outgoing) {
     const Message& message = outgoing.message;
+    outgoing.stop.cancel_after(outgoing.options.patience, "The MCP server did not take it in time");
     if (message.method() == "notifications/cancelled") return cancel(outgoing);
     // The server may be waiting for an answer before it finishes the handshake.
     std::unique_lock turn = message.is_answer() ? std::unique_lock<io::Mutex>{} : wait_for_turn(outgoing);
@@ -177,8 +178,8 @@ class HttpLink final : public Link {
   std::unique_lock<io::Mutex> wait_for_turn(const Outgoing& outgoing) {
     try {
       turn_.lock(outgoing.stop.token());
-    } catch (const Error&) {
-      throw Error{kTransportError, "The message was not sent, because the link to the MCP server was closed"};
+    } catch (const Error& cancellation) {
+      throw Error{kTransportError, "The message was not sent. " + cancellation.message()};
     }
     return {turn_, std::adopt_lock};
   }

@@ -20,6 +20,9 @@ inline constexpr const char* kTransportError = "ERR_MCP_TRANSPORT";
 inline constexpr const char* kProtocolError = "ERR_MCP_PROTOCOL";
 inline constexpr const char* kSessionInvalid = "ERR_MCP_SESSION_INVALID";
 
+/// For the code of a JSON-RPC error. A tool's own error may have it too.
+bool may_mean_unknown_session(const Value& code);
+
 /// Called on fibers of the loop that opened the link. None may throw, or close the link.
 struct Listener {
   /// In the order in which the server wrote them. Nothing more of that stream is read while it waits.
@@ -37,6 +40,8 @@ struct SendOptions {
   std::function<bool()> may_send{};
   /// Over HTTP, a session that someone else has opened.
   std::string session_id{};
+  /// Over HTTP, how long the server has to take a notification or an answer.
+  std::chrono::milliseconds patience = std::chrono::minutes{1};
 };
 
 /// Open, close and destroy it on fibers of one loop. Its destructor kills a server, and calls no listener.

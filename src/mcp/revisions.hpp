@@ -53,6 +53,8 @@ inline constexpr int kHeaderMismatch = -32020;
 inline constexpr int kMissingClientCapability = -32021;
 /// Its data is `{supported, requested}`.
 inline constexpr int kUnsupportedRevision = -32022;
+/// Legacy, and only a custom of the official servers.
+inline constexpr int kSessionNotFound = -32001;
 /// Legacy. A modern server says rpc::kInvalidParams for the first.
 inline constexpr int kResourceNotFound = -32002;
 inline constexpr int kUrlElicitationRequired = -32042;

@@ -12,6 +12,7 @@ TRANSPORT = "ERR_MCP_TRANSPORT"
 JSON = {"content-type": "application/json"}
 EVENTS = {"content-type": "text/event-stream"}
 CUT = None
+HANG = "until the client goes"
 PROVIDER = """\
 ---
 kind: Telo.Definition
@@ -49,17 +50,19 @@ class Request(web.BaseHTTPRequestHandler):
         if method == "GET" and "last-event-id" not in self.headers:
             self.send_response(405)  # It has no stream of its own.
             return self.end_headers()
-        self.server.last_id = message.get("id", self.server.last_id)
+        self.server.last_id = id = message.get("id", self.server.last_id)
         self.server.requests.append({**message, "method": method, "headers": self.headers, "path": self.path})
         script = self.server.script.get(method, [(202, {}, "")])
         if (step := script.pop(0) if len(script) > 1 else script[0]) is CUT:
             return
+        if step is HANG:
+            return self.rfile.read()
         status, headers, body = step
         self.send_response(status)
         for name, value in headers.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body.replace("$ID", json.dumps(self.server.last_id)).encode())
+        self.wfile.write(body.replace("$ID", json.dumps(id)).encode())
 
     do_GET = do_POST = do_DELETE = answer
 
@@ -104,6 +107,25 @@ class HttpClient(CallsTest):
     def test_a_session_is_renewed_once_for_a_call(self):
         self.assertEqual(self.codes(self.server_with((404, {}, "")), change(call("a"))), ["ERR_MCP_SESSION_INVALID"])
         self.assertEqual(len(self.heard("tools/call")), 2)
+
+    def test_a_session_that_is_denied_with_the_status_200_is_replaced_but_the_call_is_not_repeated(self):
+        client = self.server_with(fault(200, -32001), fault(200, -32002), fault(200, -32002), DONE,
+                                  ping=[result({}), fault(200, -32002)])
+        self.assertEqual(self.codes(client, call("a"), call("b"), change(call("c")), call("d")),
+                         ["ERR_MCP_JSON_RPC_ERROR", "ERR_MCP_SESSION_INVALID", UNKNOWN, None])
+        self.assertEqual([request["headers"]["mcp-session-id"] for request in self.heard("tools/call")],
+                         ["one", "one", "two", "two"])
+
+    def test_calls_that_wait_for_one_handshake_share_its_failure(self):
+        client = self.server_with(DONE, initialize=[HANG, session("one")], fields="timeoutMs: 1000")
+        many = ('invoke: { kind: Run.Projection, collection: !cel "range(5)", concurrency: 5, '
+                f'steps: [{{ name: a, try: [{{ name: b, {call("early")} }}], catch: [{{ name: c, value: 1 }}] }}] }}')
+        self.assertEqual(text_of(self.outcomes(client, many, call("late"))[1]), "done")
+        self.assertEqual([request["params"]["name"] for request in self.heard("tools/call")], ["late"])
+
+    def test_a_notification_that_is_never_taken_does_not_stop_the_client_for_good(self):
+        client = self.server_with(DONE, fields="timeoutMs: 1000", **{"notifications/initialized": [HANG]})
+        self.assertIsNone(self.codes(client, call("a"), call("b"))[1])
 
     def test_a_borrowed_session_is_not_opened_renewed_or_ended(self):
         client = self.server_with(DONE, (404, {}, ""), fields="sessionProvider: { kind: Self.Borrowed }")
