@@ -11,6 +11,8 @@ std::vector<mcp::Message> parse_messages(std::string text) {
     std::vector<mcp::Message> messages = mcp::Message::parse_all(std::move(text));
     if (messages.empty()) throw Rejection{{rpc::kInvalidRequest, "A batch must not be empty"}, 400};
     for (const mcp::Message& message : messages) {
+      if (messages.size() > 1 && message.method() == "initialize")
+        throw Rejection{{rpc::kInvalidRequest, "Send `initialize` by itself, not in a batch"}, 400};
       if (!message.is_request() || message.id().is_string() || message.id().is_number()) continue;
       throw Rejection{{rpc::kInvalidRequest, "A request's id must be a string or a number"}, 400};
     }

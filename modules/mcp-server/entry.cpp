@@ -1,5 +1,7 @@
 #include "modules/mcp-server/entry.hpp"
 
+#include <fmt/format.h>
+
 #include "context/span.hpp"
 #include "kernel/failure.hpp"
 #include "mcp/revisions.hpp"
@@ -13,6 +15,12 @@ namespace {
 /// `{code, message, data?}`, with no more than the caller of a route would be told.
 Map shown_to_client(const Error& error) {
   return parse_json(http_dispatch::error_body(kernel::describe_failure(error)))["error"].as_map();
+}
+
+/// A model that takes an error for a plain failure calls again.
+std::string_view caution_for(const Error& error, bool has_handler_returned) {
+  if (has_handler_returned) return "The handler has done its work, but its result cannot be sent. ";
+  return error.in_doubt() ? "The call may have taken effect, though it ended in an error. " : "";
 }
 
 Value session_of(const Call& call) {
@@ -48,16 +56,20 @@ Map Entry::respond(const Call& call, Map request, const Finish& finish) const {
   request.set("meta", call.meta().is_map() ? call.meta() : Map{});
   request.set("progress", progress.address());
   if (reads_session_) request.set("session", session_of(call));
+  bool has_handler_returned = false;
   try {
     if (std::optional<Map> interim = questions_.gather_answers(call, request)) return *std::move(interim);
     const Value whole = std::move(request);
-    return finish(result_(call_handler(call, whole), whole));
+    const Value returned = call_handler(call, whole);
+    has_handler_returned = true;
+    return finish(result_(returned, whole));
   } catch (const Error& error) {
     if (error.code() == kCancelledCode && call.cancellation.is_cancelled()) throw;
     span.fail(std::current_exception());
     log_failure(error);
     Map shown = shown_to_client(error);
-    const std::string message{shown.find("message")->as_string()};
+    const std::string message =
+        fmt::format("{}{}", caution_for(error, has_handler_returned), shown.find("message")->as_string());
     shown.erase("message");
     throw Rejection{{mcp::kInternalError, message, shown}};
   }

@@ -8,7 +8,6 @@ namespace {
 
 using http_server::Visit;
 
-constexpr int kSessionNotFound = -32001;
 /// A session keeps much of it.
 constexpr std::size_t kLongestInitialize = std::size_t{64} << 10;
 
@@ -119,7 +118,7 @@ std::shared_ptr<Session> HttpEndpoint::session_named_by(const Visit& visit) cons
   if (!id)
     throw Rejection{{rpc::kServerError, "The request has no Mcp-Session-Id: send `initialize` first"}, 400};
   std::shared_ptr<Session> session = sessions_->find(*id);
-  if (!session) throw Rejection{{kSessionNotFound, "Session not found"}, 404};
+  if (!session) throw Rejection{{mcp::kSessionNotFound, "Session not found"}, 404};
   return session;
 }
 

@@ -49,10 +49,15 @@ void require_capability(const Call& call, std::string_view method, const Value& 
 }
 
 Value ask_now(const Call& call, const Value& method, const Value& params) {
-  const mcp::Message answer = call.session.ask(method, params, call.send);
-  if (answer.error().is_null()) return answer.result();
-  throw Rejection{{mcp::kInternalError, fmt::format("The client answered {} with an error: {}",
-                                                    method.as_string(), to_text(answer.error()["message"]))}};
+  const std::optional<mcp::Message> answer = call.session.ask(method, params, call.send);
+  if (!answer) {
+    throw Rejection{
+        {mcp::kInternalError, fmt::format("The client can no longer answer {}", method.as_string())}};
+  }
+  if (answer->error().is_null()) return answer->result();
+  throw Rejection{
+      {mcp::kInternalError, fmt::format("The client answered {} with an error: {}", method.as_string(),
+                                        to_text(answer->error()["message"]))}};
 }
 
 void check_answer(std::string_view name, const Value& params, const Value& answer) {
@@ -81,6 +86,7 @@ std::optional<Map> Questions::gather_answers(const Call& call, Map& request) con
   Map open;
   request.set("answers", answers);
   for (const Question& question : questions_) {
+    if (!open.empty() && question.reads("answers")) break;
     const Value so_far = request;
     if (!question.when.permits(so_far)) continue;
     const Value params = question.params ? question.params(so_far) : Map{};
@@ -102,9 +108,7 @@ std::optional<Map> Questions::gather_answers(const Call& call, Map& request) con
 }
 
 bool Questions::reads_session() const {
-  return std::ranges::any_of(questions_, [](const Question& question) {
-    return question.params.reads("request", "session") || question.when.reads("request", "session");
-  });
+  return std::ranges::any_of(questions_, [](const Question& question) { return question.reads("session"); });
 }
 
 }  // namespace ebb::modules::mcp_server

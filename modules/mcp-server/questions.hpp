@@ -23,6 +23,10 @@ class Questions {
 
  private:
   struct Question {
+    bool reads(std::string_view member) const {
+      return params.reads("request", member) || when.reads("request", member);
+    }
+
     std::string name;
     Value method;
     Formula params;

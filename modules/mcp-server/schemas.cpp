@@ -28,11 +28,15 @@ constexpr std::string_view kResultShapes = R"({
       "text": {"type": "string"},
       "resource": {"$ref": "#/$defs/contents", "required": ["uri"]}
     },
-    "anyOf": [
-      {"properties": {"type": {"const": "text"}}, "required": ["text"]},
-      {"properties": {"type": {"enum": ["image", "audio"]}}, "required": ["data", "mimeType"]},
-      {"properties": {"type": {"const": "resource"}}, "required": ["resource"]},
-      {"properties": {"type": {"const": "resource_link"}}, "required": ["uri", "name"]}
+    "allOf": [
+      {"if": {"required": ["type"], "properties": {"type": {"const": "text"}}},
+       "then": {"required": ["text"]}},
+      {"if": {"required": ["type"], "properties": {"type": {"enum": ["image", "audio"]}}},
+       "then": {"required": ["data", "mimeType"]}},
+      {"if": {"required": ["type"], "properties": {"type": {"const": "resource"}}},
+       "then": {"required": ["resource"]}},
+      {"if": {"required": ["type"], "properties": {"type": {"const": "resource_link"}}},
+       "then": {"required": ["uri", "name"]}}
     ]
   },
   "contents": {

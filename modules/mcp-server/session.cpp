@@ -33,21 +33,28 @@ std::size_t Session::requests_in_hand() const {
   return in_hand_.size();
 }
 
-mcp::Message Session::ask(const Value& method, const Value& params, const Send& send) {
+std::optional<mcp::Message> Session::ask(const Value& method, const Value& params, const Send& send) {
   Awaited awaited;
   std::unique_lock lock{mutex_};
+  if (!expects_answers_) return std::nullopt;
   const std::int64_t id = ++last_asked_;
   awaited_.emplace(id, &awaited);
   lock.unlock();
   try {
     send(mcp::Message::request(id, method, params));
-    awaited.is_answered.wait(InvokeContext::current().cancellation());
+    awaited.settled.wait(InvokeContext::current().cancellation());
   } catch (...) {
     lock.lock();
     awaited_.erase(id);
     throw;
   }
-  return *std::move(awaited.answer);
+  return std::move(awaited.answer);
+}
+
+void Session::expect_no_answers() {
+  const std::lock_guard lock{mutex_};
+  expects_answers_ = false;
+  for (const auto& [id, awaited] : std::exchange(awaited_, {})) awaited->settled.set();
 }
 
 void Session::take(const mcp::Message& message) {
@@ -56,7 +63,7 @@ void Session::take(const mcp::Message& message) {
   const std::lock_guard lock{mutex_};
   if (const auto found = awaited_.extract(message.id().as_int())) {
     found.mapped()->answer = message;
-    found.mapped()->is_answered.set();
+    found.mapped()->settled.set();
   }
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "ebb/cancellation.hpp"
@@ -48,8 +49,10 @@ class Session {
   void introduce(Client client);
   std::size_t requests_in_hand() const;
 
-  /// Sends a request of ours, and waits for the answer or for cancellation.
-  mcp::Message ask(const Value& method, const Value& params, const Send& send);
+  /// Sends a request of ours, and waits for the answer or for cancellation. Nothing if none can come.
+  std::optional<mcp::Message> ask(const Value& method, const Value& params, const Send& send);
+  /// Nothing more of the client's will be read.
+  void expect_no_answers();
   /// Acts on an answer to one of those, or on a cancellation. Any other message is not its concern.
   void take(const mcp::Message& message);
   void cancel_all(const std::string& reason);
@@ -57,7 +60,7 @@ class Session {
  private:
   struct Awaited {
     std::optional<mcp::Message> answer;
-    io::Event is_answered;
+    io::Event settled;
   };
 
   void cancel(const Value& id);
@@ -69,6 +72,7 @@ class Session {
   std::map<std::string, CancellationSource> in_hand_;
   std::map<std::int64_t, Awaited*> awaited_;
   std::int64_t last_asked_ = 0;
+  bool expects_answers_ = true;
 };
 
 }  // namespace ebb::modules::mcp_server

@@ -96,6 +96,7 @@ void StdioServer::start(mcp::Message request) {
 }
 
 void StdioServer::finish_requests(std::chrono::milliseconds grace) {
+  session_.expect_no_answers();
   out_of_grace_.cancel_after(grace, "The grace period is over");
   requests_.wait();
 }

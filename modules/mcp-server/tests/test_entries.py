@@ -1,9 +1,11 @@
 """What the entries of bundles make of requests, results and errors, and what the checker says of them."""
 import base64
 import json
+import socket
+import textwrap
 import unittest
 
-from ebb_support import EbbTest
+from ebb_support import EbbTest, free_port
 from offering import MODERN, call, message, on_stdio
 
 THROWER = """
@@ -86,11 +88,31 @@ class Tools(EntryTest):
 
     def test_a_result_that_a_client_could_not_take_is_an_error(self):
         tools = (tool(result="{content: [{type: text, text: !cel result.n}]}")
-                 + tool("outputSchema: {required: [id]}", name="typed"))
-        text, typed = self.answers(on_stdio(tools), call("it", n=1), call("typed"))
+                 + tool("outputSchema: {required: [id]}", name="typed")
+                 + tool(result="{content: [{type: resource_link, uri: 'a:b'}]}", name="link"))
+        text, typed, link = self.answers(on_stdio(tools), call("it", n=1), call("typed"), call("link"))
         self.assertEqual(text["data"], {"code": "ERR_MCP_RESULT_INVALID"})
         self.assertIn("/content/0/text must be string", text["message"])
+        self.assertRegex(link["message"], "invalid: /content/0 is missing required property 'name'$")
         self.assertIn("structuredContent is invalid", typed["message"])
+
+    def test_an_error_says_if_the_work_was_done_or_may_have_been(self):
+        lost = """
+            - {name: lost, argumentsSchema: {}, result: {content: []},
+               inputs: {method: POST, url: !cel request.arguments.url},
+               catches: [{code: NONE, error: {code: 1, message: m}}],
+               handler: {kind: Web.Request, client: {kind: Web.Client, timeout: 200}}}
+            """
+        tools = textwrap.dedent(tool(result="{content: !cel result.absent}")) + textwrap.dedent(lost)
+        manifest = on_stdio(tools).replace("imports: {", "imports: {Web: 'ebb:http-client', ")
+        with socket.create_server(("127.0.0.1", 0)) as deaf:
+            ports = deaf.getsockname()[1], free_port()
+            done, unknown, unsent = self.answers(manifest, call("it"),
+                                                 *(call("lost", url=f"http://127.0.0.1:{port}") for port in ports))
+        self.assertRegex(done["message"], "^The handler has done its work")
+        self.assertNotIn("absent", done["message"])
+        self.assertRegex(unknown["message"], "^The call may have taken effect")
+        self.assertRegex(unsent["message"], "^POST")
 
     def test_malformed_requests_are_invalid_params(self):
         answers = self.answers(on_stdio(), call("absent"), message("tools/call"),
@@ -121,6 +143,21 @@ class Tools(EntryTest):
         self.assertEqual([answer["message"] for answer in invalid],
                          ["The answer to 'q' is invalid: /n must be integer (got string)"] * 2)
         self.assertIn('capability {"elicitation":{}}', unable["message"])
+
+    def test_a_modern_client_gets_a_question_only_after_the_answers_that_it_reads(self):
+        ask = """ask: {sure: {method: elicitation/create}, why: {method: elicitation/create,
+                       when: !cel "request.answers.sure.action == 'accept'"}, where: {method: roots/list}}"""
+        meta = {**MODERN, "io.modelcontextprotocol/clientCapabilities": {"elicitation": {}, "roots": {}}}
+        answers = self.answers(on_stdio(tool(ask)), *(
+            message("tools/call", name="it", inputResponses=given, _meta=meta)
+            for given in ({}, {"sure": {"action": "accept"}}, {"sure": {"action": "decline"}})))
+        self.assertEqual([list(answer["inputRequests"]) for answer in answers], [["sure"], ["why", "where"], ["where"]])
+
+    def test_a_question_does_not_outlast_the_input(self):
+        _, question, unanswered = self.answers(on_stdio(tool("ask: {q: {method: roots/list}}")),
+                                               message("initialize", capabilities={"roots": {}}), call("it"))
+        self.assertIsNone(question)
+        self.assertIn("can no longer answer roots/list", unanswered["message"])
 
 
 class ResourcesAndPrompts(EntryTest):

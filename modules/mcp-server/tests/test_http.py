@@ -98,6 +98,11 @@ class Endpoint(EbbTest):
         self.server.request("DELETE", "/mcp", headers=second)
         self.assertEqual(self.post(message("initialize")).status, 200)
 
+    def test_a_batch_is_no_way_around_the_limit_of_an_initialize(self):
+        self.listen("stateful: true")
+        batch = [message("ping"), message("initialize", 2, clientInfo={"name": "x" * 2 ** 17})]
+        self.assertEqual(self.post(batch, self.open_session()).status, 400)
+
     def test_a_session_expires_unless_it_has_a_request_in_hand(self):
         self.listen("stateful: true, sessionTimeout: 1s")
         idle, busy = self.open_session(), self.open_session()
