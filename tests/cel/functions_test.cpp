@@ -46,6 +46,8 @@ TEST(Functions, Text) {
        R"([["a","","b",""],["a","ñ"],[""],["a","b,c"]])"},
       {"[replace('aaa', 'aa', 'b'), replace('ab', '', '-'), trimPrefix('aab', 'a'), trimSuffix('ab', 'a')]",
        R"(["ba","a-b","ab","ab"])"},
+      {"['añ'.replace('', '-'), ''.replace('', '-')] + [0, 1, 2, 3, 4].map(n, 'ab'.replace('', 'x', n))",
+       R"(["-a-ñ-","-","ab","xab","xaxb","xaxbx","xaxbx"])"},
   });
 }
 

@@ -88,7 +88,7 @@ Value split_text(Call& call) {
   return pieces;
 }
 
-Value replace_text(Call& call) {
+Value replace_between_pieces(Call& call) {
   std::string replaced;
   std::string_view before_next;
   for_each_piece(call.text(0), call.text(1), limit_argument(call, 3), [&](std::string_view piece) {
@@ -98,6 +98,23 @@ Value replace_text(Call& call) {
     before_next = call.text(2);
   });
   return replaced;
+}
+
+/// The method is the string extension's, for which an empty text is also found at both ends.
+Value replace_text(Call& call) {
+  if (!call.text(1).empty()) return replace_between_pieces(call);
+  std::string replaced;
+  std::string_view rest = call.text(0);
+  for (std::size_t left = limit_argument(call, 3); left > 0; --left) {
+    call.budget.spend(1);
+    call.budget.build(call.text(2).size());
+    replaced.append(call.text(2));
+    if (rest.empty()) break;
+    const std::size_t letter = byte_offset(rest, 1);
+    replaced.append(rest.substr(0, letter));
+    rest.remove_prefix(letter);
+  }
+  return replaced.append(rest);
 }
 
 bool is_white_space(char32_t c) {
@@ -189,7 +206,7 @@ std::vector<Function> string_functions() {
       {"string.split(string, int?): list", split_text},
       {"split(string, string): list", split_text},
       {"string.replace(string, string, int?): string", replace_text},
-      {"replace(string, string, string): string", replace_text},
+      {"replace(string, string, string): string", replace_between_pieces},
       {"string.trim(): string", trim_white_space},
       {"trim(string): string", trim_white_space},
       {"trimPrefix(string, string): string", trim_prefix},
