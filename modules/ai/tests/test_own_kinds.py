@@ -18,6 +18,7 @@ export class Tools {
   callTool(name, { n }) { return `${name} is ${2 * n}`; }
 }
 export class Painter {
+  get stream() { throw new Error("the name is free in a controller of another kind"); }
   invoke({ prompt }) {
     return { images: [{ data: Buffer.from(prompt), mediaType: "image/png" }], finishReason: "stop" };
   }
@@ -43,6 +44,10 @@ class Tools:
         return f"{name} is {2 * arguments['n']}"
 
 class Painter:
+    @property
+    def stream(self):
+        raise RuntimeError("the name is free in a controller of another kind")
+
     def invoke(self, inputs):
         return {"images": [{"data": inputs["prompt"].encode(), "mediaType": "image/png"}], "finishReason": "stop"}
 """

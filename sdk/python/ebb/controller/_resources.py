@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,9 +14,9 @@ from ._peer import Peer
 from ._refs import Field, Ref
 from ._resource_context import ResourceContext
 
-# By their names in the protocol.
-_METHODS = {"init": "init", "run": "run", "invoke": "invoke", "provide": "provide", "snapshot": "snapshot",
-            "stream": "stream", "listTools": "list_tools", "callTool": "call_tool"}
+_METHODS = ("init", "run", "invoke", "provide", "snapshot")
+# By their names in the protocol. In a controller of another kind these names may be anything, so no property is read.
+_METHODS_FOR_AGENTS = {"stream": "stream", "listTools": "list_tools", "callTool": "call_tool"}
 
 
 class Resource:
@@ -29,8 +30,10 @@ class Resource:
         _refuse_teardown(controller)
         self._instance = as_method(controller)(config, self._ctx)
         _refuse_teardown(self._instance)
-        self._methods = {name: as_method(method) for name, attribute in _METHODS.items()
-                         if callable(method := getattr(self._instance, attribute, None))}
+        self._methods = {name: as_method(method) for name in _METHODS
+                         if callable(method := getattr(self._instance, name, None))}
+        self._methods |= {name: as_method(getattr(self._instance, attribute))
+                          for name, attribute in _METHODS_FOR_AGENTS.items() if _defines(self._instance, attribute)}
 
     def describe(self) -> Json:
         priority = getattr(self._instance, "teardown_priority", None)
@@ -70,8 +73,13 @@ class Resource:
         return hand_over(method, call, lambda: self._call(method, call, self._ctx))
 
     def _call(self, method: str, call: Call, *arguments: Any) -> Any:
-        call.code = getattr(self._instance, _METHODS[method])
+        call.code = getattr(self._instance, _METHODS_FOR_AGENTS.get(method, method))
         return self._methods[method](*arguments)
+
+
+def _defines(instance: object, method: str) -> bool:
+    found = inspect.getattr_static(instance, method, None)
+    return callable(found) or isinstance(found, classmethod)
 
 
 def _refuse_teardown(controller: object) -> None:

@@ -11,21 +11,16 @@ const { makeResourceContext } = require("./resource-context.js");
 const { Stream } = require("./stream.js");
 const { Table } = require("./table.js");
 
-/** @import { Controller, ResourceContext } from "../types/controller.js" */
+/** @import { ModelController, ResourceContext, ToolProviderController } from "../types/controller.js" */
 /** @import { AsyncHandler, Handler, Params, Service } from "../types/host.js" */
 
-const METHODS = /** @type {const} */ ([
-  "init",
-  "run",
-  "invoke",
-  "provide",
-  "snapshot",
-  "stream",
-  "listTools",
-  "callTool",
-]);
+const METHODS = /** @type {const} */ (["init", "run", "invoke", "provide", "snapshot"]);
+// In a controller of another kind these names may be anything, so no getter is run.
+const METHODS_FOR_AGENTS = ["stream", "listTools", "callTool"];
 
-/** @type {Table<{ controller: Required<Controller>, ctx: ResourceContext }>} */
+/** @typedef {Required<ModelController & ToolProviderController>} WithEveryMethod */
+
+/** @type {Table<{ controller: WithEveryMethod, ctx: ResourceContext }>} */
 const resources = new Table("resource");
 
 /**
@@ -43,8 +38,23 @@ async function create(exported, params) {
   if (teardownPriority !== undefined && !Number.isSafeInteger(teardownPriority)) {
     throw new TypeError("teardownPriority must be an integer");
   }
-  resources.add({ controller: /** @type {Required<Controller>} */ (controller), ctx }, params.resource);
-  return { methods: METHODS.filter((method) => typeof controller[method] === "function"), teardownPriority };
+  resources.add({ controller: /** @type {WithEveryMethod} */ (controller), ctx }, params.resource);
+  const methods = [
+    ...METHODS.filter((method) => typeof controller[method] === "function"),
+    ...METHODS_FOR_AGENTS.filter((method) => defines(controller, method)),
+  ];
+  return { methods, teardownPriority };
+}
+
+/**
+ * @param {object | null} object
+ * @param {string} method
+ * @returns {boolean}
+ */
+function defines(object, method) {
+  if (object === null) return false;
+  const own = Object.getOwnPropertyDescriptor(object, method);
+  return own ? typeof own.value === "function" : defines(Object.getPrototypeOf(object), method);
 }
 
 /**

@@ -17,17 +17,26 @@ export interface Controller<Inputs = unknown, Result = unknown> {
   provide?(): unknown;
   /** What CEL sees of the resource. */
   snapshot?(): MaybePromise<object>;
-  /** Of a kind that extends `Ai.Model`: the answer of `invoke`, in parts. */
-  stream?(inputs: Inputs, context: InvokeContext): MaybePromise<AsyncIterable<unknown> | Iterable<unknown>>;
-  /** Of a kind that extends `Ai.ToolProvider`. */
-  listTools?(): MaybePromise<{ name: string; description?: string; parameters: object }[]>;
-  callTool?(name: string, args: Record<string, unknown>, context: InvokeContext): unknown;
 }
+
+/** The code of a kind that extends `Ai.Model`. */
+export interface ModelController<Inputs = unknown, Result = unknown> extends Controller<Inputs, Result> {
+  /** The answer of `invoke`, in parts. */
+  stream?(inputs: Inputs, context: InvokeContext): MaybePromise<AsyncIterable<unknown> | Iterable<unknown>>;
+}
+
+/** The code of a kind that extends `Ai.ToolProvider`. */
+export interface ToolProviderController extends Controller {
+  listTools(): MaybePromise<{ name: string; description?: string; parameters: object }[]>;
+  callTool(name: string, args: Record<string, unknown>, context: InvokeContext): unknown;
+}
+
+type AnyController = Controller | ModelController | ToolProviderController;
 
 /** What a file exports for a kind: a class, or an object with `create`. */
 export type ControllerExport<Config = never> =
-  | (new (config: Config, ctx: ResourceContext) => Controller)
-  | { create(config: Config, ctx: ResourceContext): MaybePromise<Controller> };
+  | (new (config: Config, ctx: ResourceContext) => AnyController)
+  | { create(config: Config, ctx: ResourceContext): MaybePromise<AnyController> };
 
 /** One call's cancellation, zones, boundary and durable run. */
 export interface InvokeContext {

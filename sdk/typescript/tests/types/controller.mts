@@ -1,6 +1,6 @@
 // Compiled and never run. Each `@ts-expect-error` marks a use that the types must refuse.
 import { InvokeError, serve, Stream } from "ebb-sdk/controller";
-import type { Controller, Field, InvokeContext, Ref, ResourceContext } from "ebb-sdk/controller";
+import type { Controller, Field, InvokeContext, Ref, ResourceContext, ToolProviderController } from "ebb-sdk/controller";
 
 interface Config {
   price: Ref<{ item: string }, number>;
@@ -36,6 +36,19 @@ class Till implements Controller<{ item: string }, Stream<number>> {
 }
 
 serve({ Till, Plain: { create: (config: { greeting: string }) => ({ provide: () => config.greeting }) } });
+
+// The names of a model's methods are free in any other controller.
+class Log implements Controller {
+  private stream: string[] = [];
+  invoke() { return this.stream; }
+}
+
+class Tools implements ToolProviderController {
+  listTools() { return [{ name: "echo", parameters: {} }]; }
+  callTool(name: string) { return name; }
+}
+
+serve({ Log, Tools, Model: { create: () => ({ *stream() { yield { type: "finish" }; } }) } });
 
 export function mistakes(ctx: ResourceContext, { price }: Config): Controller {
   // @ts-expect-error an inverse is not returned bare
