@@ -1,6 +1,7 @@
 #include "modules/ai-openai/chat_answer.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -49,11 +50,20 @@ std::string ChatAnswer::add(const Value& answer, std::string_view member) {
 }
 
 void ChatAnswer::add_to_call(const Value& piece, std::int64_t place) {
-  ToolCall& call = calls_[place];
-  if (calls_.size() > kMostToolCalls)
-    throw endpoint_.bad_answer(fmt::format("calls more than {} tools", kMostToolCalls));
-  if (call.id.empty()) call.id = text_of(piece["id"]);
-  if (call.name.empty()) call.name = text_of(piece["function"]["name"]);
+  const std::string_view id = text_of(piece["id"]);
+  const std::string_view name = text_of(piece["function"]["name"]);
+  const auto is_other_than = [&](const ToolCall& last) {
+    return !name.empty() && !last.name.empty() && (name != last.name || (!id.empty() && id != last.id));
+  };
+  std::vector<ToolCall>& calls = calls_[place];
+  if (calls.empty() || is_other_than(calls.back())) {
+    if (++call_count_ > kMostToolCalls)
+      throw endpoint_.bad_answer(fmt::format("calls more than {} tools", kMostToolCalls));
+    calls.emplace_back();
+  }
+  ToolCall& call = calls.back();
+  if (call.id.empty()) call.id = id;
+  if (call.name.empty()) call.name = name;
   call.arguments += text_of(piece["function"]["arguments"]);
 }
 
@@ -66,8 +76,8 @@ std::string_view ChatAnswer::text_of(const Value& field) const {
 
 List ChatAnswer::tool_calls() const {
   List calls;
-  for (const auto& [place, call] : calls_) {
-    const std::string id = call.id.empty() ? fmt::format("call_{}", place) : call.id;
+  for (const ToolCall& call : calls_ | std::views::values | std::views::join) {
+    const std::string id = call.id.empty() ? fmt::format("call_{}", calls.size()) : call.id;
     calls.push_back(Map{{"id", id}, {"name", call.name}, {"arguments", arguments_of(call)}});
   }
   return calls;

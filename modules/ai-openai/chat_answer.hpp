@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "modules/ai-openai/endpoint.hpp"
 
@@ -38,7 +39,9 @@ class ChatAnswer {
   std::string_view text_of(const Value& field) const;
 
   const Endpoint& endpoint_;
-  std::map<std::int64_t, ToolCall> calls_;
+  /// Some servers give all calls of a stream one place, or none, so a place may have several.
+  std::map<std::int64_t, std::vector<ToolCall>> calls_;
+  std::size_t call_count_ = 0;
   Value usage_;
   Value finish_reason_;
 };

@@ -87,6 +87,16 @@ class Answers(ModelTest):
             {"type": "finish", "usage": TOKENS, "finishReason": "stop"}])
         self.assertEqual(self.models.bodies[0]["stream_options"], {"include_usage": True})
 
+    def test_calls_that_a_stream_does_not_number_apart_are_not_merged(self):
+        pieces = [{"id": "1", "function": {"name": "wipe", "arguments": ""}},
+                  {"id": "2", "function": {"name": "read", "arguments": '{"at":'}}, {"function": {"arguments": "1}"}},
+                  {"id": "3", "function": {"name": "read", "arguments": "{}"}}]
+        for index in ({}, {"index": 0}):
+            chunks = (chunk({"tool_calls": [{**piece, **index}]}) for piece in pieces)
+            *parts, _ = self.outcome(STREAM, events(*chunks, chunk({}, "tool_calls")))
+            self.assertEqual([tuple(part["toolCall"].values()) for part in parts],
+                             [("1", "wipe", {}), ("2", "read", {"at": 1}), ("3", "read", {})])
+
     def test_a_stream_that_breaks_off_keeps_its_text_and_ends_in_an_error(self):
         for rest, phrase in (((), "ended before"), (("{",), "as JSON"),
                              (({"error": {"message": "overloaded"}},), "overloaded")):
