@@ -11,12 +11,21 @@ bool may_be_called(const Node& reference, const Kind& holder) {
   return false;
 }
 
+bool is_mount_that_passes_calls(const Kind& kind) {
+  if (kind.capability != Capability::Mount) return false;
+  for (const Kind* above = kind.parent; above; above = above->parent) {
+    if (above->is_abstract && above->module->is_builtin()) return true;
+  }
+  return false;
+}
+
 StepBearers::Contents StepBearers::contents_of(const Resource& resource) const {
   const Kind& own_kind = *resource.kind;
-  const bool is_executable =
-      own_kind.capability == Capability::Invocable || own_kind.capability == Capability::Runnable;
+  const bool takes_calls = own_kind.capability == Capability::Invocable ||
+                           own_kind.capability == Capability::Runnable ||
+                           is_mount_that_passes_calls(own_kind);
   Contents contents{counts_as_steps_(own_kind), {}};
-  if (!is_executable || resource.is_only_named || is_opaque_(own_kind)) return contents;
+  if (!takes_calls || resource.is_only_named || is_opaque_(own_kind)) return contents;
   const auto inspect = [&](const Node& fields, const Kind& holder) {
     fields.for_each([&](const Node& node) {
       contents.has_steps = contents.has_steps || node.field->is_step_list;

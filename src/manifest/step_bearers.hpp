@@ -37,4 +37,8 @@ class StepBearers {
 /// that has it: one that is written in YAML may hand any of its fields on to be called.
 bool may_be_called(const Node& reference, const Kind& holder);
 
+/// True for a Mount that passes on its holder's calls, as an agent's source of tools does. That is known only
+/// of one that extends a built-in abstract kind.
+bool is_mount_that_passes_calls(const Kind& kind);
+
 }  // namespace ebb::manifest

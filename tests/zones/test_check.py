@@ -63,6 +63,13 @@ class ZoneCheck(EbbTest):
 
 
 class Requirements(ZoneCheck):
+    def test_what_a_template_mounts_for_a_kind_of_the_users_need_not_be_called(self):
+        slot = "{ properties: { body: { x-telo-ref: { kind: Telo.%s, use: call } } } }"
+        self.check(WRITE + definition("Plugin", slot % "Executable", "Telo.Mount") + definition("Host", slot % "Mount")
+                   + resource("Telo.Definition", "Kit", "capability: Telo.Mount", "mount: inner",
+                              "resources: [{ kind: Self.Plugin, metadata: { name: inner }, body: !ref write }]")
+                   + resource("Self.Host", "main", "body: { kind: Self.Kit }"))
+
     def test_the_report_shows_each_hop_the_reason_and_the_way_out(self):
         self.application(WRITE + resource("Probe.Fan", "main", "calls: [!ref inner]")
                          + resource("Probe.Fan", "inner", "calls: [!ref write]"))

@@ -2,6 +2,7 @@
 #include "check/calls/instances.hpp"
 #include "check/separate_run.hpp"
 #include "manifest/slot_trail.hpp"
+#include "manifest/step_bearers.hpp"
 
 namespace ebb::check {
 
@@ -65,6 +66,8 @@ class CallGraphBuilder {
     for (const auto* resource : instance.implementation->body->resources)
       instances_.find(*instance.body, resource);
     for (const auto& delegate : instance.implementation->delegates) {
+      const bool is_mount = delegate.verb == manifest::Kind::Delegate::Verb::Mount;
+      if (is_mount && !manifest::is_mount_that_passes_calls(*instance.implementation)) continue;
       add_edge({.site = delegate.node, .uses = {.call = true}}, vertex,
                instances_.find(*instance.body, delegate.target));
     }
