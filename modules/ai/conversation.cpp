@@ -45,7 +45,7 @@ bool Conversation::end_turn() {
     steps_.push_back(Map{{"text", text()}, {"toolCalls", calls_}, {"toolResults", results_}});
     if (turns_ < agent_.max_steps) return false;
   }
-  Model::log_usage(agent_.ctx.log(), usage_, finish_reason(), {{"turns", turns_}});
+  Model::log_usage(agent_.ctx.log(), usage_, finish_reason(), {{"ai.agent.steps", turns_}});
   if (!calls_.empty()) stop_at_max_steps();
   return true;
 }

@@ -33,8 +33,7 @@ class Image final : public Controller {
   std::string_view fault_of(const Value& inputs) const {
     const bool has_images = !inputs["images"].is_null();
     if (!intent_.is_null()) return has_images ? "" : "has an `intent`, so it needs `images`";
-    if (has_images || !inputs["mask"].is_null())
-      return "was given `images` or a `mask`, but has no `intent` to say what they are for";
+    if (has_images || !inputs["mask"].is_null()) return "needs an `intent` to take `images` or a `mask`";
     return inputs["prompt"].is_null() || inputs["prompt"] == "" ? "needs a `prompt`" : "";
   }
 

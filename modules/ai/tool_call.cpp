@@ -60,7 +60,10 @@ Value call_tool(const Toolbox& tools, const Value& call, OnToolError on_error) {
 
   const Value outcome = kernel::journaled_call(target, [&] {
     require_same_callee(begun["callee"], callee, name);
-    return outcome_of(tools, call, on_error, begun["receipts"].as_int());
+    Map given = outcome_of(tools, call, on_error, begun["receipts"].as_int());
+    // The tool may have caught the error that said so, or have read it from another agent's stream.
+    effect::require_known_outcomes_since(begun["receipts"].as_int());
+    return given;
   });
   Map result{{"toolCallId", call["id"]}, {"name", name}};
   for (const auto& [member, value] : outcome.as_map()) result.set(member, value);

@@ -15,10 +15,7 @@ constexpr std::string_view kRefMember = "effects";
 
 /// Nobody may be left to read the error, as when a client has gone. A boundary answers for what is inside it.
 void warn_of_changes_left(const Logger& log, const ledger::Position& position) {
-  for (const ledger::Scope* around = position.scope; around; around = around->parent()) {
-    if (around->identity().is_automatic()) return;
-  }
-  if (ledger::effects_standing(position).empty()) return;
+  if (ledger::nearest_boundary(position) || ledger::effects_standing(position).empty()) return;
   const std::string id = ledger::ref_of(position).id;
   log.warn(fmt::format("a run did not finish, and its changes are not undone; see `ebb effects show {}`", id),
            {{"scope", id}});
@@ -43,6 +40,11 @@ Value with_ref_in_result(const Value& result, const Value& ref, const ResourceCo
   }
   members.set(kRefMember, ref);
   return members;
+}
+
+/// Its `outputType` is then that of the mapped result, which the controller never sees.
+bool maps_its_result(const manifest::Kind& kind) {
+  return kind.result || (kind.parent && maps_its_result(*kind.parent));
 }
 
 }  // namespace
@@ -79,8 +81,9 @@ Value RunScopes::run(const std::function<Value()>& body) const {
   return ledger::run_passively(*core, ctx_.name(), [&](const ledger::Position& position) {
     const Value ref = to_value(ledger::ref_of(position));
     try {
+      const Value result = with_ref_in_result(body(), ref, ctx_);
       // The result is checked inside, so that a failure of that has the ref too.
-      return ctx_.check_output(with_ref_in_result(body(), ref, ctx_));
+      return maps_its_result(*kernel::declaration_of(ctx_).kind) ? result : ctx_.check_output(result);
     } catch (...) {
       const Error error = Error::from(std::current_exception());
       const bool is_parking = position.run && position.run->is_suspension(std::current_exception());
@@ -119,6 +122,11 @@ std::int64_t count_receipts() {
 std::vector<std::string> effects_standing_since(std::int64_t receipts) {
   const ledger::Position* position = ledger::Position::of(InvokeContext::current());
   return position ? ledger::effects_standing(*position, receipts) : std::vector<std::string>{};
+}
+
+void require_known_outcomes_since(std::int64_t receipts) {
+  if (const ledger::Position* position = ledger::Position::of(InvokeContext::current()))
+    ledger::require_known_outcomes(*position, receipts);
 }
 
 }  // namespace ebb::modules::effect

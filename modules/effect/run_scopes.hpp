@@ -60,9 +60,11 @@ class RunScopes {
 
 // Of the current context's scope. Outside any, they give zero and nothing.
 
-/// Marks a moment for effects_standing_since().
+/// Marks a moment for the other two.
 std::int64_t count_receipts();
 /// The ids of the actions that were called since then, and whose change may stand.
 std::vector<std::string> effects_standing_since(std::int64_t receipts);
+/// Throws EFFECT_OUTCOME_AMBIGUOUS if the outcome of one of them is unknown.
+void require_known_outcomes_since(std::int64_t receipts);
 
 }  // namespace ebb::modules::effect

@@ -63,6 +63,7 @@ class Turns(ModelTest):
                        "toolResults": [{"toolCallId": "call_0", "name": "echo", "content": '{"n":1}'},
                                        {"toolCallId": "call_1", "name": "greet", "content": "hello Ada"}]}]})
         self.assertFalse((self.folder / ".ebb").exists())
+        self.assertIn('"ai.agent.steps":2', self.log)
 
     def test_a_stream_tells_of_each_thing_and_finishes_once(self):
         self.assertEqual(self.outcome(streaming(), wants(("greet", {"who": "Ada"})), says("done")), [

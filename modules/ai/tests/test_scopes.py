@@ -3,7 +3,7 @@ import http.client
 import json
 import unittest
 
-from ebb_durable import OPERATIONS, DurableTest, act, inline, wait
+from ebb_durable import OPERATIONS, DurableTest, act, guarded, inline, wait
 from ebb_models import HANG, IMPORTS, KEY, MODEL, Models, as_json, says, wants
 from ebb_support import PATIENCE, wait_for
 
@@ -50,6 +50,13 @@ class Own:
     def call_tool(self, name, arguments):
         return self.action.invoke(arguments)
 """
+HEIR = """---
+kind: Telo.Definition
+metadata: { name: Helper }
+extends: Ai.Agent
+base: { model: !ref model, toolProviders: [{ provider: !ref tools }] }
+outputType: { kind: Telo.JsonSchema, schema: { type: object, required: [answer] } }
+result: { answer: !cel result.text, undo: !cel result.effects }"""
 SSE_ROUTE = """routes:
   - request: { method: POST, path: /events }
     handler: !ref streamer
@@ -149,7 +156,35 @@ class PassiveRuns(AgentTest):
         self.assertEqual((self.partner.calls, len(self.models.requests)), (["a"], 1))
         self.assertEqual([scope["id"] for scope in self.scopes("--attention")], [error["data"]["effects"]["id"]])
 
-    def test_so_does_a_tool_whose_rollback_is_partial(self):
+    def test_also_where_the_tool_catches_the_error_or_reads_it_from_another_agents_stream(self):
+        self.partner.statuses["a"] = 500
+        caught = steps(guarded(act("a", "blind"), catch=["{ name: shrug, value: 0 }"]))
+        delegated = steps(START, READ, fields="outputs: { parts: !cel steps.read.result.items }")
+        for tool, inner_turns in ((caught, []), (delegated, [change("a", tool="blind")])):
+            self.partner.calls.clear()
+            provider = f"{{ kind: Ai.Tools, tools: [{{ name: try, parameters: {{}}, tool: {tool} }}] }}"
+            outer = f"{{ kind: Ai.Agent, model: !ref model, toolProviders: [{{ provider: {provider} }}] }}"
+            error = self.work(outer, *[wants(("try", {})), *inner_turns] * 2)
+            self.assertEqual((error["code"], sorted(error["data"]), self.partner.calls),
+                             ("EFFECT_OUTCOME_AMBIGUOUS", ["attempt", "effects", "receipt"], ["a"]))
+
+    def test_a_change_that_needs_no_undo_is_not_said_to_be_left_behind(self):
+        note = "{ kind: Effect.Action, execute: { invoke: { kind: Run.Value, value: 1 } }, recover: { unneeded: no } }"
+        tool = boundary(f"{{ name: note, invoke: {note} }}", FAIL)
+        self.add_tool(f"- {{ name: noted, parameters: {{}}, tool: {tool} }}")
+        self.work("!ref agent", wants(("noted", {})), says(""))
+        self.assertEqual(self.models.tool_results, ["Error: LATE"])
+
+    def test_a_kind_that_extends_an_agent_may_map_its_result(self):
+        self.edits["  # more tools"] = HEIR
+        result = self.work("{ kind: Self.Helper }", change("a"), says("done"))
+        self.assertEqual((result["answer"], self.roll_back(result["undo"])["status"]), ("done", "completed"))
+
+    def test_the_check_warns_of_a_secret_in_the_inputs_of_a_tool_that_is_an_action(self):
+        self.add_tool("- { name: told, parameters: {}, tool: !ref change, inputs: { what: !cel secrets.key } }")
+        self.assertIn("EFFECT_SECRET_STORED", self.check("!ref agent").stdout)
+
+    def test_the_run_ends_with_a_tool_whose_rollback_is_partial(self):
         self.partner.statuses["undo-first"] = 400
         self.assertEqual(self.work("!ref agent", wants(("whole", {})), says(""))["code"], "EFFECT_ROLLBACK_PARTIAL")
 
@@ -185,9 +220,10 @@ class InsideBoundaries(AgentTest):
             self.begin()
             self.await_request(2)
             self.crash_and_restart()
-            self.has_called("undo-a")
-            wait_for(lambda: self.scopes("--attention") == [], "an empty list")
-            self.assertEqual(self.partner.calls, ["a", "b", "undo-b", "undo-a"])
+            wait_for(lambda: all(scope["status"] == "completed" for scope in self.scopes()), "the rollback's end")
+            # The kill may come before the end of `b` is stored. It is then verified first, and so undone last.
+            self.assertCountEqual(self.partner.calls, ["a", "b", "undo-b", "undo-a"])
+            self.assertEqual(self.scopes("--attention"), [])
 
     def test_and_one_that_was_killed_inside_a_tool(self):
         self.hold("b")
@@ -221,7 +257,7 @@ class InsideBoundaries(AgentTest):
     def test_the_check_looks_into_a_template_that_mounts_the_tools(self):
         inner = f"{{ kind: Ai.Tools, metadata: {{ name: inner }}, tools: [{IRREVERSIBLE[2:]}] }}"
         self.use_provider(f"mount: inner, resources: [{inner}]")
-        self.assertIn("EFFECT_RECOVERY_REQUIRED", self.check(boundary(ASK)).stdout)
+        self.assertIn("error[EFFECT_RECOVERY_REQUIRED]", self.check(boundary(ASK)).stdout)
 
     def test_the_ledger_refuses_an_irreversible_action_that_the_check_cannot_see(self):
         self.write("app/own.py", PROVIDER)
@@ -284,6 +320,14 @@ class Streams(AgentTest):
         result = self.work(steps(start, READ, fields="outputs: { parts: !cel steps.read.result.items }"), change("a"))
         self.assertEqual((result["parts"][-1]["error"]["code"], self.partner.calls), ("EFFECT_SCOPE_TERMINAL", []))
 
+    def test_nor_does_one_that_is_read_in_a_boundary_that_could_not_undo_it(self):
+        reader = boundary(READ.replace("steps.ask.result", "inputs"), fields="outputs: { all: !cel steps.read.result }")
+        read = f"{{ name: read, invoke: {reader}, inputs: {{ output: !cel steps.ask.result.output }} }}"
+        for kind in ("Run.Sequence", "Effect.Boundary"):
+            handler = steps(START, read, kind=kind, fields="outputs: { parts: !cel steps.read.result.all.items }")
+            last = self.work(handler, change("a"))["parts"][-1]
+            self.assertEqual((last["error"]["code"], self.partner.calls), ("EFFECT_INVALID", []))
+
 
 class InsideDurableRuns(AgentTest):
     def serve_flow(self, flow, *script):
@@ -317,10 +361,24 @@ class InsideDurableRuns(AgentTest):
         self.reaches("completed")
         self.assertEqual((self.partner.calls, self.models.tool_results), (["a"], ["200"]))
 
-    def test_a_deploy_cannot_give_the_tool_in_hand_another_action(self):
-        self.serve_flow([ASK], change("a"), says("done"))
+    def test_a_run_with_a_tool_in_hand_keeps_its_own_tools_when_a_deploy_changes_them(self):
+        for run, changed in {"action": "!ref blind", "step": steps(act("renamed", what="step")),
+                             "scope": steps(act("make", what="scope"), fields="effects: true")}.items():
+            self.partner.calls.clear()
+            self.add_tool(f"- {{ name: own, parameters: {{}}, tool: {steps(act('make', what=run))} }}")
+            self.serve_flow([ASK], change(run, tool="own"), says("done"))
+            self.start_until_held(run, run)
+            self.add_tool(f"- {{ name: own, parameters: {{}}, tool: {changed} }}")
+            self.crash_and_restart()
+            self.reaches("completed", run)
+            self.assertEqual(self.partner.calls, [run])
+
+    def test_one_that_cannot_keep_them_does_not_call_another_in_its_place(self):
+        self.edits["!ref tools }] }"] = ("{ kind: Ai.Tools, tools: [{ name: post, parameters: {}, tool: !ref send }] } "
+                                         "}] }")
+        self.serve_flow([ASK], wants(("post", {"method": "POST", "url": "/a"})))
         self.start_until_held("a")
-        self.edits["name: change, tool: !ref change"] = "name: change, tool: !ref blind"
+        self.edits["tool: !ref send"] = "tool: !ref change"
         self.crash_and_restart()
         self.assertEqual((self.reaches("failed")["error"]["code"], self.partner.calls),
                          ("ERR_DURABLE_CALLS_DIFFER", ["a"]))

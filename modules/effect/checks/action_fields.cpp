@@ -21,6 +21,13 @@ std::string identity_of(const manifest::Resource& action) {
                      version ? to_text(version->value) : "1");
 }
 
+/// A slot that does not say where its inputs are, as that of an agent's tool, has them beside it. May be
+/// null.
+const manifest::Node* inputs_of(const manifest::Node& call) {
+  if (call.reference.inputs) return call.reference.inputs;
+  return call.parent ? call.parent->find("inputs") : nullptr;
+}
+
 void warn_of_secrets_in(const manifest::Node& stored, const check::Vertex& action,
                         manifest::Diagnostics& diagnostics) {
   stored.for_each([&](const manifest::Node& node) {
@@ -112,7 +119,7 @@ void check_stored_secrets(const check::CallGraph& calls, manifest::Diagnostics& 
     const auto check = [&](const manifest::Node* stored) {
       if (stored && seen.insert(stored).second) warn_of_secrets_in(*stored, action, diagnostics);
     };
-    for (const check::Edge* call : action.callers) check(call->site->reference.inputs);
+    for (const check::Edge* call : action.callers) check(inputs_of(*call->site));
     for (const std::string_view path : {"capture/output", "execute/output", "execute/verify/output"})
       check(action.resource->config->at(path));
   }

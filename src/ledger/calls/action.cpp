@@ -225,10 +225,7 @@ class ActionCall {
     const ReceiptRef ref = owned_.tree().ref(receipt);
     const Attempt& execution = receipt.progress().execution;
     if (receipt.state() == ReceiptState::Unknown) settle_now(receipt);
-    if (execution.outcome == Outcome::Unknown) {
-      throw unknown_outcome(ref, execution.error ? execution.error->message : "its process was lost", nullptr,
-                            execution.rounds);
-    }
+    require_known_outcome(owned_.tree(), receipt);
     if (execution.outcome == Outcome::Failed) {
       if (receipt.payloads()[Slot::Failure] && !is_made_again_by_retry(owned_.tree(), receipt))
         std::rethrow_exception(restore_error(*receipt.payloads()[Slot::Failure]));
@@ -323,6 +320,14 @@ ActionResult execute(Core& core, const std::shared_ptr<const Definition>& defini
   // Inside a boundary that a send has opened, the change counts only once that boundary has ended well.
   if (!position || position->inside_action) report_inner_change(position != nullptr);
   return result;
+}
+
+void require_known_outcome(const Tree& tree, const Receipt& receipt) {
+  const Attempt& execution = receipt.progress().execution;
+  if (execution.outcome != Outcome::Unknown) return;
+  throw unknown_outcome(tree.ref(receipt),
+                        execution.error ? execution.error->message : "its process was lost", nullptr,
+                        execution.rounds);
 }
 
 }  // namespace ebb::ledger

@@ -16,4 +16,8 @@ struct ActionResult {
 /// threw it, a refusal as EFFECT_REFUSED, and an unknown outcome as EFFECT_OUTCOME_AMBIGUOUS.
 ActionResult execute(Core& core, const std::shared_ptr<const Definition>& definition, Value input);
 
+/// Throws EFFECT_OUTCOME_AMBIGUOUS, as the receipt's caller got it, if its outcome is unknown. Needs the
+/// lock.
+void require_known_outcome(const Tree& tree, const Receipt& receipt);
+
 }  // namespace ebb::ledger

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include <fmt/format.h>
+
+#include "ledger/calls/action.hpp"
 #include "ledger/calls/send.hpp"
 
 namespace ebb::ledger {
@@ -28,10 +31,22 @@ void close_when_idle(OwnedTree& owned, Lock& lock, Scope& scope) {
 bool change_may_stand(const Receipt& receipt) {
   using enum ReceiptState;
   const ReceiptState state = receipt.state();
-  return state != Preparing && state != Failed && state != Undone;
+  return state != Preparing && state != Failed && state != Undone && state != Unneeded;
+}
+
+/// Those of the position's scope and the scopes inside it. Needs the lock.
+auto receipts_since(const Position& position, std::int64_t earlier) {
+  const auto is_inside = [&](const Receipt& receipt) { return receipt.scope().is_within(*position.scope); };
+  return position.owned->tree().receipts() | std::views::drop(earlier) | std::views::filter(is_inside);
 }
 
 }  // namespace
+
+const Scope* nearest_boundary(const Position& position) {
+  const Scope* around = position.scope;
+  while (around && !around->identity().is_automatic()) around = around->parent();
+  return around;
+}
 
 Value run_passively(Core& core, std::string_view label, const Body& body) {
   const Position* outer = position_in(core);
@@ -62,7 +77,19 @@ LastingRun::~LastingRun() {
   }
 }
 
+void LastingRun::require_readers_boundary_around() const {
+  const Position* reader = Position::of(InvokeContext::current());
+  const Scope* boundary = reader ? nearest_boundary(*reader) : nullptr;
+  if (!boundary || position_->scope->is_within(*boundary)) return;
+  throw EffectError{
+      "EFFECT_INVALID",
+      fmt::format("{} was started outside boundary '{}' and is read inside it, so that boundary "
+                  "could not undo its changes; start it inside",
+                  label_, boundary->identity().label)};
+}
+
 Value LastingRun::enter(const Body& body) {
+  require_readers_boundary_around();
   return position_->scope->parent() ? enter_nested(body) : run_inside(body);
 }
 
@@ -123,13 +150,18 @@ std::int64_t count_receipts(const Position& position) {
 std::vector<std::string> effects_standing(const Position& position, std::int64_t earlier) {
   const Lock lock = position.owned->lock();
   std::vector<std::string> effects;
-  for (const Receipt& receipt : position.owned->tree().receipts() | std::views::drop(earlier)) {
+  for (const Receipt& receipt : receipts_since(position, earlier)) {
     const std::string& effect = receipt.identity().effect_id;
-    if (change_may_stand(receipt) && receipt.scope().is_within(*position.scope) &&
-        std::ranges::find(effects, effect) == effects.end())
+    if (change_may_stand(receipt) && std::ranges::find(effects, effect) == effects.end())
       effects.push_back(effect);
   }
   return effects;
+}
+
+void require_known_outcomes(const Position& position, std::int64_t earlier) {
+  const Lock lock = position.owned->lock();
+  for (const Receipt& receipt : receipts_since(position, earlier))
+    require_known_outcome(position.owned->tree(), receipt);
 }
 
 }  // namespace ebb::ledger

@@ -12,6 +12,9 @@
 
 namespace ebb::ledger {
 
+/// The nearest automatic scope at or around the position. Null if there is none.
+const Scope* nearest_boundary(const Position& position);
+
 /// As run_boundary().
 Value run_passively(Core& core, std::string_view label, const Body& body);
 
@@ -28,12 +31,14 @@ class LastingRun {
   ~LastingRun();
 
   const Position& position() const { return *position_; }
-  /// Runs `body` in the scope. Throws EFFECT_SCOPE_TERMINAL if the scope around that has ended.
+  /// Runs `body` in the scope. Throws EFFECT_SCOPE_TERMINAL if the scope around that has ended, and
+  /// EFFECT_INVALID if the caller is in a boundary that is not around it.
   Value enter(const Body& body);
   /// Returns once the end is durable, and throws if the tree was lost. A repeat does nothing.
   void close();
 
  private:
+  void require_readers_boundary_around() const;
   Value enter_nested(const Body& body);
   Value run_inside(const Body& body);
 
@@ -48,5 +53,7 @@ std::int64_t count_receipts(const Position& position);
 /// The distinct effects whose change may stand, in the position's scope and those inside it. It passes over
 /// the first `earlier` receipts of the tree.
 std::vector<std::string> effects_standing(const Position& position, std::int64_t earlier = 0);
+/// Throws EFFECT_OUTCOME_AMBIGUOUS if the outcome of one of those receipts is unknown.
+void require_known_outcomes(const Position& position, std::int64_t earlier);
 
 }  // namespace ebb::ledger
