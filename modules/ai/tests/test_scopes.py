@@ -220,10 +220,10 @@ class InsideBoundaries(AgentTest):
             self.begin()
             self.await_request(2)
             self.crash_and_restart()
-            wait_for(lambda: all(scope["status"] == "completed" for scope in self.scopes()), "the rollback's end")
+            wait_for(lambda: all(scope["status"] == "completed" and not scope["attention"] for scope in self.scopes()),
+                     "the rollback's end")
             # The kill may come before the end of `b` is stored. It is then verified first, and so undone last.
             self.assertCountEqual(self.partner.calls, ["a", "b", "undo-b", "undo-a"])
-            self.assertEqual(self.scopes("--attention"), [])
 
     def test_and_one_that_was_killed_inside_a_tool(self):
         self.hold("b")
