@@ -15,6 +15,7 @@ execute:
     call: { name: write_file, arguments: !cel inputs }
     captured: !cel captured
     mustChange: !cel captured.hash != sha256(inputs.content)
+    hash: !cel sha256(inputs.content)
   output: !cel result.changes
   verify:
     invoke: !ref wasWritten
@@ -39,7 +40,8 @@ execute:
   inputs:
     call: { name: edit_file, arguments: !cel inputs }
     captured: !cel captured
-    mustChange: !cel captured.type != 'file' && !inputs.?dryRun.orValue(false)
+    mustChange: !cel captured.type != 'file'
+    isDryRun: !cel inputs.?dryRun.orValue(false) == true
   output: !cel result.changes
   verify:
     invoke: !ref wasEdited
@@ -136,8 +138,10 @@ steps:
           message: ${{ steps.missing.result }} has other Unicode code points on the disk; copy its name from a listing
 outputs: !cel steps.disk.result
 ---
-# Sends the call, and finds what it changed. Even one that fails may leave something. If a success `mustChange` the
-# disk and did not, the server has changed what Ebb cannot see: that is recorded, and its undo is refused.
+# Sends the call, and finds what it changed. Even one that fails may leave a new file or folder. Two cases are recorded
+# so that their undo is refused:
+# - A success `mustChange` the disk and did not, so the server has changed what Ebb cannot see.
+# - The disk has changed as the call would not, as to another `hash`, so someone else has written meanwhile.
 kind: Run.Sequence
 metadata: { name: change }
 steps:
@@ -149,9 +153,14 @@ steps:
         then: [{ name: passOn, throw: { code: !cel error.code, message: !cel error.message } }]
   - { name: disk, invoke: { kind: Fs.Comparison }, inputs: { captured: !cel inputs.captured } }
   - name: unchanged
-    if: !cel "!steps.disk.result.changed && !(has(steps.answer) && inputs.mustChange)"
+    if: !cel inputs.?isDryRun.orValue(false) || !steps.disk.result.changed && !(has(steps.answer) && inputs.mustChange)
     then: [{ name: nothingToUndo, throw: { code: NOTHING_CHANGED, message: the call changed nothing } }]
-outputs: { changes: !cel steps.disk.result }
+  - name: isItsWork
+    value: !cel |
+      cel.bind(now, steps.disk.result,
+        has(steps.answer) ? now.hash == inputs.?hash.orValue(now.hash) : inputs.captured.type == 'absent')
+outputs:
+  changes: !cel "steps.isItsWork.result || !steps.disk.result.changed ? steps.disk.result : {}"
 ---
 # After a lost answer: is the file as the call would leave it, at its end or half-way, with an empty file or a draft?
 # If it has changed in any other way, someone else may have written it, and a person decides.
@@ -199,7 +208,8 @@ steps:
     then:
       - name: refusePath
         throw: { code: ERR_CHANGED_SINCE, message: "${{ steps.outside.result[0] }} is no longer in the server's allowed folders" }
-  # A person who settles a lost answer gives no comparison. To force its undo is to take all that is there for the call's.
+  # There is no comparison if someone wrote during the call, or a person settled it. To force its undo is to take all
+  # that is there for the call's.
   - name: now
     when: !cel "!inputs.output.?changed.hasValue() && steps.force.result"
     invoke: { kind: Fs.Comparison }

@@ -21,6 +21,8 @@ const FAULTS = {
     throw systemError("ENOENT");
   },
   ignore() {},
+  /** Someone saves the file just afterwards. */
+  meddle: (proceed, path) => proceed().finally(() => writeFileSync(path, "theirs")),
   /** As a long computation does, such as the diff of a large edit. */
   stall(proceed) {
     Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2000);
@@ -37,7 +39,7 @@ function takeFault(call) {
   return FAULTS[fault.then];
 }
 
-for (const call of ["writeFile", "rename", "mkdir", "lstat"]) {
+for (const call of ["readFile", "writeFile", "rename", "mkdir", "lstat"]) {
   const original = fs[call];
   fs[call] = async (...given) => {
     const proceed = () => original(...given);

@@ -229,6 +229,23 @@ scene("a write that a busy server makes long after it was cancelled is undone", 
   isAsItBegan();
 });
 
+const MEDDLED = [
+  ["a dry run", "readFile", "edit_file", { ...editOf("a", "old", "new"), dryRun: true }, []],
+  ["an edit that fails", "readFile", "edit_file", editOf("a", "absent", "new"), ["refused"]],
+  ["a write", "writeFile", "write_file", { path: "b", content: "new" }, ["refused"]],
+];
+for (const [what, call, tool, input, statuses] of MEDDLED) {
+  scene(`what someone saves during ${what} is not taken for the call's`, { a: "old" }, async (isAsItBegan) => {
+    stage.plant({ call, then: "meddle" });
+    await stage.attempt(tool, input);
+    const [change] = await stage.undoes(...statuses);
+    assert.equal(read(input.path), "theirs");
+    if (!change) return;
+    assert.equal(await stage.force(change), "undone");
+    isAsItBegan();
+  });
+}
+
 const DEATHS = [
   ["before it writes", "write_file", { path: "b", content: "new" }, { call: "writeFile", then: "die" }, []],
   [
