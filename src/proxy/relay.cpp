@@ -55,8 +55,8 @@ class Relay {
   struct InHand {
     Value method;
     bool has_cursor = false;
-    /// For a call that has a fiber here, instead of having been passed on.
-    std::optional<CancellationSource> cancellation{};
+    /// Of the fiber that serves a call here, and answers it. A request that has been passed on has none.
+    std::optional<CancellationSource> fiber{};
     bool is_given_up = false;
   };
 
@@ -108,10 +108,9 @@ class Relay {
       if (server_.is_modern() && request.method() != "server/discover") open_early();
       return;
     }
-    const CancellationToken cancellation = in_hand.cancellation.emplace(ending_.token()).token();
-    spawn(cancellation, [this, key, request = std::move(request)] {
+    spawn(in_hand.fiber.emplace(ending_.token()).token(), [this, key, request = std::move(request)] {
       const std::optional<Message> answer = serve_call(request);
-      if (!answer) return in_hand_.at(key).cancellation.reset();
+      if (!answer) return in_hand_.at(key).fiber.reset();
       if (!finish(key).is_given_up) tell_client(*answer);
     });
   }
@@ -180,20 +179,20 @@ class Relay {
     const auto found = in_hand_.find(to_json(id));
     if (found == in_hand_.end()) return server_.pass(notification);
     InHand& in_hand = found->second;
-    if (!in_hand.cancellation || server_.awaits(id)) server_.pass(notification);
-    if (in_hand.cancellation) {
-      in_hand.is_given_up = true;
-      in_hand.cancellation->cancel("The client cancelled the call");
-    } else {
+    if (!in_hand.fiber) {
       finish(found->first);
+      return server_.pass(notification);
     }
+    if (server_.awaits(id)) server_.pass(notification);
+    in_hand.is_given_up = true;
+    in_hand.fiber->cancel("The client cancelled the call");
   }
 
   void take_from_server(Message message) {
     const auto found = message.is_answer() ? in_hand_.find(to_json(message.id())) : in_hand_.end();
     if (found != in_hand_.end()) {
       // It comes too late for a call whose fiber has stopped waiting, and answers by itself.
-      if (found->second.cancellation) return;
+      if (found->second.fiber) return;
       const InHand request = finish(found->first);
       if (request.method == "tools/list")
         return tell_client(with_own_tools(std::move(message), !request.has_cursor));
@@ -203,7 +202,7 @@ class Relay {
 
   void report_loss(const Value& id, const std::exception_ptr& error) {
     const auto found = in_hand_.find(to_json(id));
-    if (found == in_hand_.end() || found->second.cancellation) return;
+    if (found == in_hand_.end() || found->second.fiber) return;
     finish(found->first);
     tell_client(Message::failure(id, {mcp::kInternalError, redact_secrets(Error::from(error).message())}));
   }
