@@ -19,7 +19,7 @@ Map shown_to_client(const Error& error) {
 
 /// A model that takes an error for a plain failure calls again.
 std::string_view caution_for(const Error& error, bool has_handler_returned) {
-  if (has_handler_returned) return "The handler has done its work, but its result cannot be sent. ";
+  if (has_handler_returned) return kWorkIsDone;
   return error.in_doubt() ? "The call may have taken effect, though it ended in an error. " : "";
 }
 

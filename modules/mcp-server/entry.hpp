@@ -10,6 +10,10 @@
 
 namespace ebb::modules::mcp_server {
 
+/// Starts the message of an error that came after the handler had returned.
+inline constexpr std::string_view kWorkIsDone =
+    "The handler has done its work, but its result cannot be sent. ";
+
 class Entry {
  public:
   /// What clients ask for it by.

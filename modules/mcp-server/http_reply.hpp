@@ -22,7 +22,8 @@ class HttpReply {
 
   /// Any thread may call it. It waits until the client has taken the message before, or has gone.
   void send_ahead(const mcp::Message& message);
-  /// Without a reply, a stream ends with no answer. Throws ERR_INVOKE_CANCELLED if the visit itself was cut short.
+  /// Without a reply, a stream ends with no answer. Throws ERR_INVOKE_CANCELLED if the visit itself was cut
+  /// short.
   void finish(const std::optional<Reply>& reply);
 
  private:

@@ -26,7 +26,8 @@ void check_field(const manifest::Node* field, manifest::Diagnostics& diagnostics
 void check_entry(const manifest::Node& entry, manifest::Diagnostics& diagnostics) {
   using manifest::Node;
   for (const auto* name : {"argumentsSchema", "outputSchema"}) {
-    check_field(entry.find(name), diagnostics, [](const Node& field) { return compile_tool_schema(manifest::to_schema(field)); });
+    check_field(entry.find(name), diagnostics,
+                [](const Node& field) { return compile_tool_schema(manifest::to_schema(field)); });
   }
   check_field(entry.find("uriTemplate"), diagnostics,
               [](const Node& field) { return UriTemplate{field.text()}; });

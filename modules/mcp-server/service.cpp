@@ -68,7 +68,10 @@ Reply Service::reply_to(const Call& call) const {
   } catch (...) {
     const Error error = Error::from(std::current_exception());
     if (error.code() != kCancelledCode) log_.error("A request failed", error);
-    return Reply::rejecting(id, Rejection{{mcp::kInternalError, http_dispatch::kWithheldMessage}});
+    // Only from a handler can something come that is not data.
+    const std::string_view caution = error.code() == "ERR_NOT_SERIALIZABLE" ? kWorkIsDone : "";
+    return Reply::rejecting(
+        id, Rejection{{mcp::kInternalError, fmt::format("{}{}", caution, http_dispatch::kWithheldMessage)}});
   }
 }
 

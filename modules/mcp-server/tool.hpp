@@ -17,7 +17,8 @@ class Tool : public Entry {
   Map call(const Call& call) const;
 
  private:
-  Tool(const Config& entry, const Logger& log, schema::Schema arguments, std::optional<schema::Schema> output);
+  Tool(const Config& entry, const Logger& log, schema::Schema arguments,
+       std::optional<schema::Schema> output);
 
   schema::Schema arguments_;
   std::optional<schema::Schema> output_;

@@ -96,6 +96,18 @@ class Tools(EntryTest):
         self.assertRegex(link["message"], "invalid: /content/0 is missing required property 'name'$")
         self.assertIn("structuredContent is invalid", typed["message"])
 
+    def test_only_a_modern_client_gets_structured_content_that_is_no_object(self):
+        manifest = on_stdio(tool(result="{content: [], structuredContent: !cel result.it}"))
+        null, listed, modern = self.answers(manifest, call("it", it=None), call("it", it=[1]),
+                                            message("tools/call", name="it", arguments={"it": [1]}, _meta=MODERN))
+        self.assertEqual(null, {"content": []})
+        self.assertIn("structuredContent must be an object", listed["message"])
+        self.assertEqual(modern["structuredContent"], [1])
+
+    def test_a_result_that_is_not_data_does_not_read_as_a_failed_call(self):
+        streaming = tool().replace("*same", "{kind: Stream.Of, items: [1]}")
+        self.assertRegex(self.answers(on_stdio(streaming), call("it"))[0]["message"], "^The handler has done its work")
+
     def test_an_error_says_if_the_work_was_done_or_may_have_been(self):
         lost = """
             - {name: lost, argumentsSchema: {}, result: {content: []},
