@@ -3,6 +3,8 @@
 # It saves all of a call or none, so an error of its own proves that nothing has changed.
 kind: Telo.Application
 metadata: { name: Memory }
+variables:
+  graph: { env: MEMORY_FILE_PATH, type: string, default: "" }     # so that each graph has a history of its own
 imports: { Effect: "ebb:effect", Proxy: "ebb:mcp-proxy", Run: "ebb:run" }
 ---
 # This action and the next two capture the entities `names` as they are `before` and `after` the call, the `relations`
@@ -24,7 +26,7 @@ capture:
 resource: !cel "captured.names.map(name, {'type': 'entity', 'id': name})"
 execute:
   invoke: !ref Proxy.call
-  inputs: { name: create_entities, arguments: !cel inputs }
+  inputs: { name: create_entities, arguments: !cel inputs, cancellable: false }
   refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref read
@@ -56,7 +58,7 @@ resource: !cel |
   distinct(captured.names + flatten(captured.relations.map(r, [r.from, r.to]))).map(name, {'type': 'entity', 'id': name})
 execute:
   invoke: !ref Proxy.call
-  inputs: { name: delete_entities, arguments: !cel inputs }
+  inputs: { name: delete_entities, arguments: !cel inputs, cancellable: false }
   refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref read
@@ -89,7 +91,7 @@ capture:
 resource: !cel "distinct(flatten(captured.relations.map(r, [r.from, r.to]))).map(name, {'type': 'entity', 'id': name})"
 execute:
   invoke: !ref Proxy.call
-  inputs: { name: delete_relations, arguments: !cel inputs }
+  inputs: { name: delete_relations, arguments: !cel inputs, cancellable: false }
   refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref read
@@ -114,7 +116,7 @@ capture:
 resource: !cel "distinct(flatten(captured.map(r, [r.from, r.to]))).map(name, {'type': 'entity', 'id': name})"
 execute:
   invoke: !ref Proxy.call
-  inputs: { name: create_relations, arguments: !cel inputs }
+  inputs: { name: create_relations, arguments: !cel inputs, cancellable: false }
   refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref read
@@ -142,7 +144,7 @@ capture:
 resource: !cel "captured.map(c, {'type': 'entity', 'id': c.entity.name})"
 execute:
   invoke: !ref Proxy.call
-  inputs: { name: add_observations, arguments: !cel inputs }
+  inputs: { name: add_observations, arguments: !cel inputs, cancellable: false }
   refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref compareObservations
@@ -171,7 +173,7 @@ capture:
 resource: !cel "captured.map(c, {'type': 'entity', 'id': c.entity.name})"
 execute:
   invoke: !ref Proxy.call
-  inputs: { name: delete_observations, arguments: !cel inputs }
+  inputs: { name: delete_observations, arguments: !cel inputs, cancellable: false }
   refused: !cel error.code in ['ERR_MCP_TOOL_ERROR', 'ERR_MCP_JSON_RPC_ERROR']
   verify:
     invoke: !ref compareObservations

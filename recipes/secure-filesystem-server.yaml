@@ -7,12 +7,13 @@ imports: { Collection: "ebb:collection", Effect: "ebb:effect", Fs: "ebb:fs", Pro
 kind: Effect.Action
 metadata: { name: writeFile }
 id: write_file
+inputType: { kind: Telo.JsonSchema, schema: { required: [path, content], properties: { content: { type: string } } } }
 capture: { invoke: !ref capture, inputs: { path: !cel inputs.path } }
 resource: { type: path, id: !cel captured.path }
 execute:
   invoke: !ref change
   inputs:
-    call: { name: write_file, arguments: !cel inputs }
+    call: { name: write_file, arguments: !cel inputs, cancellable: false }
     captured: !cel captured
     mustChange: !cel captured.hash != sha256(inputs.content)
     hash: !cel sha256(inputs.content)
@@ -38,7 +39,7 @@ resource: { type: path, id: !cel captured.path }
 execute:
   invoke: !ref change
   inputs:
-    call: { name: edit_file, arguments: !cel inputs }
+    call: { name: edit_file, arguments: !cel inputs, cancellable: false }
     captured: !cel captured
     mustChange: !cel captured.type != 'file'
     isDryRun: !cel inputs.?dryRun.orValue(false) == true
@@ -64,7 +65,7 @@ resource: !cel "captured.missing.map(path, {'type': 'path', 'id': path})"
 execute:
   invoke: !ref change
   inputs:
-    call: { name: create_directory, arguments: !cel inputs }
+    call: { name: create_directory, arguments: !cel inputs, cancellable: false }
     captured: !cel captured
     mustChange: !cel captured.type == 'absent'
   output: !cel result.changes
@@ -88,7 +89,7 @@ resource: [{ type: path, id: !cel captured.source.path }, { type: path, id: !cel
 execute:
   invoke: !ref change
   inputs:
-    call: { name: move_file, arguments: !cel inputs }
+    call: { name: move_file, arguments: !cel inputs, cancellable: false }
     captured: !cel captured
     mustChange: !cel captured.path != captured.source.path
   output: !cel result.changes

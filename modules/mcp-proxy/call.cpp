@@ -9,7 +9,8 @@ Value Call::invoke(ResourceContext& ctx, const Value& inputs) {
                 "a recipe has a server only inside `ebb mcp`; give it as --recipes there"};
   }
   const Value& arguments = inputs["arguments"];
-  return call_tool(std::string{inputs["name"].as_string()}, arguments.is_null() ? Map{} : arguments);
+  return call_tool({std::string{inputs["name"].as_string()}, arguments.is_null() ? Map{} : arguments,
+                    inputs["cancellable"] != false});
 }
 
 void install(Registry& registry) { registry.add_controller<Call>("mcp-proxy/Call"); }

@@ -8,7 +8,13 @@
 
 namespace ebb::modules::mcp_proxy {
 
-using CallTool = std::function<Value(const std::string& tool, const Value& arguments)>;
+struct ToolCall {
+  std::string tool;
+  Value arguments;
+  /// Whether the client's cancellation reaches the server once the call is sent.
+  bool is_cancellable = true;
+};
+using CallTool = std::function<Value(const ToolCall&)>;
 
 /// The resource `call` of this module. Any other of its kind passes its calls on to that one.
 class Call final : public Controller {

@@ -30,6 +30,11 @@ inputType:
     properties:
       name: { description: The tool., type: string }
       arguments: { description: What the tool is given., type: object }
+      cancellable:
+        description: >-
+          If false, a call that has been sent runs to its answer although the client cancels it. That is for a server
+          that would finish the work all the same, and only keep silent about it.
+        type: boolean
 outputType:
   kind: Telo.JsonSchema
   schema:

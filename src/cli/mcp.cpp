@@ -55,7 +55,6 @@ void prepare_ledger(proxy::Options& options) {
   settings.name_space = options.name;
   settings.background = false;
   const ledger::Core opened{ledger::open_store(location), std::move(settings)};
-  Logger::global().info("changes are recorded", {{"name", options.name}, {"ledger", opened.store().name()}});
 }
 
 /// Only a digest of the arguments, since they may hold secrets.
@@ -64,8 +63,10 @@ std::string name_from(const std::string& start, const std::vector<std::string>& 
   for (const std::string& text : words) {
     const std::filesystem::path word = text;
     // In another folder, `.` is another thing to serve.
-    const bool is_relative_path = !word.empty() && (*word.begin() == "." || *word.begin() == "..");
-    seed += (is_relative_path ? std::filesystem::absolute(word).lexically_normal() : word).string() + '\0';
+    std::error_code no_folder;
+    const bool is_path =
+        text.starts_with("./") || text.starts_with("../") || std::filesystem::is_directory(word, no_folder);
+    seed += (is_path ? std::filesystem::absolute(word).lexically_normal() : word).string() + '\0';
   }
   return fmt::format("{}-{}", start, ledger::digest_text(seed).substr(1, kLengthOfANamesDigest));
 }
@@ -103,6 +104,7 @@ int run_proxy(McpArguments& arguments) {
   proxy::Options& options = arguments.options;
   if (arguments.command.empty() == arguments.url.empty())
     refuse_usage("give either the server's command, after --, or its --url");
+  options.is_name_given = !options.name.empty();
   if (arguments.url.empty()) {
     if (!arguments.headers.empty()) refuse_usage("--header goes only with --url");
     use_command(arguments.command, options);

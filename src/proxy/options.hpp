@@ -16,6 +16,8 @@ struct Options {
   std::string ledger;
   /// The history's name, which is its namespace in the ledger.
   std::string name;
+  /// If no name was given, the recipe's variables are part of it too: they say what the server holds.
+  bool is_name_given = true;
   /// A manifest, or a folder of them that are named after their servers. It may be empty.
   std::string recipes{};
   bool require_undo = false;

@@ -15,6 +15,8 @@
 namespace ebb::proxy {
 namespace {
 
+constexpr std::chrono::milliseconds kPatienceOfAListing{3000};
+
 const List& own_tools() {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 1> kFiles{{
 #include "own_tools.inc"
@@ -28,14 +30,22 @@ const Value* find_own_tool(const Value& name) {
   return found == own_tools().end() ? nullptr : found;
 }
 
-/// One call of one of them, which has the turn.
+std::string name_of_this_moment() {
+  const auto now =
+      std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch());
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(now);
+  return format_timestamp(
+      {seconds.count(), static_cast<std::int32_t>(std::chrono::nanoseconds{now - seconds}.count())});
+}
+
+/// One call of one of them.
 class OwnCall {
  public:
-  explicit OwnCall(Recorder& recorder) : recorder_{recorder}, has_turn_{recorder.turn()} {}
+  explicit OwnCall(Recorder& recorder) : recorder_{recorder} {}
 
   Map checkpoint(const Value& arguments) {
-    const Timestamp now{std::chrono::system_clock::to_time_t(std::chrono::system_clock::now())};
-    const std::string name = arguments["name"].is_null() ? format_timestamp(now) : to_text(arguments["name"]);
+    const std::lock_guard has_turn{recorder_.turn()};
+    const std::string name = arguments["name"].is_null() ? name_of_this_moment() : to_text(arguments["name"]);
     history_.mark(name);
     Map result = text_result(fmt::format("Marked the checkpoint {}.", to_json(name)), false);
     result.set("structuredContent", Map{{"checkpoint", name}});
@@ -43,7 +53,9 @@ class OwnCall {
   }
 
   Map changes(const Value& arguments) {
-    recorder_.keeper().settle();
+    // Behind a call that hangs, it lists what the ledger says, and asks the recipe nothing.
+    const std::unique_lock has_turn{recorder_.turn(), kPatienceOfAListing};
+    if (has_turn) recorder_.keeper().settle();
     bool has_more = false;
     history_.walk("", [&](const ledger::Head& head) {
       if (const std::optional<Checkpoint> checkpoint = history_.checkpoint_in(head)) report_.add(*checkpoint);
@@ -51,7 +63,7 @@ class OwnCall {
       if (!change) return true;
       has_more = report_.count() == arguments["limit"].as_uint();
       if (has_more) return false;
-      undo_.foresee(*change);
+      if (has_turn) undo_.foresee(*change);
       report_.add(*change);
       return true;
     });
@@ -61,6 +73,7 @@ class OwnCall {
   }
 
   Map undo(const Value& arguments) {
+    const std::lock_guard has_turn{recorder_.turn()};
     const Value& wanted = arguments["checkpoint"];
     const std::optional<Checkpoint> checkpoint =
         history_.find_checkpoint(wanted.is_null() ? std::nullopt : std::optional{to_text(wanted)});
@@ -109,7 +122,6 @@ class OwnCall {
   }
 
   Recorder& recorder_;
-  std::lock_guard<Turn> has_turn_;
   History history_{recorder_.recipe().ledger()};
   Undo undo_{recorder_.recipe()};
   Report report_;

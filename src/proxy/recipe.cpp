@@ -80,6 +80,14 @@ manifest::Loaded load_recipe(const kernel::Modules& modules, const std::string& 
   return manifest::load_text(std::string{shipped_recipe(name)}, place, modules.catalogue());
 }
 
+std::string name_of_history(const Options& options, const manifest::Module& recipe) {
+  constexpr std::size_t kLengthOfDigest = 4;
+  if (options.is_name_given) return options.name;
+  const Map variables = manifest::bind_environment(recipe, kernel::environment_for(recipe, {})).variables;
+  if (variables.empty()) return options.name;
+  return options.name + ledger::digest_text(to_json(variables)).substr(1, kLengthOfDigest);
+}
+
 }  // namespace
 
 void check_recipes(const std::string& recipes) {
@@ -100,7 +108,7 @@ Recipe::Recipe(const Options& options, const std::string& server_name, modules::
   const auto has_started = std::make_shared<io::Event>();
   const RunOptions run{
       .environment = {{modules::effect::kLedgerInstead, options.ledger},
-                      {modules::effect::kNamespaceInstead, options.name}},
+                      {modules::effect::kNamespaceInstead, name_of_history(options, *loaded_.graph.root)}},
       .stop = ending_.token(),
       .start = false,
       .on_ready = [this, has_started, call_tool = std::move(call_tool)](Application& application) {
@@ -118,6 +126,9 @@ Recipe::Recipe(const Options& options, const std::string& server_name, modules::
   });
   has_started->wait();
   if (!ledger_) application_.join();
+  Logger::global().info("changes are recorded", {{"name", ledger_->options().name_space},
+                                                 {"ledger", ledger_->store().name()},
+                                                 {"actions", actions_.size()}});
 }
 
 Recipe::~Recipe() { ending_.cancel(); }

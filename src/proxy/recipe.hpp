@@ -35,7 +35,9 @@ class Recipe {
 
   /// It has the actions' handlers, and no worker.
   ledger::Core& ledger() const { return *ledger_; }
-  /// The highest version. Null if there is none.
+  /// The highest version for each tool.
+  const std::map<std::string, ToolAction, std::less<>>& actions() const { return actions_; }
+  /// Null if there is none.
   const ToolAction* action_for(std::string_view tool) const;
   /// What says whether the undo of that action would be refused. Empty if there is none.
   Ref check_for(const ledger::ReceiptIdentity& receipt) const;

@@ -107,7 +107,7 @@ Value Recorder::call_by_recipe(ClientCall& call, const ToolAction& action) {
 
 void Recorder::call_irreversibly(ClientCall& call) {
   const auto send = [this, &call](const ledger::Call&) {
-    tool_result_of(send_on(call, call.arguments), call.tool);
+    tool_result_of(send_on(call, {call.tool, call.arguments}), call.tool);
     return Value{};
   };
   const auto definition = std::make_shared<const ledger::Definition>(
@@ -121,7 +121,8 @@ void Recorder::call_irreversibly(ClientCall& call) {
   });
 }
 
-Value Recorder::call_for_recipe(const std::string& tool, const Value& arguments) {
+Value Recorder::call_for_recipe(const ToolCall& asked) {
+  const std::string& tool = asked.tool;
   const InvokeContext& context = InvokeContext::current();
   const bool is_clients =
       in_turn_ && in_turn_->tool == tool && context.inside_change() && !context.sending()->is_undo;
@@ -129,10 +130,10 @@ Value Recorder::call_for_recipe(const std::string& tool, const Value& arguments)
       context.inside_change() && (is_clients || !server_.is_read_only(tool, context.cancellation()));
   try {
     const Value result = tool_result_of(
-        is_clients
-            ? send_on(*in_turn_, arguments)
-            : server_.exchange(server_.own_request("tools/call", {{"name", tool}, {"arguments", arguments}}),
-                               context.cancellation()),
+        is_clients ? send_on(*in_turn_, asked)
+                   : server_.exchange(
+                         server_.own_request("tools/call", {{"name", tool}, {"arguments", asked.arguments}}),
+                         context.cancellation()),
         tool);
     if (is_task(result)) {
       throw Error{"ERR_MCP_UNFINISHED",
@@ -151,16 +152,18 @@ Value Recorder::call_for_recipe(const std::string& tool, const Value& arguments)
 }
 
 // A recipe's `retry` sends it again, which takes another id.
-const mcp::Message& Recorder::send_on(ClientCall& call, const Value& arguments) {
+const mcp::Message& Recorder::send_on(ClientCall& call, const ToolCall& asked) {
   const CancellationSource either{InvokeContext::current().cancellation()};
-  const CancellationCallback on_cancel{call.cancellation, [&] { either.cancel(call.cancellation.reason()); }};
+  const bool heeds_client = asked.is_cancellable || call.cancellation.is_cancelled();
+  const CancellationCallback on_cancel{heeds_client ? call.cancellation : CancellationToken{},
+                                       [&] { either.cancel(call.cancellation.reason()); }};
   const bool is_repeat = std::exchange(call.was_sent, true);
   call.answer.reset();
-  if (!is_repeat && call.may_go_as_written && arguments == call.arguments)
+  if (!is_repeat && call.may_go_as_written && asked.arguments == call.arguments)
     return call.answer.emplace(server_.exchange(call.request, either.token()));
 
   Map params = call.request.params().as_map();
-  params.set("arguments", arguments);
+  params.set("arguments", asked.arguments);
   const mcp::Message request = is_repeat ? server_.own_request("tools/call", params)
                                          : mcp::Message::request(call.request.id(), "tools/call", params);
   Map answer = server_.exchange(request, either.token()).value().as_map();

@@ -26,6 +26,8 @@ class Recorder {
   mcp::Message call(const mcp::Message& request);
 
  private:
+  using ToolCall = modules::mcp_proxy::ToolCall;
+
   struct ClientCall {
     const mcp::Message& request;
     std::string tool;
@@ -38,8 +40,8 @@ class Recorder {
 
   Value call_by_recipe(ClientCall& call, const ToolAction& action);
   void call_irreversibly(ClientCall& call);
-  Value call_for_recipe(const std::string& tool, const Value& arguments);
-  const mcp::Message& send_on(ClientCall& call, const Value& arguments);
+  Value call_for_recipe(const ToolCall& asked);
+  const mcp::Message& send_on(ClientCall& call, const ToolCall& asked);
 
   const Options& options_;
   Upstream& server_;

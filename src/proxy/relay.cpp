@@ -156,13 +156,23 @@ class Relay {
     if (std::exchange(has_opened_early_, true)) return;
     spawn(ending_.token(), [this] {
       try {
-        const std::lock_guard in_line{admission_};
-        open();
+        std::unique_lock in_line{admission_};
+        if (open()) return;
+        in_line.unlock();
+        if (!options_.recipes.empty()) warn_of_idle_actions();
       } catch (...) {
         const Error error = Error::from(std::current_exception());
         if (!ending_.token().is_cancelled()) Logger::global().error("the history cannot be opened", error);
       }
     });
+  }
+
+  void warn_of_idle_actions() {
+    for (const auto& [tool, action] : recorder_->recipe().actions()) {
+      if (!server_.has_tool(tool, ending_.token()))
+        Logger::global().warn("the recipe has an action for a tool that the server does not list",
+                              {{"tool", tool}});
+    }
   }
 
   void spawn(const CancellationToken& cancellation, std::function<void()> work) {
@@ -175,15 +185,14 @@ class Relay {
   }
 
   void cancel(const Message& notification) {
-    const Value& id = notification.params()["requestId"];
-    const auto found = in_hand_.find(to_json(id));
+    const auto found = in_hand_.find(to_json(notification.params()["requestId"]));
     if (found == in_hand_.end()) return server_.pass(notification);
     InHand& in_hand = found->second;
     if (!in_hand.fiber) {
       finish(found->first);
       return server_.pass(notification);
     }
-    if (server_.awaits(id)) server_.pass(notification);
+    server_.offer_cancellation(notification);
     in_hand.is_given_up = true;
     in_hand.fiber->cancel("The client cancelled the call");
   }

@@ -86,10 +86,14 @@ Map Report::result(const std::string& headline, Map data, bool is_error,
                    const std::string& ledger_name) const {
   std::string text = headline + lines_;
   if (lines_left_out_ > 0) text += fmt::format("\nAnd {} more.", lines_left_out_);
+  if (count(Status::Errored) > 0)
+    text += "\nEbb undoes nothing of a call that errored, though the tool may have done part of its work.";
   if (count(Status::Refused) + count(Status::Unknown) > 0) {
     text += fmt::format(
-        "\nOnly a person can force an undo or settle what is unknown. Tell the user, who can do so with "
-        "`ebb console` or `ebb effects`, and the ledger {}.",
+        "\nWhat is refused or unknown is for a person to decide, so tell the user. With --ledger {}, `ebb "
+        "effects show SCOPE` "
+        "says how to settle or dismiss it, and `ebb effects rollback SCOPE --force --reason WHY` forces an "
+        "undo.",
         to_json(ledger_name));
   }
   data.set("changes", changes_);

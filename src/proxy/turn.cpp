@@ -45,6 +45,20 @@ bool Turn::try_lock() {
   return true;
 }
 
+bool Turn::try_lock_for(std::chrono::milliseconds patience) {
+  const InvokeContext& context = InvokeContext::current();
+  const CancellationSource out_of_patience{context.cancellation()};
+  out_of_patience.cancel_after(patience);
+  try {
+    const ContextScope waiting{context.with_cancellation(out_of_patience.token())};
+    lock();
+    return true;
+  } catch (const Error&) {
+    context.cancellation().throw_if_cancelled();
+    return false;
+  }
+}
+
 void Turn::unlock() {
   set_file_lock(F_UNLCK);
   among_fibers_.unlock();

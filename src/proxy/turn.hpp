@@ -2,6 +2,7 @@
 // of a recipe is under way.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 
@@ -19,6 +20,7 @@ class Turn {
   /// The current context's cancellation ends the wait.
   void lock();
   bool try_lock();
+  bool try_lock_for(std::chrono::milliseconds patience);
   void unlock();
   /// For its holder: false if the last to ask this was certainly this process.
   bool may_have_been_elsewhere();

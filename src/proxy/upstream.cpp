@@ -10,7 +10,7 @@
 namespace ebb::proxy {
 namespace {
 
-constexpr std::chrono::milliseconds kTimeForALateAnswer{500};
+constexpr std::chrono::seconds kTimeForALateAnswer{1};
 constexpr int kMostPagesOfTools = 1000;
 
 }  // namespace
@@ -34,11 +34,13 @@ void Upstream::pass(const mcp::Message& message) {
   if (message.method() == "initialize" && message.is_request()) {
     greeting_ = message.id();
     is_greeted_.reset();
-  } else if (message.method() == "notifications/cancelled") {
-    const auto found = awaited_.find(to_json(message.params()["requestId"]));
-    if (found != awaited_.end()) found->second->is_cancelled = true;
   }
   link_->send(message);
+}
+
+void Upstream::offer_cancellation(const mcp::Message& notification) {
+  const auto found = awaited_.find(to_json(notification.params()["requestId"]));
+  if (found != awaited_.end()) found->second->cancellation = notification;
 }
 
 mcp::Message Upstream::own_request(std::string_view method, Map params) {
@@ -69,23 +71,11 @@ void Upstream::wait_for(Awaited& awaited, const Value& id, const CancellationTok
   try {
     awaited.has_ended.wait(cancellation);
   } catch (const Error&) {
-    if (!awaited.is_cancelled && !has_ended_) {
-      link_->send(mcp::Message::notification("notifications/cancelled",
-                                             Map{{"requestId", id}, {"reason", cancellation.reason()}}));
+    if (!has_ended_) {
+      link_->send(awaited.cancellation.value_or(mcp::Message::notification(
+          "notifications/cancelled", Map{{"requestId", id}, {"reason", cancellation.reason()}})));
     }
-    if (awaited.has_ended.wait_until(io::after(kTimeForALateAnswer))) return;
-    wait_while_busy();
     awaited.has_ended.wait_until(io::after(kTimeForALateAnswer));
-  }
-}
-
-// A server that is deep in a computation sees no cancellation, and makes its change afterwards. A `verify`
-// before that would find that nothing had happened.
-void Upstream::wait_while_busy() {
-  try {
-    exchange(own_request("ping", {}), {});  // any answer will do: the modern revision has no such method
-  } catch (const Error&) {
-    // ignored: a server that has gone is at work no more
   }
 }
 
@@ -141,9 +131,13 @@ bool Upstream::is_known_read_only(std::string_view tool) const {
   return found != is_read_only_.end() && found->second;
 }
 
-bool Upstream::is_read_only(std::string_view tool, const CancellationToken& cancellation) {
+bool Upstream::has_tool(std::string_view tool, const CancellationToken& cancellation) {
   if (!is_read_only_.contains(tool)) list_tools(cancellation);
-  return is_known_read_only(tool);
+  return is_read_only_.contains(tool);
+}
+
+bool Upstream::is_read_only(std::string_view tool, const CancellationToken& cancellation) {
+  return has_tool(tool, cancellation) && is_known_read_only(tool);
 }
 
 // A server that refuses to list its tools has none that are known to be read-only.

@@ -29,11 +29,10 @@ class Upstream {
   /// A request in the client's revision, with an id that no client uses.
   mcp::Message own_request(std::string_view method, Map params);
   /// Sends it once, and waits for its answer. If none comes, the Error is in doubt unless the server cannot
-  /// have acted. A cancellation is passed on, and the answer then has until the server is responsive, and a
-  /// moment more.
+  /// have acted. A cancellation is passed on, and the answer then has a moment more.
   mcp::Message exchange(const mcp::Message& request, const CancellationToken& cancellation);
-  /// Whether exchange() waits for the answer to that id.
-  bool awaits(const Value& id) const { return awaited_.contains(to_json(id)); }
+  /// The client's own `notifications/cancelled`, for exchange() to send if that cancels the request.
+  void offer_cancellation(const mcp::Message& notification);
   void close(std::chrono::milliseconds grace);
 
   /// Makes name() known, and asks for it if need be. Gives the server's error, if it refuses the client's
@@ -41,6 +40,8 @@ class Upstream {
   std::optional<rpc::Fault> identify(const CancellationToken& cancellation);
   /// What the server calls itself. It may be empty.
   const std::string& name() const { return name_; }
+  /// Asks for the list if the tool has not been seen.
+  bool has_tool(std::string_view tool, const CancellationToken& cancellation);
   /// True if the tool was read-only when the server last listed it.
   bool is_known_read_only(std::string_view tool) const;
   /// The same, but asks for the list if the tool has not been seen.
@@ -51,14 +52,13 @@ class Upstream {
     io::Event has_ended;
     std::optional<mcp::Message> answer;
     std::exception_ptr loss;
-    bool is_cancelled = false;
+    std::optional<mcp::Message> cancellation;
   };
 
   void receive(mcp::Message message);
   void lose(const Value& id, const std::exception_ptr& error);
   void learn_from(const mcp::Message& message);
   void wait_for(Awaited& awaited, const Value& id, const CancellationToken& cancellation);
-  void wait_while_busy();
   bool is_own(const Value& id) const { return id.is_string() && id.as_string().starts_with(own_prefix_); }
   void list_tools(const CancellationToken& cancellation);
 

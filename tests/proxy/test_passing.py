@@ -5,7 +5,7 @@ import stat
 import unittest
 
 from ebb_support import PATIENCE, wait_for
-from proxy_support import RECIPE, SERVER, ProxyTest, meta, statuses, text_of
+from proxy_support import RECIPE, SERVER, Client, ProxyTest, meta, statuses, text_of
 
 
 class Passing(ProxyTest):
@@ -167,6 +167,16 @@ class Starting(ProxyTest):
         ledger = self.folder / ".local/state/ebb/mcp.db"
         self.assertEqual(stat.S_IMODE(ledger.stat().st_mode), 0o600)
         self.assertNotIn(b"hunter2", ledger.read_bytes() + client.log_file.read_bytes())
+
+    def test_another_folder_or_variable_is_another_history(self):
+        recipe = self.recipe_with("imports:", "variables: { book: { env: BOOK, type: string } }\nimports:")
+        for project, book, count in [("a", "1", 1), ("b", "1", 1), ("a", "2", 1), ("a", "1", 2)]:
+            (self.folder / project / "docs").mkdir(parents=True, exist_ok=True)
+            client = Client(["--ledger", self.folder / self.ledger, "--recipes", recipe, "--", *SERVER, "docs"],
+                            self.folder / project, {**os.environ, "BOOK": book})
+            self.addCleanup(client.kill)
+            client.greet().call("send_mail")
+            self.assertEqual(len(statuses(client.call("ebb_changes"))), count)
 
     def test_what_is_wrong_is_said_before_the_server_starts(self):
         self.write("empty.yaml", "kind: Telo.Application\nmetadata: { name: Empty }\n")

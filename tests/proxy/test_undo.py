@@ -118,6 +118,21 @@ class Undoing(ProxyTest):
             self.assertEqual(statuses(client.call("ebb_undo")), ["unknown"])
         self.assertEqual(len(self.calls_of("write_note")), 2)
 
+    def test_a_call_that_is_not_cancellable_runs_to_its_answer(self):
+        client = self.proxy(recipe=self.recipe_with(EXECUTE, EXECUTE.replace(" }", ", cancellable: false }")))
+        number = client.begin_call("write_note", title="a", text="1", how="hold")
+        self.wait_for_call("write_note")
+        client.notify("notifications/cancelled", requestId=number)
+        self.assertEqual(statuses(client.call("ebb_changes")), ["running"])
+        self.write("go", "")
+        self.assertEqual((statuses(client.call("ebb_undo")), self.notes()), (["undone"], {}))
+        self.assertNotIn("cancelled", "".join(self.heard()))
+        self.assertNotIn(number, client.answers)
+
+    def test_a_misspelt_action_is_named(self):
+        client = self.proxy(recipe=self.recipe_with("id: write_note", "id: write_notes"))
+        wait_for(lambda: '"tool":"write_notes"' in client.log_file.read_text(), "the warning")
+
     def test_a_failed_capture_sends_nothing(self):
         result = self.proxy().call("write_note", text="1")
         self.assertTrue(result["isError"])
