@@ -24,7 +24,7 @@ std::vector<mcp::Message> parse_messages(std::string text) {
 }
 
 bool is_modern_request(const mcp::Message& message, const http::Headers* headers) {
-  const Value& in_body = message.params()["_meta"][mcp::meta::kProtocolVersion];
+  const Value& in_body = message.revision();
   if (!in_body.is_null() && !(in_body.is_string() && mcp::is_legacy_revision(in_body.as_string())))
     return true;
   if (message.method() == "initialize") return false;

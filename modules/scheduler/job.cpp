@@ -2,14 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "value/text.hpp"
+
 namespace ebb::modules::scheduler {
 namespace {
 
-Value describe_tick(TickTime tick) { return Map{{"scheduledAt", format_tick_time(tick)}}; }
+Value describe_tick(TickTime tick) { return Map{{"scheduledAt", format_time(tick)}}; }
 
 void log_failure(const Logger& log, TickTime tick) {
-  log.error("tick failed", Error::from(std::current_exception()),
-            {{"schedule.tick", format_tick_time(tick)}});
+  log.error("tick failed", Error::from(std::current_exception()), {{"schedule.tick", format_time(tick)}});
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "io/fiber.hpp"
 #include "value/random.hpp"
+#include "value/text.hpp"
 
 namespace ebb::modules::scheduler {
 namespace {
@@ -109,7 +110,7 @@ TickTime SharedTicks::look(const CancellationToken& stop) {
   }
   if (record->reached > now + kLargestQuietSkew) {
     log_.warn("the store's latest tick is ahead of this machine's clock, and no earlier one is made",
-              {{"schedule.tick", format_tick_time(record->reached)}});
+              {{"schedule.tick", format_time(record->reached)}});
   }
   return timetable_.next_after(now);
 }
@@ -122,7 +123,7 @@ TickTime SharedTicks::watch_holder(TickRecord record) {
   record.holder.clear();
   if (stored_.replace(record)) {
     log_.warn("a tick was interrupted: the process that took it no longer renews its claim",
-              {{"schedule.tick", format_tick_time(record.reached)}});
+              {{"schedule.tick", format_time(record.reached)}});
   }
   return now;
 }
@@ -131,7 +132,7 @@ void SharedTicks::give_up_interrupted(TickRecord record) const {
   const std::int64_t attempts = std::exchange(record.attempts, 0);
   if (!stored_.replace(record)) return;
   log_.error("an interrupted tick may be unfinished, and is not made again",
-             {{"schedule.tick", format_tick_time(record.reached)}, {"schedule.attempts", attempts}});
+             {{"schedule.tick", format_time(record.reached)}, {"schedule.attempts", attempts}});
 }
 
 void SharedTicks::take_and_make(TickRecord record, TickTime tick) {
@@ -149,8 +150,7 @@ void SharedTicks::take_and_make(TickRecord record, TickTime tick) {
   if (!stored_.replace(record)) return;
   if (first_owed < tick) {
     log_.log(missed_ == Missed::All ? LogLevel::Warn : LogLevel::Info, "missed ticks are left out",
-             Map{{"schedule.first_missed", format_tick_time(first_owed)},
-                 {"schedule.tick", format_tick_time(tick)}});
+             Map{{"schedule.first_missed", format_time(first_owed)}, {"schedule.tick", format_time(tick)}});
   }
   make(tick);
 }
@@ -195,7 +195,7 @@ void SharedTicks::record_end(bool was_cut_short) const {
     try {
       if (!stored_.amend(holder_, end) && is_first_try) {
         log_.warn("a tick outlasted its claim, so another may have overlapped it",
-                  {{"schedule.tick", format_tick_time(seen_)}});
+                  {{"schedule.tick", format_time(seen_)}});
       }
       return;
     } catch (...) {

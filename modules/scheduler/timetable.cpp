@@ -2,18 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "value/text.hpp"
-
 namespace ebb::modules::scheduler {
 
 TickTime wall_time() {
   return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-}
-
-std::string format_tick_time(TickTime time) {
-  const auto second = std::chrono::floor<std::chrono::seconds>(time);
-  const std::chrono::nanoseconds fraction = time - second;
-  return format_timestamp({second.time_since_epoch().count(), static_cast<std::int32_t>(fraction.count())});
 }
 
 std::optional<TickTime> Timetable::first_of_last(std::int64_t count, TickTime after, TickTime now) const {

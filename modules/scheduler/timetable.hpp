@@ -12,8 +12,6 @@ namespace ebb::modules::scheduler {
 using TickTime = std::chrono::sys_time<std::chrono::milliseconds>;
 
 TickTime wall_time();
-/// RFC 3339, in UTC.
-std::string format_tick_time(TickTime time);
 
 struct Timetable {
   /// Differs if the times may.

@@ -1,13 +1,14 @@
 #include "http/event_reader.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdint>
 #include <utility>
 
 #include <fmt/format.h>
 
 #include "ebb/error.hpp"
+#include "value/parse_number.hpp"
+#include "value/text.hpp"
 
 namespace ebb::http {
 
@@ -54,10 +55,7 @@ bool EventReader::read_line(std::size_t longest) {
     if (end != rest.end()) break;
   }
   follows_carriage_return_ = piece_[read_++] == '\r';
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (std::exchange(is_first_line_, false) && line_.starts_with(kByteOrderMark)) {
-    line_.erase(0, kByteOrderMark.size());
-  }
+  if (std::exchange(is_first_line_, false)) line_ = std::string{without_byte_order_mark(line_)};
   return true;
 }
 
@@ -74,9 +72,7 @@ void EventReader::take_field(std::string_view line, Event& event) {
   } else if (name == "id" && value.find('\0') == std::string_view::npos) {
     id_ = value;
   } else if (name == "retry") {
-    std::uint32_t milliseconds = 0;
-    const auto [end, fault] = std::from_chars(value.begin(), value.end(), milliseconds);
-    if (fault == std::errc{} && end == value.end()) retry_ = std::chrono::milliseconds{milliseconds};
+    if (const auto delay = parse_number<std::uint32_t>(value)) retry_ = std::chrono::milliseconds{*delay};
   }
 }
 

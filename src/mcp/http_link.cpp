@@ -16,10 +16,6 @@ namespace {
 constexpr std::chrono::seconds kTimeToEndSession{1};
 constexpr int kMostPagesToSearch = 100;
 
-const Value& modern_revision_of(const Message& message) {
-  return message.params()["_meta"][meta::kProtocolVersion];
-}
-
 class HttpLink final : public Link {
  public:
   HttpLink(http::Url url, http::Headers headers, Listener listener)
@@ -103,7 +99,7 @@ class HttpLink final : public Link {
 
   Endpoint::Reply ask(const Outgoing& outgoing) {
     const Message& request = outgoing.message;
-    if (modern_revision_of(request).is_string()) return ask_modern(outgoing);
+    if (request.revision().is_string()) return ask_modern(outgoing);
     std::unique_lock turn = wait_for_turn(outgoing);
     if (request.method() == "initialize") return initialize(request, outgoing.stop.token());
     turn.unlock();
@@ -120,7 +116,7 @@ class HttpLink final : public Link {
 
   Endpoint::Reply ask_modern(const Outgoing& outgoing) {
     const Message& request = outgoing.message;
-    latest_modern_revision_ = modern_revision_of(request).as_string();
+    latest_modern_revision_ = request.revision().as_string();
     Endpoint::Reply reply = endpoint_.ask(request, errand_for(outgoing));
     if (request.method() == "tools/list")
       reply.answer = mirrored_.learn(std::move(reply.answer), listener_.log);
@@ -167,7 +163,7 @@ class HttpLink final : public Link {
     for (Outgoing& outgoing : in_hand_) {
       if (!outgoing.message.is_request() || outgoing.message.id() != notice.message.params()["requestId"])
         continue;
-      is_legacy = !modern_revision_of(outgoing.message).is_string();
+      is_legacy = !outgoing.message.revision().is_string();
       outgoing.is_withdrawn = true;
       outgoing.stop.cancel();
     }
@@ -255,7 +251,7 @@ class HttpLink final : public Link {
   Endpoint::Errand errand_for(const Outgoing& outgoing) const {
     const Message& message = outgoing.message;
     Endpoint::Errand errand{session_headers(), outgoing.stop.token(), outgoing.options.may_send};
-    const Value& named = modern_revision_of(message);
+    const Value& named = message.revision();
     if (named.is_string() ||
         (!message.is_request() && session_.revision.empty() && !latest_modern_revision_.empty())) {
       errand.headers = mirrored_.of(message);

@@ -24,8 +24,13 @@ Surrogate surrogate_at(std::string_view json, std::size_t offset) {
   return unit < 0xDC00 ? Surrogate::High : Surrogate::Low;
 }
 
+struct Reading {
+  Value value;
+  bool was_repaired;
+};
+
 /// JavaScript writes half of a pair where it has cut a string inside a character.
-Value read_json(std::string_view text) {
+Reading read_json(std::string_view text) {
   std::string repaired = is_utf8(text) ? "" : repair_utf8(text);
   if (!repaired.empty()) text = repaired;
   for (std::size_t at = text.find('\\'); at != std::string_view::npos; at = text.find('\\', at + 2)) {
@@ -37,31 +42,31 @@ Value read_json(std::string_view text) {
       std::ranges::copy(std::string_view{R"(\uFFFD)"}, &repaired[at]);
     }
   }
-  return parse_json_within(text, kMostValuesAndKeys);
+  return {parse_json_within(text, kMostValuesAndKeys), !repaired.empty()};
 }
 
 }  // namespace
 
 Message Message::parse(std::string text) {
-  Value value = read_json(text);
+  auto [value, was_repaired] = read_json(text);
   if (value.is_list()) {
     throw Error{"ERR_INVALID_MESSAGE", "a batch is not supported: send each message by itself"};
   }
-  return checked(std::move(text), std::move(value));
+  return checked(std::move(text), std::move(value), was_repaired);
 }
 
 std::vector<Message> Message::parse_all(std::string text) {
-  Value value = read_json(text);
+  auto [value, was_repaired] = read_json(text);
   std::vector<Message> messages;
   if (value.is_list()) {
-    for (const Value& member : value.as_list()) messages.push_back(checked(to_json(member), member));
+    for (const Value& member : value.as_list()) messages.push_back(checked(to_json(member), member, false));
   } else {
-    messages.push_back(checked(std::move(text), std::move(value)));
+    messages.push_back(checked(std::move(text), std::move(value), was_repaired));
   }
   return messages;
 }
 
-Message Message::checked(std::string text, Value value) {
+Message Message::checked(std::string text, Value value, bool was_repaired) {
   const bool is_message =
       value["jsonrpc"] == "2.0" &&
       (value["method"].is_string() || value["error"].is_map() || value.as_map().contains("result"));
@@ -72,7 +77,9 @@ Message Message::checked(std::string text, Value value) {
   text.erase(0, text.size() - without_byte_order_mark(text).size());
   // JSON has these only between its tokens.
   std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\r'; }, ' ');
-  return {std::move(text), std::move(value)};
+  Message message{std::move(text), std::move(value)};
+  message.was_repaired_ = was_repaired;
+  return message;
 }
 
 Message Message::of(Value value) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ebb/value.hpp"
+#include "mcp/revisions.hpp"
 #include "rpc/peer.hpp"
 
 namespace ebb::mcp {
@@ -30,6 +31,8 @@ class Message {
   /// One line, without its end.
   const std::string& text() const { return text_; }
   const Value& value() const { return value_; }
+  /// True if the value has U+FFFD where the text has something else.
+  bool was_repaired() const { return was_repaired_; }
 
   /// Each is null where the message has none.
   const Value& id() const { return value_["id"]; }
@@ -37,6 +40,8 @@ class Message {
   const Value& params() const { return value_["params"]; }
   const Value& result() const { return value_["result"]; }
   const Value& error() const { return value_["error"]; }
+  /// The one that a modern request names in its `_meta`.
+  const Value& revision() const { return params()["_meta"][meta::kProtocolVersion]; }
 
   bool is_answer() const { return method().is_null(); }
   bool is_request() const { return !is_answer() && !id().is_null(); }
@@ -44,11 +49,12 @@ class Message {
   bool is_refusal() const { return is_refusal_; }
 
  private:
-  static Message checked(std::string text, Value value);
+  static Message checked(std::string text, Value value, bool was_repaired);
   Message(std::string text, Value value) : text_{std::move(text)}, value_{std::move(value)} {}
 
   std::string text_;
   Value value_;
+  bool was_repaired_ = false;
   bool is_refusal_ = false;
 };
 

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "mcp/link.hpp"
 #include "mcp/revisions.hpp"
 #include "value/text.hpp"
 
@@ -89,7 +90,7 @@ class MarkFinder {
   }
 
   [[noreturn]] static void refuse(const Value& name, std::string_view fault) {
-    throw Error{"ERR_MCP_PROTOCOL", fmt::format("its x-mcp-header {} {}", to_json(name), fault)};
+    throw Error{kProtocolError, fmt::format("its x-mcp-header {} {}", to_json(name), fault)};
   }
 
   std::vector<std::string> path_;

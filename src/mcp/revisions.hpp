@@ -27,11 +27,8 @@ inline constexpr std::string_view kProgressToken = "progressToken";
 inline constexpr std::string_view kProtocolVersion = "io.modelcontextprotocol/protocolVersion";
 inline constexpr std::string_view kClientCapabilities = "io.modelcontextprotocol/clientCapabilities";
 inline constexpr std::string_view kClientInfo = "io.modelcontextprotocol/clientInfo";
-inline constexpr std::string_view kLogLevel = "io.modelcontextprotocol/logLevel";
 /// Of a result.
 inline constexpr std::string_view kServerInfo = "io.modelcontextprotocol/serverInfo";
-/// Of what comes for a `subscriptions/listen`: that request's id.
-inline constexpr std::string_view kSubscriptionId = "io.modelcontextprotocol/subscriptionId";
 }  // namespace meta
 
 /// In lower case, as http::Headers has them.

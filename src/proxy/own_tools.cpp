@@ -31,11 +31,7 @@ const Value* find_own_tool(const Value& name) {
 }
 
 std::string name_of_this_moment() {
-  const auto now =
-      std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now().time_since_epoch());
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(now);
-  return format_timestamp(
-      {seconds.count(), static_cast<std::int32_t>(std::chrono::nanoseconds{now - seconds}.count())});
+  return format_time(std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()));
 }
 
 /// One call of one of them.

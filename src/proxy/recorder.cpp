@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 
 #include "context/reporting.hpp"
+#include "ebb/text.hpp"
 #include "ledger/calls/action.hpp"
 #include "proxy/results.hpp"
 #include "proxy/tool_result.hpp"
-#include "value/text.hpp"
 
 namespace ebb::proxy {
 namespace {
@@ -28,16 +28,6 @@ mcp::Message answer_after_failure(const mcp::Message& request, const std::option
                                             error.message())
                                       : "Ebb: the call changed nothing: " + error.message();
   return answer_with(request, text_result(text, true));
-}
-
-/// False if it has half of a surrogate pair, or a byte that is not UTF-8, for which its value has U+FFFD.
-bool is_well_formed(const mcp::Message& message) {
-  try {
-    parse_json(message.text());
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
 }
 
 }  // namespace
@@ -88,7 +78,7 @@ mcp::Message Recorder::call(const mcp::Message& request) {
 
 Value Recorder::call_by_recipe(ClientCall& call, const ToolAction& action) {
   // The undo is true only if the server gets what the action has seen.
-  call.may_go_as_written = is_well_formed(call.request);
+  call.may_go_as_written = !call.request.was_repaired();
   const std::lock_guard has_turn{turn_};
   keeper_.settle_what_is_new();
   // Only the request itself can be cancelled. What the action does about it must run to its end.

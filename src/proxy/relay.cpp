@@ -221,13 +221,7 @@ class Relay {
     return std::move(in_hand_.extract(key).mapped());
   }
 
-  void tell_client(const Message& message) {
-    try {
-      client_.send(message.text(), ending_.token());
-    } catch (const Error&) {
-      // ignored: the line is queued, and only the wait for the client to read it has ended
-    }
-  }
+  void tell_client(const Message& message) { client_.send(message.text(), ending_.token()); }
 
   void wait_for_requests_in_hand() {
     const CancellationSource out_of_grace;

@@ -14,7 +14,7 @@ constexpr std::size_t kMostResourcesInALine = 5;
 constexpr std::size_t kLongestArguments = 200;
 
 std::string time_text(ledger::Time time) {
-  return format_timestamp({std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count()});
+  return format_time(std::chrono::floor<std::chrono::seconds>(time));
 }
 
 /// Quoted, so that no name can pass for a line of the report.
@@ -90,10 +90,9 @@ Map Report::result(const std::string& headline, Map data, bool is_error,
     text += "\nEbb undoes nothing of a call that errored, though the tool may have done part of its work.";
   if (count(Status::Refused) + count(Status::Unknown) > 0) {
     text += fmt::format(
-        "\nWhat is refused or unknown is for a person to decide, so tell the user. With --ledger {}, `ebb "
-        "effects show SCOPE` "
-        "says how to settle or dismiss it, and `ebb effects rollback SCOPE --force --reason WHY` forces an "
-        "undo.",
+        "\nWhat is refused or unknown is for a person to decide, so tell the user. With --ledger {}, "
+        "`ebb effects show SCOPE` says how to settle or dismiss it, and "
+        "`ebb effects rollback SCOPE --force --reason WHY` forces an undo.",
         to_json(ledger_name));
   }
   data.set("changes", changes_);

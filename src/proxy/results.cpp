@@ -1,7 +1,6 @@
 #include "proxy/results.hpp"
 
 #include "ebb/log.hpp"
-#include "mcp/revisions.hpp"
 
 namespace ebb::proxy {
 namespace {
@@ -17,7 +16,7 @@ Map text_result(const std::string& text, bool is_error) {
 }
 
 mcp::Message answer_with(const mcp::Message& request, Map result) {
-  if (!request.params()["_meta"][mcp::meta::kProtocolVersion].is_null()) result.set("resultType", "complete");
+  if (!request.revision().is_null()) result.set("resultType", "complete");
   return mcp::Message::answer(request.id(), std::move(result));
 }
 

@@ -26,9 +26,7 @@ Upstream::Upstream(const Options& options, mcp::Listener client)
                            }});
 }
 
-void Upstream::follow(const mcp::Message& request) {
-  modern_revision_ = request.params()["_meta"][mcp::meta::kProtocolVersion];
-}
+void Upstream::follow(const mcp::Message& request) { modern_revision_ = request.revision(); }
 
 void Upstream::pass(const mcp::Message& message) {
   if (message.method() == "initialize" && message.is_request()) {

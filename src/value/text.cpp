@@ -65,6 +65,12 @@ std::string format_timestamp(Timestamp instant) {
                      civil.tm_mday, civil.tm_hour, civil.tm_min, civil.tm_sec, format_nanos(instant.nanos));
 }
 
+std::string format_time(std::chrono::sys_time<std::chrono::milliseconds> time) {
+  const auto second = std::chrono::floor<std::chrono::seconds>(time);
+  const std::chrono::nanoseconds fraction = time - second;
+  return format_timestamp({second.time_since_epoch().count(), static_cast<std::int32_t>(fraction.count())});
+}
+
 std::string format_duration(Duration length) {
   const bool borrows = length.seconds < 0 && length.nanos > 0;
   std::string decimals = format_nanos(borrows ? kNanosPerSecond - length.nanos : length.nanos);

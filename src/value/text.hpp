@@ -1,6 +1,7 @@
 // The small encodings that every layer needs, beside the public ones of ebb/text.hpp.
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,8 @@ void append_json(std::string& out, const Value& value);
 std::string format_double(double number);
 /// RFC 3339 in UTC, with 0, 3, 6 or 9 decimals.
 std::string format_timestamp(Timestamp instant);
+/// The same, for a time of the system's clock.
+std::string format_time(std::chrono::sys_time<std::chrono::milliseconds> time);
 /// Seconds with an `s`: "1.5s".
 std::string format_duration(Duration length);
 

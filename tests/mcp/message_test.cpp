@@ -22,7 +22,9 @@ TEST(Message, RepairsTextInItsValueAlone) {
     const Message message = Message::parse(answer_of(written));
     EXPECT_EQ(message.result(), Value{read});
     EXPECT_EQ(message.text(), answer_of(written));
+    EXPECT_TRUE(message.was_repaired());
   }
+  EXPECT_FALSE(Message::parse(answer_of(R"(\ud83d\ude00\ufffd\\ud83d)")).was_repaired());
 }
 
 TEST(Message, RefusesWhatIsNone) {

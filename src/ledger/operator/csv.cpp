@@ -30,7 +30,7 @@ std::string csv_cell(std::string_view text) {
 
 std::string csv_time(std::optional<Time> time) {
   if (!time) return "";
-  return format_timestamp({std::chrono::floor<std::chrono::seconds>(*time).time_since_epoch().count()});
+  return format_time(std::chrono::floor<std::chrono::seconds>(*time));
 }
 
 std::string csv_waiting(const std::vector<Waiting>& waiting) {
