@@ -8,6 +8,7 @@
 #include "context/reporting.hpp"
 #include "context/telemetry.hpp"
 #include "ebb/stream.hpp"
+#include "http/form.hpp"
 #include "value/text.hpp"
 
 namespace ebb::modules::http_client {
@@ -77,9 +78,8 @@ void Outgoing::set_body(const Value& body) {
   } else if (body.is_string()) {
     plain_.body = body.as_string();
     natural_type = "text/plain;charset=UTF-8";
-  } else if (body.is_map() &&
-             http::media_type(plain_.headers["content-type"]) == "application/x-www-form-urlencoded") {
-    plain_.body = http::format_query(body.as_map());
+  } else if (body.is_map() && http::media_type(plain_.headers["content-type"]) == http::kFormType) {
+    plain_.body = http::format_form(body.as_map());
   } else {
     plain_.body = to_json(body);
     natural_type = "application/json";
