@@ -19,8 +19,12 @@ throws:
     ERR_DURABLE_RUN_EXISTS:
       description: The id is taken, and `onConflict` is `reject` or the run is another workflow's.
       x-ebb-optional: true
+    EFFECT_KEY_MISMATCH:
+      description: A trigger handed it a key whose run has other inputs.
+      x-ebb-optional: true
 schema:
   type: object
+  x-ebb-takes-key: { insteadOf: runId }
   required: [journal, steps]
   additionalProperties: false
   properties:

@@ -4,6 +4,7 @@
 
 #include "kernel/host.hpp"
 #include "kernel/instance.hpp"
+#include "ledger/tree/ids.hpp"
 #include "modules/durable-local/keeper.hpp"
 #include "modules/durable-local/operator/steering.hpp"
 #include "modules/durable/times.hpp"
@@ -18,6 +19,11 @@ constexpr std::size_t kMostExecuting = 10'000;
 // Time first, so that new runs are neighbours in the journal's indexes.
 std::string new_run_id(kernel::WallTime now) {
   return fmt::format("{:012x}-{}", durable::epoch_millis(now), encode_hex(random_bytes(10)));
+}
+
+// A repeat finds its run by this, so it may never change.
+std::string run_id_for_key(std::string_view workflow, std::string_view key) {
+  return "key-" + ledger::digest_text(fmt::format("{}:{}:{}", workflow.size(), workflow, key));
 }
 
 Map answer_about(const RunRecord& run, std::string_view how) {
@@ -95,15 +101,27 @@ Draft Workflow::draft(const Formula& id, const Value& call, Value inputs) {
 }
 
 Value Workflow::invoke(ResourceContext&, const Value& inputs) {
+  const Draft wanted = draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
+  std::optional<Map> answer = admit(wanted.run);
+  return answer ? *std::move(answer) : attach(wanted);
+}
+
+Value Workflow::invoke_with_key(ResourceContext&, std::string_view key, const Value& inputs) {
+  const RunRecord wanted = runner().draft(run_id_for_key(lane_.workflow, key), kernel::wall_clock(),
+                                          inputs_ ? inputs_(inputs) : inputs);
+  std::optional<Map> answer = admit(wanted);
+  return answer ? *std::move(answer) : answer_repeat(wanted);
+}
+
+std::optional<Map> Workflow::admit(const RunRecord& wanted) {
   if (executing_ >= kMostExecuting) {
     throw Error{"EFFECT_OVERLOADED",
                 fmt::format("{} runs of {} are executing; try again later", kMostExecuting, lane_.workflow)};
   }
-  const Draft wanted = draft(run_id_, inputs, inputs_ ? inputs_(inputs) : inputs);
-  auto [is_admitted, claimed] = runner().admit(wanted.run);
-  if (!is_admitted) return attach(wanted);
+  auto [is_admitted, claimed] = runner().admit(wanted);
+  if (!is_admitted) return std::nullopt;
   InvokeContext::current().mark_applied();
-  Map answer = answer_about(claimed ? claimed->record : wanted.run, "started");
+  Map answer = answer_about(claimed ? claimed->record : wanted, "started");
   if (claimed) start(*std::move(claimed));
   return answer;
 }
@@ -131,6 +149,21 @@ Value Workflow::attach(const Draft& wanted) {
   }
   Map answer = answer_about(existing, is_own ? "started" : "attached");
   if (existing.status == status::kCompleted) answer.set("result", existing.state["result"]);
+  return answer;
+}
+
+// The first call answered before the run had done anything, so how it has fared since is left out.
+Value Workflow::answer_repeat(const RunRecord& wanted) {
+  const RunRecord existing = require_run(store(), wanted.id);
+  if (existing.inputs != wanted.inputs) {
+    throw Error{"EFFECT_KEY_MISMATCH",
+                fmt::format("run '{}' has this key, and was given other inputs", existing.id),
+                {.data = Map{{"run", existing.id}}}};
+  }
+  std::optional<ClaimedRun> claimed = existing.is_live() ? runner().claim(existing.id) : std::nullopt;
+  Map answer = answer_about(existing, "started");
+  answer.set("status", !claimed && existing.status == status::kQueued ? status::kQueued : status::kRunning);
+  if (claimed) start(*std::move(claimed));
   return answer;
 }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 
+#include "kernel/keyed.hpp"
 #include "modules/durable-local/deploys/manifest_versions.hpp"
 #include "modules/durable-local/journal_resource.hpp"
 #include "modules/durable-local/runner.hpp"
@@ -23,11 +24,12 @@ struct Draft {
   }
 };
 
-class Workflow final : public Controller {
+class Workflow final : public Controller, public kernel::KeyedController {
  public:
   explicit Workflow(ResourceContext& ctx);
   Chain init(ResourceContext& ctx) override;
   Value invoke(ResourceContext& ctx, const Value& inputs) override;
+  Value invoke_with_key(ResourceContext& ctx, std::string_view key, const Value& inputs) override;
   /// A run on its own steps may be calling any resource, and not only those that today's steps depend on.
   int teardown_priority() const override { return -1; }
 
@@ -42,7 +44,10 @@ class Workflow final : public Controller {
   void start(ClaimedRun run, const std::function<void()>& done = {});
 
  private:
+  /// The answer to its caller. Nothing if the id is taken.
+  std::optional<Map> admit(const RunRecord& wanted);
   Value attach(const Draft& wanted);
+  Value answer_repeat(const RunRecord& wanted);
   void execute(const ClaimedRun& run);
 
   ResourceContext& ctx_;

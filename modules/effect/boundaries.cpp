@@ -2,6 +2,7 @@
 
 #include "kernel/host.hpp"
 #include "kernel/journal.hpp"
+#include "kernel/keyed.hpp"
 #include "ledger/calls/boundary.hpp"
 #include "modules/effect/controllers.hpp"
 #include "modules/effect/ledger_resource.hpp"
@@ -10,7 +11,7 @@
 namespace ebb::modules::effect {
 namespace {
 
-class ScopedSteps final : public Controller {
+class ScopedSteps final : public Controller, public kernel::KeyedController {
  public:
   ScopedSteps(ResourceContext& ctx, ledger::ScopeKind kind)
       : core_{LedgerResource::core_of(ctx)},
@@ -22,7 +23,15 @@ class ScopedSteps final : public Controller {
         outputs_{ctx.config()["outputs"].formula({"inputs", "boundary", "steps"})} {}
 
   Value invoke(ResourceContext& ctx, const Value& inputs) override {
-    const std::optional<ScopeKey> key = key_for(inputs);
+    return run_steps(ctx, key_for(inputs), inputs);
+  }
+
+  Value invoke_with_key(ResourceContext& ctx, std::string_view key, const Value& inputs) override {
+    return run_steps(ctx, ScopeKey{std::string{key}, inputs, key_lifetime_}, inputs);
+  }
+
+ private:
+  Value run_steps(ResourceContext& ctx, const std::optional<ScopeKey>& key, const Value& inputs) const {
     ledger::NewScope scope = scope_;
     if (key) scope.key = &*key;
     return ledger::run_boundary(core_, scope, [&](const ledger::Position& position) {
@@ -35,7 +44,6 @@ class ScopedSteps final : public Controller {
     });
   }
 
- private:
   std::optional<ScopeKey> key_for(const Value& inputs) const {
     const Value key = key_ ? key_(inputs) : Value{};
     if (key.is_null()) return std::nullopt;

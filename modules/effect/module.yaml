@@ -239,7 +239,7 @@ schema:
   type: object
   additionalProperties: false
   required: [steps]
-  dependentRequired: { keyLifetime: [key] }
+  x-ebb-takes-key: { insteadOf: key }
   properties:
     recovery:
       description: "`required` refuses irreversible actions. `best-effort` admits them, and reports them if it rolls back."
@@ -263,7 +263,7 @@ schema:
         properties:
           inputs: { type: object, x-telo-context-from: inputType }
     keyLifetime:
-      description: How long a key is remembered once its scope is finished. By default `24h`.
+      description: How long a key, its own or a trigger's, is remembered once its scope is finished. By default `24h`.
       type: string
       pattern: '^[0-9]+(\.[0-9]+)?\s*(ms|s|m|h|d)$'
     inputType:

@@ -61,7 +61,7 @@ class InvokeStep final : public Step {
   Map attempt(const Value& inputs, const StepTimeout& timeout) const {
     Map entry;
     const auto call = [&] {
-      return Passage::through(passage_, [&] { return target_.invoke(inputs, &entry); });
+      return Passage::through(passage_, [&] { return target_.invoke(inputs, {.fields = &entry}); });
     };
     Value result = timeout_.count() > 0 ? timeout.call(call) : call();
     entry.set(result_key_, std::move(result));

@@ -9,6 +9,7 @@
 #include "kernel/failure.hpp"
 #include "kernel/instance.hpp"
 #include "kernel/kernel.hpp"
+#include "kernel/keyed.hpp"
 #include "kernel/passage.hpp"
 #include "kernel/template.hpp"
 
@@ -52,20 +53,20 @@ void Instance::admit() const {
   lineage_->admit(context);
 }
 
-Value Instance::invoke(const Value& inputs, Map* fields) {
+Value Instance::invoke(const Value& inputs, const CallExtras& extras) {
   require_ready();
-  if (inputs.is_null()) return invoke(Map{}, fields);
-  if (kernel_.is_observed()) return observe("invoke", inputs, [&] { return call(inputs, fields); });
-  return call(inputs, fields);
+  if (inputs.is_null()) return invoke(Map{}, extras);
+  if (kernel_.is_observed()) return observe("invoke", inputs, [&] { return call(inputs, extras); });
+  return call(inputs, extras);
 }
 
-Value Instance::call(const Value& inputs, Map* fields) {
+Value Instance::call(const Value& inputs, const CallExtras& extras) {
   admit();
   Evidence* evidence = evidence_of(InvokeContext::current());
-  if (!evidence) return call_controller(inputs, fields);
+  if (!evidence) return call_controller(inputs, extras);
   if (is_users_controller_) evidence->add_unreported_work();
   try {
-    return call_controller(inputs, fields);
+    return call_controller(inputs, extras);
   } catch (...) {
     // Here, because whoever called may swallow the error.
     const std::exception_ptr error = std::current_exception();
@@ -75,10 +76,11 @@ Value Instance::call(const Value& inputs, Map* fields) {
   }
 }
 
-Value Instance::call_controller(const Value& inputs, Map* fields) {
+Value Instance::call_controller(const Value& inputs, const CallExtras& extras) {
   const auto reach_controller = [&](const Value& checked) {
-    return fields ? controller_->invoke_from_step(*this, checked, *fields)
-                  : controller_->invoke(*this, checked);
+    if (extras.key) return keyed_controller().invoke_with_key(*this, *extras.key, checked);
+    return extras.fields ? controller_->invoke_from_step(*this, checked, *extras.fields)
+                         : controller_->invoke(*this, checked);
   };
   const auto dispatch = [&](const Value& checked) {
     return lineage_->has_mappings() ? lineage_->map_call(checked, reach_controller)
@@ -87,6 +89,11 @@ Value Instance::call_controller(const Value& inputs, Map* fields) {
   return check_output(input_contract_
                           ? dispatch(input_contract_->apply(inputs, Contract::Side::Input, declaration_))
                           : dispatch(inputs));
+}
+
+KeyedController& Instance::keyed_controller() const {
+  if (auto* keyed = dynamic_cast<KeyedController*>(controller_.get())) return *keyed;
+  throw Error{"ERR_RESOURCE_KIND_MISMATCH", fmt::format("the controller of {} cannot take a key", locate())};
 }
 
 void Instance::run() {

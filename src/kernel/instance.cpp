@@ -25,7 +25,7 @@ class BorrowedController final : public Controller {
   explicit BorrowedController(Instance& running) : running_{running} {}
   Value invoke(ResourceContext&, const Value& inputs) override { return running_.invoke(inputs); }
   Value invoke_from_step(ResourceContext&, const Value& inputs, Map& fields) override {
-    return running_.invoke(inputs, &fields);
+    return running_.invoke(inputs, {.fields = &fields});
   }
   Map snapshot() const override { return running_.snapshot().into_map(); }
 

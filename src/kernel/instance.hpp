@@ -22,6 +22,7 @@ namespace ebb::kernel {
 
 class Contract;
 class Kernel;
+class KeyedController;
 class LiveScope;
 
 /// A deferral: the resource that was needed has not been initialised yet.
@@ -34,6 +35,14 @@ class Pending : public Error {
   const Instance* awaited_;
 };
 bool is_deferral(const Error& error);
+
+/// What a call may carry beside its inputs.
+struct CallExtras {
+  /// From a step: what goes beside its result.
+  Map* fields = nullptr;
+  /// From a trigger: see kernel/keyed.hpp.
+  std::optional<std::string_view> key{};
+};
 
 class Instance final : public ResourceContext {
  public:
@@ -96,8 +105,7 @@ class Instance final : public ResourceContext {
 
   // Calls, from any thread. Each throws Pending unless the resource is ready.
 
-  /// A step passes `fields`, for what goes beside its result.
-  Value invoke(const Value& inputs, Map* fields = nullptr);
+  Value invoke(const Value& inputs, const CallExtras& extras = {});
   void run();
   /// run() without the gate and the events, for a call that has already passed them.
   void run_in_frame();
@@ -143,8 +151,9 @@ class Instance final : public ResourceContext {
   void run_logged(const std::function<void()>& work, const CancellationToken& cancellation);
 
   void admit() const;
-  Value call(const Value& inputs, Map* fields);
-  Value call_controller(const Value& inputs, Map* fields);
+  Value call(const Value& inputs, const CallExtras& extras);
+  Value call_controller(const Value& inputs, const CallExtras& extras);
+  KeyedController& keyed_controller() const;
   Value observe(std::string_view verb, const Value& inputs, const std::function<Value()>& dispatch);
 
   const manifest::Resource& declaration_;

@@ -49,13 +49,20 @@ Value TemplateController::invoke(ResourceContext& ctx, const Value& inputs) {
   return invoke_ ? delegate(invoke_, inputs) : Controller::invoke(ctx, inputs);
 }
 
+Value TemplateController::invoke_with_key(ResourceContext&, std::string_view key, const Value& inputs) {
+  return map_result(inputs, Instance::of(invoke_).invoke(map_inputs(inputs), {.key = key}));
+}
+
 Value TemplateController::provide(ResourceContext& ctx) {
   return provide_ ? delegate(provide_, Map{}) : Controller::provide(ctx);
 }
 
 Value TemplateController::delegate(const Ref& target, const Value& inputs) const {
   const bool provides = declaration_of(target).kind->capability == manifest::Capability::Provider;
-  Value result = provides ? target.provide() : target.invoke(inputs_ ? inputs_(inputs) : inputs);
+  return map_result(inputs, provides ? target.provide() : target.invoke(map_inputs(inputs)));
+}
+
+Value TemplateController::map_result(const Value& inputs, Value result) const {
   if (!result_) return result;
   note_call_was_answered();
   return result_(inputs, result);

@@ -4,17 +4,19 @@
 #include <optional>
 
 #include "ebb/controller.hpp"
+#include "kernel/keyed.hpp"
 #include "kernel/live_scope.hpp"
 
 namespace ebb::kernel {
 
-class TemplateController final : public Controller {
+class TemplateController final : public Controller, public KeyedController {
  public:
   explicit TemplateController(const Instance& instance);
 
   Chain init(ResourceContext& ctx) override;
   Chain run(ResourceContext& ctx) override;
   Value invoke(ResourceContext& ctx, const Value& inputs) override;
+  Value invoke_with_key(ResourceContext& ctx, std::string_view key, const Value& inputs) override;
   Value provide(ResourceContext& ctx) override;
 
   /// Its resources, once it is initialised.
@@ -25,6 +27,8 @@ class TemplateController final : public Controller {
  private:
   void bind(const manifest::Kind& kind);
   Value delegate(const Ref& target, const Value& inputs) const;
+  Value map_inputs(const Value& inputs) const { return inputs_ ? inputs_(inputs) : inputs; }
+  Value map_result(const Value& inputs, Value result) const;
 
   Self self_;
   std::optional<OwnedScope> children_;
