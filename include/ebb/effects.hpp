@@ -38,8 +38,16 @@ struct EffectResource {
   Map attributes{};
 };
 
-/// The numbers are stored.
-enum class Outcome : std::uint8_t { Running = 0, Succeeded = 1, Failed = 2, Unknown = 3 };
+/// The numbers are stored. The last two are only for an effect that waits until its boundary is kept.
+enum class Outcome : std::uint8_t {
+  Running = 0,
+  Succeeded = 1,
+  Failed = 2,
+  Unknown = 3,
+  Queued = 4,
+  /// A rollback came before it was sent.
+  Dropped = 5
+};
 
 /// Whether a receipt's change can be undone.
 enum class Availability : std::uint8_t {

@@ -130,6 +130,7 @@ class AnyEffect {
  protected:
   AnyEffect(ledger::Core& core, ledger::Definition definition);
   Executed<Value> execute(Value input) const;
+  ReceiptRef queue(Value input) const;
 
  private:
   ledger::Core* core_;
@@ -151,6 +152,9 @@ class Effect : public detail::AnyEffect {
     return {value_as<Output>(output), std::move(receipt)};
   }
   Output operator()(const Input& input = {}) const { return run(input).output; }
+  /// Stores it with the current boundary, to be sent once the outermost one is kept. It needs no `recover`: a
+  /// rollback drops it, or ignores it if it has been sent. See docs/after-kept.md.
+  ReceiptRef after_kept(const Input& input = {}) const { return queue(value_of(input)); }
 
  private:
   friend class Ledger;

@@ -85,6 +85,13 @@ class Action final : public Controller {
     return output;
   }
 
+  ReceiptRef queue_until_kept(const Value& inputs) {
+    ReceiptRef receipt = ledger::queue_until_kept(core_, shared_, inputs);
+    claimed_zones_.note_made(receipt.id);
+    kernel::note_call_was_answered();
+    return receipt;
+  }
+
  private:
   // They still call this action's targets. After a signal they get all the time that the process has left.
   void wait_for_undos_in_hand(ResourceContext& ctx) {
@@ -122,8 +129,27 @@ class Action final : public Controller {
   std::shared_ptr<const ledger::Definition> shared_;
 };
 
+class AfterKept final : public Controller {
+ public:
+  explicit AfterKept(ResourceContext& ctx) : action_{ctx.config()["action"].ref()} {}
+
+  Value invoke(ResourceContext&, const Value& inputs) override {
+    // The old steps of a durable run may know today's action by another name.
+    kernel::Instance& action = kernel::Instance::of(action_).worker();
+    const ReceiptRef receipt =
+        Ref{action}.as<Action>().queue_until_kept(action.inputs_for_controller(inputs));
+    return Map{{"receipt", to_value(receipt)}};
+  }
+
+ private:
+  Ref action_;
+};
+
 }  // namespace
 
-void add_action(Registry& registry) { registry.add_controller<Action>("effect/Action"); }
+void add_actions(Registry& registry) {
+  registry.add_controller<Action>("effect/Action");
+  registry.add_controller<AfterKept>("effect/AfterKept");
+}
 
 }  // namespace ebb::modules::effect

@@ -5,7 +5,7 @@
 
 namespace ebb::modules::effect {
 
-void add_action(Registry& registry);
+void add_actions(Registry& registry);
 void add_boundaries(Registry& registry);
 void add_requests(Registry& registry);
 

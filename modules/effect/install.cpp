@@ -5,7 +5,7 @@ namespace ebb::modules::effect {
 
 void install(kernel::Modules& modules) {
   modules.add_controller<LedgerResource>("effect/Ledger");
-  add_action(modules);
+  add_actions(modules);
   add_boundaries(modules);
   add_requests(modules);
   modules.add_check(check_actions);

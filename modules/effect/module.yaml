@@ -4,7 +4,7 @@ metadata:
   version: 0.1.0
   description: Outside changes with durable receipts, which are undone when the work around them fails or its process dies.
 exports:
-  kinds: [Action, Boundary, Scope, Rollback, Recover, Reconcile, Drain]
+  kinds: [Action, AfterKept, Boundary, Scope, Rollback, Recover, Reconcile, Drain]
 ---
 kind: Telo.Definition
 metadata:
@@ -219,6 +219,45 @@ schema:
           pattern: '\S'
           x-telo-eval: compile
       dependentRequired: *needs-idempotent
+---
+kind: Telo.Definition
+metadata:
+  name: AfterKept
+  description: >-
+    Queues an action with the inputs of this call. It is stored with the current boundary, and sent once the outermost
+    boundary is kept. A rollback drops it, or ignores it if it has been sent.
+capability: Telo.Invocable
+throws:
+  codes:
+    EFFECT_RESOURCE_FAILED: { description: "The action's `resource` failed, so it is not queued.", x-ebb-optional: true }
+    EFFECT_CAPTURE_FAILED: { description: "The action's `capture` failed, so it is not queued.", x-ebb-optional: true }
+    EFFECT_RECOVERY_NOT_DURABLE: { description: The inputs are not data that can be stored., x-ebb-optional: true }
+    EFFECT_RECOVERY_REQUIRED: { description: "A boundary outlives the `with:` that declares the action.", x-ebb-optional: true }
+    EFFECT_OUTCOME_AMBIGUOUS: { description: It is unknown whether it was stored., x-ebb-optional: true }
+    EFFECT_ZONE_VIOLATED: { description: It was called inside an atomic zone., x-ebb-optional: true }
+    EFFECT_SCOPE_TERMINAL: { description: The scope has ended or is rolled back., x-ebb-optional: true }
+    EFFECT_LIMIT_EXCEEDED: { description: The inputs are past the ledger's limit., x-ebb-optional: true }
+    EFFECT_OVERLOADED: { description: The ledger has too many scopes open., x-ebb-optional: true }
+    EFFECT_STORE_UNAVAILABLE: { description: The ledger cannot be written., x-ebb-optional: true }
+outputType:
+  kind: Telo.JsonSchema
+  schema:
+    type: object
+    additionalProperties: false
+    required: [receipt]
+    properties:
+      receipt: { description: "The ref of the queued action's receipt.", type: object }
+schema:
+  type: object
+  additionalProperties: false
+  required: [action]
+  x-telo-violates-zone:
+    atomic: a queued action would outlive the write that the zone discards; queue it outside the transaction
+  properties:
+    action:
+      description: The action to send. It needs no `recover`, and one that it has is not used.
+      x-telo-ref: { kind: Self.Action, use: call }
+      x-ebb-fresh-context: it is sent from the stored receipt, after its caller's boundary has ended
 ---
 kind: Telo.Definition
 metadata:

@@ -198,9 +198,9 @@ class GroupCommands {
         .filter("GROUP", arguments_->group, "Only this group");
     Command group = effects_.subcommand("group", "Show or settle one group, as `groups` names it");
     on_one(group, "show", "List what is in it", show_group);
-    changing(group, ledger::Remedy::Retry, "Try each undo again")
+    changing(group, ledger::Remedy::Retry, "Try each undo, or each queued action, again")
         .optional("--app", arguments_->ledger.app,
-                  "The manifest that has the handlers. Without it, the undos are left to a worker");
+                  "The manifest that has the handlers. Without it, the sends are left to a worker");
     changing(group, ledger::Remedy::Reconcile, "Settle each unknown outcome")
         .required("--outcome", arguments_->outcome, "What really happened", {"succeeded", "failed"})
         .filter("--outputs", arguments_->outputs,

@@ -96,6 +96,12 @@ KeyedController& Instance::keyed_controller() const {
   throw Error{"ERR_RESOURCE_KIND_MISMATCH", fmt::format("the controller of {} cannot take a key", locate())};
 }
 
+Value Instance::inputs_for_controller(const Value& inputs) const {
+  require_ready();
+  return lineage_->map_inputs(
+      input_contract_ ? input_contract_->apply(inputs, Contract::Side::Input, declaration_) : inputs);
+}
+
 void Instance::run() {
   require_ready();
   const auto start = [&] {

@@ -106,6 +106,9 @@ class Instance final : public ResourceContext {
   // Calls, from any thread. Each throws Pending unless the resource is ready.
 
   Value invoke(const Value& inputs, const CallExtras& extras = {});
+  /// What invoke() would hand its controller, for a call that is stored to be made later. Throws
+  /// ERR_INPUT_INVALID.
+  Value inputs_for_controller(const Value& inputs) const;
   void run();
   /// run() without the gate and the events, for a call that has already passed them.
   void run_in_frame();

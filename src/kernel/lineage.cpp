@@ -138,13 +138,22 @@ std::unique_ptr<Controller> Lineage::make_controller(Instance& instance) const {
   return std::make_unique<Controller>();
 }
 
+Value Lineage::map_inputs(const Value& inputs, const Mapping& mapping) const {
+  const Value mapped = mapping.inputs ? mapping.inputs(inputs) : inputs;
+  return mapping.parent_input ? mapping.parent_input->apply(mapped, Contract::Side::Input, declaration_)
+                              : mapped;
+}
+
+Value Lineage::map_inputs(Value inputs) const {
+  for (const Mapping& mapping : mappings_) inputs = map_inputs(inputs, mapping);
+  return inputs;
+}
+
 Value Lineage::map_call(const Value& inputs, const std::function<Value(const Value&)>& call,
                         std::size_t level) const {
   if (level == mappings_.size()) return call(inputs);
   const Mapping& mapping = mappings_[level];
-  Value mapped = mapping.inputs ? mapping.inputs(inputs) : inputs;
-  if (mapping.parent_input) mapped = mapping.parent_input->apply(mapped, Contract::Side::Input, declaration_);
-  Value result = map_call(mapped, call, level + 1);
+  Value result = map_call(map_inputs(inputs, mapping), call, level + 1);
   if (mapping.parent_output)
     result = mapping.parent_output->apply(result, Contract::Side::Output, declaration_);
   return mapping.result ? mapping.result(inputs, result) : result;

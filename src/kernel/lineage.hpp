@@ -56,6 +56,9 @@ class Lineage {
   Value map_call(const Value& inputs, const std::function<Value(const Value&)>& call,
                  std::size_t level = 0) const;
 
+  /// The first half of that.
+  Value map_inputs(Value inputs) const;
+
  private:
   struct Mapping {
     Formula inputs;
@@ -69,6 +72,7 @@ class Lineage {
     Config config;
   };
 
+  Value map_inputs(const Value& inputs, const Mapping& mapping) const;
   void add_layer(const manifest::Node& root, const Lexical& lexical);
   void ascend(Instance& instance);
   void move_to_parent();

@@ -9,7 +9,8 @@
 namespace ebb {
 namespace {
 
-constexpr std::array<std::string_view, 4> kOutcomeNames{"running", "succeeded", "failed", "unknown"};
+constexpr std::array<std::string_view, 6> kOutcomeNames{"running", "succeeded", "failed",
+                                                        "unknown", "queued",    "dropped"};
 constexpr std::array<std::string_view, 8> kAvailabilityNames{
     "available", "unavailable",         "irreversible", "ambiguous",
     "recovered", "handler_unavailable", "expired",      "conflict"};

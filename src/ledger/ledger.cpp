@@ -57,6 +57,10 @@ Executed<Value> detail::AnyEffect::execute(Value input) const {
   return {std::move(output), std::move(receipt)};
 }
 
+ReceiptRef detail::AnyEffect::queue(Value input) const {
+  return ledger::queue_until_kept(*core_, definition_, std::move(input));
+}
+
 UnitResult detail::AnyEffect::recover(const ReceiptRef& receipt, const RecoverOptions& options) const {
   if (receipt.effect_id != id()) throw ledger::no_such_receipt(*core_, {receipt.id, id()});
   return ledger::recover(*core_, receipt, options);

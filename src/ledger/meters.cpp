@@ -60,7 +60,7 @@ void count_attention(Core& core) {
       .set(static_cast<double>(heads.size()));
   registry.gauge("ebb_attention_oldest_age_seconds", "Since the oldest scope on the attention list began.")
       .set(std::chrono::duration<double>{std::max(age, Millis{})}.count());
-  for (Attention cause = kUnknownOutcome; cause <= kRunMissing; cause <<= 1) {
+  for (Attention cause = kUnknownOutcome; cause <= kUnsentAction; cause <<= 1) {
     const auto has_cause = [cause](const Head& head) { return (head.summary.attention & cause) != 0; };
     registry
         .gauge("ebb_attention_causes", "Scopes on the attention list by cause. One may have several.",

@@ -92,22 +92,38 @@ ledger::LateReport late_report_in(const Params& params, const Program& program) 
 
 Requests::Method Requests::method(std::string_view name) {
   static const std::unordered_map<std::string_view, Method> kMethods{
-      {"effect.run", &Requests::run_effect},     {"scope.run", &Requests::run_scope},
-      {"scope.rollback", &Requests::roll_back},  {"scope.list", &Requests::list},
-      {"scope.show", &Requests::show},           {"scope.dismiss", &Requests::dismiss},
-      {"receipt.recover", &Requests::recover},   {"receipt.reconcile", &Requests::reconcile},
-      {"receipt.get", &Requests::get_receipt},   {"drain", &Requests::drain},
-      {"worker.start", &Requests::start_worker}, {"worker.stop", &Requests::stop_worker}};
+      {"effect.run", &Requests::run_effect},
+      {"effect.queue", &Requests::queue_effect},
+      {"scope.run", &Requests::run_scope},
+      {"scope.rollback", &Requests::roll_back},
+      {"scope.list", &Requests::list},
+      {"scope.show", &Requests::show},
+      {"scope.dismiss", &Requests::dismiss},
+      {"receipt.recover", &Requests::recover},
+      {"receipt.reconcile", &Requests::reconcile},
+      {"receipt.get", &Requests::get_receipt},
+      {"drain", &Requests::drain},
+      {"worker.start", &Requests::start_worker},
+      {"worker.stop", &Requests::stop_worker}};
   const auto found = kMethods.find(name);
   return found == kMethods.end() ? nullptr : found->second;
 }
 
-Value Requests::run_effect(const InHand& in_hand) {
-  Value input = program_.read(in_hand.request.params["input"]);
+const std::shared_ptr<const ledger::Definition>& Requests::effect_to_call(const InHand& in_hand) const {
   const Params params{in_hand.request.params, {"within", "effect", "input"}};
   const std::shared_ptr<const ledger::Definition>& definition = effects_.find(params.integer("effect"));
   require_open_callback(in_hand, definition->id);
-  return to_value(ledger::execute(core_, definition, std::move(input)).receipt);
+  return definition;
+}
+
+Value Requests::run_effect(const InHand& in_hand) {
+  Value input = program_.read(in_hand.request.params["input"]);
+  return to_value(ledger::execute(core_, effect_to_call(in_hand), std::move(input)).receipt);
+}
+
+Value Requests::queue_effect(const InHand& in_hand) {
+  Value input = program_.read(in_hand.request.params["input"]);
+  return to_value(ledger::queue_until_kept(core_, effect_to_call(in_hand), std::move(input)));
 }
 
 Value Requests::run_scope(const InHand& in_hand) {

@@ -34,7 +34,9 @@ class Requests {
   bool has_worker() const { return worker_ != nullptr; }
 
  private:
+  const std::shared_ptr<const ledger::Definition>& effect_to_call(const InHand& in_hand) const;
   Value run_effect(const InHand& in_hand);
+  Value queue_effect(const InHand& in_hand);
   Value run_scope(const InHand& in_hand);
   Value roll_back(const InHand& in_hand);
   Value recover(const InHand& in_hand);

@@ -159,8 +159,8 @@ void Session::begin(Requests::Method method, rpc::Request request) {
     in_hand.context = *context;
 
   // No limit may refuse an undo, so the others wait for a fiber. But not one that a fiber is waiting for.
-  const bool may_be_refused =
-      name == "effect.run" || name == "scope.run" || (in_hand.context && in_hand.context->sending());
+  const bool may_be_refused = name == "effect.run" || name == "effect.queue" || name == "scope.run" ||
+                              (in_hand.context && in_hand.context->sending());
   if (may_be_refused && fibers_ >= kMostFibersForNewWork) {
     program_.read(in_hand.request.params);  // so that its local values are released
     throw EffectError{"EFFECT_OVERLOADED",

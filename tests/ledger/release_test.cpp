@@ -1,5 +1,6 @@
 // The last write of a tree, beside the writes of settlements that did not wait for it.
 #include "io/fiber.hpp"
+#include "io/loop_group.hpp"
 #include "io/sync.hpp"
 #include "tests/ledger/fixture.hpp"
 

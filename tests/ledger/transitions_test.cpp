@@ -13,9 +13,9 @@ namespace {
 
 using enum ReceiptState;
 
-constexpr std::array<std::string_view, 13> kStateNames{
-    "preparing", "executing",      "unknown",     "repeating", "failed", "made",    "undoing",
-    "undo?",     "repeating-undo", "undo-failed", "undo-owed", "undone", "unneeded"};
+constexpr std::array<std::string_view, 14> kStateNames{
+    "preparing", "executing",      "unknown",     "repeating", "failed", "made",     "undoing",
+    "undo?",     "repeating-undo", "undo-failed", "undo-owed", "undone", "unneeded", "queued"};
 
 const Stamp kNow{{Time{Millis{1000}}, 50}, Time{Millis{1002}}, "me"};
 
@@ -55,7 +55,8 @@ std::vector<ReceiptProgress> one_in_each_state() {
           after({kUndo, kFailure}, made),
           after({kUndo, kSuccess, late(0, Outcome::Succeeded)}, made),
           after({kUndo, kSuccess}, made),
-          after({event::UndoUnneeded{}}, made)};
+          after({event::UndoUnneeded{}}, made),
+          after({event::Queued{}})};
 }
 
 /// Each state in which the event can happen, as `from>to`, or as `from` if it stays.
@@ -73,11 +74,13 @@ std::string moves_of(const ReceiptEvent& event) {
 
 constexpr std::string_view kNoMove =
     "preparing executing unknown repeating failed made undoing undo? repeating-undo undo-failed undo-owed "
-    "undone unneeded";
+    "undone unneeded queued";
 
 TEST(Transitions, OfSends) {
   EXPECT_EQ(moves_of(kSend), "preparing>executing unknown>repeating undo?>repeating-undo");
   EXPECT_EQ(moves_of(kUndo), "made>undoing undo-failed>undoing undo-owed>undoing");
+  EXPECT_EQ(moves_of(event::Queued{}), "preparing>queued");
+  EXPECT_EQ(moves_of(event::TryBegan{}), "failed>executing queued>executing");
   EXPECT_EQ(moves_of(kSuccess), "executing>made repeating>made undoing>undone repeating-undo>undone");
   EXPECT_EQ(moves_of(kFailure),
             "preparing>failed executing>failed repeating>unknown undoing>undo-failed repeating-undo>undo?");
@@ -101,11 +104,11 @@ TEST(Transitions, OfWhatIsLearnedLater) {
             "unknown failed>unknown made undo?>undo-owed undo-failed undo-owed undone>undo-owed unneeded");
   EXPECT_EQ(moves_of(late(1, Outcome::Succeeded)),
             "preparing executing unknown repeating failed made undoing undo?>undone repeating-undo "
-            "undo-failed>undone undo-owed undone unneeded");
+            "undo-failed>undone undo-owed undone unneeded queued");
   EXPECT_EQ(
       moves_of(late(1, Outcome::Unknown)),
       "preparing executing unknown repeating failed made undoing undo? repeating-undo undo-failed>undo? "
-      "undo-owed undone unneeded");
+      "undo-owed undone unneeded queued");
 }
 
 TEST(Transitions, ALateFailureSettlesOnlyTheRoundThatItEnded) {
@@ -123,7 +126,7 @@ TEST(Transitions, RemarksChangeNoState) {
   for (const ReceiptEvent& event : std::vector<ReceiptEvent>{
            event::UndoRequested{}, event::Postponed{}, event::ConflictFound{}, event::OutputCorrected{},
            event::LeftToPerson{}, event::HandlerSought{}, event::PayloadNotStored{}, event::ClockWentBack{},
-           event::UndoDeferred{}, event::Dismissed{}, event::Audited{}}) {
+           event::UndoDeferred{}, event::Dismissed{}, event::Audited{}, event::TryRequested{}}) {
     EXPECT_EQ(moves_of(event), kNoMove);
   }
 }
@@ -200,15 +203,39 @@ Facts facts_of(const ReceiptProgress& receipt, bool rolled_back) {
 TEST(WhatIsDue, InEachStateOfAKeptScopeAndOfOneThatIsRolledBack) {
   using enum Next;
   const std::array kept{AwaitSend, AwaitSend, Settle,  AwaitSend, Nothing, Nothing, AwaitSend,
-                        Settle,    AwaitSend, Nothing, Undo,      Nothing, Nothing};
-  const std::array undone{AwaitSend, AwaitSend, Settle, AwaitSend, Nothing, Undo,   AwaitSend,
-                          Settle,    AwaitSend, Undo,   Undo,      Nothing, Nothing};
+                        Settle,    AwaitSend, Nothing, Undo,      Nothing, Nothing, SendQueued};
+  const std::array undone{AwaitSend, AwaitSend, Settle, AwaitSend, Nothing, Undo,    AwaitSend,
+                          Settle,    AwaitSend, Undo,   Undo,      Nothing, Nothing, Nothing};
   for (const ReceiptProgress& receipt : one_in_each_state()) {
     const auto state = static_cast<std::size_t>(receipt.state);
     EXPECT_EQ(due_next(facts_of(receipt, false)).next, kept.at(state)) << kStateNames.at(state);
     EXPECT_EQ(due_next(facts_of(receipt, true)).next, undone.at(state)) << kStateNames.at(state);
     EXPECT_EQ(due_next(facts_of(after({event::Dismissed{}}, receipt), true)).from, LeftTo::Nobody);
   }
+}
+
+TEST(WhatIsDue, AQueuedActionIsIdempotentFromItsTryAndNotFromItsQueueing) {
+  const Definition definition{.execute = {.idempotent = "keyed"}};
+  const Time next_week = Time{} + std::chrono::weeks{1};
+  const ReceiptProgress in_doubt =
+      after({kDoubt}, apply_event(after({event::Queued{}}), event::TryBegan{}, {{next_week}, next_week}));
+  EXPECT_TRUE(
+      may_send_again(facts_of(in_doubt, false), definition, true, next_week + std::chrono::hours{23}));
+  EXPECT_FALSE(
+      may_send_again(facts_of(in_doubt, false), definition, true, next_week + std::chrono::hours{25}));
+}
+
+TEST(WhatIsDue, ALateSendOfAQueuedActionIsListedOnlyIfAnotherTryMayHaveLanded) {
+  const ReceiptProgress tried = after({event::Queued{}, event::TryBegan{}});
+  const event::LateNews news{after({kSuccess}, tried).execution};
+  const ReceiptProgress given_up = after({event::OwnerLost{}, found(Outcome::Failed)}, tried);
+  const auto next = [&](const std::vector<ReceiptEvent>& events) {
+    const ReceiptProgress receipt = after(events, given_up);
+    return due_next(facts_of(receipt, false)).next;
+  };
+  EXPECT_EQ(next({news}), Next::Nothing);
+  EXPECT_EQ(next({event::TryBegan{}, kFailure, news}), Next::Nothing);
+  EXPECT_EQ(next({event::TryBegan{}, kSuccess, news}), Next::MadeTwice);
 }
 
 TEST(WhatIsDue, ForAnUndoThatCannotSimplyRun) {

@@ -14,6 +14,7 @@ struct Boundary {
   /// Empty until its body begins.
   std::string id{};
 
+  bool body_returned = false;
   bool body_threw = false;
   bool returned = false;
   bool rollback_was_asked = false;

@@ -37,6 +37,19 @@ void check_order_of_undo(Stage& stage, const World& world, const Order& order) {
   }
 }
 
+void check_queued_send(Stage& stage, Order& order, Side side) {
+  if (side == Side::Undo) return stage.broken(order.name() + " was queued, and yet undone");
+  bool is_after_rollback = false;
+  for (const Boundary* around = order.boundary; around; around = around->parent) {
+    if (around->is_automatic() && !around->body_returned)
+      stage.broken(fmt::format("{} was sent although {} was not kept", order.name(), around->id));
+    is_after_rollback = is_after_rollback || around->rollback_returned;
+  }
+  // A rollback does not wait for the one send that has begun.
+  if (is_after_rollback && ++order.sends_after_rollback > 1)
+    stage.broken(order.name() + " was sent after its rollback");
+}
+
 void check_retry_after(Stage& stage, const Order& order) {
   if (order.left_alone_until == Millis::zero()) return;
   stage.note("call after Retry-After", "{}", order.name());

@@ -12,5 +12,7 @@ void check_arguments(Stage& stage, Order& order, Side side, const ledger::Call& 
 void check_order_of_undo(Stage& stage, const World& world, const Order& order);
 /// The Retry-After of the latest answer is over.
 void check_retry_after(Stage& stage, const Order& order);
+/// Only once every boundary around it is kept, and not after a rollback.
+void check_queued_send(Stage& stage, Order& order, Side side);
 
 }  // namespace ebb::simulation

@@ -101,6 +101,7 @@ Value Driver::send(Order& order, Side side, const ledger::Call& call) {
   order.receipt = call.receipt.id;
   order.tree = call.scope.run_id;
   check_arguments(stage_, order, side, call);
+  if (order.is_queued) check_queued_send(stage_, order, side);
   if (side == Side::Undo) check_order_of_undo(stage_, world_, order);
   // A caller's request for an undo is a new try, whatever the partner has asked.
   if (side == Side::Do || is_workers_call()) check_retry_after(stage_, order);

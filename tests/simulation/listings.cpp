@@ -14,6 +14,7 @@ class Listing {
 
   /// The cause in the world that bears the reason out. Empty if there is none.
   std::string_view cause() const {
+    if (order_.is_queued) return cause_for_queued();
     if (says("the process was lost")) return was_interrupted() ? "listed: interrupted" : "";
     if (says("has changed the same resource, and is kept"))
       return any_other(&Listing::is_a_write_that_was_left) ? "listed: conflict with a kept write" : "";
@@ -29,6 +30,11 @@ class Listing {
   }
 
  private:
+  std::string_view cause_for_queued() const {
+    if (says("it was refused")) return order_.is_declined ? "listed: queued and refused" : "";
+    return says("made twice") && world_.has_late_news(order_.tree) ? "listed: queued and made twice" : "";
+  }
+
   std::string_view cause_of_overtaking() const {
     if (!any_other(&Listing::keeps_order_with_it)) return "";
     if (order_.undo_is_refused) return "listed: refused";

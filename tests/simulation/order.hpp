@@ -44,6 +44,8 @@ struct Order {
   const Partner* partner = nullptr;
   const Boundary* boundary = nullptr;
   Register* target = nullptr;
+  /// It is to be sent once its boundary is kept.
+  bool is_queued = false;
   bool is_declined = false;
   bool undo_is_refused = false;
 
@@ -61,6 +63,8 @@ struct Order {
   bool stands = false;
   bool was_made = false;
   int sends = 0;
+  /// Of a queued one: those since a caller was told that a rollback around it had ended.
+  int sends_after_rollback = 0;
   /// Sends that have passed their lease check, and not yet landed.
   int on_the_way = 0;
   std::vector<LateSend> late_sends{};
@@ -89,7 +93,7 @@ struct Order {
   /// They write the same register, or lie in the same strict scope.
   bool keeps_order_with(const Order& other) const {
     const Boundary* strict = boundary->outermost_strict();
-    return this != &other && is_in_tree_of(other) &&
+    return this != &other && is_in_tree_of(other) && !is_queued && !other.is_queued &&
            ((target && target == other.target) || (strict && strict == other.boundary->outermost_strict()));
   }
   /// "booking 3 (RECEIPT)".

@@ -63,9 +63,25 @@ Fate fate_of(const Order& order, const Value& receipt, const Shown& shown) {
           .listing = receipt["attention"].is_null() ? "" : to_text(receipt["attention"])};
 }
 
+std::string_view breach_of_queued(const Fate& fate) {
+  const Order& order = fate.order;
+  const Value& outcome = fate.receipt["outcome"];
+  if (outcome == "dropped" && !fate.is_rolled_back) return "was dropped without a rollback";
+  if (outcome == "dropped" || outcome == "queued") {
+    if (order.sends > 0) return "was sent, but is recorded as never sent";
+  } else if (outcome != (order.was_made ? "succeeded" : "failed")) {
+    return "is not recorded as it ended";
+  }
+  const bool is_dismissed = order.was_dismissed && fate.receipt["dismissed"] == true;
+  const bool is_accounted_for =
+      order.was_made || fate.is_rolled_back || !fate.listing.empty() || is_dismissed;
+  return is_accounted_for ? "" : "was kept, but is neither sent nor listed";
+}
+
 /// Empty if the promise holds for the order.
 std::string_view breach(const Fate& fate) {
   const Order& order = fate.order;
+  if (order.is_queued) return breach_of_queued(fate);
   const Value& outcome = fate.receipt["outcome"];
   const bool is_of_no_concern = order.partner->needs_no_undo && fate.is_rolled_back;
   if (is_of_no_concern) return "";
@@ -79,6 +95,10 @@ std::string_view breach(const Fate& fate) {
     return order.was_made && !order.stands ? "was to be kept, but does not stand" : "";
   const bool is_dismissed = order.was_dismissed && fate.receipt["dismissed"] == true;
   return order.stands && fate.listing.empty() && !is_dismissed ? "is neither undone nor listed" : "";
+}
+
+bool was_told_it_is_stored(const Order& order) {
+  return order.boundary->returned || order.boundary->kind == ledger::ScopeKind::Implicit;
 }
 
 void check_boundary(Stage& stage, const Boundary& boundary, const Shown& shown) {
@@ -119,9 +139,14 @@ void check_promise(Stage& stage, const World& world, const std::vector<ShownTree
       fates.push_back(fate_of(order, receipt, shown));
     } else if (order.was_made) {
       stage.broken(order.name() + " was made, and has no receipt");
+    } else if (order.is_queued && order.succeeded && was_told_it_is_stored(order)) {
+      stage.broken(order.name() + " was queued in a scope that returned, and has no receipt");
     }
   }
   for (const Fate& fate : fates) {
+    if (fate.order.is_queued)
+      stage.note(fate.order.was_made ? "queued, and made" : "queued, and never made", "{}",
+                 fate.order.name());
     const std::string_view how = breach(fate);
     if (how.empty()) continue;
     if (fate.is_in_the_window) {

@@ -59,6 +59,7 @@ void Saga::enter(Process& process, Boundary& boundary) {
       boundary.body_threw = true;
       throw;
     }
+    boundary.body_returned = true;
     return Value{};
   };
   try {
@@ -110,11 +111,22 @@ void Saga::step(Process& process, Boundary& boundary) {
 }
 
 void Saga::act(Process& process, const Boundary& boundary) {
+  if (stage_.chance(15)) return queue(process, boundary);
   const Partner& partner = any_partner(boundary);
   Order& order = world_.new_order(partner, boundary, register_for(partner));
   stage_.note("action", "{} {} in {}", partner.effect_id, order.number, boundary.id);
   const std::shared_ptr<void> at_the_end{nullptr, [&](void*) { order.answered = stage_.tick(); }};
   ledger::execute(process.core(), process.action(partner), order.number);
+  order.succeeded = true;
+}
+
+void Saga::queue(Process& process, const Boundary& boundary) {
+  const Partner& partner = kPartners.at(stage_.below(kPartners.size()));
+  if (partner.writes != Writes::NoRegister) return queue(process, boundary);
+  Order& order = world_.new_order(partner, boundary, nullptr);
+  order.is_queued = true;
+  stage_.note("queue", "{} {} in {}", partner.effect_id, order.number, boundary.id);
+  ledger::queue_until_kept(process.core(), process.action(partner), order.number);
   order.succeeded = true;
 }
 

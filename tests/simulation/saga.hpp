@@ -24,6 +24,7 @@ class Saga {
   void two_steps_at_once(Process& process, Boundary& boundary);
   void step(Process& process, Boundary& boundary);
   void act(Process& process, const Boundary& boundary);
+  void queue(Process& process, const Boundary& boundary);
   void check_all_is_undone(const Boundary& boundary) const;
 
   Boundary any_boundary(const Boundary* parent);

@@ -119,7 +119,11 @@ void check_stored_secrets(const check::CallGraph& calls, manifest::Diagnostics& 
     const auto check = [&](const manifest::Node* stored) {
       if (stored && seen.insert(stored).second) warn_of_secrets_in(*stored, action, diagnostics);
     };
-    for (const check::Edge* call : action.callers) check(inputs_of(*call->site));
+    for (const check::Edge* call : action.callers) {
+      check(inputs_of(*call->site));
+      if (!is_effect_kind(*call->caller, "AfterKept")) continue;
+      for (const check::Edge* queueing : call->caller->callers) check(inputs_of(*queueing->site));
+    }
     for (const std::string_view path : {"capture/output", "execute/output", "execute/verify/output"})
       check(action.resource->config->at(path));
   }

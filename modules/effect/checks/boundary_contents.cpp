@@ -55,7 +55,9 @@ void check_recovery_required(const check::CallGraph& calls, manifest::Diagnostic
                           fmt::format("{} cannot be undone, but runs inside {}, which requires that",
                                       action.describe(), inside.region->provider->describe()));
     diagnostic.with_label("has no `recover`")
-        .with_help("give it a `recover`, call it outside the boundary, or set `recovery: best-effort` there");
+        .with_help(
+            "give it a `recover`, queue it with `Effect.AfterKept`, call it outside the boundary, or set "
+            "`recovery: best-effort` there");
     required.add_path(diagnostic, inside);
   }
 }

@@ -41,7 +41,7 @@ async def call_async(request: Request) -> Json:
     try:
         SESSION.send(request)
         while callback := await request.next_callback_async():
-            if request.method == "effect.run":
+            if request.method in ("effect.run", "effect.queue"):
                 await Job(callback).run_in_task()
             else:
                 Job(callback).detach(asyncio.get_running_loop())

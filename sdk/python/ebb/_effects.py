@@ -15,6 +15,7 @@ from ._errors import invalid
 from ._exchanges import Request, enclosing_callback
 from ._operations import AnyRef
 from ._records import Conflict, Executed, Execution, ReceiptRef, Undo, UnitResult
+from ._values import encode_storable
 
 P = ParamSpec("P")
 Input = TypeVar("Input")
@@ -45,13 +46,21 @@ class _AnyEffect:
         # By name, as a function is, so that a process pool can be given an effect.
         return str(getattr(self, "__qualname__"))
 
-    def _request(self, *args: Any, **kwargs: Any) -> Request:
+    def _input(self, /, *args: Any, **kwargs: Any) -> Any:
         try:
             bound = self.__signature__.bind(*args, **kwargs)
         except TypeError as error:
             raise TypeError(f"{self.id} takes {self.__signature__}: {error}") from None
         bound.apply_defaults()
-        input = next(iter(bound.arguments.values()), None)
+        return next(iter(bound.arguments.values()), None)
+
+    def _queueing(self, input: Any) -> Request:
+        stored = encode_storable(input, f"the input of the queued {self.id}", "EFFECT_RECOVERY_NOT_DURABLE")
+        request = Request("effect.queue", {"effect": self._definition.number, "input": stored})
+        request.input, request.stored_input = input, stored
+        return request
+
+    def _request(self, input: Any) -> Request:
         payload = self._definition.encode(input, "input")
         request = Request("effect.run", {"effect": self._definition.number, "input": payload.json})
         request.input, request.stored_input, request.locals = input, payload.json, payload.locals
@@ -66,9 +75,16 @@ class Effect(_AnyEffect, Generic[P, Output]):
 
     def run(self, *args: P.args, **kwargs: P.kwargs) -> Executed[Output]:
         """As a call, but gives the receipt's ref too."""
-        request = self._request(*args, **kwargs)
+        request = self._request(self._input(*args, **kwargs))
         receipt = ReceiptRef(call(request))
         return Executed(request.output, receipt)
+
+    def after_kept(self, *args: P.args, **kwargs: P.kwargs) -> ReceiptRef:
+        """Stores it with the current boundary, to be sent once the outermost one is kept.
+
+        It needs no `recover`: a rollback drops it, or ignores it if it has been sent.
+        """
+        return ReceiptRef(call(self._queueing(self._input(*args, **kwargs))))
 
     def recover(self, receipt: AnyRef, *, reason: str | None = None, conflict: Conflict = "fail",
                 signal: threading.Event | None = None) -> UnitResult:
@@ -84,9 +100,13 @@ class AsyncEffect(_AnyEffect, Generic[P, Output]):
 
     async def run(self, *args: P.args, **kwargs: P.kwargs) -> Executed[Output]:
         self._refuse_blocking_boundary()
-        request = self._request(*args, **kwargs)
+        request = self._request(self._input(*args, **kwargs))
         receipt = ReceiptRef(await call_async(request))
         return Executed(request.output, receipt)
+
+    async def after_kept(self, *args: P.args, **kwargs: P.kwargs) -> ReceiptRef:
+        self._refuse_blocking_boundary()
+        return ReceiptRef(await call_async(self._queueing(self._input(*args, **kwargs))))
 
     async def recover(self, receipt: AnyRef, *, reason: str | None = None, conflict: Conflict = "fail",
                       signal: threading.Event | None = None) -> UnitResult:

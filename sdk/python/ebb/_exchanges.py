@@ -128,7 +128,7 @@ class Request:
 
     def receive(self, callback: Callback) -> None:
         self.unanswered[callback.id] = callback
-        if callback.method == "effect.execute":
+        if callback.method == "effect.execute" and self.method == "effect.run":
             self.execution = callback
         if self._abandoned:
             self.abandon()

@@ -141,7 +141,7 @@ class Receipt:
     ref: ReceiptRef
     effect_version: int
     scope: ScopeRef
-    outcome: Literal["running", "succeeded", "failed", "unknown"]
+    outcome: Literal["running", "succeeded", "failed", "unknown", "queued", "dropped"]
     recovery: Literal["available", "unavailable", "irreversible", "ambiguous", "recovered", "handler_unavailable",
                       "expired", "conflict"]
     resource: Resources

@@ -67,7 +67,7 @@ class Session:
         with LOCK:
             within = enclosing_callback()
             if within and within.connection is not self._live():
-                if request.method in ("effect.run", "scope.run"):
+                if request.method in ("effect.run", "effect.queue", "scope.run"):
                     raise EffectError("EFFECT_SCOPE_TERMINAL", "the enclosing scope takes no more effects: its `ebb "
                                       "sdk` has ended, or belongs to the process that this one was forked from")
                 within = None

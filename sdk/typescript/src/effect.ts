@@ -1,5 +1,6 @@
 import { define, type Definition, type DefinitionOptions, type Handler } from "./definitions.js";
-import { encodeOrKeep } from "./encode.js";
+import { encode, encodeOrKeep } from "./encode.js";
+import { CruxEffectError } from "./errors.js";
 import { announceDefinitions, perform, submit } from "./ledger.js";
 import { recoverUnit } from "./operations.js";
 import { resultOf } from "./outcomes.js";
@@ -49,17 +50,31 @@ export function effect(id: string, execute: unknown, options: object = {}): Effe
     return { output: request.output, receipt };
   }
 
+  async function afterKept(input: unknown) {
+    return Object.freeze((await perform(queueingRequest(definition, input))) as EffectReceiptRef);
+  }
+
   function recover(receipt: EffectReceiptRef, recoverOptions?: RecoverOptions) {
     return recoverUnit({ receipt, effect: definition.number }, recoverOptions);
   }
 
-  const members = { _tag: "EffectDefinition", id, version: definition.version, run } as const;
+  const members = { _tag: "EffectDefinition", id, version: definition.version, run, afterKept } as const;
   return Object.assign(call, members, (options as DefinitionOptions).recover && { recover });
 }
 
 function executionRequest(definition: Definition, input: unknown): Request {
   const params = { effect: definition.number, input: encodeOrKeep(input, definition, "input") };
   const request = new Request("effect.run", params);
+  request.input = input;
+  return request;
+}
+
+function queueingRequest(definition: Definition, input: unknown): Request {
+  const stored = encode(input, (obstacle) => {
+    const message = `${definition.label} cannot be queued, because its input holds ${obstacle}`;
+    throw new CruxEffectError("EFFECT_RECOVERY_NOT_DURABLE", message);
+  });
+  const request = new Request("effect.queue", { effect: definition.number, input: stored });
   request.input = input;
   return request;
 }

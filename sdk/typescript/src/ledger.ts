@@ -55,7 +55,7 @@ function begin(request: Request, within: Callback | undefined): Promise<Reply | 
     request.exceptions = within.exceptions;
     request.params.within = within.id;
     within.child.begin(request);
-  } else if (within && (request.method === "effect.run" || request.method === "scope.run")) {
+  } else if (within && ["effect.run", "effect.queue", "scope.run"].includes(request.method)) {
     const message = "the enclosing scope takes no more effects, since the child process ebb that held it has ended";
     throw new CruxEffectError("EFFECT_SCOPE_TERMINAL", message);
   } else {

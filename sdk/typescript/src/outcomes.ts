@@ -8,6 +8,7 @@ import type { EffectReceiptRef, RollbackResult } from "./types/records.js";
 /** A lost request of these may have changed something. So may a `scope.run` whose body began. */
 const CHANGING_METHODS: readonly Method[] = [
   "effect.run",
+  "effect.queue",
   "scope.rollback",
   "scope.dismiss",
   "receipt.recover",

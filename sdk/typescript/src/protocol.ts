@@ -7,6 +7,7 @@ export { APPLICATION_ERROR, MAX_DEPTH, METHOD_NOT_FOUND, PROTOCOL } from "./wire
 export type Method =
   | "initialize"
   | "effect.run"
+  | "effect.queue"
   | "scope.run"
   | "scope.rollback"
   | "scope.list"

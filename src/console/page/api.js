@@ -52,6 +52,7 @@
 /**
  * Its first attempt is the execution, and the others are undos.
  * @typedef {{id: string, effectId: string, effectVersion: number | string, boundaryId: string,
+ *   queuedAt?: number,
  *   outcome: string, recovery: string, resource?: Resource | Resource[] | null, executionKey: string,
  *   recoveryKey: string, attempts: Attempt[], audit: AuditLine[], attention?: string,
  *   dismissed: boolean, sendsExecutionKey?: boolean, sendsRecoveryKey?: boolean, undoReads: string[]}} Receipt

@@ -13,8 +13,12 @@ import { counted, countedMembers, groupName, sentence, waitingLines } from "./wo
 
 const PORTION = 50;
 
-/** @type {Record<Remedy, string>} */
-const DONE = { retry: "undone", reconcile: "reconciled", dismiss: "dismissed" };
+/** @param {Group} group */
+const isOfQueuedActions = ({ cause }) => cause.startsWith("send");
+
+/** @param {Group} group @param {Remedy} remedy */
+const doneWord = (group, remedy) =>
+  ({ retry: isOfQueuedActions(group) ? "sent" : "undone", reconcile: "reconciled", dismiss: "dismissed" })[remedy];
 
 /** In the order in which they are shown. @type {Record<string, string>} */
 const TONES = { failed: "bad", changed: "doubt", skipped: "plain", queued: "busy", done: "good" };
@@ -67,7 +71,7 @@ class Progress {
   }
 
   /** @param {string} result */
-  #wordFor = (result) => (result === "done" ? DONE[this.remedy] : result);
+  #wordFor = (result) => (result === "done" ? doneWord(this.group, this.remedy) : result);
 
   #tally() {
     const counts = Object.keys(TONES).reverse()
@@ -110,12 +114,13 @@ function reconciliationFields({ cause, undoReads }) {
   return [outcomeChoices(box), cause === "outcome_unknown" && outputField("Outputs", hint, undoReads, box)];
 }
 
-/** @param {Remedy} remedy @param {boolean} hasHandlers @param {number} workers */
-function explanation(remedy, hasHandlers, workers) {
+/** @param {Group} group @param {Remedy} remedy @param {boolean} hasHandlers @param {number} workers */
+function explanation(group, remedy, hasHandlers, workers) {
   if (remedy === "dismiss") return "This records that you dealt with each. Nothing is sent for them unless someone asks.";
   if (remedy === "reconcile") return "One answer is recorded for them all, and it is final.";
-  if (hasHandlers) return "The console sends each undo now.";
-  return `Each undo is queued for a worker. ${workers === 0 ? "None is running." : ""}`;
+  const what = isOfQueuedActions(group) ? "action" : "undo";
+  if (hasHandlers) return `The console sends each ${what} now.`;
+  return `Each ${what} is queued for a worker. ${workers === 0 ? "None is running." : ""}`;
 }
 
 /** @param {Member[]} members */
@@ -131,12 +136,12 @@ export function askAboutGroup(group, remedy, hasHandlers) {
   readThenAsk(subject, readPreview(group.id), (preview) => {
     const progress = new Progress(preview, remedy);
     const body = [
-      element("p", {}, explanation(remedy, hasHandlers, preview.workers),
+      element("p", {}, explanation(group, remedy, hasHandlers, preview.workers),
         " It covers only those listed below, and passes over any that has changed by then."),
       waitingNotice(preview.members),
       ...(remedy === "reconcile" ? reconciliationFields(preview.group) : []),
     ];
-    const ofUndos = remedy === "retry" || group.cause === "undo_unknown";
+    const ofUndos = (remedy === "retry" && !isOfQueuedActions(group)) || group.cause === "undo_unknown";
     const title = `${verb} ${ofUndos ? counted(preview.group.count, "undo") : countedMembers(preview.group)}?`;
     ask({ title, subject, verb, body, stays: true }, (fields) => progress.run(fields));
     byId("dialog-results", HTMLElement).append(progress.view);

@@ -16,6 +16,8 @@ const OUTCOMES = {
     succeeded: ["Done", "good"],
     failed: ["Failed", "bad"],
     unknown: ["Unknown", "doubt"],
+    queued: ["Queued", "plain"],
+    dropped: ["Dropped", "undone"],
   },
   recover: {
     running: ["Undoing", "busy"],
@@ -61,13 +63,19 @@ function forward(receipt) {
 }
 
 /** @param {Receipt} receipt */
+function whyWithoutUndo({ queuedAt, outcome, recovery }) {
+  if (queuedAt !== undefined) return "Sent only once kept, and never undone";
+  return outcome === "failed" ? "Nothing to undo" : WITHOUT_UNDO[recovery];
+}
+
+/** @param {Receipt} receipt */
 function back(receipt) {
   const undos = receipt.attempts.slice(1);
   const latest = undos.at(-1);
   const dismissed = receipt.dismissed && badge("Dismissed", "plain");
   if (!latest) {
-    const why = receipt.outcome === "failed" ? "Nothing to undo" : WITHOUT_UNDO[receipt.recovery];
-    return element("span", { class: "stop back idle" }, element("span", { class: "line" }, why, dismissed));
+    return element("span", { class: "stop back idle" },
+      element("span", { class: "line" }, whyWithoutUndo(receipt), dismissed));
   }
   const [label, tone] = labelOf(latest);
   return element("span", { class: `stop back ${tone}` },

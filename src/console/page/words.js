@@ -12,6 +12,7 @@ const CAUSES = {
   unknown_outcome: ["Unknown outcome", "doubt"],
   handler_unavailable: ["No handler", "bad"],
   unfinished_rollback: ["Rollback stuck", "bad"],
+  unsent_action: ["Not sent", "doubt"],
   owner_lost: ["Process lost", "doubt"],
   late_news: ["Late news", "doubt"],
 };

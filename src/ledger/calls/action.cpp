@@ -6,6 +6,7 @@
 
 #include "context/sending.hpp"
 #include "ledger/calls/position.hpp"
+#include "ledger/calls/queued.hpp"
 #include "ledger/calls/retry.hpp"
 #include "ledger/calls/send.hpp"
 #include "ledger/calls/settle.hpp"
@@ -76,16 +77,30 @@ ChangeTraits traits_of(const Change& change, const Definition& definition) {
   return {change.sends_key, change.verify || !change.idempotent.empty() || !definition.unneeded.empty()};
 }
 
+void require_storable_for_later(const Value& value, const Definition& definition, std::string_view what) {
+  if (is_storable(value)) return;
+  throw EffectError{
+      "EFFECT_RECOVERY_NOT_DURABLE",
+      fmt::format("{} cannot be queued, because its {} is not data that can be stored", definition.id, what)};
+}
+
+enum class When : std::uint8_t { Now, AfterKept };
+
 /// Lives on its caller's stack, with the lock held except while it waits or runs the author's code.
 class ActionCall {
  public:
-  ActionCall(Position& position, const std::shared_ptr<const Definition>& definition)
-      : position_{position}, owned_{*position.owned}, definition_{definition}, lock_{owned_.lock()} {}
+  ActionCall(Position& position, const std::shared_ptr<const Definition>& definition, When when)
+      : position_{position},
+        owned_{*position.owned},
+        definition_{definition},
+        is_queued_{when == When::AfterKept},
+        lock_{owned_.lock()} {}
 
   ActionResult run(Value input) {
     admit();
     const Pending pending{owned_, *position_.scope};
-    std::string name = position_.next_name('r', definition_->id);
+    std::string name = is_queued_ ? position_.next_name('r', "queued\n" + definition_->id)
+                                  : position_.next_name('r', definition_->id);
     while (Receipt* earlier = position_.run ? owned_.tree().find(name).receipt : nullptr) {
       name = successor_name(name);
       if (owned_.tree().find(name).receipt) continue;  // whatever has been learned of it since
@@ -98,21 +113,22 @@ class ActionCall {
   void admit() const {
     position_.require_open(definition_->id);
     const Scope& nearest = position_.governing_scope();
-    if (nearest.identity().kind == ScopeKind::Required && !definition_->is_recoverable()) {
+    if (nearest.identity().kind == ScopeKind::Required && !definition_->is_recoverable() && !is_queued_) {
       throw EffectError{
           "EFFECT_RECOVERY_REQUIRED",
-          fmt::format("{} cannot be undone, but boundary '{}' requires that. Give it a `recover`, call it "
-                      "outside the boundary, or make the boundary best-effort",
-                      definition_->id, label_of(nearest))};
+          fmt::format(
+              "{} cannot be undone, but boundary '{}' requires that. Give it a `recover`, queue it "
+              "until the boundary is kept, call it outside the boundary, or make the boundary best-effort",
+              definition_->id, label_of(nearest))};
     }
-    if (definition_->generation == 0 || !definition_->recover.send) return;
+    if (definition_->generation == 0 || !(is_queued_ || definition_->recover.send)) return;
     for (const Scope* around = &nearest; around; around = around->parent()) {
       if (!around->identity().is_automatic() || around->definitions_seen >= definition_->generation) continue;
       throw EffectError{
           "EFFECT_RECOVERY_REQUIRED",
           fmt::format("{} is declared under a `with:` that ends before boundary '{}' does, so that boundary "
-                      "could not undo it. Declare it outside the `with:`",
-                      definition_->id, label_of(*around))};
+                      "could not {} it. Declare it outside the `with:`",
+                      definition_->id, label_of(*around), is_queued_ ? "send" : "undo")};
     }
   }
 
@@ -133,6 +149,10 @@ class ActionCall {
     if (unprepared) fail_unsent(receipt, unprepared);
     if (definition_->capture) tree.keep(receipt, Slot::Captured, std::move(call.captured));
     tree.keep(receipt, Slot::Input, std::move(call.input));
+    if (is_queued_) {
+      owned_.record(receipt, event::Queued{});
+      return send_unless_undecided(receipt);
+    }
 
     const Busy busy{owned_, receipt, Receipt::Busy::WithItsCaller};
     const Sent sent = send(owned_, lock_, receipt, *definition_, context, Sender::Caller);
@@ -144,6 +164,15 @@ class ActionCall {
     if (const std::exception_ptr why = sent.error ? sent.error : owned_.loss())
       throw_unknown(call.receipt, why);
     return {*receipt.payloads()[Slot::Output], std::move(call.receipt)};
+  }
+
+  /// With no boundary around it, a queued action has nothing to wait for.
+  ActionResult send_unless_undecided(Receipt& receipt) {
+    if (!receipt.scope().is_undecided()) {
+      owned_.save(lock_);
+      send_released(owned_, lock_, {&receipt});
+    }
+    return {nullptr, owned_.tree().ref(receipt)};
   }
 
   /// A scope of the action's own is not inherited, and no step inside an action is journaled.
@@ -166,6 +195,7 @@ class ActionCall {
       capturing = true;
       if (definition_->capture) call.captured = definition_->capture(call);
       require_within_limits(call.captured, kMaxInputBytes, "the captured state");
+      if (is_queued_) require_storable_for_later(call.captured, *definition_, "capture");
       capturing = false;
       if (definition_->resource_reads_capture) call.resource = storable_resource(definition_->resource(call));
       return nullptr;
@@ -186,18 +216,19 @@ class ActionCall {
     const auto captured = definition_->capture ? std::optional{owned_.moment()} : std::nullopt;
     const std::int64_t machine_time =
         definition_->resource ? owned_.core().environment().now().time_since_epoch().count() : 0;
-    Receipt& receipt = owned_.tree().add({.name = name,
-                                          .effect_id = definition_->id,
-                                          .version = definition_->version,
-                                          .recoverable = definition_->is_recoverable(),
-                                          .resource = call.resource,
-                                          .trace_id = trace ? trace.trace_id() : "",
-                                          .captured = captured,
-                                          .machine_time = machine_time,
-                                          .execute = traits_of(definition_->execute, *definition_),
-                                          .recover = traits_of(definition_->recover, *definition_),
-                                          .undo_reads = definition_->undo_reads},
-                                         started, *position_.scope);
+    Receipt& receipt =
+        owned_.tree().add({.name = name,
+                           .effect_id = definition_->id,
+                           .version = definition_->version,
+                           .recoverable = definition_->is_recoverable() && !is_queued_,
+                           .resource = call.resource,
+                           .trace_id = trace ? trace.trace_id() : "",
+                           .captured = captured,
+                           .machine_time = machine_time,
+                           .execute = traits_of(definition_->execute, *definition_),
+                           .recover = traits_of(definition_->recover, *definition_),
+                           .undo_reads = is_queued_ ? std::vector<OutputPath>{} : definition_->undo_reads},
+                          started, *position_.scope);
     receipt.definition = definition_;
     return receipt;
   }
@@ -221,6 +252,7 @@ class ActionCall {
   /// What an earlier entry of the same run came to. Nothing if it is proven not to have happened, and nobody
   /// was told or the run has been retried since.
   std::optional<ActionResult> replay(Receipt& receipt) {
+    if (receipt.progress().queued) return send_unless_undecided(receipt);
     owned_.wait(lock_, [&] { return receipt.busy == Receipt::Busy::No; });
     const ReceiptRef ref = owned_.tree().ref(receipt);
     const Attempt& execution = receipt.progress().execution;
@@ -272,10 +304,12 @@ class ActionCall {
   Position& position_;
   OwnedTree& owned_;
   const std::shared_ptr<const Definition>& definition_;
+  const bool is_queued_;
   Lock lock_;
 };
 
-ActionResult execute_alone(Core& core, const std::shared_ptr<const Definition>& definition, Value input) {
+ActionResult call_alone(Core& core, const std::shared_ptr<const Definition>& definition, Value input,
+                        When when) {
   const telemetry::TraceScope traced;
   Hold hold = core.begin({ScopeKind::Implicit, definition->id});
   Position position{hold->shared_from_this(), &hold->tree().root()};
@@ -286,7 +320,7 @@ ActionResult execute_alone(Core& core, const std::shared_ptr<const Definition>& 
 
   ActionResult result;
   try {
-    result = ActionCall{position, definition}.run(std::move(input));
+    result = ActionCall{position, definition, when}.run(std::move(input));
   } catch (...) {
     close();
     throw;
@@ -300,13 +334,13 @@ ActionResult execute_alone(Core& core, const std::shared_ptr<const Definition>& 
   return result;
 }
 
-}  // namespace
-
-ActionResult execute(Core& core, const std::shared_ptr<const Definition>& definition, Value input) {
+ActionResult call_action(Core& core, const std::shared_ptr<const Definition>& definition, Value input,
+                         When when) {
   const InvokeContext& context = InvokeContext::current();
   require_no_atomic_zone(context, *definition);
   context.cancellation().throw_if_cancelled();
   require_within_limits(input, kMaxInputBytes, "the action's input");
+  if (when == When::AfterKept) require_storable_for_later(input, *definition, "input");
 
   Position* position = Position::of(context);
   if (position && &position->owned->core() != &core) {
@@ -315,16 +349,26 @@ ActionResult execute(Core& core, const std::shared_ptr<const Definition>& defini
         fmt::format("{} was called inside a boundary of another ledger, which could not undo it",
                     definition->id)};
   }
-  ActionResult result = position ? ActionCall{*position, definition}.run(std::move(input))
-                                 : execute_alone(core, definition, std::move(input));
+  ActionResult result = position ? ActionCall{*position, definition, when}.run(std::move(input))
+                                 : call_alone(core, definition, std::move(input), when);
   // Inside a boundary that a send has opened, the change counts only once that boundary has ended well.
   if (!position || position->inside_action) report_inner_change(position != nullptr);
   return result;
 }
 
+}  // namespace
+
+ActionResult execute(Core& core, const std::shared_ptr<const Definition>& definition, Value input) {
+  return call_action(core, definition, std::move(input), When::Now);
+}
+
+ReceiptRef queue_until_kept(Core& core, const std::shared_ptr<const Definition>& definition, Value input) {
+  return call_action(core, definition, std::move(input), When::AfterKept).receipt;
+}
+
 void require_known_outcome(const Tree& tree, const Receipt& receipt) {
   const Attempt& execution = receipt.progress().execution;
-  if (execution.outcome != Outcome::Unknown) return;
+  if (execution.outcome != Outcome::Unknown || receipt.progress().queued) return;
   throw unknown_outcome(tree.ref(receipt),
                         execution.error ? execution.error->message : "its process was lost", nullptr,
                         execution.rounds);

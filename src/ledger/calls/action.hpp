@@ -1,4 +1,4 @@
-// One execution of an effect.
+// One execution of an effect, now or once its boundary is kept.
 #pragma once
 
 #include <memory>
@@ -16,8 +16,12 @@ struct ActionResult {
 /// threw it, a refusal as EFFECT_REFUSED, and an unknown outcome as EFFECT_OUTCOME_AMBIGUOUS.
 ActionResult execute(Core& core, const std::shared_ptr<const Definition>& definition, Value input);
 
-/// Throws EFFECT_OUTCOME_AMBIGUOUS, as the receipt's caller got it, if its outcome is unknown. Needs the
-/// lock.
+/// The same as far as its resource and capture. It is then stored with its scope, and sent once no automatic
+/// boundary around it is open: see queued.hpp. How that goes is not the caller's to hear.
+ReceiptRef queue_until_kept(Core& core, const std::shared_ptr<const Definition>& definition, Value input);
+
+/// Throws EFFECT_OUTCOME_AMBIGUOUS if the receipt's caller got that, and its outcome is still unknown. Needs
+/// the lock.
 void require_known_outcome(const Tree& tree, const Receipt& receipt);
 
 }  // namespace ebb::ledger

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "ledger/calls/keys.hpp"
+#include "ledger/calls/queued.hpp"
 #include "ledger/calls/retry.hpp"
 #include "ledger/calls/send.hpp"
 #include "ledger/calls/spans.hpp"
@@ -56,8 +57,22 @@ class BoundaryCall {
 
   /// Needs the lock.
   void report_to_the_send_around(bool has_joined_its_scope) const {
-    if (InvokeContext::current().inside_change() && !is_undone(scope_) && !effect_ids(scope_).empty())
+    if (!InvokeContext::current().inside_change() || is_undone(scope_)) return;
+    if (!effect_ids(scope_).empty() || !queued_within(scope_).empty())
       report_inner_change(has_joined_its_scope);
+  }
+
+  /// For a caller that goes on holding the tree. The conclusion comes first, since nothing that befalls the
+  /// queued actions can change it.
+  Conclusion conclude_and_send(const std::vector<Receipt*>& released) const {
+    try {
+      owned_.save(lock_);
+    } catch (const Error&) {
+      // ignored: conclude() reports the loss
+    }
+    Conclusion conclusion = conclude();
+    send_released(owned_, lock_, released);
+    return conclusion;
   }
 
  private:
@@ -185,6 +200,9 @@ Conclusion run_outermost(Core& core, const NewScope& wanted, const Body& body) {
                     wanted.key != nullptr};
   call.run(body);
   call.report_to_the_send_around(false);
+  if (const std::vector<Receipt*> released = released_by(owned->tree(), owned->tree().root());
+      !released.empty())
+    return call.conclude_and_send(released);
   {
     const Unlocked unlocked{lock};
     const Hold released = std::move(hold);
@@ -245,12 +263,7 @@ Conclusion run_nested(Position& outer, const NewScope& wanted, const Body& body)
   BoundaryCall call{outer.nested(scope, "", false), lock};
   call.run(body);
   if (outer.inside_action) call.report_to_the_send_around(true);
-  try {
-    owned.save(lock);
-  } catch (const Error&) {
-    // ignored: conclude() reports the loss
-  }
-  return call.conclude();
+  return call.conclude_and_send(released_by(owned.tree(), scope));
 }
 
 Value run_nested_or_outermost(Core& core, const NewScope& wanted, const Body& body) {

@@ -15,6 +15,8 @@ constexpr std::size_t kHeadsAtATime = 500;
 constexpr Millis kTooCloseToTell{2};
 
 Time prepared_at(const Receipt& receipt) {
+  if (const std::optional<Queueing>& queued = receipt.progress().queued; queued && queued->tried)
+    return queued->tried->at;
   return receipt.identity().captured.value_or(receipt.progress().execution.started).at;
 }
 
@@ -78,7 +80,9 @@ class ConflictSearch {
   }
 
   bool stands_since(const Head& head, const Receipt& receipt) const {
-    if (receipt.state() == ReceiptState::Failed || receipt.state() == ReceiptState::Undone) return false;
+    const ReceiptState state = receipt.state();
+    if (state == ReceiptState::Queued || state == ReceiptState::Failed || state == ReceiptState::Undone)
+      return false;
     const Attempt& execution = receipt.progress().execution;
     if (forced_) return execution.started.at - *forced_ > kTooCloseToTell;
     const Millis gap = prepared_at(receipt) - prepared_;
@@ -103,7 +107,7 @@ class ConflictSearch {
 }  // namespace
 
 bool is_clear_of_conflicts(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition) {
-  if (!definition.lists_conflicts) return true;
+  if (!definition.lists_conflicts || receipt.progress().queued) return true;
   const ConflictSearch search{owned.core(), owned.id(), receipt};
   std::optional<event::ConflictFound> conflict;
   try {

@@ -113,7 +113,8 @@ std::vector<const Receipt*> DurableRun::in_hand(std::int64_t journaled) const {
   std::vector<const Receipt*> found;
   for (const Receipt* receipt : tree.unsettled()) {
     const Outcome outcome = receipt->progress().execution.outcome;
-    if (outcome == Outcome::Running || outcome == Outcome::Unknown) found.push_back(receipt);
+    const bool has_no_outcome = outcome == Outcome::Running || outcome == Outcome::Unknown;
+    if (has_no_outcome && !receipt->progress().queued) found.push_back(receipt);
   }
   for (const Receipt& receipt : tree.receipts() | std::views::reverse) {
     if (receipt.number() < journaled) break;

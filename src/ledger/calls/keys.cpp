@@ -57,10 +57,7 @@ void check_key(const NewScope& wanted) {
 }
 
 bool has_changed_nothing(const Tree& tree) {
-  return std::ranges::all_of(tree.receipts(), [](const Receipt& receipt) {
-    const ReceiptState state = receipt.state();
-    return state == ReceiptState::Failed || state == ReceiptState::Undone || state == ReceiptState::Unneeded;
-  });
+  return std::ranges::none_of(tree.receipts(), may_stand, own_facts);
 }
 
 class KeyedCall {

@@ -28,12 +28,6 @@ void close_when_idle(OwnedTree& owned, Lock& lock, Scope& scope) {
   close_scope(owned, scope);
 }
 
-bool change_may_stand(const Receipt& receipt) {
-  using enum ReceiptState;
-  const ReceiptState state = receipt.state();
-  return state != Preparing && state != Failed && state != Undone && state != Unneeded;
-}
-
 /// Those of the position's scope and the scopes inside it. Needs the lock.
 auto receipts_since(const Position& position, std::int64_t earlier) {
   const auto is_inside = [&](const Receipt& receipt) { return receipt.scope().is_within(*position.scope); };
@@ -152,7 +146,7 @@ std::vector<std::string> effects_standing(const Position& position, std::int64_t
   std::vector<std::string> effects;
   for (const Receipt& receipt : receipts_since(position, earlier)) {
     const std::string& effect = receipt.identity().effect_id;
-    if (change_may_stand(receipt) && std::ranges::find(effects, effect) == effects.end())
+    if (may_stand(own_facts(receipt)) && std::ranges::find(effects, effect) == effects.end())
       effects.push_back(effect);
   }
   return effects;

@@ -41,6 +41,7 @@ bool was_undone_behind_the_run(const Receipt& receipt, std::int64_t end) {
 
 /// To dismiss a receipt settles nothing, so that is not asked. Empty if it is no obstacle.
 std::string obstacle_of(const Tree& tree, const Receipt& receipt, std::int64_t end) {
+  if (receipt.progress().queued) return "";
   const std::string& effect = receipt.identity().effect_id;
   if (was_undone_behind_the_run(receipt, end))
     return fmt::format("it went on from {}, which has been undone since it ended", effect);

@@ -75,6 +75,7 @@ void end_finished_rollbacks(OwnedTree& owned) {
   if (!tree.has_unfinished_rollback()) return;
   std::set<const Scope*> unfinished;
   for (const Receipt* receipt : tree.unsettled()) {
+    if (receipt->progress().queued) continue;
     const Due due = tree.due(*receipt);
     if (due.from != LeftTo::Nobody || due.next == Next::AwaitSend) unfinished.insert(&receipt->scope());
   }
@@ -110,7 +111,7 @@ std::optional<RollbackResult> leave_rollback_to_worker(Core& core, const ScopeRe
   std::vector<Receipt*> to_undo;
   bool has_doubt_to_settle = false;
   for (Receipt& receipt : owned.tree().receipts()) {
-    if (!receipt.scope().is_within(*held.scope)) continue;
+    if (!receipt.scope().is_within(*held.scope) || receipt.progress().queued) continue;
     const Facts facts = facts_for_worker(owned.tree(), receipt, options);
     if (has_undo_to_send(facts)) to_undo.push_back(&receipt);
     has_doubt_to_settle = has_doubt_to_settle || due_next(facts).next == Next::Settle;

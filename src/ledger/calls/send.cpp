@@ -60,6 +60,8 @@ class Round {
     const bool was_unknown = receipt_.progress().latest().outcome == Outcome::Unknown;
     if (has_undo_to_begin(receipt_.state())) {
       send_after(event::UndoBegan{}, signal);
+    } else if (receipt_.progress().is_unsent()) {
+      send_after(event::TryBegan{}, signal);
     } else {
       send_after(event::SendBegan{}, signal);
     }
@@ -118,6 +120,7 @@ class Round {
     has_inner_change_ = judgement.has_inner_change;
     sent_.requests = judgement.requests;
     sent_.retry_after = judgement.retry_after;
+    sent_.has_hung = last_.pace.hung;
     sent_.error = thrown;
     if (last_.refused && !judgement.is_unknown) {
       sent_.error = std::make_exception_ptr(

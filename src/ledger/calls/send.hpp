@@ -66,6 +66,7 @@ struct Sent {
   /// How many requests the last send made, as far as its drivers say.
   std::size_t requests = 0;
   Evidence::Pause retry_after{};
+  bool has_hung = false;
 };
 
 /// The worker has its own backoff, so only a caller waits for the change's own `retry`.

@@ -65,8 +65,9 @@ std::size_t verify(OwnedTree& owned, Lock& lock, Receipt& receipt, const Change&
 /// The actions that a repeated executor calls join its scope, as those of the first send did, or are refused
 /// if that has ended. In a scope of their own, no rollback would reach them.
 InvokeContext context_of_repeat(OwnedTree& owned, Receipt& receipt) {
-  if (receipt.state() == ReceiptState::UndoUnknown || receipt.scope().identity().kind == ScopeKind::Implicit)
-    return protected_context();
+  const bool was_in_no_scope = receipt.state() == ReceiptState::UndoUnknown || receipt.progress().queued ||
+                               receipt.scope().identity().kind == ScopeKind::Implicit;
+  if (was_in_no_scope) return protected_context();
   const auto position = std::make_shared<Position>(Position{.owned = owned.shared_from_this(),
                                                             .scope = &receipt.scope(),
                                                             .inside_action = true,

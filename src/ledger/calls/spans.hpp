@@ -6,6 +6,7 @@
 
 #include "context/span.hpp"
 #include "ledger/calls/boundary.hpp"
+#include "ledger/tree/ids.hpp"
 
 namespace ebb::ledger {
 

@@ -20,8 +20,16 @@ bool may_roll_back_without(const Receipt& receipt, const Scope* asker) {
   return false;
 }
 
+/// Once its boundary is kept it is as good as made, since the worker or a person sees to it.
+Standing standing_of_queued(const Receipt& receipt, const Scope* asker) {
+  if (receipt.scope().is_rolled_back())
+    return receipt.progress().is_unsent() ? Standing::Undone : Standing::WrittenOff;
+  return may_roll_back_without(receipt, asker) ? Standing::Provisional : Standing::Stands;
+}
+
 Standing standing_of(const Receipt& receipt, const Scope* asker) {
   using enum Standing;
+  if (receipt.progress().queued) return standing_of_queued(receipt, asker);
   if (receipt.state() == ReceiptState::Failed) return NeverMade;
   if (receipt.state() == ReceiptState::Undone) return Undone;
   if (receipt.state() == ReceiptState::Unneeded) return WrittenOff;
@@ -43,6 +51,9 @@ Standing standing_of(const Receipt& receipt, const Scope* asker) {
     case Next::Settle:
     case Next::Reconcile:
       return is_dismissed ? WrittenOff : unsettled;
+    case Next::AwaitBoundary:
+    case Next::SendQueued:
+    case Next::SendRefused:
     case Next::Undo:
     case Next::AwaitLaterUnit:
     case Next::UndoRefused:

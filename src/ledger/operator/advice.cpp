@@ -44,16 +44,25 @@ std::string_view what_worker_does(const Receipt& receipt, Next next) {
   if (receipt.progress().handler_missing) return "A worker goes on with it once a process has that version.";
   if (next == Next::Settle)
     return "A worker tries to settle it. If you know what happened, you can record that.";
+  if (next == Next::SendQueued) {
+    return receipt.state() == ReceiptState::Queued ? "A worker will send it."
+                                                   : "A worker keeps trying to send it. Remove the cause, or "
+                                                     "deal with it yourself and dismiss it.";
+  }
   if (next == Next::AwaitLaterUnit) return "A worker undoes it once the later change is out of the way.";
   if (receipt.state() != ReceiptState::UndoFailed) return "A worker will undo it.";
   return "A worker keeps trying the undo. Remove the cause, or deal with it yourself and dismiss it.";
 }
 
-std::string_view what_person_does(Next next) {
+std::string_view what_person_does(const Receipt& receipt, Next next) {
+  if (next == Next::MadeTwice && receipt.progress().queued) return "Look at the other side, then dismiss it.";
   switch (next) {
     case Next::Settle:
     case Next::Reconcile:
       return "Ask the other side what happened, then record the answer.";
+    case Next::SendRefused:
+      return "No worker will try again. Remove the cause and retry it, or deal with it yourself and dismiss "
+             "it.";
     case Next::UndoRefused:
       return "No worker will try again. Remove the cause and roll it back, or deal with it yourself and "
              "dismiss it.";
@@ -153,7 +162,7 @@ Value advice_for_run(const Tree& tree) {
                         fmt::format("ebb runs cancel {} --app PATH --reason REASON", id)}}};
 }
 
-Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& why) {
+Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& why, std::string_view group) {
   const std::string id = tree.ref(receipt).id;
   const Facts facts = tree.facts(receipt);
   const Next next = due_next(facts).next;
@@ -161,7 +170,7 @@ Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& wh
   Map advice{{"subject", id},
              {"why", why},
              {"leftTo", is_workers ? "worker" : "person"},
-             {"next", is_workers ? what_worker_does(receipt, next) : what_person_does(next)}};
+             {"next", is_workers ? what_worker_does(receipt, next) : what_person_does(receipt, next)}};
   if (const std::optional<std::string> attempt = attempt_to_reconcile(tree, receipt)) {
     const bool has_output = receipt.progress().latest().number == 0;
     advice.set("attempt", *attempt);
@@ -172,6 +181,8 @@ Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& wh
   }
 
   List commands;
+  if (next == Next::SendRefused)
+    commands.push_back(fmt::format("ebb effects group retry {} --reason REASON", group));
   const bool can_be_undone = facts.identity.recoverable && facts.has_input && facts.has_output &&
                              receipt.state() != ReceiptState::Undone;
   const bool has_conflict = next == Next::Conflict || receipt.progress().conflict;

@@ -11,7 +11,8 @@
 namespace ebb::ledger {
 
 /// One item of `advice`, as operator.hpp describes it, for a receipt that is listed for attention.
-Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& why);
+/// `group` is the id of the one that it is stuck in.
+Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& why, std::string_view group);
 /// For a tree that is listed as held or missing.
 Value advice_for_run(const Tree& tree);
 /// For a tree that is listed although none of its receipts is in trouble.

@@ -9,6 +9,7 @@
 
 #include "ebb/log.hpp"
 #include "ledger/calls/dismiss.hpp"
+#include "ledger/calls/queued.hpp"
 #include "ledger/calls/reconcile.hpp"
 #include "ledger/calls/rollback.hpp"
 #include "ledger/calls/undo.hpp"
@@ -167,6 +168,7 @@ class TreeChange {
 
   void retry(OwnedTree& owned, Lock& lock, Receipt& receipt, Member& member) const {
     owned.record(receipt, event::Audited{"retry", storable_text(change_.reason)});
+    if (receipt.progress().queued) return retry_queued(owned, lock, receipt, member);
     if (!core_.definitions().find(receipt)) {
       owned.record(receipt, event::UndoRequested{});
       return member.end("queued");
@@ -176,6 +178,14 @@ class TreeChange {
         Undo{owned, lock, Asker::HolderOfRef, {.reason = change_.reason}}.receipt(receipt);
     if (is_good(undone.status)) return member.end("done");
     member.end("failed", undone.error ? undone.error->message : std::string{to_string(undone.status)});
+  }
+
+  void retry_queued(OwnedTree& owned, Lock& lock, Receipt& receipt, Member& member) const {
+    owned.record(receipt, event::TryRequested{});
+    const std::shared_ptr<const Definition> definition = core_.definitions().find(receipt);
+    if (!definition) return member.end("queued");
+    const Sent sent = try_queued(owned, lock, receipt, *definition);
+    sent.error ? member.end("failed", summarize(sent.error).message) : member.end("done");
   }
 
   Core& core_;

@@ -37,6 +37,9 @@ bool may_need_its_handler(const Tree& tree, const Receipt& receipt) {
     case Next::NotStored:
       return false;
     case Next::AwaitSend:
+    case Next::AwaitBoundary:
+    case Next::SendQueued:
+    case Next::SendRefused:
     case Next::Settle:
     case Next::Reconcile:
     case Next::Undo:

@@ -29,7 +29,10 @@ Value describe_payloads(const Payloads& payloads) {
 class Report {
  public:
   Report(const Reading& reading, bool with_payloads)
-      : tree_{reading.tree()}, outlook_{reading.outlook()}, with_payloads_{with_payloads} {}
+      : origin_{reading.head().origin},
+        tree_{reading.tree()},
+        outlook_{reading.outlook()},
+        with_payloads_{with_payloads} {}
 
   void add(const Scope& scope) {
     const ScopeIdentity& identity = scope.identity();
@@ -67,7 +70,7 @@ class Report {
     const ReceiptIdentity& identity = receipt.identity();
     const ReceiptProgress& record = receipt.progress();
     const Subject subject{tree_.id_of(identity.name), identity.effect_id, receipt.scope().depth() + 1};
-    List attempts{add_attempt(subject, record.execution)};
+    List attempts{record.queued ? add_queued(subject, receipt) : add_attempt(subject, record.execution)};
     for (const Attempt& undo : record.undos) attempts.push_back(add_attempt(subject, undo));
 
     Map fields = to_value(snapshot(tree_, receipt)).as_map();
@@ -76,6 +79,7 @@ class Report {
     if (identity.execute.sends_key) fields.set("sendsExecutionKey", *identity.execute.sends_key);
     if (identity.recover.sends_key) fields.set("sendsRecoveryKey", *identity.recover.sends_key);
     fields.set("undoReads", list_of_texts(undo_reads_of(receipt)));
+    if (record.queued) fields.set("queuedAt", millis_of(record.execution.started.at));
     fields.set("attempts", attempts);
     fields.set("audit", add_audit(subject, record.audit));
     fields.set("dismissed", record.left_to == LeftTo::Nobody);
@@ -83,7 +87,8 @@ class Report {
     const Receipt& foreseen = *outlook_.find(identity.name).receipt;
     if (const std::optional<Trouble> trouble = trouble_of(outlook_, foreseen)) {
       fields.set("attention", trouble->reason);
-      advice_.push_back(advice_for(outlook_, foreseen, trouble->reason));
+      const Group group = stuck_receipt(origin_, outlook_, foreseen).value().group;
+      advice_.push_back(advice_for(outlook_, foreseen, trouble->reason, group.id));
     }
     receipts_.push_back(std::move(fields));
   }
@@ -143,12 +148,24 @@ class Report {
       fields.set("error", Map{{"code", attempt.error->code}, {"message", attempt.error->message}});
       detail = fmt::format("{}: {}", attempt.error->code, attempt.error->message);
     }
+    if (attempt.outcome == Outcome::Queued || attempt.outcome == Outcome::Dropped) return fields;
     add_event(subject, attempt.started, fmt::format("{}_started", phase), "");
     if (attempt.outcome != Outcome::Running) {
       add_event(subject, attempt.ended.value_or(attempt.started),
                 fmt::format("{}_{}", phase, to_string(attempt.outcome)), detail);
     }
     return fields;
+  }
+
+  /// Its execution is shown as its latest try.
+  Value add_queued(const Subject& subject, const Receipt& receipt) {
+    Attempt execution = receipt.progress().execution;
+    execution.outcome = outcome_of(receipt);
+    add_event(
+        subject, execution.started, "queued",
+        execution.outcome == Outcome::Dropped ? "dropped by the rollback" : "until its boundary is kept");
+    execution.started = receipt.progress().queued.value().tried.value_or(execution.started);
+    return add_attempt(subject, execution);
   }
 
   List add_audit(const Subject& subject, const std::vector<AuditLine>& audit) {
@@ -176,6 +193,7 @@ class Report {
     return nullptr;
   }
 
+  const Origin& origin_;
   const Tree& tree_;
   const Tree& outlook_;
   bool with_payloads_;

@@ -20,6 +20,7 @@ struct Tally {
   void add(const Receipt& receipt) {
     const ReceiptState state = receipt.state();
     const Next next = due_next(own_facts(receipt)).next;
+    if (receipt.progress().queued) return add_queued(receipt);
     if (state == ReceiptState::Failed) return;
     if (receipt.progress().left_to == LeftTo::Nobody) {
       dismissed = true;
@@ -30,6 +31,11 @@ struct Tally {
     } else {
       (next == Next::Nothing || next == Next::Interrupted ? kept : not_undone) = true;
     }
+  }
+
+  /// It shares its scope's fate, however its send goes.
+  void add_queued(const Receipt& receipt) {
+    if (may_stand(own_facts(receipt))) (receipt.scope().is_rolled_back() ? undone : kept) = true;
   }
 
   void add(const Tree& tree, const Scope& scope) {

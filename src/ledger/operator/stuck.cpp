@@ -29,6 +29,11 @@ struct Causes {
   Cause undo_failed{"undo_failed", "Its undo failed", {Retry, Dismiss}};
   Cause undo_refused{"undo_refused", "Its undo was refused", {Retry, Dismiss}};
   Cause undo_waits{"undo_waits", "Its undo waits for a later change", {Dismiss}};
+  Cause send_due{"send_due", "It is queued, and has not been sent yet", {Retry, Dismiss}};
+  Cause send_failed{"send_failed", "It is queued, and its send failed", {Retry, Dismiss}};
+  Cause send_refused{"send_refused", "It is queued, and was refused", {Retry, Dismiss}};
+  Cause sender_unavailable{
+      "sender_unavailable", "It is queued, and no running process can send it", {Retry, Dismiss}};
   Cause handler_unavailable{"handler_unavailable", "No running process can undo it", {Retry, Dismiss}};
   Cause conflict{"conflict", "It conflicts with another change", {Dismiss}};
   Cause made_twice{"made_twice", "It was made twice", {Dismiss}};
@@ -51,6 +56,15 @@ const Cause& cause_of_undo(const ReceiptProgress& progress) {
   if (progress.handler_missing) return causes().handler_unavailable;
   if (progress.conflict) return causes().conflict;
   return progress.state == ReceiptState::UndoFailed ? causes().undo_failed : causes().undo_due;
+}
+
+const Cause& cause_of_send(const ReceiptProgress& progress) {
+  if (progress.handler_missing) return causes().sender_unavailable;
+  return progress.state == ReceiptState::Failed ? causes().send_failed : causes().send_due;
+}
+
+bool lacks_a_handler(const Cause* cause) {
+  return cause == &causes().handler_unavailable || cause == &causes().sender_unavailable;
 }
 
 /// Null if it is in no trouble.
@@ -79,7 +93,12 @@ const Cause* cause_of(const Tree& tree, const Receipt& receipt) {
       return &causes().interrupted;
     case Next::MadeTwice:
       return &causes().made_twice;
+    case Next::SendQueued:
+      return &cause_of_send(receipt.progress());
+    case Next::SendRefused:
+      return &causes().send_refused;
     case Next::Nothing:
+    case Next::AwaitBoundary:
     case Next::AwaitSend:
       break;
   }
@@ -87,12 +106,13 @@ const Cause* cause_of(const Tree& tree, const Receipt& receipt) {
 }
 
 std::string detail_of(const Tree& tree, const Receipt& receipt, const Cause* cause) {
-  if (cause == &causes().handler_unavailable) return handler_key(receipt.identity());
+  if (lacks_a_handler(cause)) return handler_key(receipt.identity());
   if (cause == &causes().conflict)
     return receipt.progress().conflict.value_or(conflict_within(tree, receipt));
   const Attempt& latest = receipt.progress().latest();
   const bool is_about_a_call = cause == &causes().outcome_unknown || cause == &causes().undo_unknown ||
-                               cause == &causes().undo_failed || cause == &causes().undo_refused;
+                               cause == &causes().undo_failed || cause == &causes().undo_refused ||
+                               cause == &causes().send_failed || cause == &causes().send_refused;
   return is_about_a_call && latest.error ? fmt::format("{}: {}", latest.error->code, latest.error->message)
                                          : "";
 }
@@ -192,8 +212,7 @@ std::optional<Stuck> stuck_receipt(const Origin& origin, const Tree& tree, const
   const Attempt& latest = receipt.progress().latest();
   const std::string id = tree.ref(receipt).id;
   const std::string detail = detail_of(tree, receipt, cause);
-  const std::string pattern =
-      cause == &causes().handler_unavailable ? detail : pattern_of_detail(detail, receipt);
+  const std::string pattern = lacks_a_handler(cause) ? detail : pattern_of_detail(detail, receipt);
   Stuck stuck{.group = group_of(origin, identity.effect_id, *cause, pattern),
               .scope = tree.id(),
               .subject = attempt_to_reconcile(tree, receipt).value_or(id),

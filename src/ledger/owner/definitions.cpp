@@ -83,7 +83,7 @@ std::shared_ptr<const Definition> Definitions::find(const Receipt& receipt) cons
     if (found != table->end() && (!receipt.identity().recoverable || found->second->is_recoverable()))
       return found->second;
   }
-  return receipt.identity().recoverable ? nullptr : for_irreversible_;
+  return receipt.identity().recoverable || receipt.progress().queued ? nullptr : for_irreversible_;
 }
 
 std::vector<std::string> Definitions::keys() const {

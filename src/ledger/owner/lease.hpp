@@ -88,6 +88,7 @@ class Lease {
   /// A worker of this process has started, or stopped. The store is told with the next join or renewal.
   void add_worker() { ++workers_; }
   void remove_worker() { --workers_; }
+  bool has_worker() const { return workers_ > 0; }
   /// Tells it now, if there is an owner, or one is just joining.
   void announce_workers();
 

@@ -49,6 +49,16 @@ void Pacer::note_failure(const std::string& handler) {
   if (bucket.permits > kBurst) bucket.permits = std::max(bucket.permits / 2, kBurst);
 }
 
+bool Pacer::hangs(const std::string& handler) {
+  const std::lock_guard lock{mutex_};
+  return filled_bucket(handler).hangs;
+}
+
+void Pacer::note_try(const std::string& handler, bool has_hung) {
+  const std::lock_guard lock{mutex_};
+  filled_bucket(handler).hangs = has_hung;
+}
+
 Pacer::Bucket& Pacer::filled_bucket(const std::string& handler) {
   const Millis now = environment_.uptime();
   Bucket& bucket = buckets_.try_emplace(handler, Bucket{kBurst, now}).first->second;

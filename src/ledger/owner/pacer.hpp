@@ -26,12 +26,16 @@ class Pacer {
   bool try_take(const std::string& handler);
   void note_progress(const std::string& handler);
   void note_failure(const std::string& handler);
+  /// Whether the latest try of a queued action hung.
+  bool hangs(const std::string& handler);
+  void note_try(const std::string& handler, bool has_hung);
 
  private:
   struct Bucket {
     double permits;
     Millis filled;
     Millis last_progress{};
+    bool hangs = false;
   };
 
   Bucket& filled_bucket(const std::string& handler);

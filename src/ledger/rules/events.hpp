@@ -35,6 +35,10 @@ namespace event {
 /// The intent to send the execution, or to repeat what is unknown.
 struct SendBegan {};
 struct UndoBegan {};
+/// It is not to be sent until its boundary is kept.
+struct Queued {};
+/// The intent to send a queued action that is unsent.
+struct TryBegan {};
 /// The change's own `retry` goes on to another send.
 struct SendRetried {
   SendReport last;
@@ -69,6 +73,8 @@ struct UndoUnneeded {
 struct UndoRequested {
   bool forced = false;
 };
+/// A person wants a queued action tried again, whatever became of earlier tries.
+struct TryRequested {};
 /// The caller who asked for it alone is told that it waits.
 struct UndoDeferred {};
 /// A look at it that led nowhere.
@@ -142,7 +148,7 @@ using ReceiptEvent =
                  event::Settled, event::LateNews, event::UndoUnneeded, event::UndoRequested,
                  event::UndoDeferred, event::Postponed, event::ConflictFound, event::OutputCorrected,
                  event::LeftToPerson, event::HandlerSought, event::PayloadNotStored, event::ClockWentBack,
-                 event::Dismissed, event::Audited>;
+                 event::Dismissed, event::Audited, event::Queued, event::TryBegan, event::TryRequested>;
 
 using ScopeEvent =
     std::variant<event::BodyEnded, event::Reopened, event::Abandoned, event::RollbackBegan,

@@ -38,8 +38,18 @@ Next next_to_undo_it(const Facts& facts) {
   return facts.is_overwritten && !forced && !is_by_itself ? Next::Conflict : Next::Undo;
 }
 
+Next next_to_send_it(const Facts& facts) {
+  if (facts.rolled_back) return Next::Nothing;
+  if (facts.undecided) return Next::AwaitBoundary;
+  if (!facts.has_input) return Next::Expired;
+  return facts.progress.left_to == LeftTo::Person ? Next::SendRefused : Next::SendQueued;
+}
+
 Next next_of(const Facts& facts) {
   using enum ReceiptState;
+  if (facts.progress.is_unsent()) return next_to_send_it(facts);
+  if (facts.progress.queued && facts.progress.state == Made)
+    return facts.progress.superseded ? Next::MadeTwice : Next::Nothing;
   switch (facts.progress.state) {
     case Preparing:
     case Executing:
@@ -57,6 +67,7 @@ Next next_of(const Facts& facts) {
     case Undone:
       return facts.progress.conflict && facts.progress.left_to != LeftTo::Nobody ? Next::Conflict
                                                                                  : Next::Nothing;
+    case Queued:
     case Failed:
     case Unneeded:
       break;
@@ -65,8 +76,8 @@ Next next_of(const Facts& facts) {
 }
 
 /// The author's word that a repeat is harmless counts from the first send.
-bool is_still_idempotent(const Change& change, const Attempt& first, Time now) {
-  return !change.idempotent.empty() && now - first.started.at < change.idempotent_for;
+bool is_still_idempotent(const Change& change, Moment first_send, Time now) {
+  return !change.idempotent.empty() && now - first_send.at < change.idempotent_for;
 }
 
 Way way_to_settle(const Facts& facts, const Definition& definition, Time now) {
@@ -85,9 +96,10 @@ Way way_to_settle(const Facts& facts, const Definition& definition, Time now) {
 
 Due due_next(const Facts& facts) {
   const Next next = next_of(facts);
-  if (next == Next::Nothing || next == Next::AwaitSend || facts.progress.left_to == LeftTo::Nobody)
-    return {next, LeftTo::Nobody};
-  const bool is_workers = next == Next::Settle || next == Next::Undo || next == Next::AwaitLaterUnit;
+  const bool wants_nobody = next == Next::Nothing || next == Next::AwaitSend || next == Next::AwaitBoundary;
+  if (wants_nobody || facts.progress.left_to == LeftTo::Nobody) return {next, LeftTo::Nobody};
+  const bool is_workers =
+      next == Next::SendQueued || next == Next::Settle || next == Next::Undo || next == Next::AwaitLaterUnit;
   return {next, is_workers ? LeftTo::Worker : LeftTo::Person};
 }
 
@@ -97,7 +109,7 @@ Way way_to(const Facts& facts, const Definition& definition, Time earliest, Time
   if (progress.state == ReceiptState::Unknown || progress.state == ReceiptState::UndoUnknown)
     return way_to_settle(facts, definition, latest);
   if (progress.state == ReceiptState::UndoOwed &&
-      !is_still_idempotent(definition.recover, progress.undos.front(), latest)) {
+      !is_still_idempotent(definition.recover, progress.undos.front().started, latest)) {
     return Way::AskPerson;
   }
   return slow_send_ends(progress.execution, definition.execute) > earliest ? Way::AwaitSlowSend
@@ -107,16 +119,17 @@ Way way_to(const Facts& facts, const Definition& definition, Time earliest, Time
 bool needs_no_undo(const Facts& facts, const Definition& definition) {
   using enum ReceiptState;
   const ReceiptState state = facts.progress.state;
-  const bool may_stand =
+  const bool is_left =
       state == Unknown || state == Made || state == UndoUnknown || state == UndoFailed || state == UndoOwed;
-  return !definition.unneeded.empty() && may_stand &&
+  return !definition.unneeded.empty() && !facts.progress.queued && is_left &&
          (is_undo_wanted(facts) || !facts.progress.undos.empty());
 }
 
 bool may_send_again(const Facts& facts, const Definition& definition, bool in_doubt, Time now) {
   const Attempt& attempt = facts.progress.latest();
   const bool is_undo = attempt.number > 0;
-  if (in_doubt && !is_still_idempotent(is_undo ? definition.recover : definition.execute, attempt, now))
+  const Moment first_send = facts.progress.queued.value_or(Queueing{}).tried.value_or(attempt.started);
+  if (in_doubt && !is_still_idempotent(is_undo ? definition.recover : definition.execute, first_send, now))
     return false;
   if (is_undo) return true;
   // Once a rollback has begun, only a change that can be taken back is worth making.
@@ -158,6 +171,13 @@ bool is_kept_over_it(const Facts& later) {
   const ReceiptState state = later.progress.state;
   return (state == ReceiptState::Made || state == ReceiptState::UndoFailed) && later.identity.recoverable &&
          !is_undo_wanted(later);
+}
+
+bool may_stand(const Facts& facts) {
+  using enum ReceiptState;
+  if (facts.progress.is_unsent()) return !facts.rolled_back;
+  const ReceiptState state = facts.progress.state;
+  return state != Preparing && state != Failed && state != Undone && state != Unneeded;
 }
 
 bool may_correct_output(const Facts& facts) {

@@ -42,14 +42,18 @@ enum class Next : std::uint8_t {
   /// It failed, is undone, or stands and may do so.
   Nothing,
   AwaitSend,
+  /// It is queued, and a boundary around it is open.
+  AwaitBoundary,
 
   // The worker's.
+  SendQueued,
   Settle,
   Undo,
   AwaitLaterUnit,
 
   // A person's.
   Reconcile,
+  SendRefused,
   UndoRefused,
   Conflict,
   Irreversible,
@@ -102,6 +106,9 @@ bool holds_back(const Facts& later, const Facts& earlier, Bond bond);
 /// True if `later` is a change that stands and is not to be undone, which a send for an earlier one would
 /// overwrite.
 bool is_kept_over_it(const Facts& later);
+
+/// True if its change has been made or may have been, and is not undone; or if it is queued and not dropped.
+bool may_stand(const Facts& facts);
 
 /// True if a person supplied its output and its undo fails, which that output may be the cause of.
 bool may_correct_output(const Facts& facts);

@@ -75,7 +75,9 @@ enum class ReceiptState : std::uint8_t {
   UndoOwed = 10,
   Undone = 11,
   /// It was to be undone, and its author says that it needs no undo.
-  Unneeded = 12
+  Unneeded = 12,
+  /// It waits until its boundary is kept, and has never been sent.
+  Queued = 13
 };
 
 /// Who must act on whatever is left to do.
@@ -122,6 +124,13 @@ struct Backoff {
   bool hung = false;
 };
 
+/// For an action that is sent once its boundary is kept. One that has certainly failed gets a new *try*.
+struct Queueing {
+  /// When its latest try began, and which round of the execution that was. Absent before the first.
+  std::optional<Moment> tried{};
+  std::int64_t first_round = 0;
+};
+
 struct ReceiptProgress {
   ReceiptState state = ReceiptState::Preparing;
   Attempt execution{};
@@ -139,13 +148,19 @@ struct ReceiptProgress {
   std::optional<Time> forced{};
   /// A request for it alone had to wait, so its undo stays wanted.
   bool undo_deferred = false;
-  /// Its durable run took it for failed, and ran the step again under another receipt.
+  /// It was taken for failed and made again: by its durable run under another receipt, or by a new try.
   bool superseded = false;
   /// False if a payload could be kept only in the memory of the process that made it.
   bool durable = true;
   bool handler_missing = false;
   std::vector<AuditLine> audit{};
+  /// Present in all states of a queued action. No rollback counts it, or undoes it.
+  std::optional<Queueing> queued{};
 
+  /// A queued action that is known not to have happened so far.
+  bool is_unsent() const {
+    return queued && (state == ReceiptState::Queued || state == ReceiptState::Failed);
+  }
   const Attempt& latest() const { return undos.empty() ? execution : undos.back(); }
   Attempt& latest() { return undos.empty() ? execution : undos.back(); }
   /// Null if it is not kept.

@@ -17,6 +17,8 @@ using enum ReceiptState;
 enum class Input : std::uint8_t {
   Send,
   SendUndo,
+  Queue,
+  Try,
   RetryAfterFailure,
   RetryAfterDoubt,
   Success,
@@ -43,6 +45,9 @@ struct Transition {
 constexpr auto kTransitions = std::to_array<Transition>({
     {Preparing, Input::Send, Executing},
     {Preparing, Input::Failure, Failed},
+    {Preparing, Input::Queue, Queued},
+
+    {Queued, Input::Try, Executing},
 
     {Executing, Input::Success, Made},
     {Executing, Input::Failure, Failed},
@@ -66,6 +71,7 @@ constexpr auto kTransitions = std::to_array<Transition>({
     {Repeating, Input::RetryAfterFailure, Repeating},
     {Repeating, Input::RetryAfterDoubt, Repeating},
 
+    {Failed, Input::Try, Executing},
     {Failed, Input::LateSuccess, Made},
     {Failed, Input::LateDoubt, Unknown},
 
@@ -120,6 +126,8 @@ constexpr auto kTransitions = std::to_array<Transition>({
 
 Input input_of(const ReceiptProgress&, const event::SendBegan&) { return Input::Send; }
 Input input_of(const ReceiptProgress&, const event::UndoBegan&) { return Input::SendUndo; }
+Input input_of(const ReceiptProgress&, const event::Queued&) { return Input::Queue; }
+Input input_of(const ReceiptProgress&, const event::TryBegan&) { return Input::Try; }
 Input input_of(const ReceiptProgress&, const event::OwnerLost&) { return Input::Doubt; }
 Input input_of(const ReceiptProgress&, const event::UndoUnneeded&) { return Input::NoUndoNeeded; }
 Input input_of(const ReceiptProgress&, const auto&) { return Input::Remark; }
@@ -167,7 +175,7 @@ Input meaning_of(const ReceiptProgress& receipt, const ReceiptEvent& event) {
 /// kTransitions, by state and then by input.
 constexpr auto kNextStates = [] {
   constexpr auto kInputs = static_cast<std::size_t>(Input::Remark);
-  constexpr auto kStates = static_cast<std::size_t>(Unneeded) + 1;
+  constexpr auto kStates = static_cast<std::size_t>(Queued) + 1;
   std::array<std::array<std::optional<ReceiptState>, kInputs>, kStates> next{};
   for (const auto& [from, input, to] : kTransitions)
     next.at(static_cast<std::size_t>(from)).at(static_cast<std::size_t>(input)) = to;
@@ -213,6 +221,20 @@ class ReceiptChange {
     (*this)(event::SendBegan{});
   }
 
+  void operator()(const event::Queued&) {
+    receipt_.queued.emplace();
+    receipt_.execution.outcome = Outcome::Queued;
+  }
+
+  void operator()(const event::TryBegan&) {
+    (*this)(event::SendBegan{});
+    Attempt& execution = receipt_.execution;
+    receipt_.queued = Queueing{stamp_.moment, execution.rounds};
+    if (before_ == Failed) ++execution.key_number;
+    execution.applied = false;
+    execution.reach = 0;
+  }
+
   void operator()(const event::SendRetried& retried) {
     Attempt& attempt = count_send(retried.last);
     const bool all_failed = receipt_.state == Executing || receipt_.state == Undoing;
@@ -227,13 +249,13 @@ class ReceiptChange {
     if (was_repeat && outcome != Outcome::Unknown) audit("resend", outcome, std::string{ended.idempotent});
 
     const bool may_be_settled = ended.can_be_verified || !ended.idempotent.empty();
-    if (receipt_.state == UndoFailed || (outcome == Outcome::Unknown && may_be_settled)) {
+    if (is_tried_again() || (outcome == Outcome::Unknown && may_be_settled)) {
       back_off(ended.last.pace);
     } else {
       receipt_.backoff.reset();
     }
     // Another send would only be refused again.
-    if (ended.last.refused && (was_repeat || receipt_.state == UndoFailed)) receipt_.left_to = LeftTo::Person;
+    if (ended.last.refused && (was_repeat || is_tried_again())) receipt_.left_to = LeftTo::Person;
   }
 
   void operator()(const event::OwnerLost&) {
@@ -246,8 +268,8 @@ class ReceiptChange {
     audit(settled.action, settled.outcome, settled.reason);
     std::optional<Backoff> backoff = receipt_.backoff;
     reconsider();
-    // To learn that an undo did not land is no progress, so the worker's tries go on counting.
-    if (backoff && receipt_.state == UndoFailed && settled.action == "verify") {
+    // To learn that it did not land is no progress, so the worker's tries go on counting.
+    if (backoff && is_tried_again() && settled.action == "verify") {
       backoff->length = {};
       receipt_.backoff = backoff;
     }
@@ -260,7 +282,7 @@ class ReceiptChange {
     if (input_ == Input::Remark) return;
     if (input_ == Input::LateSuccess || input_ == Input::LateDoubt) {
       take_late_execution(late);
-      receipt_.superseded = news.superseded;
+      receipt_.superseded = news.superseded || (receipt_.queued && is_one_of_two_tries(late));
     } else {
       take_late_outcome(late);
     }
@@ -302,6 +324,7 @@ class ReceiptChange {
     }
   }
 
+  void operator()(const event::TryRequested&) { reconsider(); }
   void operator()(const event::UndoDeferred&) { receipt_.undo_deferred = true; }
   void operator()(const event::LeftToPerson&) { receipt_.left_to = LeftTo::Person; }
   void operator()(const event::Dismissed&) { receipt_.left_to = LeftTo::Nobody; }
@@ -312,6 +335,14 @@ class ReceiptChange {
   }
 
  private:
+  /// It has failed, and that is not the end of it.
+  bool is_tried_again() const { return receipt_.state == UndoFailed || receipt_.is_unsent(); }
+
+  /// For a queued action: the late try may have landed, and so may another.
+  bool is_one_of_two_tries(const Attempt& late) const {
+    return receipt_.superseded || (before_ != Failed && late.rounds < receipt_.queued.value().first_round);
+  }
+
   void add_undo() {
     std::vector<Attempt>& undos = receipt_.undos;
     Attempt next{.number = receipt_.latest().number + 1, .started = stamp_.moment};
@@ -455,6 +486,10 @@ ReceiptProgress before_send(ReceiptProgress receipt) {
   } else if (receipt.state == Undoing || receipt.state == RepeatingUndo) {
     receipt.undos.pop_back();
     receipt.state = receipt.undos.empty() ? Made : UndoFailed;
+  } else if (receipt.state == Executing && receipt.queued && attempt.ended) {
+    receipt.state = Failed;
+    attempt.outcome = Outcome::Failed;
+    --attempt.rounds;
   }
   return receipt;
 }

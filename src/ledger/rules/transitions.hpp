@@ -24,7 +24,8 @@ ScopeProgress apply_event(const ScopeIdentity& identity, ScopeProgress scope, co
                           const Stamp& stamp);
 
 bool is_sending(ReceiptState state);
-/// For a reader: the receipt as it stood before the undo or the repeat that is under way, if there is one.
+/// For a reader: the receipt as it stood before the undo, the repeat or the new try that is under way, if
+/// there is one.
 ReceiptProgress before_send(ReceiptProgress receipt);
 
 }  // namespace ebb::ledger

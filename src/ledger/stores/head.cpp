@@ -8,10 +8,10 @@ namespace {
 constexpr std::array<std::string_view, 5> kScopeKindNames{"required", "best-effort", "passive", "implicit",
                                                           "run"};
 constexpr std::array<std::string_view, 4> kScopeStatusNames{"open", "closed", "rolling_back", "completed"};
-constexpr std::array<std::string_view, 9> kAttentionNames{
+constexpr std::array<std::string_view, 10> kAttentionNames{
     "unknown_outcome", "unfinished_rollback", "owner_lost", "handler_unavailable",
     "late_news",       "unreadable",          "conflict",   "run_held",
-    "run_missing"};
+    "run_missing",     "unsent_action"};
 
 }  // namespace
 

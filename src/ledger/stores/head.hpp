@@ -39,6 +39,7 @@ inline constexpr Attention kUnreadable = 32;
 inline constexpr Attention kConflict = 64;
 inline constexpr Attention kRunHeld = 128;
 inline constexpr Attention kRunMissing = 256;
+inline constexpr Attention kUnsentAction = 512;
 
 /// "required", "best-effort", "passive", "implicit" or "run".
 std::string_view to_string(ScopeKind kind);
@@ -46,7 +47,7 @@ std::string_view to_string(ScopeKind kind);
 std::string_view to_string(ScopeStatus status);
 std::optional<ScopeStatus> parse_scope_status(std::string_view text);
 /// "unknown_outcome", "unfinished_rollback", "owner_lost", "handler_unavailable", "late_news", "unreadable",
-/// "conflict", "run_held", "run_missing".
+/// "conflict", "run_held", "run_missing", "unsent_action".
 std::vector<std::string_view> attention_names(Attention attention);
 
 // The text in the structures below is valid UTF-8 without NUL. A resource's type and id have at most 256

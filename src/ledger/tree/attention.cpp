@@ -36,6 +36,24 @@ Trouble not_undone(const Receipt& receipt, std::string_view why, Attention also 
   return {kUnfinishedRollback | also, fmt::format("{} is not undone: {}", receipt.identity().effect_id, why)};
 }
 
+Trouble not_sent(const Receipt& receipt, std::string_view why) {
+  return {kUnsentAction,
+          with_error(fmt::format("the queued {} is not sent: {}", receipt.identity().effect_id, why),
+                     receipt.progress().execution)};
+}
+
+Trouble made_twice(const Tree& tree, const Receipt& receipt) {
+  const std::string& effect = receipt.identity().effect_id;
+  if (receipt.progress().queued) {
+    return {kConflict, fmt::format("{} may have been made twice: a late send followed when it had been taken "
+                                   "for failed, and tried again",
+                                   effect)};
+  }
+  return {kConflict, fmt::format("{} was made twice: a late send landed after its run had taken it for "
+                                 "failed, and made it again as {}",
+                                 effect, tree.id_of(successor_name(receipt.identity().name)))};
+}
+
 Trouble conflict_trouble(const Tree& tree, const Receipt& receipt) {
   const std::optional<std::string>& found = receipt.progress().conflict;
   if (receipt.state() == ReceiptState::Undone)
@@ -99,7 +117,7 @@ class Appointment {
 }  // namespace
 
 std::string conflict_within(const Tree& tree, const Receipt& receipt) {
-  if (!tree.order()) return "";
+  if (!tree.order() || receipt.progress().queued) return "";
   if (const Receipt* earlier = tree.order()->overtaken_by(receipt)) {
     return fmt::format(
         "the earlier {} has been undone ahead of it, and this undo would bring its change back",
@@ -136,10 +154,15 @@ Trouble explain(const Tree& tree, const Receipt& receipt, Next next) {
       return {kOwnerLost,
               fmt::format("the process was lost after {}, in a scope that does not undo itself", effect)};
     case Next::MadeTwice:
-      return {kConflict, fmt::format("{} was made twice: a late send landed after its run had taken it for "
-                                     "failed, and made it again as {}",
-                                     effect, tree.id_of(successor_name(receipt.identity().name)))};
+      return made_twice(tree, receipt);
+    case Next::SendQueued:
+      return not_sent(receipt, receipt.state() == ReceiptState::Queued
+                                   ? "its boundary is kept, and its turn has not come"
+                                   : "its last try failed");
+    case Next::SendRefused:
+      return not_sent(receipt, "it was refused");
     case Next::Nothing:
+    case Next::AwaitBoundary:
     case Next::AwaitSend:
       break;
   }

@@ -24,10 +24,12 @@ concept RecordOf = std::same_as<std::remove_const_t<Record>, Expected>;
 // The stored order of each record's members, stated once for both directions. New members go at the end.
 
 constexpr std::size_t kAttemptMembersOfFormat1 = 9;
+constexpr std::size_t kProgressMembersUnlessQueued = 14;
 
 auto members_of(RecordOf<Moment> auto& r) { return std::tie(r.at, r.step); }
 auto members_of(RecordOf<ErrorSummary> auto& r) { return std::tie(r.code, r.message); }
 auto members_of(RecordOf<Backoff> auto& r) { return std::tie(r.tries, r.since, r.length, r.hung); }
+auto members_of(RecordOf<Queueing> auto& r) { return std::tie(r.tried, r.first_round); }
 auto members_of(RecordOf<LateOutcome> auto& r) { return std::tie(r.id, r.receipt, r.attempt); }
 auto members_of(RecordOf<AuditLine> auto& r) {
   return std::tie(r.moment, r.action, r.owner, r.outcome, r.reason);
@@ -51,15 +53,15 @@ auto members_of(RecordOf<ReceiptIdentity> auto& r) {
 }
 auto members_of(RecordOf<ReceiptProgress> auto& r) {
   return std::tie(r.state, r.execution, r.place, r.undos, r.owed_undo, r.left_to, r.backoff, r.conflict,
-                  r.forced, r.undo_deferred, r.superseded, r.durable, r.handler_missing, r.audit);
+                  r.forced, r.undo_deferred, r.superseded, r.durable, r.handler_missing, r.audit, r.queued);
 }
 auto whole(auto& record) { return std::tie(record.identity.name, record.identity, record.progress); }
 
 constexpr auto last_enumerator(RecordTag) { return RecordTag::Progress; }
-constexpr auto last_enumerator(Outcome) { return Outcome::Unknown; }
+constexpr auto last_enumerator(Outcome) { return Outcome::Queued; }
 constexpr auto last_enumerator(ScopeKind) { return ScopeKind::Run; }
 constexpr auto last_enumerator(ScopeStatus) { return ScopeStatus::Completed; }
-constexpr auto last_enumerator(ReceiptState) { return ReceiptState::Unneeded; }
+constexpr auto last_enumerator(ReceiptState) { return ReceiptState::Queued; }
 constexpr auto last_enumerator(LeftTo) { return LeftTo::Nobody; }
 constexpr auto last_enumerator(RunListing) { return RunListing::Missing; }
 constexpr auto last_enumerator(KeyForm) { return KeyForm::AtMost36; }
@@ -136,6 +138,8 @@ void read_stored(const Value& stored, T& item) {
     for (const Value& element : stored.as_list()) read_stored(element, item.emplace_back());
   } else if constexpr (std::same_as<T, Attempt>) {
     read_members(stored, 0, members_of(item), kAttemptMembersOfFormat1);
+  } else if constexpr (std::same_as<T, ReceiptProgress>) {
+    read_members(stored, 0, members_of(item), kProgressMembersUnlessQueued);
   } else {
     read_members(stored, 0, members_of(item));
   }
@@ -214,6 +218,7 @@ ReceiptProgress decode_progress(const Value& stored) {
   const bool has_undo_state =
       progress.state >= ReceiptState::Undoing && progress.state <= ReceiptState::Undone;
   if (has_undo_state && progress.undos.empty()) throw_malformed();
+  if (progress.state == ReceiptState::Queued && !progress.queued) throw_malformed();
   return progress;
 }
 

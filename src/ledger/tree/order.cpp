@@ -49,23 +49,18 @@ Facts own_facts(const Receipt& receipt) {
   Facts facts{.identity = receipt.identity(),
               .progress = receipt.progress(),
               .rolled_back = receipt.scope().is_rolled_back(),
+              .undecided = receipt.scope().is_undecided(),
               .has_capture = receipt.payloads()[Slot::Captured].has_value(),
               .has_input = receipt.payloads()[Slot::Input].has_value(),
               .has_output = receipt.payloads()[Slot::Output].has_value()};
-  bool is_in_boundary = false;
-  for (const Scope* around = &receipt.scope(); around; around = around->parent()) {
-    if (around->identity().is_automatic()) {
-      is_in_boundary = true;
-      facts.undecided = facts.undecided || around->status() == ScopeStatus::Open;
-    } else if (!is_in_boundary && around->progress().interrupted) {
-      facts.interrupted = true;
-    }
-  }
+  for (const Scope* around = &receipt.scope(); around && !around->identity().is_automatic();
+       around = around->parent())
+    facts.interrupted = facts.interrupted || around->progress().interrupted;
   return facts;
 }
 
 void UndoOrder::update(Receipt& receipt) {
-  if (receipt.state() == ReceiptState::Preparing) return;
+  if (receipt.state() == ReceiptState::Preparing || receipt.progress().queued) return;
   auto found = members_.find(&receipt);
   if (found == members_.end()) found = members_.emplace(&receipt, new_member(receipt)).first;
 

@@ -1,5 +1,5 @@
 // Which receipts of a tree must be undone in order: those that share a resource, where either has a capture,
-// and all those inside a scope with `order: strict`.
+// and all those inside a scope with `order: strict`. A queued action is never among them.
 #pragma once
 
 #include <map>

@@ -21,7 +21,7 @@ std::int64_t stack_position(const Unit& unit) {
 bool nothing_stands_in(const Scope& scope) {
   return std::ranges::all_of(scope.units(), [](const Unit& unit) {
     if (unit.scope) return unit.scope->status() != ScopeStatus::RollingBack && nothing_stands_in(*unit.scope);
-    return due_next(own_facts(*unit.receipt)).next == Next::Nothing;
+    return unit.receipt->progress().queued || due_next(own_facts(*unit.receipt)).next == Next::Nothing;
   });
 }
 
@@ -68,13 +68,15 @@ Availability availability_of(const Tree& tree, const Receipt& receipt) {
 
 std::vector<Unit> stack_of(const Scope& scope) {
   std::vector<Unit> units = scope.units();
-  std::erase_if(
-      units, [](const Unit& unit) { return unit.receipt && unit.receipt->state() == ReceiptState::Failed; });
+  std::erase_if(units, [](const Unit& unit) {
+    return unit.receipt && (unit.receipt->state() == ReceiptState::Failed || unit.receipt->progress().queued);
+  });
   std::ranges::sort(units, std::greater{}, stack_position);
   return units;
 }
 
 std::optional<UnitStatus> status_without_a_call(const Facts& facts) {
+  if (facts.progress.queued) return UnitStatus::Irreversible;
   switch (due_next(facts).next) {
     case Next::Undo:
       return std::nullopt;
@@ -94,6 +96,9 @@ std::optional<UnitStatus> status_without_a_call(const Facts& facts) {
       return UnitStatus::Expired;
     case Next::NotStored:
       return UnitStatus::Unavailable;
+    case Next::AwaitBoundary:
+    case Next::SendQueued:
+    case Next::SendRefused:
     case Next::UndoRefused:
     case Next::Interrupted:
     case Next::MadeTwice:
@@ -151,13 +156,18 @@ UnitStatus nested_status(const RollbackResult& result) {
   return std::ranges::find_if_not(result.units, is_good, &UnitResult::status)->status;
 }
 
+Outcome outcome_of(const Receipt& receipt) {
+  const bool is_dropped = receipt.state() == ReceiptState::Queued && receipt.scope().is_rolled_back();
+  return is_dropped ? Outcome::Dropped : receipt.progress().execution.outcome;
+}
+
 EffectReceipt snapshot(const Tree& tree, const Receipt& receipt) {
   const ReceiptIdentity& identity = receipt.identity();
   const Attempt& execution = receipt.progress().execution;
   return {.ref = tree.ref(receipt),
           .version = identity.version,
           .scope = tree.ref(receipt.scope()),
-          .outcome = execution.outcome,
+          .outcome = outcome_of(receipt),
           .recovery = availability_of(tree, receipt),
           .resource = identity.resource,
           .trace_id = identity.trace_id,

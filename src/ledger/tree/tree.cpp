@@ -36,6 +36,7 @@ std::int64_t last_step(const Receipt& receipt) {
   const ReceiptProgress& progress = receipt.progress();
   std::int64_t last = std::max({progress.execution.started.step, step_of(receipt.identity().captured),
                                 step_of(progress.execution.ended), last_step(progress.audit)});
+  if (progress.queued) last = std::max(last, step_of(progress.queued->tried));
   for (const Attempt& undo : progress.undos) last = std::max({last, undo.started.step, step_of(undo.ended)});
   return last;
 }
@@ -209,7 +210,7 @@ std::string Tree::id_of(std::string_view name) const {
 Facts Tree::facts(const Receipt& receipt, std::optional<Request> request) const {
   Facts facts = own_facts(receipt);
   facts.request = request;
-  if (!order_) return facts;
+  if (!order_ || receipt.progress().queued) return facts;
   // The order bears only on a receipt that may be sent for again.
   const Next next = due_next(facts).next;
   if (next == Next::Undo || next == Next::UndoRefused || next == Next::Settle || next == Next::Reconcile) {

@@ -99,6 +99,11 @@ class Scope {
     const bool own = status() == ScopeStatus::RollingBack || status() == ScopeStatus::Completed;
     return own || (parent_ && parent_->is_rolled_back());
   }
+  /// True if it, or a scope around it, is an open automatic boundary, which may yet roll back.
+  bool is_undecided() const {
+    const bool own = identity().is_automatic() && status() == ScopeStatus::Open;
+    return own || (parent_ && parent_->is_undecided());
+  }
   bool is_within(const Scope& other) const {
     return this == &other || (parent_ && parent_->is_within(other));
   }

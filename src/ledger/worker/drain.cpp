@@ -18,12 +18,15 @@ constexpr Millis kSlackOfADrain{50};
 /// No tree is written as due sooner than the first backoff, so that much ahead counts as now.
 constexpr Millis kSoon = kFirstBackoff + kSlackOfADrain;
 
-/// It falls whenever an outcome is settled or an undo is done, and nothing that the worker does raises it.
+/// It falls whenever an outcome is settled, an undo is done or a queued action is made, and nothing that the
+/// worker does raises it.
 int work_left_in(const Tree& tree) {
   int left = 0;
   for (const Receipt* receipt : tree.unsettled()) {
     const Due due = tree.due(*receipt);
-    if (due.from == LeftTo::Worker) left += receipt->state() == ReceiptState::Unknown ? 2 : 1;
+    const bool may_have_an_undo_too =
+        receipt->state() == ReceiptState::Unknown && !receipt->progress().queued;
+    if (due.from == LeftTo::Worker) left += may_have_an_undo_too ? 2 : 1;
   }
   return left;
 }

@@ -40,12 +40,8 @@ bool has_something_at_stake(const Tree& tree) {
   const auto is_open_boundary = [](const Scope& scope) {
     return scope.identity().is_automatic() && scope.status() == ScopeStatus::Open;
   };
-  const auto may_stand = [](const Receipt& receipt) {
-    const ReceiptState state = receipt.state();
-    return state != ReceiptState::Failed && state != ReceiptState::Undone && state != ReceiptState::Unneeded;
-  };
   return std::ranges::any_of(tree.scopes(), is_open_boundary) ||
-         std::ranges::any_of(tree.receipts(), may_stand);
+         std::ranges::any_of(tree.receipts(), may_stand, own_facts);
 }
 
 void follow_run(OwnedTree& owned, const Whereabouts& found, const Head& head) {

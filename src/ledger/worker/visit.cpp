@@ -5,6 +5,7 @@
 
 #include "ebb/context.hpp"
 #include "ledger/calls/position.hpp"
+#include "ledger/calls/queued.hpp"
 #include "ledger/calls/settle.hpp"
 #include "ledger/calls/undo.hpp"
 #include "ledger/owner/core.hpp"
@@ -49,6 +50,7 @@ class Visit {
     permits_.reserve(std::move(due), core_.latest_now());
     settle_unknown_outcomes();
     undo_within(tree_.root());
+    send_queued_actions();
   }
 
   std::vector<const Receipt*> workers_calls() const {
@@ -105,6 +107,17 @@ class Visit {
       if (!definition) continue;
       permits_.spend_on(receipt, core_.latest_now(),
                         [&] { return try_to_settle(owned_, lock_, receipt, *definition, Sender::Worker); });
+      owned_.throw_if_lost();
+    }
+  }
+
+  void send_queued_actions() {
+    for (Receipt& receipt : tree_.receipts()) {
+      if (is_stopped() || !is_ready_for_a_try(tree_, receipt)) continue;
+      const std::shared_ptr<const Definition> definition = core_.definitions().find(receipt);
+      if (!definition) continue;
+      permits_.spend_on(receipt, core_.latest_now(),
+                        [&] { return try_queued(owned_, lock_, receipt, *definition).requests; });
       owned_.throw_if_lost();
     }
   }

@@ -1,4 +1,5 @@
-// Finishes what callers could not: unknown outcomes, incomplete rollbacks, and the boundaries of lost owners.
+// Finishes what callers could not: unknown outcomes, incomplete rollbacks, queued actions, and the boundaries
+// of lost owners.
 #pragma once
 
 #include <atomic>

@@ -96,6 +96,11 @@ export interface EffectDefinition<TInput, TOutput> {
   readonly id: string;
   readonly version: number;
   readonly run: (input: TInput) => Promise<EffectExecution<TOutput>>;
+  /**
+   * Stores it with the current boundary, to be sent once the outermost one is kept. It needs no `recover`: a rollback
+   * drops it, or ignores it if it has been sent.
+   */
+  readonly afterKept: (input: TInput) => Promise<EffectReceiptRef>;
 }
 
 export interface RecoverableEffectDefinition<TInput, TOutput> extends EffectDefinition<TInput, TOutput> {

@@ -30,7 +30,10 @@ export interface EffectErrorSummary {
   readonly message: string;
 }
 
-export type EffectOutcome = "preparing" | "running" | "succeeded" | "failed" | "cancelled" | "unknown";
+export type EffectOutcome =
+  | "preparing" | "running" | "succeeded" | "failed" | "cancelled" | "unknown"
+  // Only for an effect that waits until its boundary is kept.
+  | "queued" | "dropped";
 
 export type RecoveryAvailability =
   | "available"

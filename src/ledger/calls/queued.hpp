@@ -1,0 +1,27 @@
+// Sending the actions that waited for their boundary to be kept. action.hpp queues them.
+//
+// The call that closes the boundary gives each its first try. What that leaves is the worker's.
+#pragma once
+
+#include <vector>
+
+#include "ledger/calls/send.hpp"
+
+namespace ebb::ledger {
+
+// These need the tree's lock, and do not throw.
+
+/// The queued actions of a scope and of those inside it, in any state, in the order of their queueing.
+std::vector<Receipt*> queued_within(const Scope& scope);
+/// Those of them that are due, for a scope that has just closed.
+std::vector<Receipt*> released_by(const Tree& tree, const Scope& closed);
+
+/// True if it is to be sent, and nobody is at it.
+bool is_ready_for_a_try(const Tree& tree, const Receipt& receipt);
+/// One send, on a root context, of a receipt that is ready for it.
+Sent try_queued(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition);
+/// A first try of each that is still ready for it, in turn. While an action hangs, it is left to this
+/// process's worker.
+void send_released(OwnedTree& owned, Lock& lock, const std::vector<Receipt*>& released);
+
+}  // namespace ebb::ledger
