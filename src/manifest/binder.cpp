@@ -63,6 +63,9 @@ bool is_text_instead(const Node& node) {
          (node.is_string() || node.is_computed());
 }
 
+/// True if `node` is a list in a slot that describes `items`, and so takes several references too.
+bool is_list_instead(const Node& node) { return node.is_list() && node.field->keyword("items"); }
+
 bool declares_property(const Kind* kind, std::string_view name) {
   if (!kind) return false;
   const auto names = property_names(*kind->field);
@@ -218,7 +221,7 @@ bool Binder::bind(Node& node, const Field& field, Place place) {
   node.field = &field;
   node.timing = place.timing;
   node.scope = place.scope;
-  if (field.is_reference && !is_text_instead(node)) return bind_slot(node, place);
+  if (field.is_reference && !is_text_instead(node) && !is_list_instead(node)) return bind_slot(node, place);
   if (node.tag == Node::Tag::Ref) bind_stray_reference(node, place);
   return bind_children(node, place);
 }
