@@ -46,6 +46,7 @@ typescript-example: typescript
 	$(NPM_INSTALL) --prefix examples/checkout-typescript
 	$(NPM_INSTALL) --prefix examples/stripe
 	$(NPM_INSTALL) --prefix tests/mcp
+	$(NPM_INSTALL) --prefix tests/authentication
 
 test: typescript-tests
 	@tools/install-packages.sh build portable starlark demo test

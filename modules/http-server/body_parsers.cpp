@@ -1,5 +1,6 @@
 #include "modules/http-server/body_parsers.hpp"
 
+#include "http/form.hpp"
 #include "value/json_limits.hpp"
 #include "value/text.hpp"
 
@@ -24,6 +25,15 @@ Value parse_json_body(Visit& visit) {
   }
 }
 
+Value parse_form_body(Visit& visit) {
+  const std::string text = visit.read_body();
+  try {
+    return http::parse_form(text);
+  } catch (const Error& error) {
+    throw http::Refusal{400, error.message(), error.code()};
+  }
+}
+
 }  // namespace
 
 BodyParsers::BodyParsers(const Config& declared) {
@@ -37,6 +47,7 @@ std::optional<BodyParsers::Parser> BodyParsers::parser_for(const std::string& ty
   if (const auto found = by_type_.find(type); found != by_type_.end()) return found->second;
   if (type.starts_with("multipart/")) return Parser{Form::Stream};
   if (const auto any = by_type_.find("*"); any != by_type_.end()) return any->second;
+  if (type == http::kFormType) return Parser{Form::Fields};
   return std::nullopt;
 }
 
@@ -51,6 +62,7 @@ std::optional<Value> BodyParsers::parse(Visit& visit) const {
   if (!parser) throw http::Refusal{415, "Unsupported Media Type", "FST_ERR_CTP_INVALID_MEDIA_TYPE"};
   if (parser->form == Form::Stream) return visit.stream_body();
   if (parser->form == Form::Json) return parse_json_body(visit);
+  if (parser->form == Form::Fields) return parse_form_body(visit);
   const Value text = repair_utf8(visit.read_body());
   return parser->custom ? parser->custom.invoke(Map{{"body", text}}) : text;
 }

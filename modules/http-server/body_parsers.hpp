@@ -20,7 +20,7 @@ class BodyParsers {
   std::optional<Value> parse(Visit& visit) const;
 
  private:
-  enum class Form { Json, Text, Stream };
+  enum class Form { Json, Fields, Text, Stream };
   struct Parser {
     Form form;
     Ref custom{};

@@ -3,6 +3,8 @@
 
 #include "http/server.hpp"
 #include "kernel/modules.hpp"
+#include "modules/http-server/auth/api_key.hpp"
+#include "modules/http-server/auth/jwt.hpp"
 #include "modules/http-server/reference.hpp"
 #include "modules/http-server/site.hpp"
 #include "modules/http-server/static_files.hpp"
@@ -57,7 +59,8 @@ class Api final : public Controller, public Mount {
   explicit Api(ResourceContext& ctx) {
     for (const Config& route : ctx.config()["routes"].items()) {
       entries_.push_back({route["request"]["method"].text(), route["request"]["path"].text(),
-                          describe_operation(route), Route{route, route["handler"]}});
+                          describe_operation(route), Route{route, route["handler"]},
+                          route["auth"] ? std::optional{Requirement{route["auth"]}} : std::nullopt});
     }
   }
 
@@ -67,7 +70,7 @@ class Api final : public Controller, public Mount {
       const bool is_prefix = entry.path == "/" && !point.prefix().empty();
       point.add(
           entry.method, is_prefix ? point.prefix() : point.prefix() + entry.path,
-          [&entry](Visit& visit) { entry.route.serve(visit); }, entry.operation);
+          [&entry](Visit& visit) { entry.route.serve(visit); }, entry.operation, entry.requirement);
     }
   }
 
@@ -77,6 +80,8 @@ class Api final : public Controller, public Mount {
     std::string path;
     Value operation;
     Route route;
+    /// In place of the mount's.
+    std::optional<Requirement> requirement;
   };
 
   std::vector<Entry> entries_;
@@ -124,6 +129,8 @@ void install(kernel::Modules& modules) {
   modules.add_controller<Api>("http-server/Api");
   modules.add_controller<Reference>("http-server/Reference");
   modules.add_controller<StaticFiles>("http-server/Static");
+  modules.add_controller<ApiKey>("http-server/ApiKey");
+  modules.add_controller<Jwt>("http-server/Jwt");
   modules.add_check(check_routes);
 }
 

@@ -6,7 +6,7 @@ metadata:
 imports:
   HttpDispatch: ebb:http-dispatch
 exports:
-  kinds: [Server, Api, Reference, Static]
+  kinds: [Server, Api, Reference, Static, ApiKey, Jwt]
 ---
 kind: Telo.Definition
 metadata:
@@ -62,6 +62,10 @@ schema:
           mount:
             description: An Api, Reference or Static.
             x-telo-ref: { kind: Telo.Mount, use: dependency }
+          auth:
+            description: An ApiKey or a Jwt that each request to it must satisfy, or a list of which one is enough.
+            x-telo-ref: { kind: Self.Authenticator, use: dependency }
+            items: { x-telo-ref: { kind: Self.Authenticator, use: dependency } }
           when: { type: boolean, default: true, description: Decided at start-up. False leaves the mount out. }
           logging:
             type: object
@@ -75,7 +79,7 @@ schema:
     contentTypeParsers:
       type: array
       x-telo-eval: compile
-      description: Media types to accept beside JSON, plain text and multipart.
+      description: Media types to accept beside JSON, forms, plain text and multipart.
       items:
         type: object
         required: [contentType]
@@ -191,6 +195,7 @@ schema:
       items:
         type: object
         required: [request, returns]
+        dependentRequired: { idempotencyKey: [handler, inputs] }
         additionalProperties: false
         properties:
           operationId: { type: string, description: For OpenAPI. }
@@ -201,6 +206,48 @@ schema:
             description: "`method`, `path`, and a `schema` for each of `params`, `query`, `headers` and `body`."
             x-telo-topology-role: matcher
             x-telo-schema-from: HttpDispatch.Request/$defs/Matcher
+          auth:
+            description: "As on a mount, and in place of the mount's. `[]` requires nothing."
+            x-telo-ref: { kind: Self.Authenticator, use: dependency }
+            items: { x-telo-ref: { kind: Self.Authenticator, use: dependency } }
+          signature:
+            type: object
+            required: [form, secret]
+            additionalProperties: false
+            x-telo-eval: compile
+            description: Requires an HMAC of the body, as the sender of a webhook makes it.
+            properties:
+              form:
+                type: string
+                enum: [standard, stripe, github, plain]
+                description: Whose way of signing it is. `standard` is that of Standard Webhooks.
+              secret:
+                type: [string, array]
+                items: { type: string }
+                description: At least 16 bytes, as the sender shows it. While it is being rotated, a list.
+              tolerance: { type: string, description: "How far a signed time may be from now. Default: `5m`." }
+              header:
+                type: string
+                pattern: &header_name "^[A-Za-z0-9_-]+$"
+                description: "For `plain`, the header with the signature. Default: X-Signature."
+              prefix: { type: string, description: "For `plain`, what stands before the signature, such as `sha256=`." }
+              algorithm: { type: string, enum: [sha1, sha256, sha512], description: "For `plain`. Default: `sha256`." }
+              encoding: { type: string, enum: [hex, base64], description: "For `plain`. Default: `hex`." }
+              timestampHeader:
+                type: string
+                pattern: *header_name
+                description: For `plain`, a header with the seconds since 1970. They and a dot are signed before the body.
+          idempotencyKey:
+            type: string
+            enum: [required, optional]
+            x-telo-eval: compile
+            description: >-
+              Runs the handler, a boundary or a workflow, once for each caller's Idempotency-Key. A repeat must give the
+              same `inputs`.
+          rawBody:
+            type: boolean
+            x-telo-eval: compile
+            description: Gives `request.rawBody`, the bytes from which `request.body` was parsed.
           inputs:
             type: object
             additionalProperties: true
@@ -220,10 +267,20 @@ schema:
                     path: { type: string }
                     method: { type: string }
                     ip: { type: string }
+                    caller:
+                      type: object
+                      additionalProperties: false
+                      properties:
+                        type: { type: string }
+                        id: {}
+                        claims: { type: object, additionalProperties: true }
+                    rawBody: {}
+                    eventId: {}
           handler:
             description: Is called for each request, outside every zone. Without one, the result is null.
             x-telo-topology-role: handler
             x-telo-ref: { kind: Telo.Executable, use: trigger.inbound, inputs: /inputs }
+            x-ebb-hands-key: idempotencyKey
             x-telo-context:
               type: object
               additionalProperties: false
@@ -303,3 +360,76 @@ schema:
       default: false
       x-telo-eval: compile
       description: With `maxAge`, tells caches that the files never change.
+---
+kind: Telo.Abstract
+metadata:
+  name: Authenticator
+  description: Tells who sent a request, for the `auth` of a mount or a route. It is an ApiKey or a Jwt.
+capability: Telo.Provider
+---
+kind: Telo.Definition
+metadata:
+  name: ApiKey
+  description: Lets in a request that has one of its keys. `request.caller.id` is that key's name.
+capability: Telo.Provider
+extends: Self.Authenticator
+schema:
+  type: object
+  required: [keys]
+  additionalProperties: false
+  properties:
+    keys:
+      type: object
+      minProperties: 1
+      additionalProperties: { type: [string, array], items: { type: string } }
+      x-telo-eval: compile
+      description: For each caller's name, a key of at least 16 bytes or, while it is being rotated, a list.
+    header:
+      type: string
+      pattern: "^[A-Za-z0-9_-]+$"
+      default: X-Api-Key
+      x-telo-eval: compile
+      description: Where the key is sent. In Authorization, it follows `Bearer`.
+---
+kind: Telo.Definition
+metadata:
+  name: Jwt
+  description: >-
+    Lets in a request whose bearer token is signed by one of its keys and has not expired. `request.caller.id` is the
+    token's subject. It needs exactly one of `secret`, `publicKey` and `jwksUrl`.
+capability: Telo.Provider
+extends: Self.Authenticator
+schema:
+  type: object
+  additionalProperties: false
+  oneOf: [{ required: [secret] }, { required: [publicKey] }, { required: [jwksUrl] }]
+  dependentRequired: { jwksUrl: [issuer], jwksMaxAge: [jwksUrl], jwksCooldown: [jwksUrl] }
+  properties:
+    secret: &one_or_more
+      type: [string, array]
+      items: { type: string }
+      minItems: 1
+      x-telo-eval: compile
+      description: For HS256, at least 32 bytes. While it is being rotated, a list.
+    publicKey: { <<: *one_or_more, description: "For RS256 or ES256, a key in PEM, or a list." }
+    jwksUrl:
+      type: string
+      x-telo-eval: compile
+      description: Where the issuer publishes its keys for RS256 and ES256. It needs `issuer`.
+    jwksMaxAge:
+      type: string
+      x-telo-eval: compile
+      description: "After how long the keys are fetched again. Default: `10m`."
+    jwksCooldown:
+      type: string
+      x-telo-eval: compile
+      description: "The shortest time between two fetches. Default: `10s`."
+    issuer: { type: string, x-telo-eval: compile, description: What a token's `iss` must be. }
+    audience:
+      <<: *one_or_more
+      description: What a token's `aud` must include, or a list of which one is enough. Without it, a token may have none.
+    clockTolerance:
+      type: string
+      default: 5s
+      x-telo-eval: compile
+      description: How far the issuer's clock may differ, for `exp` and `nbf`.

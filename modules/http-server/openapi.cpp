@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "modules/http-server/idempotency.hpp"
 #include "modules/http-server/openapi_schema.hpp"
 #include "modules/http-server/site.hpp"
 #include "value/text.hpp"
@@ -46,6 +47,40 @@ Value error_body_schema() {
     "error": {"type": "object", "required": ["code", "message"], "properties": {
       "code": {"type": "string"}, "message": {"type": "string"}, "data": {}}}}})");
   return schema;
+}
+
+Value unauthorized_outcome() {
+  static const Value outcome = parse_json(R"({"status": 401, "type": "application/json", "schema": {
+    "type": "object", "required": ["statusCode", "code", "error", "message"], "properties": {
+      "statusCode": {"type": "integer"}, "code": {"type": "string"}, "error": {"type": "string"},
+      "message": {"type": "string"}}}})");
+  return outcome;
+}
+
+void describe_idempotency_problems(List& outcomes) {
+  static const Value schema = parse_json(R"({"type": "object", "properties": {
+    "type": {"type": "string"}, "title": {"type": "string"}, "status": {"type": "integer"},
+    "code": {"type": "string"}, "detail": {"type": "string"}}})");
+  for (const int status : {400, 409, 422}) {
+    outcomes.push_back(Map{{"status", status}, {"type", "application/problem+json"}, {"schema", schema}});
+  }
+}
+
+/// It takes the place of one that the route's own schema declares, since a document may not have both.
+List with_idempotency_key(const List& parameters, bool is_required) {
+  List all;
+  for (const Value& other : parameters) {
+    if (other["in"] != Value{"header"} || to_lower_ascii(other["name"].as_string()) != "idempotency-key") {
+      all.push_back(other);
+    }
+  }
+  all.push_back(
+      Map{{"schema", Map{{"type", "string"}, {"minLength", 1}, {"maxLength", kLongestIdempotencyKey}}},
+          {"in", "header"},
+          {"name", "Idempotency-Key"},
+          {"required", is_required},
+          {"description", "A new value, such as a UUID. Send the same again to repeat a request safely."}});
+  return all;
 }
 
 /// Adds what the entries of `returns` or `catches` may send: `{status, type?, schema?}` for each.
@@ -141,6 +176,11 @@ Value describe_operation(const Config& route) {
   // Without `returns` the handler's result is the response, and a 200 unless it says otherwise.
   if (outcomes.empty()) outcomes.push_back(Map{{"status", 200}});
   describe_outcomes(route["catches"], outcomes);
+  if (route["signature"]) outcomes.push_back(unauthorized_outcome());
+  if (route["idempotencyKey"]) {
+    describe_idempotency_problems(outcomes);
+    operation.set("idempotencyKey", route["idempotencyKey"].text());
+  }
   operation.set("outcomes", outcomes);
   return operation;
 }
@@ -150,7 +190,8 @@ OpenApi::OpenApi(const Config& server)
       base_url_{server["baseUrl"].text("/")},
       follows_request_{!server["baseUrl"] && server["trustForwardedHeaders"].flag()} {}
 
-void OpenApi::add(std::string_view method, const PathPattern& pattern, const Value& operation) {
+void OpenApi::add(std::string_view method, const PathPattern& pattern, const Value& operation,
+                  const Requirement& requirement) {
   Map written = operation["notes"].as_map();
   const Value body = write_request_body(method, operation["body"], components_);
   if (!body.is_null()) written.set("requestBody", body);
@@ -158,8 +199,16 @@ void OpenApi::add(std::string_view method, const PathPattern& pattern, const Val
   add_parameters("query", operation["query"], components_, parameters);
   add_parameters("path", path_schema(operation["params"], pattern), components_, parameters);
   add_parameters("header", operation["headers"], components_, parameters);
+  if (const Value& key = operation["idempotencyKey"]; !key.is_null()) {
+    parameters = with_idempotency_key(parameters, key == Value{"required"});
+  }
   if (!parameters.empty()) written.set("parameters", parameters);
-  written.set("responses", write_responses(operation["outcomes"].as_list(), components_));
+  List outcomes = operation["outcomes"].as_list();
+  if (!requirement.is_open()) {
+    written.set("security", write_security(requirement));
+    outcomes.push_back(unauthorized_outcome());
+  }
+  written.set("responses", write_responses(outcomes, components_));
 
   const std::string path = pattern.spell("{", "}");
   Map methods = paths_.contains(path) ? paths_.find(path)->as_map() : Map{};
@@ -167,11 +216,24 @@ void OpenApi::add(std::string_view method, const PathPattern& pattern, const Val
   paths_.set(path, methods);
 }
 
+List OpenApi::write_security(const Requirement& requirement) {
+  List choices;
+  for (const Authenticator* authenticator : requirement.authenticators()) {
+    const Scheme& scheme = authenticator->scheme();
+    security_schemes_.set(scheme.name(), scheme.description());
+    const Value choice = Map{{scheme.name(), List{}}};
+    if (std::ranges::count(choices, choice) == 0) choices.push_back(choice);
+  }
+  return choices;
+}
+
 Value OpenApi::document(const Visit& visit) const {
   const std::string url = follows_request_ ? visit.site().proxy_trust().origin(visit) : base_url_;
+  Map components{{"schemas", components_}};
+  if (!security_schemes_.empty()) components.set("securitySchemes", security_schemes_);
   return Map{{"openapi", "3.0.0"},
              {"info", info_},
-             {"components", Map{{"schemas", components_}}},
+             {"components", components},
              {"paths", paths_},
              {"servers", List{Map{{"url", url}}}}};
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ebb/config.hpp"
+#include "modules/http-server/auth/requirement.hpp"
 #include "modules/http-server/path_pattern.hpp"
 #include "modules/http-server/visit.hpp"
 
@@ -19,15 +20,20 @@ class OpenApi {
   /// From a Server's fields.
   explicit OpenApi(const Config& server);
 
-  void add(std::string_view method, const PathPattern& pattern, const Value& operation);
+  void add(std::string_view method, const PathPattern& pattern, const Value& operation,
+           const Requirement& requirement);
   Value document(const Visit& visit) const;
 
  private:
+  /// An operation's `security`. Its schemes join the document's.
+  List write_security(const Requirement& requirement);
+
   Value info_;
   std::string base_url_;
   bool follows_request_;
   Map paths_;
   Map components_;
+  Map security_schemes_;
 };
 
 }  // namespace ebb::modules::http_server

@@ -13,6 +13,16 @@ function parametersOf(operation, place) {
 
 /**
  * @param {HTMLElement} operation
+ * @returns {HTMLInputElement | undefined} the first field of credentials that it takes and that is filled in
+ */
+function credentialsOf(operation) {
+  return [...operation.querySelectorAll("[data-needs]")]
+    .map(({ dataset }) => document.querySelector(`[data-scheme="${dataset.needs}"]`))
+    .find(({ value }) => value.trim() !== "");
+}
+
+/**
+ * @param {HTMLElement} operation
  * @returns {Request}
  */
 function requestOf(operation) {
@@ -25,6 +35,8 @@ function requestOf(operation) {
     for (const item of items) query.append(name, item);
   }
   const headers = new Headers(parametersOf(operation, "header").map(([name, items]) => [name, items.join(",")]));
+  const credentials = credentialsOf(operation);
+  if (credentials) headers.set(credentials.dataset.header, credentials.dataset.prefix + credentials.value.trim());
   const body = operation.querySelector("[data-in=body]")?.value || undefined;
   if (body) headers.set("content-type", "application/json");
   const server = document.documentElement.dataset.server.replace(/\/$/, "");

@@ -140,6 +140,32 @@ std::string describe_response(const Value& status, const Value& response) {
   return text;
 }
 
+/// A field for each scheme. What is typed there goes with each operation that takes that scheme.
+std::string credentials_section(const Value& schemes) {
+  if (!schemes.is_map()) return {};
+  std::string text = "<h2>Credentials</h2>\n";
+  for (const auto& [name, scheme] : schemes.as_map()) {
+    const bool is_bearer = scheme["type"] == Value{"http"};
+    const Value header = is_bearer ? "Authorization" : scheme["name"];
+    text += fmt::format(
+        R"(<label class="parameter"><span><b>{0}</b> <small>sent as {1}: {2}…</small></span>)"
+        R"(<input type="password" autocomplete="off" data-scheme="{0}" data-header="{1}" data-prefix="{2}">)"
+        "</label>\n",
+        html(name), html(header), is_bearer ? "Bearer " : "");
+  }
+  return text;
+}
+
+std::string security_note(const Value& security) {
+  if (!security.is_list()) return {};
+  std::string names;
+  for (const Value& choice : security.as_list()) {
+    names += fmt::format(R"({0}<b data-needs="{1}">{1}</b>)", names.empty() ? "" : " or ",
+                         html(choice.as_map().begin()->key));
+  }
+  return fmt::format("<p>Needs the credentials {}.</p>", names);
+}
+
 std::string operation_section(const Value& path, const Value& method, const Value& operation) {
   std::string responses;
   for (const auto& [status, response] : operation["responses"].as_map()) {
@@ -147,9 +173,10 @@ std::string operation_section(const Value& path, const Value& method, const Valu
   }
   return fmt::format(
       R"(<details data-method="{0}" data-path="{1}"><summary><b>{0}</b> {2} {3}</summary><p>{4}</p>)"
-      "<form>{5}{6}<button>Send</button><output></output></form>{7}</details>\n",
+      "{5}<form>{6}{7}<button>Send</button><output></output></form>{8}</details>\n",
       html(method), html(path), path_code(path), html(operation["summary"]), html(operation["description"]),
-      parameter_list(operation["parameters"]), body_editor(operation["requestBody"]), responses);
+      security_note(operation["security"]), parameter_list(operation["parameters"]),
+      body_editor(operation["requestBody"]), responses);
 }
 
 std::string sections_by_tag(const Value& paths) {
@@ -185,7 +212,7 @@ std::string reference_page(const Value& document, std::string_view title, std::s
 <h1>{name} <small>{version}</small></h1>
 <p>{description}</p>
 <p>OpenAPI as <a href="openapi.json">JSON</a> or <a href="openapi.yaml">YAML</a></p>
-{operations}{schemas}
+{credentials}{operations}{schemas}
 <script>{script}</script>
 </html>
 )",
@@ -193,6 +220,7 @@ std::string reference_page(const Value& document, std::string_view title, std::s
       fmt::arg("title", html(title.empty() ? info["title"] : title)), fmt::arg("style", kStyle),
       fmt::arg("name", html(info["title"])), fmt::arg("version", html(info["version"])),
       fmt::arg("description", html(info["description"])),
+      fmt::arg("credentials", credentials_section(document["components"]["securitySchemes"])),
       fmt::arg("operations", sections_by_tag(document["paths"])),
       fmt::arg("schemas", shared.as_map().empty() ? "" : "<h2>Schemas</h2>" + code_block(shared)),
       fmt::arg("script", kScript));

@@ -14,7 +14,7 @@ namespace {
 using http_dispatch::Outcomes;
 using http_dispatch::Reply;
 
-constexpr std::size_t kRequestMembers = 7;
+constexpr std::size_t kRequestMembers = 8;
 
 /// For a handler with no `returns`, whose result is `{status?, headers?, body?}` or just the body.
 Reply reply_as_given(const Value& result) {
@@ -63,12 +63,16 @@ Route::Route(const Config& config, const Config& handler)
       query_{config["request"]["schema"], "query"},
       headers_{config["request"]["schema"], "headers"},
       body_{config["request"]["schema"], "body"},
+      shows_raw_body_{config["rawBody"].flag()},
       needs_{.method = reads("method"),
              .path = reads("path"),
              .params = params_ || reads("params"),
              .query = query_ || reads("query"),
              .headers = headers_ || reads("headers"),
-             .ip = reads("ip")} {}
+             .ip = reads("ip")} {
+  if (config["signature"]) signature_.emplace(config["signature"]);
+  if (config["idempotencyKey"]) idempotency_.emplace(config["idempotencyKey"], handler);
+}
 
 bool Route::reads(std::string_view member) const {
   const bool goes_to_handler = inputs_ ? inputs_.reads("request", member) : static_cast<bool>(handler_);
@@ -76,7 +80,9 @@ bool Route::reads(std::string_view member) const {
 }
 
 void Route::serve(Visit& visit) const {
-  Reply reply = call_handler(read_request(visit), visit);
+  if (signature_) signature_->verify(visit);
+  const std::optional<std::string> key = idempotency_ ? idempotency_->key_of(visit) : std::nullopt;
+  Reply reply = call_handler(read_request(visit), key, visit);
   if (reply.stream.is_null()) {
     visit.respond(std::move(reply.response));
   } else {
@@ -86,7 +92,10 @@ void Route::serve(Visit& visit) const {
 
 Value Route::read_request(Visit& visit) const {
   const http::RequestHead& head = visit.request();
+  const Value raw_body = shows_raw_body_ ? Value::bytes(visit.keep_body()) : Value{};
   std::optional<Value> body = visit.site().body_parsers().parse(visit);
+  // Before a schema can drop it from the body.
+  const Value event_id = signature_ ? signature_->event_id(head.headers, body.value_or(nullptr)) : Value{};
   if (body_.is_stream() && !(body && body->object_if<Stream>())) {
     throw Error{
         "ERR_REQUEST_BODY_NOT_STREAMED",
@@ -107,15 +116,19 @@ Value Route::read_request(Visit& visit) const {
   if (needs_.headers) request.set("headers", headers_.admit(visit.headers_for_handler()));
   if (body) request.set("body", std::move(*body));
   if (needs_.ip) request.set("ip", visit.site().proxy_trust().client_address(visit));
+  if (visit.caller) request.set("caller", visit.caller->to_value());
+  if (shows_raw_body_) request.set("rawBody", raw_body);
+  if (signature_) request.set("eventId", event_id);
   return request;
 }
 
-Reply Route::call_handler(const Value& request, const Visit& visit) const {
+Reply Route::call_handler(const Value& request, const std::optional<std::string>& key,
+                          const Visit& visit) const {
   const std::string accept = visit.request().headers.joined("accept");
   const Value inputs = inputs_ ? inputs_(request) : Map{{"request", request}};
   Value result;
   try {
-    if (handler_) result = handler_.invoke(inputs);
+    if (handler_) result = idempotency_ && key ? idempotency_->invoke(*key, inputs) : handler_.invoke(inputs);
   } catch (const Error& error) {
     visit.throw_if_body_was_refused();
     if (error.code() == "EFFECT_OVERLOADED") return overloaded(error);

@@ -1,8 +1,12 @@
 // A route of an Api, or a server's `notFoundHandler`, compiled: from a request to its response.
 #pragma once
 
+#include <optional>
+
 #include "ebb/config.hpp"
 #include "modules/http-dispatch/outcomes.hpp"
+#include "modules/http-server/auth/signature.hpp"
+#include "modules/http-server/idempotency.hpp"
 #include "modules/http-server/request_schema.hpp"
 #include "modules/http-server/visit.hpp"
 
@@ -24,7 +28,8 @@ class Route {
 
   bool reads(std::string_view member) const;
   Value read_request(Visit& visit) const;
-  http_dispatch::Reply call_handler(const Value& request, const Visit& visit) const;
+  http_dispatch::Reply call_handler(const Value& request, const std::optional<std::string>& key,
+                                    const Visit& visit) const;
 
   Ref handler_;
   Formula inputs_;
@@ -34,6 +39,9 @@ class Route {
   RequestSchema query_;
   RequestSchema headers_;
   RequestSchema body_;
+  std::optional<Signature> signature_;
+  std::optional<Idempotency> idempotency_;
+  bool shows_raw_body_;
   Needs needs_;
 };
 

@@ -22,6 +22,10 @@ InvokeContext inbound_context(const Visit& visit) {
   return caller ? context.with_trace(caller->child()) : context;
 }
 
+bool is_preflight(const http::RequestHead& request) {
+  return request.method == "OPTIONS" && request.headers.find("access-control-request-method");
+}
+
 /// The route's pattern stands for the path, which may be personal.
 void describe_request(telemetry::Span& span, const Visit& visit, std::string_view route) {
   const std::string_view method = visit.request().method;
@@ -37,11 +41,14 @@ void describe_request(telemetry::Span& span, const Visit& visit, std::string_vie
 MountPoint::MountPoint(Site& site, const Config& entry)
     : site_{site},
       prefix_{normal_prefix(entry["path"].text())},
+      requirement_{entry["auth"]},
       log_{entry["logging"]["level"]
                ? site.log_.with_level(logging::level_named(entry["logging"]["level"].text()).value())
                : site.log_} {}
 
-void MountPoint::add(std::string_view method, std::string_view path, Serve serve, const Value& operation) {
+void MountPoint::add(std::string_view method, std::string_view path, Serve serve, const Value& operation,
+                     const std::optional<Requirement>& own) {
+  const Requirement& requirement = own ? *own : requirement_;
   const PathPattern pattern = PathPattern::parse(path);
   if (!site_.router_.add(method, pattern, site_.endpoints_.size())) {
     throw Error{"ERR_HTTP_ROUTE_INVALID",
@@ -49,8 +56,8 @@ void MountPoint::add(std::string_view method, std::string_view path, Serve serve
                             method, path)};
   }
   const std::string route = pattern.spell(":", "");
-  site_.endpoints_.push_back({std::move(serve), route, log_, {std::string{method}, route}});
-  if (site_.openapi_ && !operation.is_null()) site_.openapi_->add(method, pattern, operation);
+  site_.endpoints_.push_back({std::move(serve), requirement, route, log_, {std::string{method}, route}});
+  if (site_.openapi_ && !operation.is_null()) site_.openapi_->add(method, pattern, operation, requirement);
 }
 
 Site::Site(ResourceContext& ctx)
@@ -60,7 +67,7 @@ Site::Site(ResourceContext& ctx)
   if (config["openapi"]) openapi_.emplace(config);
   if (const Config fallback = config["notFoundHandler"]) not_found_.emplace(fallback, fallback["invoke"]);
   if (openapi_ && !config["cors"]["hideOptionsRoute"].flag(true)) {
-    openapi_->add("OPTIONS", PathPattern::parse("*"), describe_operation({}));
+    openapi_->add("OPTIONS", PathPattern::parse("*"), describe_operation({}), Requirement{{}});
   }
 
   for (const Config& entry : config["mounts"].items()) {
@@ -85,7 +92,7 @@ void Site::serve(http::Exchange& exchange) const {
       endpoint = find_endpoint(visit);
       if (endpoint) access.set_route(endpoint->route, endpoint->log);
       access.record_start();
-      endpoint ? endpoint->serve(visit) : answer_not_found(visit);
+      endpoint ? serve_endpoint(*endpoint, visit) : answer_not_found(visit);
     }
   } catch (...) {
     answer_failure(visit, std::current_exception());
@@ -103,6 +110,16 @@ const Site::Endpoint* Site::find_endpoint(Visit& visit) const {
   visit.has_route = true;
   visit.parameters = std::move(match->parameters);
   return &endpoints_[match->endpoint];
+}
+
+void Site::serve_endpoint(const Endpoint& endpoint, Visit& visit) const {
+  // A browser sends no credentials with a preflight. It passes, but does not reach what needs them.
+  if (!endpoint.requirement.is_open() && cors_ && cors_->passes_preflights_on() &&
+      is_preflight(visit.request())) {
+    return visit.respond({});
+  }
+  endpoint.requirement.admit(visit);
+  endpoint.serve(visit);
 }
 
 void Site::answer_not_found(Visit& visit) const {

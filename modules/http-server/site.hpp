@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ebb/controller.hpp"
+#include "modules/http-server/auth/requirement.hpp"
 #include "modules/http-server/body_parsers.hpp"
 #include "modules/http-server/cors.hpp"
 #include "modules/http-server/openapi.hpp"
@@ -29,12 +30,15 @@ class MountPoint {
   /// Empty, or with a slash at its start and none at its end.
   const std::string& prefix() const { return prefix_; }
   /// `path` is whole, with the prefix. An `operation` from describe_operation() goes into the OpenAPI
-  /// document. Throws ERR_HTTP_ROUTE_INVALID.
-  void add(std::string_view method, std::string_view path, Serve serve, const Value& operation = {});
+  /// document. `serve` gets only requests that meet the mount's `auth`, or the endpoint's `own` if it has
+  /// one. Throws ERR_HTTP_ROUTE_INVALID.
+  void add(std::string_view method, std::string_view path, Serve serve, const Value& operation = {},
+           const std::optional<Requirement>& own = {});
 
  private:
   Site& site_;
   std::string prefix_;
+  Requirement requirement_;
   Logger log_;
 };
 
@@ -66,6 +70,7 @@ class Site {
   friend class MountPoint;
   struct Endpoint {
     Serve serve;
+    Requirement requirement;
     /// As the access log gives it.
     std::string route;
     Logger log;
@@ -73,6 +78,7 @@ class Site {
   };
 
   const Endpoint* find_endpoint(Visit& visit) const;
+  void serve_endpoint(const Endpoint& endpoint, Visit& visit) const;
   void answer_failure(Visit& visit, const std::exception_ptr& failure) const;
 
   Logger log_;

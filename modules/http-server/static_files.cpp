@@ -41,8 +41,8 @@ StaticFiles::StaticFiles(ResourceContext& ctx)
       falls_back_to_index_{ctx.config()["spaFallback"].flag()} {
   const Config& config = ctx.config();
   if (config["maxAge"]) {
-    cache_control_ = fmt::format("public, max-age={}{}", config["maxAge"].integer(),
-                                 config["immutable"].flag() ? ", immutable" : "");
+    freshness_ = fmt::format("max-age={}{}", config["maxAge"].integer(),
+                             config["immutable"].flag() ? ", immutable" : "");
   }
   if (std::error_code failure; !fs::is_directory(root_, failure)) {
     ctx.log().warn("The root is not a folder, so nothing will be found in it", {{"root", root_.native()}});
@@ -70,7 +70,8 @@ void StaticFiles::serve(Visit& visit, std::string path) const {
     if (fell_back) file = open_beneath(root_, index_);
   });
   if (file) {
-    send_file(visit, *file, fell_back ? "" : cache_control_);
+    const std::string audience = visit.caller ? "private, " : "public, ";
+    send_file(visit, *file, fell_back || freshness_.empty() ? "" : audience + freshness_);
   } else {
     visit.site().answer_not_found(visit);
   }

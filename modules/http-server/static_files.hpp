@@ -19,7 +19,8 @@ class StaticFiles final : public Controller, public Mount {
   std::filesystem::path root_;
   std::string index_;
   bool falls_back_to_index_;
-  std::string cache_control_;
+  /// Cache-Control after its `public` or `private`. Empty without `maxAge`.
+  std::string freshness_;
 };
 
 }  // namespace ebb::modules::http_server

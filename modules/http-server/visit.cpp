@@ -1,6 +1,7 @@
 #include "modules/http-server/visit.hpp"
 
 #include <thread>
+#include <utility>
 
 #include "ebb/error.hpp"
 #include "ebb/stream.hpp"
@@ -39,20 +40,30 @@ Visit::~Visit() {
 
 Map Visit::headers_for_handler() const {
   Map headers = request().headers.to_map();
-  if (is_body_decoded_) {
-    headers.erase("content-encoding");
-    headers.erase("content-length");
-  }
+  for (const std::string_view name : withheld_headers_) headers.erase(name);
   return headers;
 }
 
 std::string Visit::read_body() {
+  if (kept_body_) return *kept_body_;
   std::optional<std::string> decoded = read_encoded_body(exchange_, common_headers);
-  is_body_decoded_ = decoded.has_value();
-  return decoded ? *std::move(decoded) : exchange_.read_body();
+  if (!decoded) return exchange_.read_body();
+  withhold_header("content-encoding");
+  withhold_header("content-length");
+  return *std::move(decoded);
+}
+
+const std::string& Visit::keep_body() {
+  if (!kept_body_) kept_body_ = read_body();
+  return *kept_body_;
 }
 
 Value Visit::stream_body() {
+  if (kept_body_) {
+    return make_stream([whole = std::optional{Value::bytes(*kept_body_)}]() mutable {
+      return std::exchange(whole, std::nullopt);
+    });
+  }
   body_reader_ = std::make_shared<BodyReader>();
   body_reader_->exchange = &exchange_;
   return make_stream([reader = body_reader_] { return reader->next(); });

@@ -6,9 +6,12 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "ebb/value.hpp"
 #include "http/exchange.hpp"
+#include "modules/http-server/auth/caller.hpp"
 
 namespace ebb::modules::http_server {
 
@@ -32,11 +35,15 @@ class Visit {
   const http::RequestHead& request() const { return exchange_.request(); }
   const std::string& peer_address() const { return exchange_.peer_address(); }
   const CancellationToken& cancellation() const { return exchange_.cancellation(); }
-  /// Without the two that tell of the body as it was sent, once that has been decoded.
+  /// Without those withheld, such as the two that tell of the body as it was sent, once that is decoded.
   Map headers_for_handler() const;
+  /// `name` is in lower case, and outlives the visit.
+  void withhold_header(std::string_view name) { withheld_headers_.push_back(name); }
 
   /// Decodes the body, and throws an http::Refusal if it cannot.
   std::string read_body();
+  /// Reads it likewise, and keeps it: from now on, read_body() and stream_body() give these bytes.
+  const std::string& keep_body();
   /// The body as it was sent, as a stream of bytes. Reading it throws ERR_HTTP_BODY_UNAVAILABLE if the client
   /// breaks off, and once the request is over.
   Value stream_body();
@@ -53,6 +60,8 @@ class Visit {
   bool has_route = false;
   /// Those of the route's path.
   Map parameters;
+  /// Nothing unless the endpoint requires credentials.
+  std::optional<Caller> caller;
   /// For whichever response is given.
   http::Headers common_headers;
 
@@ -64,7 +73,8 @@ class Visit {
   const Site& site_;
   http::Exchange& exchange_;
   std::shared_ptr<BodyReader> body_reader_;
-  bool is_body_decoded_ = false;
+  std::optional<std::string> kept_body_;
+  std::vector<std::string_view> withheld_headers_;
   int status_ = 0;
 };
 
