@@ -1,10 +1,11 @@
-// The controllers of Server and Api, and the check of routes' paths.
+// The controllers of Server and Api.
 #include <memory>
 
 #include "http/server.hpp"
 #include "kernel/modules.hpp"
 #include "modules/http-server/auth/api_key.hpp"
 #include "modules/http-server/auth/jwt.hpp"
+#include "modules/http-server/checks.hpp"
 #include "modules/http-server/reference.hpp"
 #include "modules/http-server/site.hpp"
 #include "modules/http-server/static_files.hpp"
@@ -87,41 +88,6 @@ class Api final : public Controller, public Mount {
   std::vector<Entry> entries_;
 };
 
-void check_route(const manifest::Node& request, Router& earlier, manifest::Diagnostics& diagnostics) {
-  const manifest::Node* path = request.find("path");
-  const manifest::Node* method = request.find("method");
-  if (path && path->is_string() && !path->text().empty() && method && method->is_string()) {
-    try {
-      if (!earlier.add(method->text(), PathPattern::parse(path->text()), 0)) {
-        diagnostics
-            .error("ERR_HTTP_ROUTE_INVALID", path->position, "An earlier route matches the same requests.")
-            .with_help("Change the method or the path of one of them.");
-      }
-    } catch (const Error& error) {
-      diagnostics.error(error.code(), path->position, error.message());
-    }
-  }
-  for (const std::string part : {"query", "body", "headers"}) {
-    if (const manifest::Node* misplaced = request.find(part)) {
-      diagnostics
-          .warning("HTTP_MATCHER_NOT_ENFORCED", misplaced->key_position,
-                   "`request." + part + "` neither selects nor validates requests.")
-          .with_help("Write a JSON Schema under `request.schema." + part + "`.");
-    }
-  }
-}
-
-void check_routes(const manifest::Graph& graph, manifest::Diagnostics& diagnostics) {
-  for (const manifest::Resource* resource : graph.resources) {
-    const manifest::Node* routes = resource->config->find("routes");
-    if (!routes || resource->kind->canonical_name != "HttpServer.Api") continue;
-    Router earlier;
-    for (const manifest::Node* route : routes->children) {
-      if (const manifest::Node* request = route->find("request")) check_route(*request, earlier, diagnostics);
-    }
-  }
-}
-
 }  // namespace
 
 void install(kernel::Modules& modules) {
@@ -132,6 +98,7 @@ void install(kernel::Modules& modules) {
   modules.add_controller<ApiKey>("http-server/ApiKey");
   modules.add_controller<Jwt>("http-server/Jwt");
   modules.add_check(check_routes);
+  modules.add_check(check_guards);
 }
 
 }  // namespace ebb::modules::http_server

@@ -90,6 +90,13 @@ void Route::serve(Visit& visit) const {
   }
 }
 
+// The schema sees them all, since it may require the one with the credentials.
+Map Route::read_headers(const Visit& visit) const {
+  Map headers = headers_.admit(visit.decoded_headers()).into_map();
+  for (const std::string_view name : visit.secret_headers) headers.erase(name);
+  return headers;
+}
+
 Value Route::read_request(Visit& visit) const {
   const http::RequestHead& head = visit.request();
   const Value raw_body = shows_raw_body_ ? Value::bytes(visit.keep_body()) : Value{};
@@ -113,7 +120,7 @@ Value Route::read_request(Visit& visit) const {
   if (needs_.path) request.set("path", repair_utf8(head.target));
   if (needs_.params) request.set("params", params);
   if (needs_.query) request.set("query", query_.admit(http::parse_query(head.query())));
-  if (needs_.headers) request.set("headers", headers_.admit(visit.headers_for_handler()));
+  if (needs_.headers) request.set("headers", read_headers(visit));
   if (body) request.set("body", std::move(*body));
   if (needs_.ip) request.set("ip", visit.site().proxy_trust().client_address(visit));
   if (visit.caller) request.set("caller", visit.caller->to_value());

@@ -27,6 +27,7 @@ class Route {
   };
 
   bool reads(std::string_view member) const;
+  Map read_headers(const Visit& visit) const;
   Value read_request(Visit& visit) const;
   http_dispatch::Reply call_handler(const Value& request, const std::optional<std::string>& key,
                                     const Visit& visit) const;

@@ -38,19 +38,20 @@ Visit::~Visit() {
   body_reader_->exchange = nullptr;
 }
 
-Map Visit::headers_for_handler() const {
+Map Visit::decoded_headers() const {
   Map headers = request().headers.to_map();
-  for (const std::string_view name : withheld_headers_) headers.erase(name);
+  if (is_body_decoded_) {
+    headers.erase("content-encoding");
+    headers.erase("content-length");
+  }
   return headers;
 }
 
 std::string Visit::read_body() {
   if (kept_body_) return *kept_body_;
   std::optional<std::string> decoded = read_encoded_body(exchange_, common_headers);
-  if (!decoded) return exchange_.read_body();
-  withhold_header("content-encoding");
-  withhold_header("content-length");
-  return *std::move(decoded);
+  is_body_decoded_ = decoded.has_value();
+  return decoded ? *std::move(decoded) : exchange_.read_body();
 }
 
 const std::string& Visit::keep_body() {

@@ -35,10 +35,8 @@ class Visit {
   const http::RequestHead& request() const { return exchange_.request(); }
   const std::string& peer_address() const { return exchange_.peer_address(); }
   const CancellationToken& cancellation() const { return exchange_.cancellation(); }
-  /// Without those withheld, such as the two that tell of the body as it was sent, once that is decoded.
-  Map headers_for_handler() const;
-  /// `name` is in lower case, and outlives the visit.
-  void withhold_header(std::string_view name) { withheld_headers_.push_back(name); }
+  /// Without the two that tell of the body as it was sent, once that has been decoded.
+  Map decoded_headers() const;
 
   /// Decodes the body, and throws an http::Refusal if it cannot.
   std::string read_body();
@@ -62,6 +60,9 @@ class Visit {
   Map parameters;
   /// Nothing unless the endpoint requires credentials.
   std::optional<Caller> caller;
+  /// The names of the headers with credentials or a signature. No handler gets those, since it may store
+  /// them.
+  std::vector<std::string_view> secret_headers;
   /// For whichever response is given.
   http::Headers common_headers;
 
@@ -74,7 +75,7 @@ class Visit {
   http::Exchange& exchange_;
   std::shared_ptr<BodyReader> body_reader_;
   std::optional<std::string> kept_body_;
-  std::vector<std::string_view> withheld_headers_;
+  bool is_body_decoded_ = false;
   int status_ = 0;
 };
 

@@ -8,7 +8,7 @@ import textwrap
 import time
 from pathlib import Path
 
-from ebb_support import EbbTest, skip_without_node
+from ebb_support import EbbTest, free_port, skip_without_node
 
 HERE = Path(__file__).resolve().parent
 SECRET = "a secret of at least thirty-two bytes"
@@ -92,7 +92,7 @@ class GuardedTest(EbbTest):
         return self.serve(self.manifest(fields), env={"EBB_LEDGER": "memory"})
 
     def assert_does_not_start(self, fields, *phrases):
-        done = self.ebb("run", self.manifest(fields), env={"PORT": "1", "EBB_LEDGER": "memory"})
+        done = self.ebb("run", self.manifest(fields), env={"PORT": str(free_port()), "EBB_LEDGER": "memory"})
         self.assertNotEqual(done.returncode, 0)
         for phrase in phrases:
             self.assertIn(phrase, done.stderr)

@@ -24,6 +24,11 @@ class ApiKeys(GuardedTest):
             self.assertEqual(reply.headers["cache-control"], "private")
             self.assertNotIn(KEYS[name], reply.body.decode() + app.log)
 
+    def test_a_schema_may_require_the_header(self):
+        route = f"{{ request: {{ method: GET, path: /, schema: {{ headers: {{ required: [X-Api-Key] }} }} }}, {ECHO} }}"
+        app = self.site(f"mounts: [{{ auth: {API_KEY}, mount: {api(route)} }}]")
+        self.assertNotIn("x-api-key", app.request("GET", "/", headers=ADA).json["headers"])
+
     def test_missing_and_wrong_keys(self):
         app = self.site(guarded_by(API_KEY))
         for headers in [{}, {"x-api-key": ""}, bearer(KEYS["ada"])]:
@@ -53,6 +58,13 @@ class ApiKeys(GuardedTest):
                      "[{ kind: Run.Value, value: 1 }]", '!cel "null"']:
             with self.subTest(auth):
                 self.assert_does_not_start(guarded_by(auth), "auth")
+
+    def test_a_guard_where_it_has_no_effect_stops_the_start(self):
+        fallback = "mounts: []\nnotFoundHandler: { invoke: { kind: Run.Value, value: 1 }, %s }"
+        for fields in ["auth: !ref staff\nmounts: []", fallback % "auth: !ref staff", fallback % "signature: {}",
+                       "mounts: [{ mount: { kind: Http.Api, auth: !ref staff, routes: [] } }]",
+                       "mounts: [{ mount: { kind: Http.Static, auth: !ref staff, root: . } }]"]:
+            self.assert_does_not_start(f"{fields}\n{STAFF}", "HTTP_GUARD_MISPLACED")
 
     def test_only_a_jwt_loads_its_library(self):
         for auth, is_loaded in [(API_KEY, False), (jwt(secret=SECRET), True)]:
@@ -100,6 +112,18 @@ mounts:
             replies = [app.request("POST", path, headers=headers) for headers in [{}, ADA, {"x-api-key": SECRET}]]
             self.assertEqual([reply.status for reply in replies], statuses, path)
         self.assertNotIn("caller", app.request("POST", "/in/open", headers=ADA).json)
+
+    def test_a_mount_that_a_template_makes(self):
+        app = self.site(f"""
+            mounts: [{{ auth: {API_KEY}, mount: {{ kind: Self.Echo }} }}]
+            ---
+            kind: Telo.Definition
+            metadata: {{ name: Echo }}
+            capability: Telo.Mount
+            resources: [{{ metadata: {{ name: api }}, {api(echo_route())[1:]}]
+            mount: api
+        """)
+        self.assertEqual([app.request("POST", "/", headers=headers).status for headers in [{}, ADA]], [401, 200])
 
     def test_it_comes_before_the_body(self):
         route = f"{{ request: {{ method: POST, path: /, schema: {{ body: {{ required: [a] }} }} }}, {ECHO} }}"

@@ -112,7 +112,7 @@ class Signatures(TokenTest):
         key = Key("ES256")
         private = subprocess.check_output(["openssl", "genrsa", "1024"])
         weak = subprocess.check_output(["openssl", "pkey", "-pubout"], input=private).decode()
-        url = "http://127.0.0.1:1/"
+        url = f"http://127.0.0.1:{free_port()}/"
         for fields, phrase in [
                 ({"secret": ""}, "too short"), ({"secret": SECRET[:31]}, "32 bytes"), ({"secret": "x" * 1025}, "1024"),
                 ({"secret": key.pem.strip()}, "publicKey"), ({"publicKey": weak}, "2048"),

@@ -69,7 +69,7 @@ void Requirement::admit(Visit& visit) const {
 void Requirement::let_in(Visit& visit, Caller caller) const {
   visit.caller = std::move(caller);
   for (const Authenticator* authenticator : authenticators_) {
-    visit.withhold_header(authenticator->scheme().header_name());
+    visit.secret_headers.emplace_back(authenticator->scheme().header_name());
   }
   // A shared cache knows that Authorization makes a response private, but not that another header does.
   visit.common_headers.set("cache-control", "private");

@@ -37,7 +37,7 @@ void Signature::verify(Visit& visit) const {
   }
   if (!is_signed(claim, visit.keep_body())) refuse_signature(visit, "The signature is not that of this body");
   // With the body, it would let whoever reads a journal send the request again.
-  visit.withhold_header(form_.header);
+  visit.secret_headers.emplace_back(form_.header);
 }
 
 bool Signature::is_recent(std::string_view timestamp) const {
