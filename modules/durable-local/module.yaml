@@ -232,6 +232,10 @@ schema:
       type: string
       x-telo-eval: compile
       default: 100ms
+    withInputs:
+      description: Whether to give the run's `inputs` too, as for checking whose run it is.
+      type: boolean
+      x-telo-eval: compile
 ---
 kind: Telo.Definition
 metadata:

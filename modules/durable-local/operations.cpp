@@ -64,7 +64,7 @@ class Status final : public AboutRun {
 class Result final : public AboutRun {
  public:
   explicit Result(ResourceContext& ctx)
-      : AboutRun{ctx}, wait_{ctx.config()["wait"].duration()}, poll_{ctx.config()["poll"].duration()} {}
+      : AboutRun{ctx}, wait_{ctx.config()["wait"].duration()}, poll_{ctx.config()["poll"].duration()}, with_inputs_{ctx.config()["withInputs"].flag()} {}
 
   Value invoke(ResourceContext&, const Value& inputs) override {
     const std::string id = run_id(inputs);
@@ -74,6 +74,7 @@ class Result final : public AboutRun {
       for (const auto& [field, value] : run->state.as_map()) answer.set(field, value);
     }
     if (run && !run->effects.is_null()) answer.set("effects", run->effects);
+    if (run && with_inputs_) answer.set("inputs", run->inputs);
     return answer;
   }
 
@@ -93,6 +94,7 @@ class Result final : public AboutRun {
 
   std::chrono::milliseconds wait_;
   std::chrono::milliseconds poll_;
+  bool with_inputs_;
 };
 
 class Cancel final : public AboutRun {

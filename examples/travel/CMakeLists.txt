@@ -1,0 +1,1 @@
+ebb_script_tests(examples tests)
