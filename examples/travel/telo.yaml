@@ -73,6 +73,7 @@ routes:
       keep: 24h                 # it may come before the gateway has answered the charge
     inputs: { event: !cel request.body }
     returns: [{ status: 204 }]
+    catches: [{ status: 500 }]  # so that the gateway sends it again
 ---
 kind: Local.Workflow
 metadata: { name: booking }
