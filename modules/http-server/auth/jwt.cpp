@@ -36,8 +36,7 @@ TokenKeys read_public_keys(const Config& field) {
     if (!key) {
       throw item.invalid(
           "expected the lines from `-----BEGIN PUBLIC KEY-----` on, of an RSA key of at least 2048 bits or "
-          "of "
-          "a key on the curve P-256");
+          "of a key on the curve P-256");
     }
     keys.push_back(std::move(*key));
   }
