@@ -41,8 +41,9 @@ set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME ebb)
 set(CPACK_DEBIAN_PROGRAM_DESCRIPTION
   "Runs Telo manifests, and keeps a durable receipt for each outside change,\nso that it is undone even after a crash.")
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
-# What dpkg-shlibdeps cannot see: the two libraries that are loaded on first use, and data.
+# What dpkg-shlibdeps cannot see: the libraries that are loaded on first use, and data.
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "libcurl4 (>= 7.87), libpq5 (>= 15), ca-certificates, tzdata")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS "librabbitmq4 (>= 0.11)")
 
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME ebb-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
@@ -52,4 +53,5 @@ set(development_needs pkg-config libboost1.81-dev libboost-context1.81-dev libbo
   libcctz-dev libfmt-dev libfyaml-dev libre2-dev libsqlite3-dev libssl-dev zlib1g-dev
   ${CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS})
 list(JOIN development_needs ", " CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS)
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_RECOMMENDS ${CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS})
 include(CPack)

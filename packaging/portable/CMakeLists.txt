@@ -20,5 +20,5 @@ target_link_libraries(portable PRIVATE $<TARGET_OBJECTS:ebb> "$<LINK_GROUP:RESCA
   Boost::context Boost::json Boost::url
   -l:libabsl_time_zone.a -l:libcrypto.a -l:libfyaml.a -l:libre2.a -l:libsqlite3.a -l:libz.a)
 
-# libpq and libcurl bring their own libcrypto and libz, and must not bind to ours: so it exports none of them.
+# The libraries that it loads bring their own libcrypto and libz, and must not bind to ours: so it exports none.
 target_link_options(portable PRIVATE -static-libstdc++ -static-libgcc -s LINKER:--exclude-libs,ALL,--gc-sections)
