@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "context/departure.hpp"
+#include "context/reporting.hpp"
 #include "kernel/failure.hpp"
 #include "kernel/retry.hpp"
 #include "kernel/timeout.hpp"
@@ -98,6 +100,7 @@ ledger::Change compile_change(const Config& config, const std::string& label,
   change.compose = [invocation](const ledger::Call& call) { return invocation.inputs(call); };
   change.send = [target = invocation.target(), label,
                  timeout = config["timeout"].duration()](const ledger::Call& call) {
+    if (Departure* departure = departure_of(InvokeContext::current())) departure->allow(timeout);
     return kernel::StepTimeout{timeout, label}.call([&] { return target.invoke(call.request); });
   };
   change.sends_key = invocation.passes_key();

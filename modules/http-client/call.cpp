@@ -116,6 +116,7 @@ Value Call::answer_caller() {
   if (span_) describe_request();
   Answer answer = send_with_retries();
   if (answer.status == 401 && rules_.settings.credential && may_repeat()) {
+    RetryGate{context_}.token().throw_if_cancelled();
     outgoing_.require_replayable();
     log(LogLevel::Info, "The credential was rejected; asking for a fresh one", {});
     request_ = outgoing_.build(true);
@@ -160,7 +161,7 @@ Call::Answer Call::send_with_retries() {
     }
     attributes.set("http.request.resend_delay", seconds(*delay));
     log(LogLevel::Warn, "The request failed; trying again", std::move(attributes));
-    io::sleep_for(*delay, context_.cancellation());
+    io::sleep_for(*delay, RetryGate{context_}.token());
   }
 }
 

@@ -63,7 +63,11 @@ Outgoing::Outgoing(const Settings& settings, Value parameters)
   set_headers(plain_.headers, parameters_["headers"]);
   if (!parameters_["body"].is_null()) set_body(parameters_["body"]);
   plain_.may_resend = only_reads(plain_);
-  if (context.inside_change()) plain_.may_send = [context] { return may_send(context); };
+  if (context.inside_change()) {
+    plain_.may_send = [context, reads = only_reads(plain_)] {
+      return reads ? holds_scope(context) : may_send(context);
+    };
+  }
 }
 
 void Outgoing::set_body(const Value& body) {

@@ -1,6 +1,14 @@
 #include "context/reporting.hpp"
 
+#include "context/departure.hpp"
+#include "io/withdrawal.hpp"
+
 namespace ebb {
+namespace {
+
+constexpr const char* kScopeIsLost = "The call was not sent, because this process has lost its scope.";
+
+}  // namespace
 
 Evidence* evidence_of(const InvokeContext& context) {
   return context.inside_change() && context.sending() ? &context.sending()->evidence : nullptr;
@@ -30,15 +38,42 @@ void throw_unsent(Error error) {
   std::rethrow_exception(thrown);
 }
 
-bool may_send(const InvokeContext& context) {
+bool holds_scope(const InvokeContext& context) {
   const Sending* sending = context.inside_change() ? context.sending().get() : nullptr;
   return !sending || !sending->may_send || sending->may_send();
 }
 
+void require_scope(const InvokeContext& context) {
+  if (!holds_scope(context)) throw_unsent({std::string{kCancelledCode}, kScopeIsLost});
+}
+
+bool may_send(const InvokeContext& context) {
+  if (!holds_scope(context)) return false;
+  Departure* departure = context.inside_change() ? departure_of(context) : nullptr;
+  if (!departure) return true;
+  // A withdrawal may have cancelled the send a moment ago, because nothing had left.
+  if (context.cancellation().is_cancelled()) return false;
+  departure->leave();
+  return true;
+}
+
 void require_right_to_send(const InvokeContext& context) {
   if (may_send(context)) return;
+  const CancellationToken& cancellation = context.cancellation();
   throw_unsent(
-      {std::string{kCancelledCode}, "The call was not sent, because this process has lost its scope."});
+      {std::string{kCancelledCode}, cancellation.is_cancelled() ? cancellation.reason() : kScopeIsLost});
+}
+
+Departure* departure_of(const InvokeContext& context) {
+  return context.sending() ? context.sending()->departure.get() : nullptr;
+}
+
+RetryGate::RetryGate(const InvokeContext& context) : source_{context.cancellation()} {
+  const Departure* departure = departure_of(context);
+  if (!departure) return;
+  on_withdrawal_.emplace(departure->caller(), [this, caller = departure->caller()] {
+    if (io::is_withdrawn(caller)) source_.cancel(caller.reason());
+  });
 }
 
 StepEvidence::StepEvidence() {

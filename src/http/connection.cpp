@@ -43,7 +43,7 @@ Connection::Connection(const Server& server, io::Descriptor socket, std::string 
       abandoned_{server.out_of_grace_.token()},
       socket_{std::move(socket),
               [this] {
-                if (in_handler_) abandoned_.cancel(kClientGone);
+                if (in_handler_) abandoned_.withdraw(kClientGone);
               }},
       input_(kFirstInputSize) {}
 
@@ -112,8 +112,8 @@ void Connection::call_handler() {
   // answer, unless that takes a wait.
   io::Task cancel_at_first_wait;
   if (socket_.has_hung_up()) {
-    abandoned_ = CancellationSource{server_.out_of_grace_.token()};
-    cancel_at_first_wait = io::spawn([this] { abandoned_.cancel(kClientGone); });
+    abandoned_ = io::WithdrawalSource{server_.out_of_grace_.token()};
+    cancel_at_first_wait = io::spawn([this] { abandoned_.withdraw(kClientGone); });
   }
   in_handler_ = true;
   server_.handler_(*this);
@@ -246,7 +246,7 @@ void Connection::send(std::string_view first, std::string_view second) {
   // A response goes out even to a client that has hung up, which may only have closed its sending side.
   if (socket_.write(first, second, limits_.slow_client, server_.out_of_grace_.token())) return;
   keep_alive_ = false;
-  abandoned_.cancel(kClientGone);
+  abandoned_.withdraw(kClientGone);
   cancellation().throw_if_cancelled();
 }
 

@@ -8,6 +8,7 @@
 #include "http/request_parser.hpp"
 #include "http/server.hpp"
 #include "io/socket.hpp"
+#include "io/withdrawal.hpp"
 
 namespace ebb::http {
 
@@ -50,7 +51,7 @@ class Connection final : Exchange {
   const ServerLimits& limits_;
   const std::string peer_address_;
   const CancellationSource stopping_;
-  CancellationSource abandoned_;
+  io::WithdrawalSource abandoned_;
   io::Socket socket_;
 
   std::vector<char> input_;

@@ -8,6 +8,7 @@
 #include "io/cleanup_time.hpp"
 #include "io/fiber.hpp"
 #include "io/sync.hpp"
+#include "io/withdrawal.hpp"
 
 namespace ebb {
 namespace detail {
@@ -32,6 +33,17 @@ struct CancellationState {
     return limit != io::kNoDeadline && io::Clock::now() >= limit;
   }
 
+  /// Needs the mutex.
+  bool can_take_deadline(io::Deadline sooner) const {
+    return !reason_is_final && !has_ended() && sooner < deadline.load();
+  }
+
+  void cancel_firmly(std::string why) {
+    if (!firm) return cancel(std::move(why));
+    cancel(why);
+    firm->cancel(std::move(why));
+  }
+
   void cancel(std::string why) {
     {
       const std::lock_guard lock{mutex};
@@ -45,6 +57,10 @@ struct CancellationState {
   std::atomic<io::Deadline> deadline{io::kNoDeadline};
   std::shared_ptr<CancellationState> parent;
   std::optional<CancellationCallback> link_to_parent;
+  /// Only under a WithdrawalSource: a twin that gets all that this gets except a withdrawal. It is a child of
+  /// the parent's twin, and keeps the timer for both.
+  std::optional<CancellationSource> firm;
+  std::atomic<bool> is_withdrawn = false;
   bool is_cleanup = false;
   /// When the time for cleaning up after this cancellation is over, once any has been asked for.
   std::atomic<io::Deadline> cleanup_ends{io::kNoDeadline};
@@ -102,6 +118,7 @@ CancellationSource::CancellationSource() { token_.state_ = std::make_shared<deta
 CancellationSource::CancellationSource(const CancellationToken& parent) : CancellationSource{} {
   if (!parent.can_be_cancelled()) return;
   token_.state_->parent = parent.state_;
+  if (parent.state_->firm) token_.state_->firm.emplace(parent.state_->firm->token());
   token_.state_->link_to_parent.emplace(parent, [parent, weak_child = std::weak_ptr{token_.state_}] {
     if (const auto child = weak_child.lock()) child->cancel(parent.reason());
   });
@@ -110,18 +127,26 @@ CancellationSource::CancellationSource(const CancellationToken& parent) : Cancel
 void CancellationSource::cancel(std::string reason) const {
   // A callback may drop the last other handle, this one included.
   const auto state = token_.state_;
-  state->cancel(std::move(reason));
+  state->cancel_firmly(std::move(reason));
 }
 
 void CancellationSource::cancel_at(io::Deadline deadline, std::string reason) const {
-  detail::CancellationState& state = *token_.state_;
+  detail::CancellationState& own = *token_.state_;
+  if (own.firm) {
+    const std::lock_guard lock{own.mutex};
+    if (own.can_take_deadline(deadline)) {
+      own.reason = reason;
+      own.deadline = deadline;
+    }
+  }
+  detail::CancellationState& state = own.firm ? *own.firm->token_.state_ : own;
   const std::lock_guard lock{state.mutex};
-  if (state.reason_is_final || state.has_ended() || deadline >= state.deadline.load()) return;
+  if (!state.can_take_deadline(deadline)) return;
 
   auto timer_stop = std::make_shared<io::Event>();
   io::spawn([deadline, timer_stop, weak_state = std::weak_ptr{token_.state_}] {
     if (timer_stop->wait_until(deadline)) return;
-    if (const auto expired = weak_state.lock()) expired->cancel({});
+    if (const auto expired = weak_state.lock()) expired->cancel_firmly({});
   }).detach();
   if (state.timer_stop) state.timer_stop->set();
   state.timer_stop = std::move(timer_stop);
@@ -135,6 +160,34 @@ void CancellationSource::cancel_after(std::chrono::milliseconds delay, std::stri
 
 CancellationCallback::CancellationCallback(const CancellationToken& token, std::function<void()> on_cancel)
     : callback_{token.state_ ? token.state_->stop.get_token() : std::stop_token{}, std::move(on_cancel)} {}
+
+io::WithdrawalSource::WithdrawalSource(const CancellationToken& parent) : source_{parent} {
+  std::optional<CancellationSource>& firm = detail::CancellationState::of(token())->firm;
+  if (!firm) firm.emplace(parent);
+}
+
+void io::WithdrawalSource::withdraw(std::string reason) const {
+  // A callback may drop the last other handle, this one included.
+  const CancellationToken kept = token();
+  detail::CancellationState& state = *detail::CancellationState::of(kept);
+  state.is_withdrawn = true;
+  state.cancel(std::move(reason));
+}
+
+bool io::can_be_withdrawn(const CancellationToken& token) {
+  const detail::CancellationState* state = detail::CancellationState::of(token);
+  return state && state->firm;
+}
+
+bool io::is_withdrawn(const CancellationToken& token) {
+  const detail::CancellationState* state = detail::CancellationState::of(token);
+  while (state && !state->is_withdrawn) state = state->parent.get();
+  return state != nullptr;
+}
+
+CancellationToken io::ignoring_withdrawal(const CancellationToken& token) {
+  return can_be_withdrawn(token) ? detail::CancellationState::of(token)->firm->token() : token;
+}
 
 io::CleanupTime::CleanupTime(const CancellationToken& caller, std::chrono::milliseconds limit)
     : source_{detail::CancellationState::enclosing_cleanup(caller)} {

@@ -105,10 +105,10 @@ class InvokeStep final : public Step {
     constexpr std::chrono::seconds kShortestParkedBackoff{30};
     const std::chrono::milliseconds delay = std::max(retry_.delay(failures), least);
     if (journaled_backoff(label_, delay, retry_.backoff(failures) >= kShortestParkedBackoff)) return;
-    const CancellationToken& cancellation = InvokeContext::current().cancellation();
+    const RetryGate gate{InvokeContext::current()};
     throw Error{
         std::string{kCancelledCode},
-        fmt::format("step '{}' was cancelled while waiting to re-attempt: {}", label_, cancellation.reason()),
+        fmt::format("step '{}' was cancelled while waiting to re-attempt: {}", label_, gate.token().reason()),
         {.data = Map{{"step", label_}, {"pendingFailure", describe_failure(pending)}},
          .cause = std::current_exception()}};
   }

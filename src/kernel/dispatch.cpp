@@ -45,7 +45,8 @@ void Instance::admit() const {
     throw_unsent({std::string{kCancelledCode}, fmt::format("the call of {} was cancelled: {}",
                                                            declaration_.describe(), cancellation.reason())});
   }
-  require_right_to_send(context);
+  // A user's controller need not say when it sends.
+  is_users_controller_ ? require_right_to_send(context) : require_scope(context);
   if (io::stack_nearly_exhausted()) {
     throw Error{"ERR_DISPATCH_TOO_DEEP",
                 fmt::format("calls are nested too deeply at {}: does it call itself without end?", locate())};

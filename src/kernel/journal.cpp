@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "context/reporting.hpp"
 #include "ebb/error.hpp"
 #include "io/fiber.hpp"
 #include "kernel/failure.hpp"
@@ -176,7 +177,8 @@ bool journaled_backoff(std::string_view step, std::chrono::milliseconds delay, b
     if (may_park) place->wait({.path = place->path, .resource = std::string{step}, .until = until});
     place->journal.flush();
   }
-  return !io::wait_for_cancellation(InvokeContext::current().cancellation(), io::after(delay));
+  const RetryGate gate{InvokeContext::current()};
+  return !io::wait_for_cancellation(gate.token(), io::after(delay));
 }
 
 }  // namespace ebb::kernel

@@ -4,6 +4,7 @@
 
 #include "io/loop_group.hpp"
 #include "io/sync.hpp"
+#include "io/withdrawal.hpp"
 
 namespace ebb {
 namespace {
@@ -14,6 +15,48 @@ TEST(Cancellation, TheFirstReasonCounts) {
   source.cancel("first");
   source.cancel("second");
   EXPECT_EQ(source.token().reason(), "first");
+}
+
+TEST(Withdrawal, CancelsAllButThoseWhoIgnoreIt) {
+  const io::WithdrawalSource client{{}};
+  const CancellationSource step{client.token()};
+  client.withdraw("gone");
+  EXPECT_EQ(step.token().reason(), "gone");
+  EXPECT_TRUE(io::is_withdrawn(step.token()));
+  EXPECT_FALSE(io::ignoring_withdrawal(step.token()).is_cancelled());
+}
+
+TEST(Withdrawal, HidesNoLaterCancellation) {
+  const CancellationSource server;
+  const io::WithdrawalSource client{server.token()};
+  const CancellationSource step{client.token()};
+  const CancellationSource call{step.token()};
+  client.withdraw("gone");
+  step.cancel("step");
+  EXPECT_EQ(io::ignoring_withdrawal(call.token()).reason(), "step");
+  EXPECT_FALSE(io::ignoring_withdrawal(client.token()).is_cancelled());
+  server.cancel("server");
+  EXPECT_EQ(io::ignoring_withdrawal(client.token()).reason(), "server");
+}
+
+TEST(Withdrawal, HidesNoDeadline) {
+  const io::WithdrawalSource client{{}};
+  const CancellationSource step{client.token()};
+  step.cancel_after(std::chrono::milliseconds{20}, "late");
+  client.withdraw("gone");
+  io::Event called_back;
+  const CancellationToken firm = io::ignoring_withdrawal(step.token());
+  const CancellationCallback on_cancel{firm, [&] { called_back.set(); }};
+  EXPECT_TRUE(called_back.wait_until(io::after(std::chrono::seconds{20})));
+  EXPECT_EQ(firm.reason(), "late");
+}
+
+TEST(Withdrawal, IsNotAPlainCancellation) {
+  const CancellationSource server;
+  const io::WithdrawalSource client{server.token()};
+  server.cancel();
+  EXPECT_TRUE(client.token().is_cancelled());
+  EXPECT_FALSE(io::is_withdrawn(client.token()));
 }
 
 TEST(Cancellation, FlowsDownButNotUp) {

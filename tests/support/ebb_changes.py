@@ -59,7 +59,8 @@ def sequence(*steps, fields=""):
 
 
 class Partner(http.server.ThreadingHTTPServer):
-    """Plays `script[path]`, whose last answer repeats: a status, HANG, or (status, headers, body)."""
+    """Plays `script[path]`, whose last answer repeats: a status, HANG, (status, headers, body), or a function
+    that gives one of those."""
 
     request_queue_size = 1024
 
@@ -81,6 +82,7 @@ class PartnerRequest(http.server.BaseHTTPRequestHandler):
             "body": self.rfile.read(int(self.headers.get("content-length", 0)))})
         script = self.server.script.get(path, [200])
         step = script.pop(0) if len(script) > 1 else script[0]
+        step = step() if callable(step) else step
         with contextlib.suppress(OSError):  # the caller may have given up
             if step == HANG:
                 self.connection.settimeout(PATIENCE)

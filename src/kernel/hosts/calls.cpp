@@ -21,7 +21,7 @@ constexpr std::chrono::seconds kTimeWithoutADeadline{5};
 io::Deadline end_of_patience(const InvokeContext& cancelled) {
   const io::Deadline now = io::Clock::now();
   const io::Deadline due =
-      may_send(cancelled) ? cancelled.cancellation().deadline().value_or(io::kNoDeadline) : now;
+      holds_scope(cancelled) ? cancelled.cancellation().deadline().value_or(io::kNoDeadline) : now;
   return std::clamp(due, now, now + kTimeWithoutADeadline - kTimeToHeedCancellation) +
          kTimeToHeedCancellation;
 }

@@ -1,6 +1,7 @@
 // What a host asks of Ebb: finding each request its context and a fiber, and answering it.
 #include <fmt/core.h>
 
+#include "io/withdrawal.hpp"
 #include "kernel/hosts/connection.hpp"
 #include "kernel/hosts/hosted_resource.hpp"
 #include "kernel/hosts/messages.hpp"
@@ -168,7 +169,12 @@ Value Connection::result_of(const Incoming& incoming) {
   const InvokeContext& base = incoming.context ? *incoming.context : InvokeContext::current();
   const CancellationSource cancellation{base.cancellation()};
   const CancellationToken& by_host = incoming.cancellation.token();
-  const CancellationCallback on_cancel{by_host, [&] { cancellation.cancel(by_host.reason()); }};
+  const CancellationCallback on_cancel{by_host, [&] {
+                                         // After a withdrawal the host only passes that on, which must not
+                                         // cut a change short.
+                                         if (!io::is_withdrawn(base.cancellation()))
+                                           cancellation.cancel(by_host.reason());
+                                       }};
   const ContextScope scope{base.with_cancellation(cancellation.token())};
   process_->forward_output();
   if (incoming.turn) incoming.failures->throw_if_parked();

@@ -4,7 +4,9 @@
 
 #include <fmt/format.h>
 
+#include "context/departure.hpp"
 #include "context/reporting.hpp"
+#include "io/withdrawal.hpp"
 #include "ledger/calls/conflicts.hpp"
 #include "ledger/calls/spans.hpp"
 #include "ledger/meters.hpp"
@@ -172,7 +174,7 @@ class Round {
     if (!pause || asked > kLongestRetryAfterInline) return false;
     {
       const Unlocked unlocked{lock_};
-      if (!owned_.core().pause(std::max(*pause, asked), context_.cancellation())) return false;
+      if (!owned_.core().pause(std::max(*pause, asked), RetryGate{context_}.token())) return false;
     }
     return (!is_undo_ || is_clear_of_conflicts(owned_, lock_, receipt_, definition_)) && may_retry();
   }
@@ -230,7 +232,7 @@ class Round {
 OutgoingCall::OutgoingCall(OwnedTree& owned, const Call& call, const InvokeContext& context, Kind kind)
     : environment_{owned.core().environment()},
       started_{environment_.uptime()},
-      stop_{context.cancellation()},
+      stop_{io::ignoring_withdrawal(context.cancellation())},
       on_lost_tree_{owned.on_loss(), [this] { stop_.cancel("This process has lost the call's scope"); }},
       on_lost_lease_{owned.core().lease().term(owned.owner()),
                      [this] {
@@ -238,7 +240,13 @@ OutgoingCall::OutgoingCall(OwnedTree& owned, const Call& call, const InvokeConte
                        stop_.cancel("This process has lost its lease on the ledger");
                      }},
       sending_{new_sending(owned, call, kind, met_a_lapse_)},
-      inside_{context.with_cancellation(stop_.token()).with_sending(sending_, kind != Kind::Verification)} {}
+      inside_{context.with_cancellation(stop_.token()).with_sending(sending_, kind != Kind::Verification)} {
+  if (io::can_be_withdrawn(context.cancellation())) {
+    sending_->departure = std::make_shared<Departure>(context.cancellation(), stop_, sending_->evidence);
+  } else if (context.sending()) {
+    sending_->departure = context.sending()->departure;
+  }
+}
 
 Pace OutgoingCall::pace(std::string_view error_code, const Evidence::Judgement& judgement) const {
   const bool timed_out = error_code.ends_with("TIMEOUT");

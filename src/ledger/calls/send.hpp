@@ -30,7 +30,8 @@ class [[nodiscard]] Busy {
 };
 
 /// One run of an author's code for a receipt, made without the lock. Until the end of the block the current
-/// context has a Sending, and is also cancelled if the tree or the lease is lost.
+/// context has a Sending, and is also cancelled if the tree or the lease is lost. Its caller's withdrawal
+/// reaches it only through a Departure.
 class [[nodiscard]] OutgoingCall {
  public:
   enum class Kind : std::uint8_t { Execution, Undo, Verification };

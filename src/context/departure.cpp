@@ -1,0 +1,29 @@
+#include "context/departure.hpp"
+
+#include <exception>
+#include <utility>
+
+#include "io/withdrawal.hpp"
+
+namespace ebb {
+
+Departure::Departure(CancellationToken caller, CancellationSource stop, Evidence evidence)
+    : caller_{std::move(caller)}, stop_{std::move(stop)}, evidence_{std::move(evidence)} {}
+
+void Departure::allow(std::chrono::milliseconds timeout) {
+  std::chrono::milliseconds allowed = time_to_finish_;
+  while (allowed < timeout && !time_to_finish_.compare_exchange_weak(allowed, timeout)) {
+  }
+}
+
+void Departure::heed_withdrawal() const {
+  if (!io::is_withdrawn(caller_)) return;
+  if (!has_left_ && !evidence_.has_mark()) return stop_.cancel(caller_.reason());
+  try {
+    stop_.cancel_after(time_to_finish_, "Its caller had gone, and it did not finish in time");
+  } catch (const std::exception&) {
+    stop_.cancel(caller_.reason());  // there is no room for a timer
+  }
+}
+
+}  // namespace ebb
