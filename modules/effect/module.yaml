@@ -278,7 +278,7 @@ schema:
   type: object
   additionalProperties: false
   required: [steps]
-  x-ebb-takes-key: { insteadOf: key }
+  x-ebb-takes-key: { insteadOf: key, tunedBy: keyLifetime }
   properties:
     recovery:
       description: "`required` refuses irreversible actions. `best-effort` admits them, and reports them if it rolls back."

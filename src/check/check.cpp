@@ -11,22 +11,12 @@ namespace ebb::check {
 namespace {
 
 constexpr std::array kBuiltinPasses{
-    check_module_documents,
-    check_metadata,
-    check_names,
-    check_definitions,
-    check_schemas,
-    check_projections,
-    check_configs,
-    check_references,
-    check_cycles,
-    check_steps,
-    check_contracts,
-    check_catches,
-    check_rules,
-    check_usage,
-    check_expressions,
-    check_zones,
+    check_module_documents, check_metadata,   check_names,
+    check_definitions,      check_schemas,    check_projections,
+    check_configs,          check_references, check_handed_keys,
+    check_cycles,           check_steps,      check_contracts,
+    check_catches,          check_rules,      check_usage,
+    check_expressions,      check_zones,
 };
 
 }  // namespace

@@ -22,6 +22,8 @@ void check_projections(const manifest::Graph& graph, manifest::Diagnostics& diag
 void check_configs(const manifest::Graph& graph, manifest::Diagnostics& diagnostics);
 /// That each reference leads to a resource that its slot can use.
 void check_references(const manifest::Graph& graph, manifest::Diagnostics& diagnostics);
+/// That each handler which is handed a key can take it, and that a key's settings have a key.
+void check_handed_keys(const manifest::Graph& graph, manifest::Diagnostics& diagnostics);
 /// That resources can be created in some order.
 void check_cycles(const manifest::Graph& graph, manifest::Diagnostics& diagnostics);
 /// That each step and boot target has the fields of one form.

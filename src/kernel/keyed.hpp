@@ -5,12 +5,13 @@
 //
 //   handler:
 //     x-telo-ref: { kind: Telo.Executable, use: trigger.inbound }
-//     x-ebb-hands-key: true      # or the name of a field beside it: then only if that is written, and not
-//     false
+//     x-ebb-hands-key: true
 //
-// A kind whose controller is a KeyedController says so at the root of its schema:
+// In place of `true` it may name a field beside the slot. Then a key is handed only if that field is written,
+// and is not false. A kind whose controller is a KeyedController says so at the root of its schema, and names
+// the field that a resource which is handed a key must leave out:
 //
-//   x-ebb-takes-key: { insteadOf: key }      # the field that a resource which is handed a key must leave out
+//   x-ebb-takes-key: { insteadOf: key }
 //
 // A kind that extends it takes a key too, and so does a template whose `invoke` leads to one.
 #pragma once

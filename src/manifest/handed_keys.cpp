@@ -34,12 +34,13 @@ const Resource* invoked_part_of(const Kind& kind) {
 
 }  // namespace
 
-bool hands_key(const Node& slot) {
+std::optional<bool> hands_key(const Node& slot) {
   const Node* annotation = slot.field->keyword(kHandsKey);
   if (!annotation) return false;
   const Node* decides = annotation->is_string() ? slot.parent->find(annotation->text()) : annotation;
-  return decides && !decides->is_computed() &&
-         (!decides->is_constant || (!decides->value.is_null() && decides->value != Value{false}));
+  if (!decides) return false;
+  if (decides->is_computed()) return std::nullopt;
+  return !decides->is_constant || (!decides->value.is_null() && decides->value != Value{false});
 }
 
 std::optional<std::string> why_key_is_refused(const Resource& handler) {

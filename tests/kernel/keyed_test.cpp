@@ -51,6 +51,8 @@ TEST_F(HandedKey, ABoundaryRunsOnceForEachKey) {
 }
 
 TEST_F(HandedKey, ABoundaryForgetsItAfterItsLifetime) {
+  // The checker allows a `keyLifetime` only where it sees a key.
+  library.insert(library.find("x-telo-ref", library.find("peer:")), "x-ebb-hands-key: true, ");
   with_handler(resource("Effect.Boundary", "handler", steps + "keyLifetime: 1ms"),
                [](const kernel::KeyedRef& handler) {
                  const Value first = handler.invoke("a", Map{{"n", 1}});

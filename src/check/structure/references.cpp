@@ -4,7 +4,6 @@
 
 #include "check/passes.hpp"
 #include "check/structure/bodies.hpp"
-#include "manifest/handed_keys.hpp"
 #include "manifest/uses.hpp"
 
 namespace ebb::check {
@@ -76,14 +75,6 @@ void check_use_selector(const Body& body, const manifest::Node& node, manifest::
       .with_help("write a literal, and declare one resource for each case");
 }
 
-void check_handed_key(const Body& body, const manifest::Node& node, manifest::Diagnostics& diagnostics) {
-  if (!manifest::hands_key(node)) return;
-  if (const auto refusal = manifest::why_key_is_refused(*node.reference.target)) {
-    diagnostics.error("HANDLER_REFUSES_KEY", node.position,
-                      fmt::format("{} at '{}': {}", body.subject, node.path(), *refusal));
-  }
-}
-
 }  // namespace
 
 void check_references(const manifest::Graph& graph, manifest::Diagnostics& diagnostics) {
@@ -92,7 +83,6 @@ void check_references(const manifest::Graph& graph, manifest::Diagnostics& diagn
       if (!node.reference.target || !node.field->is_reference) return;
       check_target_kind(body, node, diagnostics);
       check_use_selector(body, node, diagnostics);
-      check_handed_key(body, node, diagnostics);
     });
   }
 }

@@ -22,6 +22,8 @@ invoke: !ref inner
 ---
 {kind: Effect.Boundary, metadata: {name: keyed}, key: k, steps: []}
 ---
+{kind: Effect.Boundary, metadata: {name: idle}, keyLifetime: 1h, steps: []}  # error: KEY_SETTING_WITHOUT_KEY
+---
 {kind: Run.Value, metadata: {name: plain}, value: 1}
 ---
 {kind: Self.Trigger, metadata: {name: fine}, always: !ref boundary, asked: !ref plain}
