@@ -100,7 +100,7 @@ inputType:
         additionalProperties: { type: string }
         description: They override the client's.
       body: &body
-        description: Text, bytes and streams go as they are. A map or list goes as JSON, or as a form if Content-Type says so.
+        description: Text, bytes and streams go as they are. A map or list goes as JSON; a map as a form, nested in brackets, if Content-Type says so.
         anyOf:
           - type: string
           - type: object
