@@ -66,6 +66,7 @@ schema:
       default: true
       description: Follow a 301 or 302 that the request's `success` rejects.
     throwOnHttpError: { type: boolean, description: For the requests that do not say. }
+    formNesting: { type: string, enum: [json, brackets], description: For the requests that do not say. }
     retry:
       $ref: "telo://manifest#/$defs/RetryPolicy"
       description: For the requests that have none of their own.
@@ -100,7 +101,7 @@ inputType:
         additionalProperties: { type: string }
         description: They override the client's.
       body: &body
-        description: Text, bytes and streams go as they are. A map or list goes as JSON; a map as a form, nested in brackets, if Content-Type says so.
+        description: Text, bytes and streams go as they are. A map or list goes as JSON, or as a form if Content-Type says so.
         anyOf:
           - type: string
           - type: object
@@ -139,6 +140,12 @@ schema:
     throwOnHttpError:
       type: boolean
       description: "Throw ERR_HTTP_STATUS where `success` rejects the response. Default: the client's, or false."
+    formNesting:
+      type: string
+      enum: [json, brackets]
+      description: >-
+        How a form holds what is nested. With `brackets`, as in `items[0][price]=p1`. With `json`, a list repeats its
+        name and all else that is nested goes as JSON text. Default: the client's, or `json`.
     success: &classifier
       description: "The statuses that count as success, or a condition. Default: below 400."
       anyOf:

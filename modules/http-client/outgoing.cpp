@@ -83,7 +83,7 @@ void Outgoing::set_body(const Value& body) {
     plain_.body = body.as_string();
     natural_type = "text/plain;charset=UTF-8";
   } else if (body.is_map() && http::media_type(plain_.headers["content-type"]) == http::kFormType) {
-    plain_.body = http::format_form(body.as_map());
+    plain_.body = (settings_.nests_forms_in_brackets ? http::format_form : http::format_query)(body.as_map());
   } else {
     plain_.body = to_json(body);
     natural_type = "application/json";

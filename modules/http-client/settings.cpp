@@ -46,6 +46,7 @@ bool Classifier::operator()(const Value& inputs, const Value& response) const {
 void Settings::override_with(const Config& config) {
   timeout = config["timeout"].duration(timeout);
   throws_on_failure = config["throwOnHttpError"].flag(throws_on_failure);
+  if (config["formNesting"]) nests_forms_in_brackets = config["formNesting"].text() == "brackets";
   if (config["retry"]) {
     backoff = Backoff{config["retry"]};
   } else if (config["retries"].integer() > 0) {

@@ -57,6 +57,7 @@ struct Settings {
   bool follows_redirects = true;
   std::chrono::milliseconds timeout = std::chrono::seconds{10};
   bool throws_on_failure = false;
+  bool nests_forms_in_brackets = false;
   Backoff backoff;
 };
 

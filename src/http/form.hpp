@@ -18,16 +18,16 @@ inline constexpr std::size_t kMostFormDepth = 32;
 ///
 ///   a=1&a=2    a[]=1&a[]=2    a[0]=1&a[1]=2     {a: [1, 2]}
 ///   a[b][c]=1                                   {a: {b: {c: 1}}}
-///   a[7]=1                                      {a: {"7": 1}}, since indices make a list only if none is
-///   missing a[][b]=1&a[][c]=2&a[][b]=3                  {a: [{b: 1, c: 2}, {b: 3}]}: a name that repeats
-///   begins an item a[b=1                                       {"a[b": 1}
+///   a[7]=1                                      {a: {"7": 1}}
+///   a[][b]=1&a[][c]=2&a[][b]=3                  {a: [{b: 1, c: 2}, {b: 3}]}
+///   a[b=1                                       {"a[b": 1}
 ///
+/// So indices make a list only if none is missing, and after `[]` a name that repeats begins an item.
 /// Throws ERR_FORM_INVALID, with a message for the sender: past a limit, for what is not UTF-8, and for a
 /// name that is given two shapes, as in `a=1&a[b]=2`.
 Map parse_form(std::string_view body);
 
-/// Writes maps and lists in brackets, with indices. But a list of plain values at the top repeats its name,
-/// as a browser does; so does any list there whose name ends in `[]`. Null is written as empty text, and an
+/// Writes maps and lists in brackets, with indices. Null is written as empty text, and an
 /// empty list or map not at all. Throws ERR_HTTP_BODY_INVALID for a stream, and for an inner name that is
 /// empty or has a bracket, which no reader could tell from nesting.
 std::string format_form(const Map& fields);

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "ebb/error.hpp"
@@ -34,20 +32,11 @@ void write_field(std::string& form, const std::string& name, const Value& value)
   }
 }
 
-bool repeats_its_name(std::string_view name, const Value& value) {
-  const auto is_nested = [](const Value& item) { return item.is_map() || item.is_list(); };
-  return value.is_list() && (name.ends_with("[]") || std::ranges::none_of(value.as_list(), is_nested));
-}
-
 }  // namespace
 
 std::string format_form(const Map& fields) {
   std::string form;
-  for (const auto& [key, value] : fields) {
-    const std::string name = to_text(key);
-    for (const Value& item : repeats_its_name(name, value) ? value.as_list() : List{value})
-      write_field(form, name, item);
-  }
+  for (const auto& [name, value] : fields) write_field(form, to_text(name), value);
   return form;
 }
 

@@ -107,10 +107,9 @@ TEST(Form, HoldsItsLimits) {
   expect_refused_form("a" + repeated("[b]", kMostFormDepth + 1) + "=1", "deeper than 32 levels");
 }
 
-TEST(Form, WritesBracketsAndRepeatsAPlainListAtTheTop) {
-  const Value fields =
-      parse_json(R"({"a": [1, true], "b[]": ["x"], "c": {"d": [null], "e": {}}, "f": [{"g": 0.5}]})");
-  EXPECT_EQ(format_form(fields.as_map()), "a=1&a=true&b%5B%5D=x&c%5Bd%5D%5B0%5D=&f%5B0%5D%5Bg%5D=0.5");
+TEST(Form, WritesListsAndMapsInBrackets) {
+  const Value fields = parse_json(R"({"a": [1, true], "c": {"d": [null], "e": {}}, "f": [{"g": 0.5}]})");
+  EXPECT_EQ(format_form(fields.as_map()), "a%5B0%5D=1&a%5B1%5D=true&c%5Bd%5D%5B0%5D=&f%5B0%5D%5Bg%5D=0.5");
 }
 
 TEST(Form, ANameCannotPassForNesting) {

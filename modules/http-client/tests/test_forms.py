@@ -7,6 +7,7 @@ from urllib.parse import unquote_to_bytes
 from caller import CallerTest
 
 FORM = {"content-type": "application/x-www-form-urlencoded"}
+BRACKETS = "formNesting: brackets"
 # Debian's python3-stripe is installed for Debian's interpreter.
 SEND_WITH_STRIPE = """
 import json, sys, stripe
@@ -15,6 +16,7 @@ stripe.checkout.Session.create(**json.load(sys.stdin))
 """
 SESSION = {
     "mode": "payment",
+    "expand": ["customer", "line_items"],
     "line_items": [
         {"quantity": 2, "price_data": {"unit_amount": 1250, "product_data": {"name": "Thé & café = 100%"}}},
         {"price": "price_1", "tax_rates": ["txr_1", "txr_2"]},
@@ -40,15 +42,16 @@ class FormTest(CallerTest):
                        text=True, check=True, env={})
         expected = fields_of(self.partner.seen[0][3])
         self.assertIn([b"line_items[1][tax_rates][1]", b"txr_2"], expected)
-        self.configure()
+        self.configure(client=BRACKETS)
         self.assertEqual(fields_of(self.sent(SESSION)), expected)
 
-    def test_a_plain_list_at_the_top_repeats_its_name(self):
+    def test_without_brackets_a_list_repeats_its_name_and_a_map_is_json(self):
         self.configure()
-        self.assertEqual(self.sent({"to": [1, 2], "expand[]": ["x"]}), b"to=1&to=2&expand%5B%5D=x")
+        self.assertEqual(fields_of(self.sent({"to": [1, 2], "block": {"a": 1}})),
+                         [[b"to", b"1"], [b"to", b"2"], [b"block", b'{"a":1}']])
 
     def test_a_name_that_would_pass_for_nesting_is_not_sent(self):
-        self.configure()
+        self.configure(request=BRACKETS)
         outcome = self.call(method="POST", headers=FORM, body={"metadata": {"a][b": 1}})
         self.assertEqual((outcome["code"], self.partner.seen), ("ERR_HTTP_BODY_INVALID", []))
 
