@@ -67,7 +67,7 @@ std::shared_ptr<Link> Sender::link(const queue::Patience& patience) {
                                                  settings_.address.name())};
   }
   const std::lock_guard lock{connecting_, std::adopt_lock};
-  if (!link_ || link_->is_lost()) link_ = std::make_shared<Link>(settings_, name_, patience);
+  if (!link_ || (link_->is_lost() && !is_closed_)) link_ = std::make_shared<Link>(settings_, name_, patience);
   return link_;
 }
 
@@ -110,6 +110,7 @@ std::unique_ptr<Channel> Sender::take_idle_channel() {
 
 void Sender::close() {
   const std::lock_guard lock{connecting_};
+  is_closed_ = true;
   if (link_) link_->close();
 }
 

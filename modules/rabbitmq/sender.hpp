@@ -28,6 +28,7 @@ class Sender {
   std::shared_ptr<Link> link(const queue::Patience& patience);
   /// As queue::Connection::publish().
   void publish(const Envelope& envelope, const queue::Patience& patience);
+  /// It never connects again.
   void close();
 
  private:
@@ -40,8 +41,9 @@ class Sender {
   std::string name_;
   io::Semaphore turns_{kMostChannels};
 
-  io::Mutex connecting_;  // guards `link_`
+  io::Mutex connecting_;  // guards the next two
   std::shared_ptr<Link> link_;
+  bool is_closed_ = false;
   std::mutex mutex_;  // guards `idle_`
   std::vector<std::unique_ptr<Channel>> idle_;
 };

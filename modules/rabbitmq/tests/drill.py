@@ -40,7 +40,8 @@ class Drill(ShopTest):
 
         self.partner.on_ship = ship
         running = self.consume()
-        restarts = {KILLS // 3: self.broker.kill, 2 * KILLS // 3: self.broker.stop}
+        # The orderly one is first: killed seconds after it made a queue, RabbitMQ 3.10 sometimes forgets that queue.
+        restarts = {KILLS // 3: self.broker.stop, 2 * KILLS // 3: self.broker.kill}
         for kill in range(KILLS):
             self.let_begin(running, chance.randint(50, 90))
             if kill in restarts:
