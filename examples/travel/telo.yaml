@@ -65,15 +65,19 @@ routes:
     auth: []                    # the gateway has no token: it signs what it sends
     signature: { form: stripe, secret: !cel secrets.webhook }
     handler:
-      kind: Local.Deliver
-      journal: !ref journal
-      token: "payment:${{ inputs.event.payment }}"
-      payload: !cel inputs.event
-      id: !cel inputs.event.id
-      keep: 24h                 # it may come before the gateway has answered the charge
-    inputs: { event: !cel request.body }
+      kind: Run.Sequence
+      steps: [{ name: tell, when: !cel has(inputs.payment), invoke: !ref tellBooking, inputs: !cel inputs }]
+    inputs: !cel request.body
     returns: [{ status: 204 }]
     catches: [{ status: 500 }]  # so that the gateway sends it again
+---
+kind: Local.Deliver
+metadata: { name: tellBooking }
+journal: !ref journal
+token: "payment:${{ inputs.payment }}"
+payload: !cel inputs
+id: !cel inputs.id              # the gateway may send an event twice
+keep: 24h                       # and before it has answered the charge
 ---
 kind: Local.Workflow
 metadata: { name: booking }

@@ -64,7 +64,10 @@ class Status final : public AboutRun {
 class Result final : public AboutRun {
  public:
   explicit Result(ResourceContext& ctx)
-      : AboutRun{ctx}, wait_{ctx.config()["wait"].duration()}, poll_{ctx.config()["poll"].duration()}, with_inputs_{ctx.config()["withInputs"].flag()} {}
+      : AboutRun{ctx},
+        wait_{ctx.config()["wait"].duration()},
+        poll_{ctx.config()["poll"].duration()},
+        with_inputs_{ctx.config()["withInputs"].flag()} {}
 
   Value invoke(ResourceContext&, const Value& inputs) override {
     const std::string id = run_id(inputs);

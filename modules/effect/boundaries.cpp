@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "io/withdrawal.hpp"
 #include "kernel/host.hpp"
 #include "kernel/journal.hpp"
 #include "kernel/keyed.hpp"
@@ -11,12 +10,6 @@
 
 namespace ebb::modules::effect {
 namespace {
-
-/// A change in hand is left to finish, so the last step can succeed although nobody waits for the result.
-void throw_if_caller_has_withdrawn() {
-  const CancellationToken& caller = InvokeContext::current().cancellation();
-  if (io::is_withdrawn(caller)) caller.throw_if_cancelled();
-}
 
 class ScopedSteps final : public Controller, public kernel::KeyedController {
  public:
@@ -46,7 +39,6 @@ class ScopedSteps final : public Controller, public kernel::KeyedController {
       const Value steps = ctx.with_zone(
           "steps", [&](const InvokeContext&, const ZoneEntry&) { return steps_(inputs, boundary); });
       kernel::throw_if_run_is_cancelled();
-      if (scope_.kind != ledger::ScopeKind::Passive) throw_if_caller_has_withdrawn();
       // The result is made and checked inside, so that a failure of either rolls back too.
       return ctx.check_output(outputs_ ? outputs_(inputs, boundary, steps) : steps);
     });

@@ -233,6 +233,7 @@ throws:
     EFFECT_CAPTURE_FAILED: { description: "The action's `capture` failed, so it is not queued.", x-ebb-optional: true }
     EFFECT_RECOVERY_NOT_DURABLE: { description: The inputs are not data that can be stored., x-ebb-optional: true }
     EFFECT_RECOVERY_REQUIRED: { description: "A boundary outlives the `with:` that declares the action.", x-ebb-optional: true }
+    EFFECT_INVALID: { description: It was called from inside another action of its scope., x-ebb-optional: true }
     EFFECT_OUTCOME_AMBIGUOUS: { description: It is unknown whether it was stored., x-ebb-optional: true }
     EFFECT_ZONE_VIOLATED: { description: It was called inside an atomic zone., x-ebb-optional: true }
     EFFECT_SCOPE_TERMINAL: { description: The scope has ended or is rolled back., x-ebb-optional: true }

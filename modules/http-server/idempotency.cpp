@@ -45,7 +45,7 @@ std::optional<std::string> parse_idempotency_key(std::string_view header) {
 // A repeat finds its first call by this, across releases, so it may never change.
 std::string callers_key(const std::optional<Caller>& caller, std::string_view key) {
   if (!caller) return to_json(List{"http", key});
-  return to_json(List{"http", key, caller->type, caller->claims["iss"], caller->id});
+  return to_json(List{"http", key, caller->type, caller->realm, caller->claims["iss"], caller->id});
 }
 
 }  // namespace

@@ -16,9 +16,14 @@ void Departure::allow(std::chrono::milliseconds timeout) {
   }
 }
 
-void Departure::heed_withdrawal() const {
+bool Departure::reach(Stage stage) {
+  Stage before = Stage::Preparing;
+  return stage_.compare_exchange_strong(before, stage) || before == stage;
+}
+
+void Departure::heed_withdrawal() {
   if (!io::is_withdrawn(caller_)) return;
-  if (!has_left_ && !evidence_.has_mark()) return stop_.cancel(caller_.reason());
+  if (!evidence_.has_mark() && reach(Stage::Withdrawn)) return stop_.cancel(caller_.reason());
   try {
     stop_.cancel_after(time_to_finish_, "Its caller had gone, and it did not finish in time");
   } catch (const std::exception&) {

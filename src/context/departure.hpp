@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdint>
 
 #include "context/evidence.hpp"
 #include "ebb/cancellation.hpp"
@@ -24,18 +25,22 @@ class Departure {
 
   /// Cancelled as soon as nobody waits for the change.
   const CancellationToken& caller() const { return caller_; }
-  /// Something that may change the outside world is about to leave.
-  void leave() { has_left_ = true; }
+  /// Something that may change the outside world is about to leave. False if a withdrawal came first.
+  bool leave() { return reach(Stage::Left); }
   /// The change has a timeout of its own, which it may use up.
   void allow(std::chrono::milliseconds timeout);
 
  private:
-  void heed_withdrawal() const;
+  enum class Stage : std::uint8_t { Preparing, Left, Withdrawn };
+
+  /// Whichever of the two comes first holds.
+  bool reach(Stage stage);
+  void heed_withdrawal();
 
   CancellationToken caller_;
   CancellationSource stop_;
   Evidence evidence_;
-  std::atomic<bool> has_left_ = false;
+  std::atomic<Stage> stage_ = Stage::Preparing;
   std::atomic<std::chrono::milliseconds> time_to_finish_{kTimeToFinishAChange};
   CancellationCallback on_cancel_{caller_, [this] { heed_withdrawal(); }};
 };

@@ -50,11 +50,7 @@ void require_scope(const InvokeContext& context) {
 bool may_send(const InvokeContext& context) {
   if (!holds_scope(context)) return false;
   Departure* departure = context.inside_change() ? departure_of(context) : nullptr;
-  if (!departure) return true;
-  // A withdrawal may have cancelled the send a moment ago, because nothing had left.
-  if (context.cancellation().is_cancelled()) return false;
-  departure->leave();
-  return true;
+  return !departure || (!context.cancellation().is_cancelled() && departure->leave());
 }
 
 void require_right_to_send(const InvokeContext& context) {

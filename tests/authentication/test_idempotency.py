@@ -8,6 +8,7 @@ from ebb_support import PATIENCE
 from guarded import ADA, API_KEY, BOB, SECRET, GuardedTest, api, hs256, jwt, skip_without_packages
 
 INPUTS = 'inputs: { item: !cel "request.body.item" }'
+NAMESAKE = {"x-other-key": "the-key-of-another-ada"}
 RESOURCES = """
 ---
 kind: Effect.Boundary
@@ -57,7 +58,8 @@ class IdempotencyKeys(GuardedTest):
         routes = api(route("/orders", f"idempotencyKey: required, handler: !ref order, {INPUTS}"),
                      route("/open", f"idempotencyKey: optional, auth: [], handler: !ref order, {INPUTS}"),
                      route("/trips", f"idempotencyKey: required, handler: !ref trip, {INPUTS}"))
-        auth = f"[{API_KEY}, {jwt(secret=SECRET, issuer=None)}]"
+        namesake = f"{{ kind: Http.ApiKey, header: x-other-key, keys: {{ ada: {NAMESAKE['x-other-key']} }} }}"
+        auth = f"[{API_KEY}, {jwt(secret=SECRET, issuer=None)}, {namesake}]"
         self.file = self.manifest(f"""openapi: {{ info: {{ title: Shop, version: "1" }} }}
 mounts: [{{ auth: {auth}, mount: {routes} }}, {{ path: /docs, mount: {{ kind: Http.Reference }} }}]
 """ + RESOURCES % self.partner.url)
@@ -121,6 +123,9 @@ mounts: [{{ auth: {auth}, mount: {routes} }}, {{ path: /docs, mount: {{ kind: Ht
             self.assertEqual(self.order("k1", hs256(sub="eve"), "coffee", path).status, 201)
         self.assertEqual(self.order("k1", {}).status, 401)
         self.assertNotEqual(self.order("k1", {}, path="/open").json, self.order("k1").json)
+
+    def test_a_namesake_among_other_api_keys_is_another_caller(self):
+        self.assertNotEqual(self.order("k1").json["number"], self.order("k1", NAMESAKE).json["number"])
 
     def test_a_renewed_token_keeps_its_keys(self):
         self.assertEqual(self.order("k1", hs256(jti="a")).json, self.order("k1", hs256(jti="b")).json)

@@ -124,6 +124,39 @@ TEST_P(AfterKept, ADoubtIsNotRepeatedUntilAPersonSaysThatItFailed) {
   EXPECT_THAT(journal.lines(), ElementsAre("do mail", "do mail"));
 }
 
+TEST_P(AfterKept, AnAnswerAboutOneTryDoesNotSettleTheNext) {
+  const ReceiptRef queued = keep_with(app.irreversible("mail", doubt));
+  ledger.drain();
+  const std::string first_try = to_text(app.person.show(queued.id)["advice"].as_list()[0]["attempt"]);
+  app.person.reconcile(first_try, {.outcome = Outcome::Failed, .reason = "it is not in the outbox"});
+  app.work_until([&] { return journal.lines().size() == 2; });
+  ledger.drain();
+  for (const Outcome answer : {Outcome::Failed, Outcome::Succeeded}) {
+    const Error error =
+        error_of([&] { app.person.reconcile(first_try, {.outcome = answer, .reason = "again"}); });
+    EXPECT_THAT(error.message(), HasSubstr("stale"));
+  }
+}
+
+TEST_P(AfterKept, OneThatFailsAfterAnInnerActionAwaitsAPerson) {
+  const Step inner = app.step("inner");
+  keep_with(app.irreversible("outer", [&] {
+    inner();
+    boom();
+  }));
+  EXPECT_EQ(ledger.drain().size(), 1);
+  EXPECT_THAT(journal.lines(), ElementsAre("do outer", "do inner"));
+}
+
+TEST_P(AfterKept, ItCannotBeQueuedFromInsideAnActionOfItsScope) {
+  const Step mail = app.irreversible("mail");
+  const Step direct = app.step("direct", [&] { mail.after_kept(); });
+  const Step nested = app.step("nested", [&] { keep_with(mail); });
+  for (const Step& outer : {direct, nested})
+    EXPECT_EQ(error_of([&] { in_scope([&] { outer(); }); }).code(), "EFFECT_INVALID");
+  EXPECT_THAT(journal.lines(), ElementsAre("do direct", "do nested"));
+}
+
 TEST_P(AfterKept, AnIdempotentOneIsRepeatedButNotAfterARollback) {
   const StepOptions keyed{.on_execute = {.idempotent = "keyed"}};
   const ReceiptRef repeated = keep_with(app.irreversible("a", only(1, doubt), keyed));
@@ -182,8 +215,8 @@ TEST_P(AfterKept, AKeySendsItOnceAndRunsAnewIfItWasDropped) {
 }
 
 TEST_P(AfterKept, ItMayRunABoundaryOfItsOwn) {
-  const Step inner = app.step("inner");
-  keep_with(app.irreversible("outer", [&] { ledger.rollback_on_error([&](Boundary&) { inner(); }); }));
+  const Step inner = app.irreversible("inner");
+  keep_with(app.irreversible("outer", [&] { keep_with(inner); }));
   EXPECT_THAT(journal.lines(), ElementsAre("do outer", "do inner"));
   EXPECT_THAT(app.attention(), IsEmpty());
 }

@@ -68,7 +68,7 @@ std::string_view breach_of_queued(const Fate& fate) {
   const Value& outcome = fate.receipt["outcome"];
   if (outcome == "dropped" && !fate.is_rolled_back) return "was dropped without a rollback";
   if (outcome == "dropped" || outcome == "queued") {
-    if (order.sends > 0) return "was sent, but is recorded as never sent";
+    if (order.was_made) return "was made, but is recorded as unsent";
   } else if (outcome != (order.was_made ? "succeeded" : "failed")) {
     return "is not recorded as it ended";
   }

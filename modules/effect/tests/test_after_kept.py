@@ -1,5 +1,6 @@
 """Effect.AfterKept: an action that is queued in a boundary, and sent once that is kept."""
 import json
+import shutil
 import unittest
 
 from ebb_changes import HANG
@@ -79,6 +80,15 @@ class InABoundary(UndoTest):
         [shown] = self.show(receipt["id"])["receipts"]
         self.assertGreaterEqual(shown["attempts"][0]["startedAt"] - shown["queuedAt"], 200)
 
+    def test_a_caller_with_a_deadline_leaves_it_to_the_worker(self):
+        self.open([queue()], mail(), mail=[HANG])
+        self.app.kill()
+        timed = self.manifest.read_text().replace("invoke: !ref work", "invoke: !ref work, timeout: 30000")
+        self.manifest.write_text(timed)
+        self.app = self.serve(self.manifest, env=self.env)
+        self.assertNotIn("code", self.work())
+        wait_for(lambda: self.partner.paths == ["mail"], "the worker's send")
+
 
 class Checks(UndoTest):
     def check(self, *resources):
@@ -123,6 +133,19 @@ class InADurableRun(DurableTest):
         self.call("deliver", token="later")
         self.reaches("completed")
         self.assertEqual(self.partner.counts, {"charge": 1, "mail": 1})
+
+    def test_to_dismiss_a_missing_run_sends_nothing(self):
+        self.deploy([self.BOOKING])
+        self.park("r")
+        self.app.kill()
+        shutil.rmtree(self.journal)
+        self.crash_and_restart()
+        wait_for(lambda: self.scopes("--attention"), "the run to be missed")
+        [group] = json.loads(self.ebb("effects", "groups", "--json", env=self.env).stdout)["groups"]
+        self.ebb("effects", "group", "dismiss", group["id"], "--reason", "gone", "--yes", env=self.env)
+        [scope] = self.scopes()
+        self.assertEqual((scope["status"], scope["attention"], scope.get("dueAt")), ("closed", [], None))
+        self.assertEqual(self.partner.counts, {"charge": 1})
 
     def test_a_cancelled_run_drops_it(self):
         self.deploy([self.BOOKING])

@@ -14,6 +14,8 @@ struct Caller {
 
   /// "jwt" or "apiKey".
   std::string_view type;
+  /// Among whom `id` is unique: the issuer that was required, or else the name of the resource that judged.
+  std::string_view realm;
   /// A key's name, or a token's subject. Null for a token that has none.
   Value id;
   /// Empty for a key.

@@ -47,6 +47,7 @@ TokenKeys read_public_keys(const Config& field) {
 
 Jwt::Jwt(ResourceContext& ctx)
     : issuer_{ctx.config()["issuer"].value()},
+      realm_{ctx.config()["issuer"].text(ctx.name())},
       audiences_{one_or_more(ctx.config()["audience"].value())},
       algorithms_{ctx.config()["secret"] ? List{"HS256"} : List{"RS256", "ES256"}},
       clock_tolerance_{ctx.config()["clockTolerance"].duration()} {
@@ -77,7 +78,10 @@ Verdict Jwt::judge(std::string_view credentials) const {
     return Rejected{"The token is not signed by a known key"};
   }
   const Value& subject = token->claims["sub"];
-  return Caller{.type = "jwt", .id = subject == Value{""} ? Value{} : subject, .claims = token->claims};
+  return Caller{.type = "jwt",
+                .realm = realm_,
+                .id = subject == Value{""} ? Value{} : subject,
+                .claims = token->claims};
 }
 
 std::optional<Rejected> Jwt::check_header(const Value& header) const {

@@ -112,6 +112,13 @@ class ActionCall {
  private:
   void admit() const {
     position_.require_open(definition_->id);
+    if (is_queued_ && is_inside_an_action()) {
+      throw EffectError{
+          "EFFECT_INVALID",
+          fmt::format("{} cannot be queued from inside another action, whose repeat would queue it "
+                      "again. Queue it after that action",
+                      definition_->id)};
+    }
     const Scope& nearest = position_.governing_scope();
     if (nearest.identity().kind == ScopeKind::Required && !definition_->is_recoverable() && !is_queued_) {
       throw EffectError{
@@ -130,6 +137,12 @@ class ActionCall {
                       "could not {} it. Declare it outside the `with:`",
                       definition_->id, label_of(*around), is_queued_ ? "send" : "undo")};
     }
+  }
+
+  /// One of this tree, also by way of a boundary that it has opened.
+  bool is_inside_an_action() const {
+    const std::shared_ptr<Sending>& around = InvokeContext::current().sending();
+    return position_.inside_action || (around && parse_id(around->receipt_id).tree == owned_.id());
   }
 
   std::string label_of(const Scope& scope) const {

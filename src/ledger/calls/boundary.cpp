@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "io/withdrawal.hpp"
 #include "ledger/calls/keys.hpp"
 #include "ledger/calls/queued.hpp"
 #include "ledger/calls/retry.hpp"
@@ -23,6 +24,12 @@ constexpr std::size_t kFailureBytesKept = 400;
 
 /// Handed back as a value and thrown only from the last frame: unwinding is most of what a rollback costs.
 using Conclusion = std::variant<Value, std::exception_ptr>;
+
+/// A change in hand is left to finish, so the last step can succeed although nobody waits for the result.
+void throw_if_caller_has_withdrawn() {
+  const CancellationToken& caller = InvokeContext::current().cancellation();
+  if (io::is_withdrawn(caller)) caller.throw_if_cancelled();
+}
 
 /// Lives on its caller's stack, with the lock held except while it waits or runs the author's code.
 class BoundaryCall {
@@ -102,6 +109,7 @@ class BoundaryCall {
       const Unlocked unlocked{lock_};
       const ContextScope inside{InvokeContext::current().with_boundary(position_)};
       output_ = body(*position_);
+      if (is_automatic()) throw_if_caller_has_withdrawn();
       if (position_->run || runs_once())
         require_within_limits(output_, kMaxOutputBytes, "the boundary's output");
       if (runs_once() && !is_storable(output_)) {

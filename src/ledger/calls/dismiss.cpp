@@ -19,10 +19,14 @@ void end_rollbacks_within(OwnedTree& owned, const Scope& dismissed) {
   }
 }
 
-/// No run will end the scopes of a missing one, so they close, and what they did is kept.
+/// No run will end the scopes of a missing one, so they close, and what they did is kept. But their work
+/// was never finished, so what they queued is not to be sent.
 void unlist_run(OwnedTree& owned) {
   Tree& tree = owned.tree();
   if (tree.run().listing == RunListing::Missing && !tree.root().live) {
+    for (Receipt& receipt : tree.receipts()) {
+      if (tree.due(receipt).next == Next::AwaitBoundary) owned.record(receipt, event::Dismissed{});
+    }
     for (Scope& scope : tree.scopes() | std::views::reverse) {
       if (!scope.progress().exited) close_scope(owned, scope);
     }

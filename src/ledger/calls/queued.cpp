@@ -21,7 +21,10 @@ void collect_queued(const Scope& scope, std::vector<Receipt*>& queued) {
 bool is_for_its_caller_to_try(OwnedTree& owned, const Receipt& receipt) {
   Core& core = owned.core();
   if (owned.loss() || core.options().shutdown.is_cancelled()) return false;
-  if (core.lease().has_worker() && core.pacer().hangs(handler_key(receipt.identity()))) return false;
+  const CancellationToken& caller = InvokeContext::current().cancellation();
+  const bool cannot_wait =
+      caller.deadline() || caller.is_cancelled() || core.pacer().hangs(handler_key(receipt.identity()));
+  if (cannot_wait && core.lease().has_worker()) return false;
   return receipt.state() == ReceiptState::Queued && is_ready_for_a_try(owned.tree(), receipt);
 }
 
@@ -35,7 +38,7 @@ std::vector<Receipt*> queued_within(const Scope& scope) {
 }
 
 std::vector<Receipt*> released_by(const Tree& tree, const Scope& closed) {
-  if (!closed.identity().is_automatic() || closed.is_undecided()) return {};
+  if (!tree.has_queued_actions() || !closed.identity().is_automatic() || closed.is_undecided()) return {};
   std::vector<Receipt*> released = queued_within(closed);
   std::erase_if(released, [&](const Receipt* receipt) { return !is_ready_for_a_try(tree, *receipt); });
   return released;

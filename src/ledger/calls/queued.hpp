@@ -20,8 +20,8 @@ std::vector<Receipt*> released_by(const Tree& tree, const Scope& closed);
 bool is_ready_for_a_try(const Tree& tree, const Receipt& receipt);
 /// One send, on a root context, of a receipt that is ready for it.
 Sent try_queued(OwnedTree& owned, Lock& lock, Receipt& receipt, const Definition& definition);
-/// A first try of each that is still ready for it, in turn. While an action hangs, it is left to this
-/// process's worker.
+/// A first try of each that is still ready for it, in turn. For a caller with a deadline, or while an action
+/// hangs, that is left to this process's worker.
 void send_released(OwnedTree& owned, Lock& lock, const std::vector<Receipt*>& released);
 
 }  // namespace ebb::ledger

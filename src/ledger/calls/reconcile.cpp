@@ -67,7 +67,9 @@ void require_reconcilable(const Receipt& receipt, const ReceiptRef& ref, const R
   if (awaits_an_answer(receipt) && named.value_or(latest) == latest) {
     // What has happened stays so, but what had not may have been sent since.
     const std::int64_t rounds = receipt.progress().latest().rounds;
-    if (resolution.outcome == Outcome::Succeeded || id.rounds.value_or(rounds) == rounds) return;
+    const std::int64_t seen = id.rounds.value_or(rounds);
+    const bool is_of_this_try = seen >= receipt.progress().queued.value_or(Queueing{}).first_round;
+    if (seen == rounds || (resolution.outcome == Outcome::Succeeded && is_of_this_try)) return;
     refuse_reconciliation(
         fmt::format("this answer is stale: attempt {0} has been sent again since; see "
                     "`ebb effects show {0}`",

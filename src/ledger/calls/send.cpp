@@ -119,7 +119,7 @@ class Round {
     last_.applied = judgement.applied;
     last_.pace = outgoing.pace(error.code(), judgement);
     last_.calls = judgement.calls;
-    has_inner_change_ = judgement.has_inner_change;
+    last_.has_inner_change = judgement.has_inner_change;
     sent_.requests = judgement.requests;
     sent_.retry_after = judgement.retry_after;
     sent_.has_hung = last_.pace.hung;
@@ -166,7 +166,7 @@ class Round {
   }
 
   bool pause_for_retry() {
-    if (!change_.retry || has_returned_ || has_inner_change_ || last_.refused || !last_.was_sent ||
+    if (!change_.retry || has_returned_ || last_.has_inner_change || last_.refused || !last_.was_sent ||
         !may_retry())
       return false;
     const Millis asked = last_.pace.retry_after.value_or(Millis{});
@@ -222,7 +222,6 @@ class Round {
   bool raised_doubt_ = false;
   bool has_returned_ = false;
   bool failed_in_a_lapse_ = false;
-  bool has_inner_change_ = false;
   std::optional<Value> result_;
   Sent sent_;
 };

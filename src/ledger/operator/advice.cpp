@@ -113,7 +113,8 @@ std::optional<std::string> attempt_to_reconcile(const Tree& tree, const Receipt&
   if (next != Next::Settle && next != Next::Reconcile) return std::nullopt;
   const Attempt& latest = receipt.progress().latest();
   // While the worker may send it again, the answer is about the sends so far.
-  return attempt_id(tree.ref(receipt).id, latest.number, next == Next::Settle ? latest.rounds : 0);
+  const bool may_be_sent_again = next == Next::Settle || receipt.progress().queued;
+  return attempt_id(tree.ref(receipt).id, latest.number, may_be_sent_again ? latest.rounds : 0);
 }
 
 std::vector<std::string> undo_reads_of(const Receipt& receipt) {

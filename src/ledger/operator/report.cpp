@@ -160,10 +160,10 @@ class Report {
   /// Its execution is shown as its latest try.
   Value add_queued(const Subject& subject, const Receipt& receipt) {
     Attempt execution = receipt.progress().execution;
-    execution.outcome = outcome_of(receipt);
-    add_event(
-        subject, execution.started, "queued",
-        execution.outcome == Outcome::Dropped ? "dropped by the rollback" : "until its boundary is kept");
+    const Outcome outcome = outcome_of(receipt);
+    if (receipt.state() == ReceiptState::Queued) execution.outcome = outcome;
+    add_event(subject, execution.started, "queued",
+              outcome == Outcome::Dropped ? "dropped by the rollback" : "until its boundary is kept");
     execution.started = receipt.progress().queued.value().tried.value_or(execution.started);
     return add_attempt(subject, execution);
   }

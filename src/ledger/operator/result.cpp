@@ -16,12 +16,14 @@ struct Tally {
   bool not_undone = false;
   bool unknown = false;
   bool dismissed = false;
+  /// It counts only where there is no other change.
+  bool queued = false;
 
   void add(const Receipt& receipt) {
     const ReceiptState state = receipt.state();
     const Next next = due_next(own_facts(receipt)).next;
-    if (receipt.progress().queued) return add_queued(receipt);
-    if (state == ReceiptState::Failed) return;
+    if (receipt.progress().queued) queued = queued || may_stand(own_facts(receipt));
+    if (receipt.progress().queued || state == ReceiptState::Failed) return;
     if (receipt.progress().left_to == LeftTo::Nobody) {
       dismissed = true;
     } else if (state == ReceiptState::Undone || state == ReceiptState::Unneeded) {
@@ -31,11 +33,6 @@ struct Tally {
     } else {
       (next == Next::Nothing || next == Next::Interrupted ? kept : not_undone) = true;
     }
-  }
-
-  /// It shares its scope's fate, however its send goes.
-  void add_queued(const Receipt& receipt) {
-    if (may_stand(own_facts(receipt))) (receipt.scope().is_rolled_back() ? undone : kept) = true;
   }
 
   void add(const Tree& tree, const Scope& scope) {
@@ -69,7 +66,7 @@ std::string_view result_of_scope(const Tree& tree, const Scope& scope) {
   if (tally.undone) return is_anything_left || tally.kept ? "partly_undone" : "undone";
   if (tally.not_undone) return "not_undone";
   if (tally.unknown) return "";
-  return tally.kept ? "kept" : "unchanged";
+  return tally.kept || tally.queued ? "kept" : "unchanged";
 }
 
 std::string why_rolled_back(const Scope& scope) {

@@ -31,7 +31,7 @@ struct Causes {
   Cause undo_waits{"undo_waits", "Its undo waits for a later change", {Dismiss}};
   Cause send_due{"send_due", "It is queued, and has not been sent yet", {Retry, Dismiss}};
   Cause send_failed{"send_failed", "It is queued, and its send failed", {Retry, Dismiss}};
-  Cause send_refused{"send_refused", "It is queued, and was refused", {Retry, Dismiss}};
+  Cause send_refused{"send_refused", "It is queued, and was refused or failed half-way", {Retry, Dismiss}};
   Cause sender_unavailable{
       "sender_unavailable", "It is queued, and no running process can send it", {Retry, Dismiss}};
   Cause handler_unavailable{"handler_unavailable", "No running process can undo it", {Retry, Dismiss}};

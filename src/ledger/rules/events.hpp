@@ -28,6 +28,8 @@ struct SendReport {
   bool applied = false;
   std::int64_t calls = 0;
   Pace pace{};
+  /// An action inside it was made, which another send would make again.
+  bool has_inner_change = false;
 };
 
 namespace event {

@@ -256,6 +256,7 @@ class ReceiptChange {
     }
     // Another send would only be refused again.
     if (ended.last.refused && (was_repeat || is_tried_again())) receipt_.left_to = LeftTo::Person;
+    if (receipt_.is_unsent() && ended.last.has_inner_change) receipt_.left_to = LeftTo::Person;
   }
 
   void operator()(const event::OwnerLost&) {

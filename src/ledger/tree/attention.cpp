@@ -160,7 +160,7 @@ Trouble explain(const Tree& tree, const Receipt& receipt, Next next) {
                                    ? "its boundary is kept, and its turn has not come"
                                    : "its last try failed");
     case Next::SendRefused:
-      return not_sent(receipt, "it was refused");
+      return not_sent(receipt, "it was refused, or failed after an action inside it");
     case Next::Nothing:
     case Next::AwaitBoundary:
     case Next::AwaitSend:

@@ -41,10 +41,13 @@ std::int64_t last_step(const Receipt& receipt) {
   return last;
 }
 
-/// All of a scope's progress that bears on what is due inside it.
-auto bearing_of(const ScopeProgress& scope) {
-  return std::tuple{scope.status == ScopeStatus::RollingBack, scope.status == ScopeStatus::Completed,
-                    scope.interrupted};
+/// All of a scope's progress that bears on what is due inside it. That a boundary closes matters only to a
+/// queued action.
+auto bearing_of(const Scope& scope, bool has_queued) {
+  const ScopeStatus status = scope.status();
+  return std::tuple{status == ScopeStatus::RollingBack, status == ScopeStatus::Completed,
+                    scope.progress().interrupted,
+                    has_queued && scope.identity().is_automatic() && status == ScopeStatus::Open};
 }
 
 [[noreturn]] void throw_impossible(const std::string& id, std::size_t event, auto state) {
@@ -113,8 +116,9 @@ void Tree::read_scopes(std::vector<ScopeRecord> records) {
       Scope* parent = identity.name.empty() ? nullptr : &scope_named(identity.parent);
       scope = &link({std::move(identity)}, parent);
     }
-    const auto before = bearing_of(std::exchange(scope->record_.progress, std::move(progress)));
-    if (bearing_of(scope->progress()) != before) track(*scope);
+    const auto before = bearing_of(*scope, has_queued_);
+    scope->record_.progress = std::move(progress);
+    if (bearing_of(*scope, has_queued_) != before) track(*scope);
     if (scope->identity().strict_order) keep_order();
     step_ = std::max(step_, last_step(*scope));
   }
@@ -187,7 +191,9 @@ const RunProgress& Tree::run() const {
 }
 
 void Tree::track(Receipt& receipt) {
-  if (receipt.progress().durable && due_next(own_facts(receipt)).next == Next::Nothing) {
+  has_queued_ = has_queued_ || receipt.progress().queued;
+  const Next next = due_next(own_facts(receipt)).next;
+  if (receipt.progress().durable && (next == Next::Nothing || next == Next::AwaitBoundary)) {
     unsettled_.erase(receipt.number());
   } else {
     unsettled_.try_emplace(receipt.number(), &receipt);
@@ -263,9 +269,9 @@ void Tree::apply(Scope& scope, const ScopeEvent& event, const Stamp& stamp) {
   auto& [identity, progress] = scope.record_;
   if (!status_after(identity, progress, event))
     throw_impossible(id_of(identity.name), event.index(), progress.status);
-  const auto before = bearing_of(progress);
+  const auto before = bearing_of(scope, has_queued_);
   progress = apply_event(identity, std::move(progress), event, stamp);
-  if (bearing_of(progress) != before) track(scope);
+  if (bearing_of(scope, has_queued_) != before) track(scope);
   note_change(scope);
 }
 

@@ -57,6 +57,7 @@ class Tree {
   /// In the same order, all but those that are stored whole and have nothing under way or due. It costs
   /// nothing for the others, so a long run's turn need not pay for its past.
   std::vector<Receipt*> unsettled() const;
+  bool has_queued_actions() const { return has_queued_; }
   bool has_unfinished_rollback() const { return !rolling_back_.empty(); }
   /// All empty unless it is a durable run's.
   const RunProgress& run() const;
@@ -143,6 +144,7 @@ class Tree {
   std::size_t hash_of_last_entry_ = 0;
   std::size_t payload_bytes_ = 0;
   bool is_all_storable_ = true;
+  bool has_queued_ = false;
   /// The scopes that remember a pass.
   std::set<Scope*> walked_;
 
