@@ -27,6 +27,10 @@ as_root=(env DEBIAN_FRONTEND=noninteractive)
 ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
 "${as_root[@]}" apt-get update -qq
 "${as_root[@]}" apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+# Debian starts it on every interface, and the tests start a broker of their own.
+if [[ " ${missing[*]} " == *" rabbitmq-server "* && -d /run/systemd/system ]]; then
+  "${as_root[@]}" systemctl disable --now rabbitmq-server.service epmd.socket epmd.service
+fi
 ((${#backports[@]})) || exit 0
 
 # From the mirror that the machine already uses, through a list of sources that lasts only for this.
