@@ -43,7 +43,7 @@ set(CPACK_DEBIAN_PROGRAM_DESCRIPTION
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SHLIBDEPS ON)
 # What dpkg-shlibdeps cannot see: the libraries that are loaded on first use, and data.
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS "libcurl4 (>= 7.87), libpq5 (>= 15), ca-certificates, tzdata")
-set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS "librabbitmq4 (>= 0.11)")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_RECOMMENDS "libjose0 (>= 11), librabbitmq4 (>= 0.11)")
 
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME ebb-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SECTION libdevel)
