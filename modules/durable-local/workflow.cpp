@@ -106,9 +106,10 @@ Value Workflow::invoke(ResourceContext&, const Value& inputs) {
   return answer ? *std::move(answer) : attach(wanted);
 }
 
-Value Workflow::invoke_with_key(ResourceContext&, std::string_view key, const Value& inputs) {
-  const RunRecord wanted = runner().draft(run_id_for_key(lane_.workflow, key), kernel::wall_clock(),
+Value Workflow::invoke_with_key(ResourceContext&, const kernel::HandedKey& key, const Value& inputs) {
+  const RunRecord wanted = runner().draft(run_id_for_key(lane_.workflow, key.key), kernel::wall_clock(),
                                           inputs_ ? inputs_(inputs) : inputs);
+  if (key.instead_of_running && !store().runs().find(wanted.id)) throw Error{*key.instead_of_running};
   std::optional<Map> answer = admit(wanted);
   return answer ? *std::move(answer) : answer_repeat(wanted);
 }

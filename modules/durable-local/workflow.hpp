@@ -29,7 +29,7 @@ class Workflow final : public Controller, public kernel::KeyedController {
   explicit Workflow(ResourceContext& ctx);
   Chain init(ResourceContext& ctx) override;
   Value invoke(ResourceContext& ctx, const Value& inputs) override;
-  Value invoke_with_key(ResourceContext& ctx, std::string_view key, const Value& inputs) override;
+  Value invoke_with_key(ResourceContext& ctx, const kernel::HandedKey& key, const Value& inputs) override;
   /// A run on its own steps may be calling any resource, and not only those that today's steps depend on.
   int teardown_priority() const override { return -1; }
 

@@ -26,15 +26,18 @@ class ScopedSteps final : public Controller, public kernel::KeyedController {
     return run_steps(ctx, key_for(inputs), inputs);
   }
 
-  Value invoke_with_key(ResourceContext& ctx, std::string_view key, const Value& inputs) override {
-    return run_steps(ctx, ScopeKey{std::string{key}, inputs, key_lifetime_}, inputs);
+  Value invoke_with_key(ResourceContext& ctx, const kernel::HandedKey& key, const Value& inputs) override {
+    const ScopeKey scope_key{std::string{key.key}, key.source ? *key.source : inputs, key_lifetime_};
+    return run_steps(ctx, scope_key, inputs, key.instead_of_running);
   }
 
  private:
-  Value run_steps(ResourceContext& ctx, const std::optional<ScopeKey>& key, const Value& inputs) const {
+  Value run_steps(ResourceContext& ctx, const std::optional<ScopeKey>& key, const Value& inputs,
+                  const Error* instead = nullptr) const {
     ledger::NewScope scope = scope_;
     if (key) scope.key = &*key;
     return ledger::run_boundary(core_, scope, [&](const ledger::Position& position) {
+      if (instead) throw Error{*instead};
       const Value boundary = Map{{"ref", to_value(ledger::ref_of(position))}};
       const Value steps = ctx.with_zone(
           "steps", [&](const InvokeContext&, const ZoneEntry&) { return steps_(inputs, boundary); });

@@ -45,7 +45,7 @@ std::optional<std::string> parse_idempotency_key(std::string_view header) {
 // A repeat finds its first call by this, across releases, so it may never change.
 std::string callers_key(const std::optional<Caller>& caller, std::string_view key) {
   if (!caller) return to_json(List{"http", key});
-  return to_json(List{"http", key, caller->type, caller->realm, caller->claims["iss"], caller->id});
+  return to_json(List{"http", key, caller->type, caller->realm, caller->id});
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ std::optional<std::string> Idempotency::key_of(const Visit& visit) const {
 
 Value Idempotency::invoke(std::string_view key, const Value& inputs) const {
   try {
-    return handler_.invoke(key, inputs);
+    return handler_.invoke({key}, inputs);
   } catch (const Error& error) {
     const std::string& code = error.code();
     if (code == "EFFECT_KEY_MISMATCH") {

@@ -25,6 +25,8 @@ struct Message {
   std::string body{};
   Map headers{};
   std::string routing_key{};
+  /// Empty if it was put straight into its queue.
+  std::string exchange{};
   std::string content_type{};
   std::string correlation_id{};
 };

@@ -22,6 +22,7 @@ constexpr milliseconds kFirstPause{50};
 constexpr milliseconds kLongestPause{5000};
 /// With that of its first delivery, which is not recorded, the process has then died five times.
 constexpr std::int64_t kMostDeaths = 4;
+constexpr const char* kFatal = "ERR_QUEUE_MESSAGE_FATAL";
 constexpr std::size_t kReasonBytes = 1000;
 /// The same in each copy of one dead letter, and in no other.
 constexpr std::string_view kDeadLetterHeader = "x-ebb-dead-letter";
@@ -47,8 +48,8 @@ bool is_unsettled(const Error& error) {
 
 /// Unlike a step's retry, this one may follow an unknown outcome: the key holds it back until that is undone.
 bool is_worth_retrying(const Handler& handler, const Error& error) {
-  if (error.code() == "EFFECT_KEY_MISMATCH") return false;
-  if (std::ranges::count(handler.non_retryable, kernel::visible_code(error)) > 0) return false;
+  if (error.code() == "EFFECT_KEY_MISMATCH" || error.code() == kFatal || handler.retry.forbids(error))
+    return false;
   return handler.retry.may_retry(error) || kernel::left_a_change_unsettled(error) ||
          error.code() == kCancelledCode;
 }
@@ -75,7 +76,7 @@ class Handling {
   bool see_through() {
     waits().throw_if_cancelled();
     read_message();
-    if (call_ && !delivery_.is_redelivered()) {
+    if (call_ && !delivery_.is_redelivered() && !may_have_history()) {
       unrecorded_ = call_handler();
       if (!unrecorded_) return true;
       InvokeContext::current().cancellation().throw_if_cancelled();
@@ -96,16 +97,27 @@ class Handling {
     } catch (const Error& fault) {
       unrecorded_ = fault;
     }
+    io::run_blocking(
+        [&] { content_ = List{first_routing_key(message_), ledger::digest_text(message_.body)}; });
+    const Value id = Value::bytes(call_ ? call_->id : message_.id);
+    digest_ = ledger::digest_text(to_json(List{handler_.key_prefix, id, content_}));
+  }
+
+  /// Another copy of it may have been given up.
+  bool may_have_history() {
+    bool may_have = true;
+    persist("a message's history cannot be read", [&] { may_have = handler_.histories.may_have(digest_); });
+    return may_have;
   }
 
   /// Gives its failure.
-  std::optional<Error> call_handler() {
+  std::optional<Error> call_handler(const Error* instead_of_running = nullptr) {
     telemetry::Span span{"process", handler_.queue};
     span.set("messaging.message.id", call_->id);
     const io::Deadline started = io::Clock::now();
     std::optional<Error> failure;
     try {
-      handler_.target.invoke(handler_.key_prefix + call_->id, call_->inputs);
+      handler_.target.invoke({handler_.key_prefix + call_->id, &content_, instead_of_running}, call_->inputs);
     } catch (...) {
       span.fail(std::current_exception());
       failure = Error::from(std::current_exception());
@@ -116,41 +128,34 @@ class Handling {
   }
 
   bool follow_history() {
-    const std::string digest = digest_of_message();
     bool is_handled = false;
     const auto follow = [&](History& history, const Histories::Save& save) {
-      // What was published anew has its own chance, whatever became of an earlier one like it.
-      if (!delivery_.is_redelivered() && history.saved_at < arrived_) history = {};
-      if (!history.is_over) bring_to_an_end(history, save);
-      is_handled = history.verdict.is_null();
+      if (is_moved_back(history)) history = {};
+      is_handled = bring_to_an_end(history, save);
     };
     persist("a message's history cannot be kept",
-            [&] { handler_.histories.with_history(digest, waits(), follow); });
+            [&] { handler_.histories.with_history(digest_, waits(), follow); });
     return is_handled;
   }
 
-  /// A dead letter that is moved back has other headers, and so a new history.
-  std::string digest_of_message() const {
-    std::string digest;
-    io::run_blocking([&] {
-      digest =
-          ledger::digest_text(to_json(List{handler_.key_prefix, Value::bytes(message_.id), message_.headers,
-                                           message_.routing_key, ledger::digest_text(message_.body)}));
-    });
-    return digest;
+  /// Only the dead letter itself lifts a verdict. Any other copy would be handled beside it.
+  bool is_moved_back(const History& history) const {
+    const Value* name = message_.headers.find(kDeadLetterHeader);
+    return name && !history.verdict.is_null() && *name == history.verdict[kDeadLetterHeader];
   }
 
-  void bring_to_an_end(History& history, const Histories::Save& save) {
+  /// True if it was handled.
+  bool bring_to_an_end(History& history, const Histories::Save& save) {
     const bool was_given_up = !history.verdict.is_null();
     if (!was_given_up) {
       catch_up(history);
       save();
     }
-    while (history.verdict.is_null() && !history.is_over) attempt(history, save);
-    if (history.is_over) return;
+    while (history.verdict.is_null()) {
+      if (attempt(history, save)) return true;
+    }
     send_dead_letter(history.verdict, /*may_be_there=*/was_given_up);
-    history.is_over = true;
-    save();
+    return false;
   }
 
   /// Adds what has happened since the history was saved.
@@ -158,17 +163,14 @@ class Handling {
     if (std::exchange(history.is_running, false)) ++history.deaths;
     if (!call_) {
       history.verdict = verdict_for(*unrecorded_, 0);
-    } else if (history.deaths >= kMostDeaths) {
-      const Error fatal{"ERR_QUEUE_MESSAGE_FATAL",
-                        "The process has died again and again while it handled this message."};
-      history.verdict = verdict_for(fatal, history.failures + history.deaths);
     } else if (unrecorded_) {
       add_failure(history, *std::exchange(unrecorded_, std::nullopt));
     }
   }
 
-  void attempt(History& history, const Histories::Save& save) {
-    io::sleep_for(history.retry_at - wall_time(), waits());
+  /// True if it succeeded. After too many deaths it only asks whether the last call was kept.
+  bool attempt(History& history, const Histories::Save& save) {
+    io::sleep_for(history.retry_at - kernel::wall_clock(), waits());
     std::unique_lock turn{turn_of_suspects(), std::defer_lock};
     if (history.deaths > 0) {
       turn_of_suspects().lock(waits());
@@ -177,16 +179,21 @@ class Handling {
     waits().throw_if_cancelled();
     history.is_running = true;
     save();
-    const std::optional<Error> failure = call_handler();
+    const Error fatal{kFatal, "The process has died again and again while it handled this message."};
+    const std::optional<Error> failure = call_handler(history.deaths >= kMostDeaths ? &fatal : nullptr);
     history.is_running = false;
-    history.is_over = !failure;
-    if (failure && !InvokeContext::current().cancellation().is_cancelled()) add_failure(history, *failure);
+    if (!failure) {
+      history = {};
+    } else if (!InvokeContext::current().cancellation().is_cancelled()) {
+      add_failure(history, *failure);
+    }
     save();
+    return !failure;
   }
 
   /// Sets either the time of the next attempt or the verdict.
   void add_failure(History& history, const Error& error) {
-    const WallTime now = wall_time();
+    const WallTime now = kernel::wall_clock();
     if (is_postponed(error)) {
       history.retry_at = now + next_pause();
     } else if (is_unsettled(error)) {
@@ -225,6 +232,7 @@ class Handling {
   void send_dead_letter(const Value& verdict, bool may_be_there) {
     const std::string_view name = verdict[kDeadLetterHeader].as_string();
     persist("a dead letter cannot be sent", [&] {
+      waits().throw_if_cancelled();
       if (may_be_there && delivery_.find_dead_letter(kDeadLetterHeader, name, waits())) return;
       try {
         // Only the abort cuts it short, since that leaves doubt.
@@ -239,7 +247,6 @@ class Handling {
   /// For work that the ledger or the broker must do. The message waits for as long as they fail.
   void persist(std::string_view complaint, const std::function<void()>& work) {
     for (;;) {
-      waits().throw_if_cancelled();
       try {
         return work();
       } catch (const Error& error) {
@@ -255,13 +262,15 @@ class Handling {
   Handler& handler_;
   Delivery& delivery_;
   const Message& message_;
-  const WallTime arrived_ = wall_time();
   CancellationSource waits_;
   CancellationCallback on_loss_;
 
   /// Absent if the message cannot be read.
   std::optional<HandlerCall> call_;
-  /// Why that is, or the failure of the first call until the history has it.
+  /// What two copies under one id must share; and with that id, what names their history.
+  Value content_;
+  std::string digest_;
+  /// Why there is no call, or the failure of the first call until the history has it.
   std::optional<Error> unrecorded_;
   milliseconds pause_ = kFirstPause;
 };
@@ -288,17 +297,14 @@ ledger::Core& ledger_of(ResourceContext& ctx) {
 Handler::Handler(ResourceContext& ctx)
     : log{ctx.log()},
       queue{ctx.config()["queue"].text()},
-      key_prefix{to_json(List{"queue", ctx.config()["connection"].ref().name(), queue})},
+      key_prefix{to_json(List{"queue", queue})},
       reader{ctx},
       target{ctx.config()["handler"]},
       retry{ctx.config()["retry"]},
       settle_timeout{ctx.config()["settleTimeout"].duration()},
       histories{ledger_of(ctx), fmt::format("message of {}", queue), "Queue.Consumer"},
       meters{queue},
-      places{static_cast<std::size_t>(ctx.config()["prefetch"].integer())} {
-  for (const Config& code : ctx.config()["retry"]["nonRetryable"].items())
-    non_retryable.push_back(code.text());
-}
+      places{static_cast<std::size_t>(ctx.config()["prefetch"].integer())} {}
 
 void handle_delivery(Handler& handler, Delivery& delivery, const CancellationToken& leaving,
                      const CancellationToken& abort) {

@@ -1,10 +1,10 @@
 // Seeing one delivery through: to its handler's success, to a dead letter, or back to the broker.
 //
-// A first delivery that succeeds costs only its handler's call. Any other goes by the message's History.
+// A first delivery that succeeds costs only its handler's call and a read. Any other goes by the message's
+// History.
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "kernel/keyed.hpp"
 #include "kernel/retry.hpp"
@@ -25,7 +25,6 @@ struct Handler {
   MessageReader reader;
   kernel::KeyedRef target;
   kernel::RetryPolicy retry;
-  std::vector<std::string> non_retryable;
   std::chrono::milliseconds settle_timeout;
   Histories histories;
   ConsumerMeters meters;

@@ -1,6 +1,7 @@
 #include "modules/queue/history.hpp"
 
 #include "ledger/calls/boundary.hpp"
+#include "ledger/calls/keys.hpp"
 
 namespace ebb::modules::queue {
 namespace {
@@ -12,9 +13,7 @@ Value encode_history(const History& history) {
              {"running", history.is_running},
              {"retryAt", millis(history.retry_at)},
              {"unsettledSince", millis(history.unsettled_since)},
-             {"verdict", history.verdict},
-             {"over", history.is_over},
-             {"savedAt", millis(history.saved_at)}};
+             {"verdict", history.verdict}};
 }
 
 History decode_history(const Value& stored) {
@@ -26,9 +25,7 @@ History decode_history(const Value& stored) {
           .is_running = stored["running"].as_bool(),
           .retry_at = time("retryAt"),
           .unsettled_since = time("unsettledSince"),
-          .verdict = stored["verdict"],
-          .is_over = stored["over"].as_bool(),
-          .saved_at = time("savedAt")};
+          .verdict = stored["verdict"]};
 }
 
 History load_history(const ledger::Position& position) {
@@ -37,18 +34,13 @@ History load_history(const ledger::Position& position) {
   return stored ? decode_history(*stored) : History{};
 }
 
-void save_history(const ledger::Position& position, History& history) {
-  history.saved_at = wall_time();
+void save_history(const ledger::Position& position, const History& history) {
   ledger::Lock lock = position.owned->lock();
   position.owned->tree().keep(*position.scope, ledger::Slot::Output, encode_history(history));
   position.owned->save(lock);
 }
 
 }  // namespace
-
-WallTime wall_time() {
-  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-}
 
 /// The ledger lets the calls of one process into a passive scope together.
 class Histories::Turn {
@@ -75,19 +67,24 @@ class Histories::Turn {
 Histories::Histories(ledger::Core& core, std::string name, std::string path)
     : core_{core}, name_{std::move(name)}, path_{std::move(path)} {}
 
+ledger::NewScope Histories::scope_with(const ScopeKey& key) const {
+  return {ledger::ScopeKind::Passive, name_, false, &key, path_};
+}
+
+bool Histories::may_have(const std::string& digest) const {
+  return ledger::may_be_in_use(core_, scope_with({digest}));
+}
+
 void Histories::with_history(const std::string& digest, const CancellationToken& cancellation,
                              const std::function<void(History&, const Save&)>& work) {
   const Turn turn{*this, digest, cancellation};
-  const ScopeKey key{digest};
   const InvokeContext& caller = InvokeContext::current();
-  const ContextScope while_joining{caller.with_cancellation(cancellation)};
-  ledger::run_boundary(core_, {ledger::ScopeKind::Passive, name_, false, &key, path_},
-                       [&](const ledger::Position& position) {
-                         const ContextScope outside_the_scope{caller};
-                         History history = load_history(position);
-                         work(history, [&] { save_history(position, history); });
-                         return Value{};
-                       });
+  ledger::run_boundary(core_, scope_with({digest}), [&](const ledger::Position& position) {
+    const ContextScope outside_the_scope{caller};
+    History history = load_history(position);
+    work(history, [&] { save_history(position, history); });
+    return Value{};
+  });
 }
 
 }  // namespace ebb::modules::queue

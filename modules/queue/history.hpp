@@ -1,8 +1,8 @@
 // What has happened to a message that failed or came again. The broker forgets that with each delivery, so it
 // is kept in the ledger: as the output of a passive scope, whose key is the message's digest.
 //
-// One delivery at a time has a history, among all processes. So none runs the handler of a message that
-// another has given up.
+// One delivery at a time has a history, among all processes. It never says that a message is handled: only
+// the handler's key does.
 #pragma once
 
 #include <chrono>
@@ -12,13 +12,12 @@
 #include <string>
 
 #include "io/sync.hpp"
+#include "kernel/journal.hpp"
 #include "ledger/owner/core.hpp"
 
 namespace ebb::modules::queue {
 
-using WallTime = std::chrono::sys_time<std::chrono::milliseconds>;
-
-WallTime wall_time();
+using kernel::WallTime;
 
 struct History {
   std::int64_t failures = 0;
@@ -30,9 +29,6 @@ struct History {
   WallTime unsettled_since{};
   /// Once it is given up: the headers that its dead letter gains.
   Value verdict{};
-  /// It is handled, or its dead letter is confirmed.
-  bool is_over = false;
-  WallTime saved_at{};
 };
 
 class Histories {
@@ -43,6 +39,8 @@ class Histories {
   /// `name` and `path` are those of the scopes, and so keep their keys apart from all others.
   Histories(ledger::Core& core, std::string name, std::string path);
 
+  /// False if the message has none. It begins none.
+  bool may_have(const std::string& digest) const;
   /// Waits for other deliveries in this process. Throws EFFECT_SCOPE_BUSY if one in another process has the
   /// history, and whatever else the ledger does.
   void with_history(const std::string& digest, const CancellationToken& cancellation,
@@ -50,6 +48,8 @@ class Histories {
 
  private:
   class Turn;
+
+  ledger::NewScope scope_with(const ScopeKey& key) const;
 
   ledger::Core& core_;
   std::string name_;

@@ -96,7 +96,8 @@ std::string MessageReader::read_id(const Message& message, const Value& seen) co
 }
 
 std::string first_routing_key(const Message& message) {
-  const Value* earlier = message.headers.find(kRoutingKeyHeader);
+  // The broker's permissions may bear on a routing key, so no header overrules one that it routed by.
+  const Value* earlier = message.exchange.empty() ? message.headers.find(kRoutingKeyHeader) : nullptr;
   return earlier ? to_text(*earlier) : repair_utf8(message.routing_key);
 }
 

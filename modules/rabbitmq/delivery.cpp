@@ -44,7 +44,9 @@ Delivery::Delivery(std::shared_ptr<Channel> channel, const amqp_basic_deliver_t&
       is_redelivered_{deliver.redelivered != 0},
       dead_letters_{std::move(dead_letters)},
       header_{std::move(content.header)},
-      message_{.body = std::move(content.body), .routing_key = std::string{view_of(deliver.routing_key)}} {
+      message_{.body = std::move(content.body),
+               .routing_key = std::string{view_of(deliver.routing_key)},
+               .exchange = std::string{view_of(deliver.exchange)}} {
   try {
     read_properties();
   } catch (const Error& error) {

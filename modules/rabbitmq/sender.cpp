@@ -48,15 +48,13 @@ Error unroutable(const Envelope& envelope) {
                                           envelope.exchange, envelope.routing_key)};
 }
 
-Error rejected(const Envelope& envelope) {
-  if (envelope.exchange.empty()) {
-    return {queue::kRefused,
-            fmt::format("The queue '{}' refused the message; it may be full.", envelope.routing_key)};
-  }
-  return {queue::kUnconfirmed,
-          fmt::format("A queue of the exchange '{}' refused the message, and others may have taken it.",
-                      envelope.exchange),
-          {.in_doubt = true}};
+/// The broker says no more than that it could not vouch for it: another queue, or even a consumer, may have
+/// it.
+Error rejected() {
+  return {
+      queue::kUnconfirmed,
+      "RabbitMQ would not confirm the message, as when a queue is full. It may have arrived all the same.",
+      {.in_doubt = true}};
 }
 
 }  // namespace
@@ -84,7 +82,7 @@ void Sender::publish(const Envelope& envelope, const queue::Patience& patience) 
   const Answer answer = await_answer(*channel, patience);
   // More frames follow a return, so that channel is not used again.
   if (answer == Answer::Returned) throw unroutable(envelope);
-  if (answer == Answer::Rejected) throw rejected(envelope);
+  if (answer == Answer::Rejected) throw rejected();
   const std::lock_guard lock{mutex_};
   idle_.push_back(std::move(channel));
 }

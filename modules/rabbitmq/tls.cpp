@@ -1,6 +1,7 @@
 #include "modules/rabbitmq/tls.hpp"
 
 #include <array>
+#include <cstdlib>
 
 #include <fmt/format.h>
 #include <openssl/err.h>
@@ -15,11 +16,12 @@ namespace {
 // clang-format off
 #define EBB_OPENSSL_FUNCTIONS(EACH) \
   EACH(BIO_new) EACH(BIO_read) EACH(BIO_s_mem) EACH(BIO_write) EACH(ERR_clear_error) EACH(ERR_get_error) \
-  EACH(ERR_reason_error_string) EACH(SSL_CTX_ctrl) EACH(SSL_CTX_new) EACH(SSL_CTX_set_default_verify_paths) \
+  EACH(ERR_reason_error_string) EACH(SSL_CTX_ctrl) EACH(SSL_CTX_new) EACH(SSL_CTX_load_verify_locations) \
   EACH(SSL_CTX_set_verify) EACH(SSL_ctrl) EACH(SSL_do_handshake) EACH(SSL_free) EACH(SSL_get0_param) \
   EACH(SSL_get_error) EACH(SSL_get_verify_result) EACH(SSL_new) EACH(SSL_read) EACH(SSL_set1_host) \
   EACH(SSL_set_bio) EACH(SSL_set_connect_state) EACH(SSL_write_ex) EACH(TLS_client_method) \
-  EACH(X509_VERIFY_PARAM_set1_ip_asc) EACH(X509_verify_cert_error_string)
+  EACH(X509_VERIFY_PARAM_set1_ip_asc) EACH(X509_verify_cert_error_string) EACH(SSL_CTX_free) \
+  EACH(X509_VERIFY_PARAM_set_flags) EACH(X509_get_default_cert_file)
 // clang-format on
 
 struct OpenSsl {
@@ -38,8 +40,14 @@ SSL_CTX* make_client_context() {
   if (!context) throw std::bad_alloc{};
   openssl().SSL_CTX_ctrl(context, SSL_CTRL_SET_MIN_PROTO_VERSION, TLS1_2_VERSION, nullptr);
   openssl().SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
-  openssl().SSL_CTX_set_default_verify_paths(context);
-  return context;
+  // Files, and no folder: OpenSSL would read that during each handshake, on the loop.
+  openssl().SSL_CTX_load_verify_locations(context, openssl().X509_get_default_cert_file(), nullptr);
+  const char* chosen = std::getenv("SSL_CERT_FILE");
+  if (!chosen || !*chosen || openssl().SSL_CTX_load_verify_locations(context, chosen, nullptr) == 1)
+    return context;
+  openssl().SSL_CTX_free(context);
+  throw Error{queue::kUnavailable,
+              fmt::format("no authority could be read from {}, which SSL_CERT_FILE names", chosen)};
 }
 
 SSL* new_session() {
@@ -62,6 +70,8 @@ Tls::Tls(const std::string& host)
   openssl().SSL_set_bio(session, incoming_, outgoing_);
   if (!incoming_ || !outgoing_) throw std::bad_alloc{};
   openssl().SSL_set_connect_state(session);
+  // As for HTTPS, an intermediate authority may be trusted without its root.
+  openssl().X509_VERIFY_PARAM_set_flags(openssl().SSL_get0_param(session), X509_V_FLAG_PARTIAL_CHAIN);
   if (openssl().X509_VERIFY_PARAM_set1_ip_asc(openssl().SSL_get0_param(session), host.c_str()) == 1) return;
   if (openssl().SSL_set1_host(session, host.c_str()) != 1)
     throw Error{queue::kUnavailable, "TLS cannot verify a host of that name"};

@@ -21,6 +21,7 @@
 namespace ebb::kernel {
 
 class Contract;
+struct HandedKey;
 class Kernel;
 class KeyedController;
 class LiveScope;
@@ -41,7 +42,7 @@ struct CallExtras {
   /// From a step: what goes beside its result.
   Map* fields = nullptr;
   /// From a trigger: see kernel/keyed.hpp.
-  std::optional<std::string_view> key{};
+  const HandedKey* key = nullptr;
 };
 
 class Instance final : public ResourceContext {

@@ -12,14 +12,9 @@ KeyedRef::KeyedRef(const Config& slot) : handler_{slot.ref()} {
     throw slot.invalid(*refusal);
 }
 
-Value KeyedRef::invoke(std::string_view key, const Value& inputs) const {
+Value KeyedRef::invoke(const HandedKey& key, const Value& inputs) const {
   return Passage::through(Passage::of(handler_),
-                          [&] { return Instance::of(handler_).invoke(inputs, {.key = key}); });
-}
-
-Value KeyedRef::invoke(std::string_view key, const Value& inputs, const InvokeContext& context) const {
-  const ContextScope scope{context};
-  return invoke(key, inputs);
+                          [&] { return Instance::of(handler_).invoke(inputs, {.key = &key}); });
 }
 
 }  // namespace ebb::kernel

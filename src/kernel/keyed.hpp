@@ -22,10 +22,21 @@
 
 namespace ebb::kernel {
 
+struct HandedKey {
+  /// Not empty, and not stored as it is. All the triggers of one handler share its keys, so put into it
+  /// whatever keeps them apart, such as the caller.
+  std::string_view key;
+  /// What the inputs were made from. A boundary then compares that, so a repeat outlasts a change of the
+  /// mapping.
+  const Value* source = nullptr;
+  /// Thrown instead of running anew, for a trigger that only asks whether an earlier call was kept.
+  const Error* instead_of_running = nullptr;
+};
+
 class KeyedController {
  public:
   /// As Controller::invoke(). A repeat with other inputs throws EFFECT_KEY_MISMATCH.
-  virtual Value invoke_with_key(ResourceContext& ctx, std::string_view key, const Value& inputs) = 0;
+  virtual Value invoke_with_key(ResourceContext& ctx, const HandedKey& key, const Value& inputs) = 0;
 
  protected:
   ~KeyedController() = default;
@@ -39,10 +50,8 @@ class KeyedRef {
   explicit KeyedRef(const Config& slot);
   explicit operator bool() const { return static_cast<bool>(handler_); }
 
-  /// As Ref::invoke(). `key` is not empty, and is not stored as it is. All the triggers of one handler share
-  /// its keys, so put into the key whatever keeps them apart, such as the caller.
-  Value invoke(std::string_view key, const Value& inputs) const;
-  Value invoke(std::string_view key, const Value& inputs, const InvokeContext& context) const;
+  /// As Ref::invoke().
+  Value invoke(const HandedKey& key, const Value& inputs) const;
 
  private:
   Ref handler_;

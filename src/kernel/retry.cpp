@@ -32,9 +32,12 @@ RetryPolicy::RetryPolicy(const Config& config)
 }
 
 bool RetryPolicy::may_retry(const Error& error) const {
-  return std::ranges::find(kNeverRetried, error.code()) == kNeverRetried.end() &&
-         std::ranges::find(non_retryable_, visible_code(error)) == non_retryable_.end() &&
+  return std::ranges::find(kNeverRetried, error.code()) == kNeverRetried.end() && !forbids(error) &&
          !left_a_change_unsettled(error);
+}
+
+bool RetryPolicy::forbids(const Error& error) const {
+  return std::ranges::find(non_retryable_, visible_code(error)) != non_retryable_.end();
 }
 
 milliseconds RetryPolicy::backoff(std::int64_t failures) const {

@@ -23,6 +23,8 @@ class RetryPolicy {
   /// False for `nonRetryable`, cancellation, suspension, a broken contract, an unknown outcome of an action
   /// and a partial rollback. Doubt as such is the caller's to judge.
   bool may_retry(const Error& error) const;
+  /// True if `nonRetryable` names it.
+  bool forbids(const Error& error) const;
   /// The wait after `failures` failed attempts, counted from 1: before and after jitter.
   std::chrono::milliseconds backoff(std::int64_t failures) const;
   std::chrono::milliseconds delay(std::int64_t failures) const;

@@ -49,8 +49,8 @@ Value TemplateController::invoke(ResourceContext& ctx, const Value& inputs) {
   return invoke_ ? delegate(invoke_, inputs) : Controller::invoke(ctx, inputs);
 }
 
-Value TemplateController::invoke_with_key(ResourceContext&, std::string_view key, const Value& inputs) {
-  return map_result(inputs, Instance::of(invoke_).invoke(map_inputs(inputs), {.key = key}));
+Value TemplateController::invoke_with_key(ResourceContext&, const HandedKey& key, const Value& inputs) {
+  return map_result(inputs, Instance::of(invoke_).invoke(map_inputs(inputs), {.key = &key}));
 }
 
 Value TemplateController::provide(ResourceContext& ctx) {

@@ -16,7 +16,7 @@ class TemplateController final : public Controller, public KeyedController {
   Chain init(ResourceContext& ctx) override;
   Chain run(ResourceContext& ctx) override;
   Value invoke(ResourceContext& ctx, const Value& inputs) override;
-  Value invoke_with_key(ResourceContext& ctx, std::string_view key, const Value& inputs) override;
+  Value invoke_with_key(ResourceContext& ctx, const HandedKey& key, const Value& inputs) override;
   Value provide(ResourceContext& ctx) override;
 
   /// Its resources, once it is initialised.

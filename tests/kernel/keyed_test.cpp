@@ -42,10 +42,10 @@ class HandedKey : public Probe {
 
 TEST_F(HandedKey, ABoundaryRunsOnceForEachKey) {
   with_handler(resource("Effect.Boundary", "handler", steps), [](const kernel::KeyedRef& handler) {
-    const Value first = handler.invoke("a", Map{{"n", 1}});
-    EXPECT_EQ(handler.invoke("a", Map{{"n", 1}}), first);
-    EXPECT_EQ(error_of([&] { handler.invoke("a", Map{{"n", 2}}); }).code(), "EFFECT_KEY_MISMATCH");
-    EXPECT_NE(handler.invoke("b", Map{{"n", 1}}), first);
+    const Value first = handler.invoke({"a"}, Map{{"n", 1}});
+    EXPECT_EQ(handler.invoke({"a"}, Map{{"n", 1}}), first);
+    EXPECT_EQ(error_of([&] { handler.invoke({"a"}, Map{{"n", 2}}); }).code(), "EFFECT_KEY_MISMATCH");
+    EXPECT_NE(handler.invoke({"b"}, Map{{"n", 1}}), first);
   });
   EXPECT_EQ(calls, 2);
 }
@@ -55,9 +55,9 @@ TEST_F(HandedKey, ABoundaryForgetsItAfterItsLifetime) {
   library.insert(library.find("x-telo-ref", library.find("peer:")), "x-ebb-hands-key: true, ");
   with_handler(resource("Effect.Boundary", "handler", steps + "keyLifetime: 1ms"),
                [](const kernel::KeyedRef& handler) {
-                 const Value first = handler.invoke("a", Map{{"n", 1}});
+                 const Value first = handler.invoke({"a"}, Map{{"n", 1}});
                  sleep_for(std::chrono::milliseconds{50});
-                 EXPECT_NE(handler.invoke("a", Map{{"n", 1}}), first);
+                 EXPECT_NE(handler.invoke({"a"}, Map{{"n", 1}}), first);
                });
   EXPECT_EQ(calls, 2);
 }
@@ -65,8 +65,8 @@ TEST_F(HandedKey, ABoundaryForgetsItAfterItsLifetime) {
 TEST_F(HandedKey, TheContractComesFirst) {
   const std::string contract = "inputType: { type: object, required: [n] }";
   with_handler(resource("Effect.Boundary", "handler", steps + contract), [](const kernel::KeyedRef& handler) {
-    EXPECT_EQ(error_of([&] { handler.invoke("a", Map{}); }).code(), "ERR_INPUT_INVALID");
-    handler.invoke("a", Map{{"n", 1}});
+    EXPECT_EQ(error_of([&] { handler.invoke({"a"}, Map{}); }).code(), "ERR_INPUT_INVALID");
+    handler.invoke({"a"}, Map{{"n", 1}});
   });
   EXPECT_EQ(calls, 1);
 }
@@ -75,14 +75,14 @@ TEST_F(HandedKey, AWorkflowStartsOneRunForEachKey) {
   const std::string workflow = resource("Local.Workflow", "handler", steps + "journal: !ref journal");
   Value first;
   with_handler(workflow, [&](const kernel::KeyedRef& handler) {
-    first = handler.invoke("secret", Map{{"n", 1}, {"m", 2}});
-    EXPECT_EQ(handler.invoke("secret", Map{{"m", 2}, {"n", 1}}), first);
-    EXPECT_NE(handler.invoke("other", Map{{"n", 1}})["runId"], first["runId"]);
+    first = handler.invoke({"secret"}, Map{{"n", 1}, {"m", 2}});
+    EXPECT_EQ(handler.invoke({"secret"}, Map{{"m", 2}, {"n", 1}}), first);
+    EXPECT_NE(handler.invoke({"other"}, Map{{"n", 1}})["runId"], first["runId"]);
   });
   // In the next process, by when the run has ended.
   with_handler(workflow, [&](const kernel::KeyedRef& handler) {
-    EXPECT_EQ(handler.invoke("secret", Map{{"n", 1}, {"m", 2}}), first);
-    EXPECT_EQ(error_of([&] { handler.invoke("secret", Map{{"n", 2}}); }).code(), "EFFECT_KEY_MISMATCH");
+    EXPECT_EQ(handler.invoke({"secret"}, Map{{"n", 1}, {"m", 2}}), first);
+    EXPECT_EQ(error_of([&] { handler.invoke({"secret"}, Map{{"n", 2}}); }).code(), "EFFECT_KEY_MISMATCH");
   });
   // A later release must find the same run.
   EXPECT_EQ(first["runId"], Value{"key-fyswkd5jjfwbt38641tfgrw9rk"});
@@ -100,9 +100,9 @@ inputs: { n: !cel inputs.n }
 result: { call: !cel result.work.result })");
   with_handler(
       extending + wrapping + resource("Self.Wrapped", "handler"), [](const kernel::KeyedRef& handler) {
-        EXPECT_EQ(handler.invoke("a", Map{{"n", 1}})["call"], Value{1});
-        EXPECT_EQ(handler.invoke("a", Map{{"n", 1}, {"dropped", 1}})["call"], Value{1});
-        EXPECT_EQ(error_of([&] { handler.invoke("a", Map{{"n", 2}}); }).code(), "EFFECT_KEY_MISMATCH");
+        EXPECT_EQ(handler.invoke({"a"}, Map{{"n", 1}})["call"], Value{1});
+        EXPECT_EQ(handler.invoke({"a"}, Map{{"n", 1}, {"dropped", 1}})["call"], Value{1});
+        EXPECT_EQ(error_of([&] { handler.invoke({"a"}, Map{{"n", 2}}); }).code(), "EFFECT_KEY_MISMATCH");
       });
   EXPECT_EQ(calls, 1);
 }

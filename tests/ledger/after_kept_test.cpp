@@ -140,12 +140,16 @@ TEST_P(AfterKept, AnAnswerAboutOneTryDoesNotSettleTheNext) {
 
 TEST_P(AfterKept, OneThatFailsAfterAnInnerActionAwaitsAPerson) {
   const Step inner = app.step("inner");
-  keep_with(app.irreversible("outer", [&] {
-    inner();
-    boom();
-  }));
-  EXPECT_EQ(ledger.drain().size(), 1);
-  EXPECT_THAT(journal.lines(), ElementsAre("do outer", "do inner"));
+  const auto then = [&](const Action& ending) -> Action {
+    return [&, ending] {
+      inner();
+      ending();
+    };
+  };
+  keep_with(app.irreversible("failed", then(boom)));
+  keep_with(app.irreversible("unknown", then(doubt), {.on_execute = {.idempotent = "keyed"}}));
+  EXPECT_EQ(ledger.drain().size(), 2);
+  EXPECT_THAT(journal.lines(), ElementsAre("do failed", "do inner", "do unknown", "do inner"));
 }
 
 TEST_P(AfterKept, ItCannotBeQueuedFromInsideAnActionOfItsScope) {

@@ -134,11 +134,11 @@ class InADurableRun(DurableTest):
         self.reaches("completed")
         self.assertEqual(self.partner.counts, {"charge": 1, "mail": 1})
 
-    def test_to_dismiss_a_missing_run_sends_nothing(self):
+    def test_to_dismiss_a_missing_run_sends_nothing_unless_it_comes_back(self):
         self.deploy([self.BOOKING])
         self.park("r")
         self.app.kill()
-        shutil.rmtree(self.journal)
+        shutil.move(self.journal, self.folder / "away")
         self.crash_and_restart()
         wait_for(lambda: self.scopes("--attention"), "the run to be missed")
         [group] = json.loads(self.ebb("effects", "groups", "--json", env=self.env).stdout)["groups"]
@@ -146,6 +146,14 @@ class InADurableRun(DurableTest):
         [scope] = self.scopes()
         self.assertEqual((scope["status"], scope["attention"], scope.get("dueAt")), ("closed", [], None))
         self.assertEqual(self.partner.counts, {"charge": 1})
+
+        self.app.kill()
+        shutil.rmtree(self.journal)
+        shutil.move(self.folder / "away", self.journal)
+        self.crash_and_restart()
+        self.call("deliver", token="paid")
+        self.reaches("completed")
+        self.assertEqual(self.partner.counts, {"charge": 1, "mail": 1})
 
     def test_a_cancelled_run_drops_it(self):
         self.deploy([self.BOOKING])

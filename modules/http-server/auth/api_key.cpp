@@ -7,8 +7,7 @@
 
 namespace ebb::modules::http_server {
 
-ApiKey::ApiKey(ResourceContext& ctx)
-    : realm_{ctx.name()}, scheme_{Scheme::header(ctx.config()["header"].text())} {
+ApiKey::ApiKey(ResourceContext& ctx) : scheme_{Scheme::header(ctx.config()["header"].text())} {
   for (const Config& named : ctx.config()["keys"].items()) {
     for (const std::string& key : read_secrets(named)) {
       std::string key_digest = cel::digest("sha256", key);
@@ -32,7 +31,7 @@ const ApiKey::Holder* ApiKey::holder_of(std::string_view key_digest) const {
 Verdict ApiKey::judge(std::string_view credentials) const {
   const Holder* holder = holder_of(cel::digest("sha256", credentials));
   if (!holder) return Rejected{.fault = "The API key is not known", .is_recognised = false};
-  return Caller{.type = "apiKey", .realm = realm_, .id = holder->name};
+  return Caller{.type = "apiKey", .realm = scheme_.header_name(), .id = holder->name};
 }
 
 }  // namespace ebb::modules::http_server

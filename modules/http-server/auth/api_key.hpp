@@ -25,7 +25,6 @@ class ApiKey final : public Controller, public Authenticator {
 
   const Holder* holder_of(std::string_view key_digest) const;
 
-  std::string realm_;
   Scheme scheme_;
   std::vector<Holder> holders_;
 };

@@ -14,8 +14,9 @@ struct Caller {
 
   /// "jwt" or "apiKey".
   std::string_view type;
-  /// Among whom `id` is unique: the issuer that was required, or else the name of the resource that judged.
-  std::string_view realm;
+  /// Among whom `id` is unique: a key's header, or a token's issuer, which may be null. No name of a
+  /// resource, since an edit of the manifest must not make a caller another.
+  Value realm;
   /// A key's name, or a token's subject. Null for a token that has none.
   Value id;
   /// Empty for a key.

@@ -47,7 +47,6 @@ TokenKeys read_public_keys(const Config& field) {
 
 Jwt::Jwt(ResourceContext& ctx)
     : issuer_{ctx.config()["issuer"].value()},
-      realm_{ctx.config()["issuer"].text(ctx.name())},
       audiences_{one_or_more(ctx.config()["audience"].value())},
       algorithms_{ctx.config()["secret"] ? List{"HS256"} : List{"RS256", "ES256"}},
       clock_tolerance_{ctx.config()["clockTolerance"].duration()} {
@@ -79,7 +78,7 @@ Verdict Jwt::judge(std::string_view credentials) const {
   }
   const Value& subject = token->claims["sub"];
   return Caller{.type = "jwt",
-                .realm = realm_,
+                .realm = token->claims["iss"],
                 .id = subject == Value{""} ? Value{} : subject,
                 .claims = token->claims};
 }

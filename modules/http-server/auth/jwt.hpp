@@ -26,7 +26,6 @@ class Jwt final : public Controller, public Authenticator {
   Scheme scheme_ = Scheme::bearer("jwt", "JWT");
   /// Null if any will do.
   Value issuer_;
-  std::string realm_;
   List audiences_;
   List algorithms_;
   std::chrono::duration<double> clock_tolerance_;

@@ -108,16 +108,34 @@ class Messages(ShopTest):
         self.assertEqual((letter.properties.expiration, letter.properties.app_id), (None, "till"))
         self.assertEqual(self.metric("failed_attempts_total"), 5)
 
-    def test_a_dead_letter_that_is_moved_back_or_published_anew_has_a_new_chance(self):
+    def test_only_the_dead_letter_itself_has_a_new_chance_even_under_new_inputs(self):
         self.partner.on_ship = lambda order, tries: 200 if tries > 1 else 400
-        self.consume(retry="{ nonRetryable: [ERR_HTTP_STATUS] }")
-        self.publish("moved", headers={"own": 1})
-        [letter] = self.assert_ends([], {"moved": "ERR_HTTP_STATUS"})
-        self.channel.basic_publish("", self.queue, letter.body, letter.properties)
-        self.publish("anew")
-        self.assert_ends(["moved"], {"anew": "ERR_HTTP_STATUS"})
-        self.publish("anew")
-        self.assert_ends(["moved", "anew"])
+        running = self.consume(retry="{ nonRetryable: [ERR_HTTP_STATUS] }")
+        for _ in range(2):
+            self.publish("a", headers={"own": 1})
+            self.wait_until_empty()
+        self.assert_ends([], {"a": "ERR_HTTP_STATUS"})
+        self.publish("a")
+        [letter] = self.assert_ends([], {"a": "ERR_HTTP_STATUS"})
+        self.assertEqual((self.partner.tries("a"), running.stop()), (1, 0))
+        self.consume(inputs="{ order: !cel message.body.order, mended: true }")
+        for _ in range(2):
+            self.channel.basic_publish("", self.queue, letter.body, letter.properties)
+        self.assert_ends(["a"])
+
+    def test_messages_that_differ_only_in_a_computed_id_are_retried_apart(self):
+        self.partner.on_ship = lambda order, tries: 200 if tries > 1 else 503
+        self.consume(id="!cel message.correlationId", inputs="{ order: !cel message.correlationId }")
+        for order in "abc":
+            self.publish(None, "{}", correlation_id=order)
+        self.assert_ends("abc")
+
+    def test_a_header_does_not_overrule_the_key_that_an_exchange_routed_by(self):
+        self.channel.queue_bind(self.queue, "amq.direct", "public")
+        self.consume(inputs="{ order: !cel message.routingKey }")
+        forged = pika.BasicProperties(message_id="a", headers={"x-ebb-routing-key": "admin"})
+        self.channel.basic_publish("amq.direct", "public", "", forged)
+        self.assert_ends(["public"])
 
     def test_a_partial_rollback_holds_the_retry_back_until_it_is_finished(self):
         self.partner.on_ship = lambda order, tries: 200 if tries > 1 else 400

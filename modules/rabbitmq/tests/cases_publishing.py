@@ -85,12 +85,12 @@ class Publishing(ShopTest):
         self.assertEqual(sorted(map(int, failed)), list(range(0, 600, 3)))
         self.assertEqual(sorted(int(body) for *_, body in self.take_all(self.queue)), [n for n in range(600) if n % 3])
 
-    def test_an_action_fails_plainly_if_no_queue_took_its_message(self):
+    def test_an_action_fails_plainly_only_if_no_queue_can_have_its_message(self):
         full = f"{self.queue}-full"
         self.channel.queue_declare(full, arguments={"x-max-length": 0, "x-overflow": "reject-publish"})
         self.assertEqual(self.announce("queue: absent"), ["ERR_QUEUE_UNROUTABLE"])
         self.assertEqual(self.announce("exchange: absent"), ["ERR_QUEUE_REFUSED"])
-        self.assertEqual(self.announce(f"queue: {full}"), ["ERR_QUEUE_REFUSED"])
+        self.assertEqual(self.announce(f"queue: {full}"), ["EFFECT_OUTCOME_AMBIGUOUS"])
         self.channel.exchange_declare(self.queue, "fanout")
         for queue in self.queue, full:
             self.channel.queue_bind(queue, self.queue)
@@ -109,7 +109,7 @@ class Publishing(ShopTest):
 
     def test_a_broker_that_blocks_leaves_one_message_in_doubt_and_gets_no_more(self):
         with self.broker.memory_alarm():
-            outcomes = self.send("{ body: a }", "{ body: b }", fields="queue: !cel variables.queue, timeout: 500ms")
+            outcomes = self.send("{ body: a }", "{ body: b }", fields="queue: !cel variables.queue, timeout: 2s")
         self.assertEqual(outcomes, ["ERR_QUEUE_UNCONFIRMED", "ERR_QUEUE_UNAVAILABLE"])
         self.assertNotIn(b"b", [body for *_, body in self.take_all(self.queue)])
 
@@ -129,6 +129,7 @@ class Publishing(ShopTest):
                 (url(port=free_port()), {}, "Connection refused"),
                 (url("amqps", "localhost", tls_port), {}, "certificate is not trusted"),
                 (url("amqps", "127.0.0.1", tls_port), trusting, "IP address mismatch"),
+                (url("amqps", "localhost", tls_port), {"SSL_CERT_FILE": "absent.pem"}, "read from absent.pem"),
                 (url(port=tls_port), {}, "unavailable"),
                 (url("amqps"), {}, "unavailable"),
                 (url(password="12/w0rd"), {}, "%2F"),

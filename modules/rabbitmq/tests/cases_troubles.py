@@ -5,7 +5,16 @@ import time
 from ebb_postgres import fresh_database
 from ebb_relays import Relay
 from ebb_support import wait_for
-from shop import LosingRelay, ShopTest
+from shop import HANDLER, LosingRelay, ShopTest, consumer
+
+QUEUE_A_MAIL = """\
+  - name: mail
+    invoke:
+      kind: Effect.AfterKept
+      action:
+        kind: Effect.Action
+        execute: { invoke: !ref send, inputs: { method: POST, url: /ship, body: { order: mail } } }
+"""
 
 
 class Troubles(ShopTest):
@@ -94,6 +103,35 @@ class Troubles(ShopTest):
         self.assert_ends("ab", {"fatal": "ERR_QUEUE_MESSAGE_FATAL"})
         self.assertEqual(len(deaths), 5)
         wait_for(lambda: json.loads(self.ebb("effects", "groups", "--json").stdout)["scopes"] == 0, "nothing listed")
+
+    def test_a_message_whose_boundary_was_kept_before_the_last_death_is_no_dead_letter(self):
+        def ship(order, tries):
+            if order == "mail" or tries < 5:
+                wait_for(lambda: len(lives) > len(deaths), "the start to be noticed")
+                deaths.append(lives[-1].kill())
+            return 200
+
+        self.partner.on_ship = ship
+        self.manifest(HANDLER.replace("outputs:", QUEUE_A_MAIL + "outputs:") + consumer())
+        deaths, lives = [], [self.resume()]
+        self.publish("a")
+        for count in range(1, 6):
+            wait_for(lambda: len(deaths) == count, "a death")
+            lives.append(self.resume())
+        self.assert_ends(["a"])
+
+    def test_a_first_failure_during_a_shutdown_is_counted(self):
+        self.partner.on_ship = lambda *_: self.hold() and 400
+        running = self.consume(prefetch=2, retry="{ attempts: 0 }")
+        self.publish("a")
+        wait_for(lambda: self.partner.tries("a"), "the call")
+        running.process.terminate()
+        wait_for(lambda: self.broker.count(self.queue, "consumers") == 0, "the shutdown")
+        self.release.set()
+        self.assertEqual(running.process.wait(), 0, running.log)
+        self.resume()
+        self.assert_ends([], {"a": "ERR_HTTP_STATUS"})
+        self.assertEqual(self.partner.tries("a"), 1)
 
     def test_shutdown_finishes_the_calls_in_hand_and_gives_back_the_rest_at_once(self):
         self.partner.on_ship = lambda order, _: self.hold() if order == "slow" else 503

@@ -60,13 +60,17 @@ bool has_changed_nothing(const Tree& tree) {
   return std::ranges::none_of(tree.receipts(), may_stand, own_facts);
 }
 
+std::string digest_of_key(const Core& core, const NewScope& wanted) {
+  const bool joins = wanted.kind == ScopeKind::Passive;
+  return digest_of_value(List{core.options().name_space, joins, wanted.path, wanted.label, wanted.key->key});
+}
+
 class KeyedCall {
  public:
   KeyedCall(Core& core, const NewScope& wanted)
       : core_{core},
         wanted_{wanted},
-        key_{digest_of_value(
-            List{core.options().name_space, joins(), wanted.path, wanted.label, wanted.key->key})},
+        key_{digest_of_key(core, wanted)},
         inputs_{digest_of_value(wanted.key->inputs)} {}
 
   std::variant<Hold, Value> follow() {
@@ -166,6 +170,10 @@ class KeyedCall {
 std::variant<Hold, Value> follow_key(Core& core, const NewScope& wanted) {
   check_key(wanted);
   return KeyedCall{core, wanted}.follow();
+}
+
+bool may_be_in_use(Core& core, const NewScope& wanted) {
+  return core.store().find_key(digest_of_key(core, wanted)).has_value();
 }
 
 }  // namespace ebb::ledger

@@ -14,4 +14,7 @@ namespace ebb::ledger {
 /// was kept, its result instead. Throws EFFECT_INVALID and the EFFECT_KEY_ codes.
 std::variant<Hold, Value> follow_key(Core& core, const NewScope& wanted);
 
+/// False if the key has never been used, or all trace of that is gone. It costs one read, and begins nothing.
+bool may_be_in_use(Core& core, const NewScope& wanted);
+
 }  // namespace ebb::ledger

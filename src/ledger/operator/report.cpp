@@ -162,8 +162,10 @@ class Report {
     Attempt execution = receipt.progress().execution;
     const Outcome outcome = outcome_of(receipt);
     if (receipt.state() == ReceiptState::Queued) execution.outcome = outcome;
-    add_event(subject, execution.started, "queued",
-              outcome == Outcome::Dropped ? "dropped by the rollback" : "until its boundary is kept");
+    std::string_view detail =
+        receipt.progress().left_to == LeftTo::Nobody ? "dismissed" : "until its boundary is kept";
+    if (outcome == Outcome::Dropped) detail = "dropped by the rollback";
+    add_event(subject, execution.started, "queued", detail);
     execution.started = receipt.progress().queued.value().tried.value_or(execution.started);
     return add_attempt(subject, execution);
   }

@@ -256,7 +256,8 @@ class ReceiptChange {
     }
     // Another send would only be refused again.
     if (ended.last.refused && (was_repeat || is_tried_again())) receipt_.left_to = LeftTo::Person;
-    if (receipt_.is_unsent() && ended.last.has_inner_change) receipt_.left_to = LeftTo::Person;
+    if (receipt_.queued && outcome != Outcome::Succeeded && ended.last.has_inner_change)
+      receipt_.left_to = LeftTo::Person;
   }
 
   void operator()(const event::OwnerLost&) {
