@@ -121,15 +121,15 @@ steps:
       - { name: notTheirs, throw: { code: NO_SUCH_TRIP } }
 outputs: { status: !cel steps.trip.result.status, effects: !cel steps.trip.result.effects }
 ---
-# It undoes a trip that is booked, and one that is still waiting for its payment.
+# It undoes a trip that is booked, or still being booked. The undo comes first: once begun, nothing stops it.
 kind: Run.Sequence
 metadata: { name: cancelTrip }
 steps:
   - { name: trip, invoke: !ref findTrip, inputs: !cel inputs }
-  - { name: stop, invoke: { kind: Local.Cancel, journal: !ref journal }, inputs: { run: !cel inputs.run } }
   - name: undo
     invoke: { kind: Effect.Rollback }
     inputs: { scope: !cel steps.trip.result.effects, reason: the customer cancelled }
+  - { name: stop, invoke: { kind: Local.Cancel, journal: !ref journal }, inputs: { run: !cel inputs.run } }
 outputs: { undo: !cel steps.undo.result.status }
 ---
 kind: Effect.Action

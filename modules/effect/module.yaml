@@ -257,7 +257,7 @@ schema:
   properties:
     action:
       description: The action to send. It needs no `recover`, and one that it has is not used.
-      x-telo-ref: { kind: Self.Action, use: call }
+      x-telo-ref: { kind: Self.Action, use: [call, dependency] }
       x-ebb-fresh-context: it is sent from the stored receipt, after its caller's boundary has ended
 ---
 kind: Telo.Definition

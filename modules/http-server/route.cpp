@@ -125,7 +125,8 @@ Value Route::read_request(Visit& visit) const {
   if (needs_.ip) request.set("ip", visit.site().proxy_trust().client_address(visit));
   if (visit.caller) request.set("caller", visit.caller->to_value());
   if (shows_raw_body_) request.set("rawBody", raw_body);
-  if (signature_) request.set("eventId", event_id);
+  // A null would pass for "no key", and so let every repeat through.
+  if (!event_id.is_null()) request.set("eventId", event_id);
   return request;
 }
 

@@ -49,6 +49,8 @@ class ApiKeys(GuardedTest):
 
     def test_bad_keys_stop_the_start(self):
         for keys, phrase in [({"ada": ""}, "too short"), ({"ada": "fifteen letters"}, "at least 16 bytes"),
+                             ({"ada": "secrets.theKeyOfAda"}, "!cel"), ({"ada": "${THE_KEY_OF_ADA}"}, "!cel"),
+                             ({"header": "X-Tickets-Api-Key"}, "beside `keys`"),
                              ({"ada": []}, "no secret"), ({"ada": KEYS["ada"] + "\r\n"}, "line break"),
                              ({"ada": KEYS["ada"], "bob": KEYS["ada"]}, "'ada' has the same key"), ({}, "keys")]:
             self.assert_does_not_start(guarded_by(api_key(keys=keys)), phrase)

@@ -99,7 +99,7 @@ class Settings(WebhookTest):
         digest = hmac.digest(SECRET.encode(), BODY.encode(), "sha256").hex()
         for given, status in [(digest, 200), (digest.upper(), 200), (digest[::-1], 401), ("", 401)]:
             self.assertEqual(self.post("bare", {"x-signature": given}).status, status)
-        self.assertIsNone(self.post("bare", {"x-signature": digest}).json["eventId"])
+        self.assertNotIn("eventId", self.post("bare", {"x-signature": digest}).json)
         for age, status in [(3000, 200), (4000, 401)]:
             seconds = int(time.time()) - age
             digest = base64.b64encode(hmac.digest(SECRET.encode(), f"{seconds}.{BODY}".encode(), "sha512")).decode()

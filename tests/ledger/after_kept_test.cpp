@@ -89,6 +89,20 @@ TEST_P(AfterKept, ItsUndoIsNeverSent) {
   EXPECT_THAT(journal.lines(), ElementsAre("do mail"));
 }
 
+TEST_P(AfterKept, OneThatIsUnsentCanBeDroppedAlone) {
+  const ReceiptRef failing = ledger.rollback_on_error([&](Boundary&) {
+    EXPECT_EQ(ledger.recover(app.irreversible("unwanted").after_kept()).status, UnitStatus::Recovered);
+    app.irreversible("wanted", only(1, boom)).after_kept();
+    return app.irreversible("failing", boom).after_kept();
+  });
+  EXPECT_EQ(app.person.request_recovery(failing.id, "sent by hand", Conflict::Fail).value().status,
+            UnitStatus::Recovered);
+  EXPECT_EQ(ledger.recover(failing).status, UnitStatus::AlreadyRecovered);
+  EXPECT_EQ(outcome(failing), Outcome::Dropped);
+  app.work_until_calm();
+  EXPECT_THAT(journal.lines(), ElementsAre("do wanted", "do failing", "do wanted"));
+}
+
 TEST_P(AfterKept, AFailureIsListedAndTriedAgainUnderANewNumber) {
   std::vector<std::int64_t> attempts;
   const auto mail = ledger.effect<Value, Value>("mail", [&](const Value&, const Execution& execution) {

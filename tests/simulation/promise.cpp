@@ -66,7 +66,8 @@ Fate fate_of(const Order& order, const Value& receipt, const Shown& shown) {
 std::string_view breach_of_queued(const Fate& fate) {
   const Order& order = fate.order;
   const Value& outcome = fate.receipt["outcome"];
-  if (outcome == "dropped" && !fate.is_rolled_back) return "was dropped without a rollback";
+  if (outcome == "dropped" && !fate.is_rolled_back && !order.was_dismissed)
+    return "was dropped without a rollback";
   if (outcome == "dropped" || outcome == "queued") {
     if (order.was_made) return "was made, but is recorded as unsent";
   } else if (outcome != (order.was_made ? "succeeded" : "failed")) {

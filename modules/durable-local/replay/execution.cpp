@@ -204,7 +204,9 @@ StatusChange Execution::run_body(const Version& version) {
     if (halts_for(error) || halted_) return *halted_;
     if (kernel::is_suspension(error) && !parking_.empty()) return parking_.parked();
     if (shutdown_.is_cancelled()) return {status::kRunning};
-    if (!kernel::is_interruption(error)) site_.log.warn("a durable run failed", error, {{"run", run_.id}});
+    const bool is_undone_as_asked = is_cancelled_ && error.code() == "EFFECT_SCOPE_TERMINAL";
+    if (!kernel::is_interruption(error) && !is_undone_as_asked)
+      site_.log.warn("a durable run failed", error, {{"run", run_.id}});
     if (is_cancelled_) return {status::kCancelled};
     Map failure = store_error(error).into_map();
     failure.set("code", kernel::visible_code(error));

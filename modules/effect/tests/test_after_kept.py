@@ -102,7 +102,7 @@ class Checks(UndoTest):
         return f"{{ kind: Effect.Boundary, metadata: {{ name: work }}, steps: [{', '.join(steps)}] }}"
 
     def test_only_an_action_can_be_queued(self):
-        status, output = self.check("{ kind: Effect.AfterKept, metadata: { name: later }, action: !ref send }")
+        status, output = self.check(self.boundary(queue("send")))
         self.assertEqual(status, 1)
         self.assertIn("REFERENCE_KIND_MISMATCH", output)
 

@@ -9,6 +9,8 @@ namespace ebb::modules::http_server {
 
 ApiKey::ApiKey(ResourceContext& ctx) : scheme_{Scheme::header(ctx.config()["header"].text())} {
   for (const Config& named : ctx.config()["keys"].items()) {
+    if (named.key() == "header")
+      throw named.invalid("this would be taken for a key. Write `header` beside `keys`");
     for (const std::string& key : read_secrets(named)) {
       std::string key_digest = cel::digest("sha256", key);
       if (const Holder* other = holder_of(key_digest); other && other->name != named.key()) {

@@ -12,6 +12,9 @@ std::vector<std::string> read_secrets(const Config& field, std::size_t fewest_by
   std::vector<std::string> secrets;
   for (const Config& item : field.is_list() ? field.items() : std::vector{field}) {
     std::string secret = item.text();
+    if (secret.starts_with("secrets.") || secret.starts_with("variables.") || secret.starts_with("${")) {
+      throw item.invalid("this text itself would be the secret. To read one, write `!cel secrets.NAME`");
+    }
     if (secret.size() < fewest_bytes) {
       throw item.invalid(
           fmt::format("the secret is too short: it needs at least {} bytes. "

@@ -152,18 +152,10 @@ class BoundaryCall {
       // their own records.
       if (failure) owned_.tree().keep(scope_, Slot::Failure, nullptr);
       owned_.record(scope_, event::Reopened{});
-      queue_again_what_was_dismissed();
+      queue_again_what_was_dismissed(owned_, scope_);
       return false;
     }
     return true;
-  }
-
-  /// For a run that was dismissed as missing, and has come back.
-  void queue_again_what_was_dismissed() {
-    for (Receipt* receipt : queued_within(scope_)) {
-      if (receipt->state() == ReceiptState::Queued && receipt->progress().left_to == LeftTo::Nobody)
-        owned_.record(*receipt, event::TryRequested{});
-    }
   }
 
   /// A rollback that the body asked for itself is part of its outcome. A later one voids that outcome.

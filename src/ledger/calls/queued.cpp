@@ -4,6 +4,7 @@
 
 #include "ledger/owner/core.hpp"
 #include "ledger/tree/attention.hpp"
+#include "ledger/tree/storable.hpp"
 
 namespace ebb::ledger {
 namespace {
@@ -42,6 +43,31 @@ std::vector<Receipt*> released_by(const Tree& tree, const Scope& closed) {
   std::vector<Receipt*> released = queued_within(closed);
   std::erase_if(released, [&](const Receipt* receipt) { return !is_ready_for_a_try(tree, *receipt); });
   return released;
+}
+
+std::optional<UnitResult> drop_if_unsent(OwnedTree& owned, Receipt& receipt, std::string_view reason) {
+  if (!receipt.progress().is_unsent()) return std::nullopt;
+  const bool was_dropped = !may_stand(own_facts(receipt));
+  if (!was_dropped) {
+    owned.record(receipt, event::Audited{"recover", storable_text(reason)});
+    owned.record(receipt, event::Dismissed{});
+    owned.reassess();
+  }
+  const ReceiptIdentity& identity = receipt.identity();
+  return UnitResult{owned.tree().ref(receipt).id,
+                    {identity.effect_id},
+                    identity.resource,
+                    was_dropped ? UnitStatus::AlreadyRecovered : UnitStatus::Recovered};
+}
+
+void queue_again_what_was_dismissed(OwnedTree& owned, const Scope& reopened) {
+  for (Receipt* receipt : queued_within(reopened)) {
+    const ReceiptProgress& progress = receipt->progress();
+    const bool was_dropped_by_itself = std::ranges::count(progress.audit, "recover", &AuditLine::action) > 0;
+    if (progress.state == ReceiptState::Queued && progress.left_to == LeftTo::Nobody &&
+        !was_dropped_by_itself)
+      owned.record(*receipt, event::TryRequested{});
+  }
 }
 
 bool is_ready_for_a_try(const Tree& tree, const Receipt& receipt) {

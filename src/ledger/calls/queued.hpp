@@ -3,6 +3,8 @@
 // The call that closes the boundary gives each its first try. What that leaves is the worker's.
 #pragma once
 
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "ledger/calls/send.hpp"
@@ -15,6 +17,11 @@ namespace ebb::ledger {
 std::vector<Receipt*> queued_within(const Scope& scope);
 /// Those of them that are due, for a scope that has just closed.
 std::vector<Receipt*> released_by(const Tree& tree, const Scope& closed);
+
+/// What the undo of one receipt comes to for a queued action that is unsent. Nothing for any other.
+std::optional<UnitResult> drop_if_unsent(OwnedTree& owned, Receipt& receipt, std::string_view reason);
+/// For a boundary of a run that was dismissed as missing, and has come back.
+void queue_again_what_was_dismissed(OwnedTree& owned, const Scope& reopened);
 
 /// True if it is to be sent, and nobody is at it.
 bool is_ready_for_a_try(const Tree& tree, const Receipt& receipt);

@@ -8,6 +8,7 @@
 #include "context/sending.hpp"
 #include "ledger/calls/durable_run.hpp"
 #include "ledger/calls/lookup.hpp"
+#include "ledger/calls/queued.hpp"
 #include "ledger/calls/undo.hpp"
 #include "ledger/calls/waiting.hpp"
 #include "ledger/tree/attention.hpp"
@@ -132,6 +133,11 @@ std::optional<UnitResult> leave_recovery_to_worker(Core& core, const ReceiptRef&
                                                    const RecoverOptions& options) {
   auto [hold, receipt] = hold_receipt(core, ref);
   Lock lock = hold->lock();
+  if (std::optional<UnitResult> dropped = drop_if_unsent(*hold, *receipt, options.reason)) {
+    lock.unlock();
+    hold.release();
+    return dropped;
+  }
   if (const Facts facts = facts_for_worker(hold->tree(), *receipt, options); !has_undo_to_send(facts))
     return Undo{*hold, lock, Asker::HolderOfRef, options}.result_without_a_call(*receipt, facts);
   hold->record(*receipt, event::Audited{"recover", storable_text(options.reason)});
@@ -162,6 +168,11 @@ UnitResult recover(Core& core, const ReceiptRef& ref, const RecoverOptions& opti
   auto [hold, receipt] = hold_receipt(core, ref);
   Lock lock = hold->lock();
   require_outside(*hold, *receipt);
+  if (std::optional<UnitResult> dropped = drop_if_unsent(*hold, *receipt, options.reason)) {
+    lock.unlock();
+    hold.release();
+    return *std::move(dropped);
+  }
   if (!status_without_a_call(
           hold->tree().facts(*receipt, Request{true, options.conflict == Conflict::Force})))
     hold->record(*receipt, event::Audited{"recover", storable_text(options.reason)});

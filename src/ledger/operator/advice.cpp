@@ -47,7 +47,7 @@ std::string_view what_worker_does(const Receipt& receipt, Next next) {
   if (next == Next::SendQueued) {
     return receipt.state() == ReceiptState::Queued ? "A worker will send it."
                                                    : "A worker keeps trying to send it. Remove the cause, or "
-                                                     "deal with it yourself and dismiss it.";
+                                                     "deal with it yourself and drop it with `recover`.";
   }
   if (next == Next::AwaitLaterUnit) return "A worker undoes it once the later change is out of the way.";
   if (receipt.state() != ReceiptState::UndoFailed) return "A worker will undo it.";
@@ -61,8 +61,8 @@ std::string_view what_person_does(const Receipt& receipt, Next next) {
     case Next::Reconcile:
       return "Ask the other side what happened, then record the answer.";
     case Next::SendRefused:
-      return "No worker will try again. Remove the cause and retry it, or deal with it yourself and dismiss "
-             "it.";
+      return "No worker will try again. Remove the cause and retry it, or deal with it yourself and drop it "
+             "with `recover`.";
     case Next::UndoRefused:
       return "No worker will try again. Remove the cause and roll it back, or deal with it yourself and "
              "dismiss it.";
@@ -184,6 +184,12 @@ Value advice_for(const Tree& tree, const Receipt& receipt, const std::string& wh
   List commands;
   if (next == Next::SendRefused)
     commands.push_back(fmt::format("ebb effects group retry {} --reason REASON", group));
+  if (facts.progress.is_unsent()) {
+    // To dismiss the scope would drop its other queued actions too.
+    commands.push_back(fmt::format("ebb effects recover {} --reason REASON", id));
+    advice.set("commands", commands);
+    return advice;
+  }
   const bool can_be_undone = facts.identity.recoverable && facts.has_input && facts.has_output &&
                              receipt.state() != ReceiptState::Undone;
   const bool has_conflict = next == Next::Conflict || receipt.progress().conflict;

@@ -162,10 +162,8 @@ class Report {
     Attempt execution = receipt.progress().execution;
     const Outcome outcome = outcome_of(receipt);
     if (receipt.state() == ReceiptState::Queued) execution.outcome = outcome;
-    std::string_view detail =
-        receipt.progress().left_to == LeftTo::Nobody ? "dismissed" : "until its boundary is kept";
-    if (outcome == Outcome::Dropped) detail = "dropped by the rollback";
-    add_event(subject, execution.started, "queued", detail);
+    add_event(subject, execution.started, "queued",
+              outcome == Outcome::Dropped ? "and since dropped" : "until its boundary is kept");
     execution.started = receipt.progress().queued.value().tried.value_or(execution.started);
     return add_attempt(subject, execution);
   }

@@ -175,7 +175,7 @@ bool is_kept_over_it(const Facts& later) {
 
 bool may_stand(const Facts& facts) {
   using enum ReceiptState;
-  if (facts.progress.is_unsent()) return !facts.rolled_back;
+  if (facts.progress.is_unsent()) return !facts.rolled_back && facts.progress.left_to != LeftTo::Nobody;
   const ReceiptState state = facts.progress.state;
   return state != Preparing && state != Failed && state != Undone && state != Unneeded;
 }

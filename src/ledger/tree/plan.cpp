@@ -157,7 +157,7 @@ UnitStatus nested_status(const RollbackResult& result) {
 }
 
 Outcome outcome_of(const Receipt& receipt) {
-  const bool is_dropped = receipt.progress().is_unsent() && receipt.scope().is_rolled_back();
+  const bool is_dropped = receipt.progress().is_unsent() && !may_stand(own_facts(receipt));
   return is_dropped ? Outcome::Dropped : receipt.progress().execution.outcome;
 }
 

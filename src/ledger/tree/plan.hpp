@@ -27,7 +27,8 @@ RollbackStatus aggregate_status(const std::vector<UnitResult>& units);
 /// The status of a nested scope's one row in its parent's result.
 UnitStatus nested_status(const RollbackResult& result);
 
-/// That of its execution. No record says that a queued action is dropped: that follows from its scope.
+/// That of its execution. No record says that a queued action is dropped: that follows from its scope, or its
+/// dismissal.
 Outcome outcome_of(const Receipt& receipt);
 EffectReceipt snapshot(const Tree& tree, const Receipt& receipt);
 
