@@ -1,4 +1,5 @@
 // Actions that are queued in a boundary, and sent once it is kept.
+#include "ledger/calls/standing.hpp"
 #include "tests/ledger/runs.hpp"
 
 namespace ebb::ledger::tests {
@@ -230,6 +231,20 @@ TEST_P(AfterKept, AKeySendsItOnceAndRunsAnewIfItWasDropped) {
   order();
   order();
   EXPECT_THAT(journal.lines(), ElementsAre("do mail"));
+}
+
+TEST_P(AfterKept, AResultThatRestsOnItSharesItsBoundarysFate) {
+  const Step mail = app.irreversible("mail");
+  const auto standing = [&](const ReceiptRef& receipt) {
+    return fates_of(app.core, {receipt.id}, nullptr)[0].standing;
+  };
+  ledger.rollback_on_error([&](Boundary& boundary) {
+    const ReceiptRef queued = mail.after_kept();
+    EXPECT_EQ(standing(queued), Standing::Provisional);
+    boundary.rollback();
+    EXPECT_EQ(standing(queued), Standing::Undone);
+  });
+  EXPECT_EQ(standing(keep_with(mail)), Standing::Stands);
 }
 
 TEST_P(AfterKept, ItMayRunABoundaryOfItsOwn) {

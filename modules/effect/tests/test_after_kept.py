@@ -72,13 +72,16 @@ class InABoundary(UndoTest):
         self.assertEqual(self.partner.paths, ["mail"] * 2)
 
     def test_callers_do_not_wait_for_an_action_that_hangs(self):
-        self.open([queue()], mail("timeout: 200"), mail=[HANG])
-        self.work()
-        self.partner.script["mail"] = [200]
-        receipt = self.work()["mail"]["result"]["receipt"]
-        wait_for(lambda: self.show(receipt["id"])["receipts"][0]["outcome"] == "succeeded", "the worker's send")
-        [shown] = self.show(receipt["id"])["receipts"]
-        self.assertGreaterEqual(shown["attempts"][0]["startedAt"] - shown["queuedAt"], 200)
+        self.open([queue()], mail("timeout: 3000"), mail=[HANG])
+        outcomes = [self.show(self.work()["mail"]["result"]["receipt"]["id"])["receipts"][0]["outcome"] for _ in "ab"]
+        self.assertEqual(outcomes[0], "unknown")
+        self.assertIn(outcomes[1], ["queued", "running"])
+        wait_for(lambda: len(self.partner.paths) == 2, "the worker's send")
+
+    def test_an_application_that_ends_by_itself_first_sends_what_it_left_to_its_worker(self):
+        timed = f"{{ name: work, timeout: 30000, invoke: {{ kind: Effect.Boundary, steps: [{queue(inputs='{}')}] }} }}"
+        self.assertEqual(self.error_of(timed, resources=[mail()]), {})
+        self.assertEqual(self.partner.paths, ["mail"])
 
     def test_a_caller_with_a_deadline_leaves_it_to_the_worker(self):
         self.open([queue()], mail(), mail=[HANG])

@@ -82,6 +82,8 @@ class Appointment {
     const Call call{ready_at(receipt.progress(), now_), rank_of(receipt.progress())};
     Call& first = first_calls_.try_emplace(handler, call).first->second;
     first = std::min(first, call);
+    has_first_try_ =
+        has_first_try_ || (receipt.state() == ReceiptState::Queued && call.rank == Rank::Untried);
   }
 
   void fill_in(Summary& summary) const {
@@ -98,7 +100,7 @@ class Appointment {
       queue.rank = std::min(queue.rank, call.rank);
       due_at = std::max(due_at, call.ready_at);
     }
-    summary.due_at = due_at;
+    summary.due_at = has_first_try_ ? now_ : due_at;
     summary.queue = queue.name();
   }
 
@@ -112,6 +114,8 @@ class Appointment {
 
   Time now_;
   std::map<std::string, Call> first_calls_;
+  /// A queued action that nobody has tried has no pause to sit out, and its process may be about to end.
+  bool has_first_try_ = false;
 };
 
 }  // namespace

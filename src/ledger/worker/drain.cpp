@@ -15,7 +15,7 @@ namespace {
 
 /// This process knows the store's time a little late.
 constexpr Millis kSlackOfADrain{50};
-/// No tree is written as due sooner than the first backoff, so that much ahead counts as now.
+/// No undo is written as due sooner than the first backoff, so that much ahead counts as now.
 constexpr Millis kSoon = kFirstBackoff + kSlackOfADrain;
 
 /// It falls whenever an outcome is settled, an undo is done or a queued action is made, and nothing that the
