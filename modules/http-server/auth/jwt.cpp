@@ -47,8 +47,8 @@ TokenKeys read_public_keys(const Config& field) {
 
 Jwt::Jwt(ResourceContext& ctx)
     : issuer_{ctx.config()["issuer"].value()},
-      audiences_{one_or_more(ctx.config()["audience"].value())},
-      algorithms_{ctx.config()["secret"] ? List{"HS256"} : List{"RS256", "ES256"}},
+      audiences_(one_or_more(ctx.config()["audience"].value())),
+      algorithms_(ctx.config()["secret"] ? List{"HS256"} : List{"RS256", "ES256"}),
       clock_tolerance_{ctx.config()["clockTolerance"].duration()} {
   libjose::load();
   const Config& config = ctx.config();
