@@ -163,7 +163,8 @@ class InADurableRun(DurableTest):
         self.park("r")
         self.call("cancel")
         self.reaches("cancelled")
-        wait_for(lambda: not self.scopes("--attention"), "the rollback")
+        wait_for(lambda: [(scope.get("result"), scope["attention"]) for scope in self.scopes()] == [("undone", [])],
+                 "the rollback")
         self.assertEqual(self.partner.counts, {"charge": 1, "undo-charge": 1})
 
 
